@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: help test lint types format clean
+
+help: ## List what a contributor can do
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-core: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@
+
+test: $(VENV)/has-test ## Run the tests
+	$(BIN)/python -m pytest --quiet --numprocesses auto
+
+lint: $(VENV)/has-test ## Check the style of all code
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+types: $(VENV)/has-test ## Check the types of the source
+	$(BIN)/mypy --strict ge ops cli
+
+format: $(VENV)/has-test ## Reformat all code
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+clean: ## Remove the environment and everything generated
+	rm -rf $(VENV) build dist ge_dump *.egg-info .mypy_cache .pytest_cache .ruff_cache .hypothesis

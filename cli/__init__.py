@@ -1,0 +1,1 @@
+"""The `ge-run` command, one module a subcommand."""

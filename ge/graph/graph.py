@@ -1,0 +1,235 @@
+"""A graph: its nodes, its inputs and outputs, and GE's interface for building and editing it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+from ..error import GeError
+from .limits import MAX_NESTING
+from .node import INPUT_TYPES, Node, Port, read_attr, write_attr
+from .order import reachable
+
+NET_OUTPUT_NAME = "Node_Output"
+
+
+class _HasNode(Protocol):
+    @property
+    def node(self) -> Node: ...
+
+
+NodeLike: TypeAlias = Node | _HasNode
+_Outputs: TypeAlias = NodeLike | tuple[NodeLike, int | str | Sequence[int]]
+
+
+class Graph:
+    """Nodes joined by edges. The inputs are its Data nodes, and the outputs are what its NetOutput reads."""
+
+    def __init__(self, name: str = "graph") -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"a graph's name is a str, not {name!r}")
+        self.name = name
+        self.attrs: dict[str, Any] = {}
+        self._nodes: dict[Node, None] = {}
+        self._follows_edges = False  # operators may be wired up after they were added
+        self._loose_subgraphs: list[Graph] = []  # held by no node
+        self._folder: Path | None = None  # of the file it came from, where external weights lie
+        self._why_unrunnable: str | None = None  # set for files that have lost what a run needs
+        self._unmodelled: dict[str, bytes] = {}  # what a file held beyond this model, for the next save
+
+    def __repr__(self) -> str:
+        return f"graph {self.name!r}"
+
+    # The structure, as passes and file formats see it
+
+    @property
+    def nodes(self) -> list[Node]:
+        """This graph's own nodes, in stored order, which need not be an order they can run in."""
+        if self._follows_edges:
+            self._nodes = reachable(self._nodes, self._neighbours)
+        return list(self._nodes)
+
+    def add_node(self, node: Node) -> Node:
+        self._nodes[node] = None
+        return node
+
+    @property
+    def inputs(self) -> list[Node]:
+        """The Data nodes in feed order: by `index`, or as stored where that does not tell them apart."""
+        nodes = [node for node in self.nodes if node.type in INPUT_TYPES]
+        if _have_distinct_indexes(nodes):
+            nodes.sort(key=lambda node: node.attrs["index"])
+        return nodes
+
+    @property
+    def net_output(self) -> Node | None:
+        if self._follows_edges:
+            return next((node for node in self._nodes if node.type == "NetOutput"), None)
+        return next((node for node in reversed(self._nodes) if node.type == "NetOutput"), None)
+
+    @property
+    def outputs(self) -> list[Port]:
+        """What the graph returns. Where a program names nothing, that is every output that nothing reads."""
+        if (sink := self.net_output) is not None:
+            return [source for source in sink.inputs if source is not None]
+        if not self._follows_edges:
+            return []
+        nodes = self.nodes
+        read = {source for node in nodes for source in node.inputs}
+        return [port for node in nodes for port in node.outputs if port not in read]
+
+    def walk(self) -> Iterator["Graph"]:
+        """This graph, then every graph nested in it, each once and parents first."""
+        found = {self: 0}
+        queue = [self]
+        for graph in queue:
+            yield graph
+            for child in (*(g for node in graph.nodes for g in node.subgraphs), *graph._loose_subgraphs):
+                if child not in found:
+                    found[child] = found[graph] + 1
+                    queue.append(child)
+                    if found[child] > MAX_NESTING:
+                        raise GeError(f"subgraphs nest deeper than the limit of {MAX_NESTING}")
+
+    def copy(self) -> "Graph":
+        """A graph that later edits to this one do not reach. Attribute values are shared."""
+        twins = {graph: Graph(graph.name) for graph in self.walk()}
+        for graph, twin in twins.items():
+            graph._copy_into(twin, twins)
+        return twins[self]
+
+    def _copy_into(self, twin: "Graph", graphs: dict["Graph", "Graph"]) -> None:
+        twin.attrs, twin._unmodelled = dict(self.attrs), dict(self._unmodelled)
+        twin._folder, twin._why_unrunnable = self._folder, self._why_unrunnable
+        twin._loose_subgraphs = [graphs[graph] for graph in self._loose_subgraphs]
+        nodes = {node: twin.add_node(Node(node.name, node.type, node.attrs)) for node in self.nodes}
+        for node, new in nodes.items():
+            if stranger := next((other for other in node.producers if other not in nodes), None):
+                raise GeError(f"{node} reads {stranger}, which is not in {self}")
+            for name, source, desc in zip(node.input_names, node.inputs, node.input_descs, strict=True):
+                new.add_input(name, source and Port(nodes[source.node], source.slot), desc.copy())
+            new.output_names = list(node.output_names)
+            new.output_descs = [desc.copy() for desc in node.output_descs]
+            if node.control_inputs:
+                new.set_control_inputs(nodes[other] for other in node.control_inputs)
+            new.subgraphs = [graphs[graph] for graph in node.subgraphs]
+            new._unmodelled = node._unmodelled
+        if self._follows_edges and self.net_output is None:
+            twin._return([Port(nodes[port.node], port.slot) for port in self.outputs])
+
+    def _neighbours(self, node: Node) -> list[Node]:
+        # One operator may feed several graphs, but each of them has a NetOutput of its own.
+        return node.producers + [user for user in node.users if user.type != "NetOutput"]
+
+    def _sink(self) -> Node:
+        return self.net_output or self.add_node(Node(NET_OUTPUT_NAME, "NetOutput"))
+
+    def _return(self, ports: Sequence[Port]) -> None:
+        sink = self._sink()
+        for slot in range(len(sink.inputs)):
+            sink.connect(slot, None)
+        sink.inputs, sink.input_names, sink.input_descs = [], [], []
+        sink.output_names, sink.output_descs = [], []
+        for slot, port in enumerate(ports):
+            sink.add_input(f"x{slot}", port)
+
+    # Building from operators
+
+    def add_op(self, op: NodeLike) -> "Graph":
+        """Add an operator. The graph holds every operator connected to it, now or later."""
+        self._follows_edges = True
+        self.add_node(as_node(op))
+        return self
+
+    def set_inputs(self, inputs: Iterable[NodeLike]) -> "Graph":
+        """Name the inputs in feed order. As in GE, Data that have distinct `index` attributes keep them."""
+        nodes = [as_node(op) for op in inputs]
+        for node in nodes:
+            self.add_op(node)
+        data = [node for node in nodes if node.type in INPUT_TYPES]
+        if not _have_distinct_indexes(data):
+            for index, node in enumerate(data):
+                node.attrs["index"] = index
+        return self
+
+    def set_outputs(self, outputs: Iterable[_Outputs]) -> "Graph":
+        """Name the outputs: operators, for all their outputs, or pairs of an operator and its indexes."""
+        ports = [port for output in outputs for port in _ports_of(output)]
+        for port in ports:
+            self.add_op(port.node)
+        self._return(ports)
+        return self
+
+    def set_targets(self, targets: Iterable[NodeLike]) -> "Graph":
+        """Name operators that must run although no output needs them."""
+        nodes = [as_node(op) for op in targets]
+        for node in nodes:
+            self.add_op(node)
+        self._sink().set_control_inputs(nodes)
+        return self
+
+    # Reading and editing
+
+    def get_direct_nodes(self) -> list[Node]:
+        return self.nodes
+
+    def get_all_nodes(self) -> list[Node]:
+        """The nodes of this graph and of every graph nested in it."""
+        return [node for graph in self.walk() for node in graph.nodes]
+
+    def find_node_by_name(self, name: str) -> Node:
+        for node in self.get_all_nodes():
+            if node.name == name:
+                return node
+        raise GeError(f"{self} has no node {name!r}")
+
+    def get_attr(self, key: str) -> Any:
+        return read_attr(self.attrs, key, repr(self))
+
+    def set_attr(self, key: str, value: Any) -> "Graph":
+        write_attr(self.attrs, key, value)
+        return self
+
+    def remove_node(self, node: Node) -> None:
+        """Remove a node with all its edges."""
+        if node not in self._nodes and node not in self.nodes:
+            raise GeError(f"{node} is not in {self}")
+        for slot in range(len(node.inputs)):
+            node.connect(slot, None)
+        node.set_control_inputs([])
+        for user in node.users:
+            for slot, source in enumerate(user.inputs):
+                if source is not None and source.node is node:
+                    user.connect(slot, None)
+            user.set_control_inputs(other for other in user.control_inputs if other is not node)
+        del self._nodes[node]
+
+
+def as_node(op: NodeLike) -> Node:
+    node = op if isinstance(op, Node) else getattr(op, "node", None)
+    if not isinstance(node, Node):
+        raise TypeError(f"expected an operator or a node, not {op!r}")
+    return node
+
+
+def output_port(op: NodeLike, output: int | str) -> Port:
+    """The output of `op` that has this index or name."""
+    node = as_node(op)
+    if not isinstance(output, str):
+        return Port(node, node._output_slot(output))
+    if output not in node.output_names:
+        raise GeError(f"{node} has no output {output!r}: it has {node.output_names}")
+    return Port(node, node.output_names.index(output))
+
+
+def _ports_of(output: _Outputs) -> list[Port]:
+    if not isinstance(output, tuple | list):
+        return as_node(output).outputs
+    op, chosen = output
+    if isinstance(chosen, int | str):
+        return [output_port(op, chosen)]
+    return [output_port(op, index) for index in chosen] or as_node(op).outputs
+
+
+def _have_distinct_indexes(nodes: Sequence[Node]) -> bool:
+    indexes = {index for node in nodes if isinstance(index := node.attrs.get("index"), int)}
+    return len(indexes) == len(nodes)

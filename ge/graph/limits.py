@@ -1,0 +1,6 @@
+"""The limits on graphs, which may come from strangers."""
+
+MAX_FILE_BYTES = 2**31 - 1
+MAX_NODES = 1_000_000
+MAX_NESTING = 64
+MAX_RANK = 32

@@ -1,0 +1,84 @@
+"""Shapes, and the row-major numbering of their elements."""
+
+import itertools
+import math
+import operator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..error import GeError
+from . import dtypes
+from .types import DataType
+
+UNKNOWN_DIM = -1
+UNKNOWN_RANK = (-2,)
+
+
+class Shape(list[int]):
+    """A list of dims. A dim of -1 is unknown, `[-2]` is an unknown rank, and `[]` is a scalar."""
+
+    __slots__ = ()
+
+    def __init__(self, dims: Iterable[int] | None = None) -> None:
+        super().__init__(() if dims is None else map(operator.index, dims))
+
+    def is_unknown_shape(self) -> bool:
+        return any(dim < 0 for dim in self)
+
+    def get_shape_size(self) -> int:
+        """The product of the dims; as in GE, -1 if any is unknown and 0 if there are none."""
+        if self.is_unknown_shape():
+            return -1
+        return math.prod(self) if self else 0
+
+    def indices(self) -> Iterator[tuple[int, ...]]:
+        """Every index in row-major order: one empty index for a scalar, none if a dim is 0."""
+        return itertools.product(*map(range, self)) if self._count() else iter(())
+
+    def offset(self, index: Sequence[int]) -> int:
+        """The row-major number of the element at `index`."""
+        self._count()
+        if len(index) != len(self) or not all(0 <= i < dim for i, dim in zip(index, self, strict=True)):
+            raise GeError(f"index {[int(i) for i in index]} is outside shape {self}")
+        offset = 0
+        for i, dim in zip(index, self, strict=True):
+            offset = offset * dim + operator.index(i)
+        return offset
+
+    def index(self, offset: int) -> tuple[int, ...]:  # type: ignore[override]
+        """The index of the element whose row-major number is `offset`."""
+        if not 0 <= offset < (count := self._count()):
+            raise GeError(f"offset {offset} is outside shape {self}, which has {count} elements")
+        index, rest = [], operator.index(offset)
+        for dim in reversed(self):
+            rest, position = divmod(rest, dim)
+            index.append(position)
+        return tuple(reversed(index))
+
+    def _count(self) -> int:
+        if self.is_unknown_shape():
+            raise GeError(f"shape {self} has unknown dims, so its elements cannot be numbered")
+        return math.prod(self)
+
+
+def parse_shape(text: str) -> Shape:
+    """Read a shape as users spell it: `2,3`, `2x3` or `[2, 3]`. Nothing, or `[]`, is a scalar."""
+    inner = text.strip().strip("[]()").strip().removesuffix(",")
+    dims = re.split(r"\s*[,xX]\s*", inner) if inner else []
+    if not all(re.fullmatch(r"-[12]|\d{1,18}", dim) for dim in dims):
+        raise GeError(f"{text!r} is not a shape: write it as 2,3 or 2x3 or [2, 3]")
+    return Shape(map(int, dims))
+
+
+def fits(shape: Sequence[int], declared: Sequence[int]) -> bool:
+    """Whether two shapes, either of which may be partly unknown, can describe one tensor."""
+    if UNKNOWN_RANK in (tuple(shape), tuple(declared)):
+        return True
+    return len(shape) == len(declared) and all(
+        a == b or UNKNOWN_DIM in (a, b) for a, b in zip(shape, declared, strict=True)
+    )
+
+
+def describe(dtype: DataType, shape: Sequence[int]) -> str:
+    """A tensor's type and shape as messages give them: `float32 [2, 3]`."""
+    return f"{dtypes.name(dtype)} {list(shape)}"

@@ -1,0 +1,191 @@
+"""A tensor: values with a description."""
+
+import math
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ..error import GeError, located
+from . import dtypes, encoding
+from .casting import cast, widen
+from .desc import TensorDesc, member
+from .dtypes import Array
+from .shape import Shape, describe
+from .types import DataType, Format, Placement
+
+
+class Tensor:
+    """Values from a list, a numpy array or a raw `.bin` file.
+
+    An array keeps its own type and shape unless others are given, and is not copied. A list or a file is
+    float32 unless `data_type` says otherwise.
+    """
+
+    __slots__ = ("_array", "_data_type", "_desc", "_encoded")
+
+    _array: "Array | None"
+    _encoded: "encoding.Bytes | None"
+    _data_type: DataType
+    _desc: TensorDesc | None  # made on first need: most results are only asked for their array
+
+    def __init__(
+        self,
+        data: Any = None,
+        file_path: str | os.PathLike[str] | None = None,
+        data_type: DataType | None = None,
+        format: Format = Format.FORMAT_ND,
+        shape: Iterable[int] | None = None,
+        placement: Placement = Placement.PLACEMENT_HOST,
+    ) -> None:
+        if data is not None and file_path is not None:
+            raise GeError("a Tensor takes data or file_path, not both")
+        if data_type is None:
+            is_array = isinstance(data, np.ndarray | np.generic)
+            data_type = dtypes.from_numpy(data.dtype) if is_array else DataType.DT_FLOAT
+        self._data_type = member(DataType, data_type)
+        self._array = self._encoded = None
+        dims = None if shape is None else Shape(shape)
+        if data is not None:
+            self._array = _reshaped(_converted(data, data_type), dims)
+        elif file_path is not None:
+            self._array = _read(file_path, data_type, dims)
+        self._desc = TensorDesc(dims if self._array is None else self._array.shape, format, data_type)
+        self._desc.set_placement(placement)
+
+    @classmethod
+    def _of(cls, array: Array, data_type: DataType, desc: TensorDesc | None = None) -> "Tensor":
+        """Wrap an array that is known to be of `data_type`."""
+        tensor = cls.__new__(cls)
+        tensor._array, tensor._encoded, tensor._data_type, tensor._desc = array, None, data_type, desc
+        return tensor
+
+    @classmethod
+    def _stored(cls, encoded: "encoding.Bytes | None", desc: TensorDesc) -> "Tensor":
+        """Wrap a file's bytes. They are decoded on first need, so any type survives a load and a save."""
+        tensor = cls.__new__(cls)
+        tensor._array, tensor._encoded, tensor._data_type, tensor._desc = None, encoded, desc.data_type, desc
+        return tensor
+
+    @property
+    def has_data(self) -> bool:
+        """False for a bare description, such as a weight that was stripped from a dump."""
+        return self._array is not None or self._encoded is not None
+
+    def numpy(self) -> Array:
+        """The values, as an array that shares the tensor's memory."""
+        if self._array is None:
+            if self._encoded is None:
+                raise GeError(f"this {describe(self._data_type, self.shape)} tensor holds no data")
+            self._array = encoding.decode(self._encoded, self._data_type, self.shape)
+        return self._array
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.numpy(), dtype=dtype, copy=copy)
+
+    def _bytes(self) -> "encoding.Bytes":
+        """The values as a file stores them."""
+        return encoding.encode(self.numpy()) if self._encoded is None else self._encoded
+
+    def get_data(self) -> Any:
+        """The values as nested lists of Python numbers."""
+        return widen(self.numpy()).tolist()
+
+    def get_tensor_desc(self) -> TensorDesc:
+        return self._described().copy()
+
+    def get_shape(self) -> Shape:
+        return Shape(self._described().shape)
+
+    def get_format(self) -> Format:
+        return self._described().format
+
+    def set_format(self, format: Format) -> "Tensor":
+        """Relabel the axes. No value moves."""
+        self._described().set_format(format)
+        return self
+
+    def get_data_type(self) -> DataType:
+        return self._data_type
+
+    def set_data_type(self, data_type: DataType) -> "Tensor":
+        """Read the same bytes as another type, as GE does. No value is converted."""
+        self._described().set_data_type(data_type)
+        if self.has_data and data_type is not self._data_type:
+            self._array, self._encoded = None, self._bytes()
+        self._data_type = data_type
+        return self
+
+    def get_placement(self) -> Placement:
+        return Placement.PLACEMENT_HOST if self._desc is None else self._desc.placement
+
+    @property
+    def data(self) -> Any:
+        return self.get_data()
+
+    @property
+    def shape(self) -> Shape:
+        return self.get_shape()
+
+    @property
+    def format(self) -> Format:
+        return self.get_format()
+
+    @property
+    def data_type(self) -> DataType:
+        return self._data_type
+
+    @property
+    def placement(self) -> Placement:
+        return self.get_placement()
+
+    def __repr__(self) -> str:
+        return f"Tensor({describe(self._data_type, self.shape)}, {self.format.name})"
+
+    def _described(self) -> TensorDesc:
+        if self._desc is None:
+            self._desc = TensorDesc(self.numpy().shape, data_type=self._data_type)
+        return self._desc
+
+
+def _converted(data: Any, dtype: DataType) -> Array:
+    """`data` as an array of `dtype`. Floats may round; any other change of value is refused."""
+    if isinstance(data, str | bytes | dict | set):
+        raise TypeError(f"a Tensor's data is a list or an array, not {type(data).__name__}")
+    try:
+        given = encoding.native(np.asarray(data))
+        if dtypes.is_integer(dtype) and given.dtype == np.float64 and isinstance(data, list):
+            # numpy makes floats of a list that mixes small integers with ones above int64's range.
+            exact = np.array(data, object)
+            given = exact.astype(np.uint64) if all(type(v) is int for v in exact.flat) else given
+        if given.dtype == dtypes.to_numpy(dtype):
+            return given
+        if dtype is DataType.DT_BF16 and given.dtype == np.uint16:
+            raise GeError("uint16 data for a bfloat16 Tensor may be numbers or bits: use astype or view")
+        array = cast(given, dtype)
+    except (ValueError, OverflowError) as error:
+        raise GeError(f"the data cannot be held as {dtypes.name(dtype)}: {error}") from None
+    rounds = dtypes.is_complex(dtype) or (dtypes.is_float(dtype) and given.dtype.kind != "c")
+    if not rounds and (changed := np.flatnonzero(widen(array) != widen(given))).size:
+        raise GeError(f"element {changed[0]} is {given.flat[changed[0]]}, which is no {dtypes.name(dtype)}")
+    return array
+
+
+def _reshaped(array: Array, shape: Shape | None) -> Array:
+    if shape is None:
+        return array
+    if shape.is_unknown_shape() or math.prod(shape) != array.size:
+        raise GeError(f"the data has {array.size} elements, which do not fill shape {shape}")
+    return array.reshape(shape)
+
+
+def _read(path: str | os.PathLike[str], dtype: DataType, shape: Shape | None) -> Array:
+    try:
+        stored = np.fromfile(path, np.uint8)
+        count = stored.size * 8 // max(dtypes.bits(dtype), 1)
+        return encoding.decode(stored, dtype, [count] if shape is None else shape)
+    except OSError as error:
+        raise GeError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
+    except GeError as error:
+        raise located(os.fspath(path), error) from None
