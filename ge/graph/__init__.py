@@ -2,8 +2,11 @@
 
 from .attrs import NamedAttrs
 from .desc import TensorDesc
+from .element_map import ElementMap
 from .graph import Graph
+from .layouts import Layout
 from .node import Node, Port
+from .printing import format_tensor
 from .shape import Shape
 from .tensor import Tensor
 from .types import DataType, DumpFormat, Format, Placement
@@ -11,8 +14,10 @@ from .types import DataType, DumpFormat, Format, Placement
 __all__ = [
     "DataType",
     "DumpFormat",
+    "ElementMap",
     "Format",
     "Graph",
+    "Layout",
     "NamedAttrs",
     "Node",
     "Placement",
@@ -20,4 +25,5 @@ __all__ = [
     "Shape",
     "Tensor",
     "TensorDesc",
+    "format_tensor",
 ]

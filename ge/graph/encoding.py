@@ -50,6 +50,18 @@ def decode(data: Bytes, dtype: DataType, shape: Sequence[int]) -> Array:
         raise GeError(f"{describe(dtype, shape)} cannot be held in an array: {error}") from None
 
 
+def decode_some(data: Bytes, dtype: DataType, shape: Sequence[int], numbers: Array) -> Array:
+    """The elements of `data` with these row-major numbers. Of a memory map, only their pages are read."""
+    stored = np.frombuffer(data, np.uint8) if isinstance(data, bytes | memoryview) else data
+    if stored.size == dtypes.byte_size(dtype, math.prod(shape)):
+        if dtype is DataType.DT_BOOL:
+            return np.asarray(stored[numbers] != 0)
+        if dtypes.bits(dtype) == 4:
+            nibbles = stored[numbers // 2] >> (numbers % 2 * 4).astype(np.uint8) & 0xF
+            return np.asarray(nibbles.view(dtypes.to_numpy(dtype)))
+    return np.asarray(decode(stored, dtype, shape).flat[numbers])
+
+
 def native(array: Array) -> Array:
     """`array` in this machine's byte order, and with text as Python strings."""
     if array.dtype.kind in "SUT":

@@ -47,7 +47,8 @@ class Shape(list[int]):
 
     def index(self, offset: int) -> tuple[int, ...]:  # type: ignore[override]
         """The index of the element whose row-major number is `offset`."""
-        if not 0 <= offset < (count := self._count()):
+        count = self._count()
+        if not 0 <= offset < count:
             raise GeError(f"offset {offset} is outside shape {self}, which has {count} elements")
         index, rest = [], operator.index(offset)
         for dim in reversed(self):

@@ -88,6 +88,12 @@ class Tensor:
         """The values as a file stores them."""
         return encoding.encode(self.numpy()) if self._encoded is None else self._encoded
 
+    def _take(self, numbers: Array) -> Array:
+        """The elements with these numbers in storage. No other is read."""
+        if self._array is None and self._encoded is not None:
+            return encoding.decode_some(self._encoded, self._data_type, self.shape, numbers)
+        return np.asarray(self.numpy().flat[numbers])
+
     def get_data(self) -> Any:
         """The values as nested lists of Python numbers."""
         return widen(self.numpy()).tolist()
