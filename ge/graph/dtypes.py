@@ -8,7 +8,7 @@ import numpy as np
 from ..error import GeError, UnsupportedError, did_you_mean
 from .types import DataType
 
-Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 # numpy has no complex type of two halves.
 COMPLEX32 = np.dtype([("real", "<f2"), ("imag", "<f2")])

@@ -1,0 +1,103 @@
+"""An operator: its signature, its shape rule and its reference kernel."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from ..error import GeError, UnsupportedError
+from ..graph import Node
+from .calling import Parameters, parameters
+from .declarations import Attr, Input, Output, Subgraph
+
+Function: TypeAlias = Callable[..., Any]
+# Where each declared port lies among a node's slots: one slot, a run of them, or nowhere.
+Slots: TypeAlias = list[int | slice | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    type: str
+    inputs: tuple[Input, ...] = ()
+    outputs: tuple[Output, ...] = ()
+    attrs: tuple[Attr, ...] = ()
+    subgraphs: tuple[Subgraph, ...] = ()
+    rule: Function | None = None
+    kernel: Function | None = None
+    widen: bool = True
+    promote: tuple[str, ...] = ()
+    same_type: tuple[str, ...] = ()
+    module: str = ""
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.module.startswith("ge.ops.")
+
+    @cached_property
+    def input_index(self) -> dict[str, int]:
+        return {port.name: index for index, port in enumerate(self.inputs)}
+
+    @cached_property
+    def in_place(self) -> dict[int, int]:
+        """For each declared output that is the new value of an input, that input."""
+        updated = {index: self.input_index.get(port.name) for index, port in enumerate(self.outputs)}
+        return {output: input for output, input in updated.items() if input is not None}
+
+    def parameters(self, function: Function) -> Parameters:
+        return parameters(function, len(self.inputs), self._offered)
+
+    def resolve_attrs(self, node: Node) -> dict[str, Any]:
+        """The value of every declared attribute on `node`, of its declared kind and with defaults filled."""
+        attrs = {attr.name: attr._resolve(node.attrs) for attr in self.attrs}
+        for attr in self.unread_attrs:
+            if not attr.required and attrs[attr.name] != attr.default:
+                found = f"attribute {attr.name!r} is {attrs[attr.name]!r}"
+                raise UnsupportedError(f"{found}, but the kernel implements only {attr.default!r}")
+        return attrs
+
+    @cached_property
+    def unread_attrs(self) -> list[Attr]:
+        """The attributes that could change a result, yet reach neither the kernel nor the rule."""
+        if self.kernel is None:
+            return []
+        functions = [self.kernel, self.rule, *getattr(self.rule, "parts", ())]
+        read = {part for part in functions if isinstance(part, str)}
+        read.update(name for part in functions if callable(part) for name in self.parameters(part).keywords)
+        return [attr for attr in self.attrs if attr.name not in read and not attr.inert]
+
+    @cached_property
+    def _offered(self) -> tuple[str, ...]:
+        return (*(attr.name for attr in self.attrs), *(subgraph.name for subgraph in self.subgraphs))
+
+
+def locate_ports(ports: Sequence[Input | Output | Subgraph], names: Sequence[str], noun: str) -> Slots:
+    """Find the declared `ports` among slots with these `names`.
+
+    Ports bind by position, and trailing ones may be missing. Names serve only to tell where a dynamic port
+    ends when counting cannot.
+    """
+    counting_suffices = sum(port.kind != "required" for port in ports) == 1
+    slots: Slots = []
+    start = 0
+    for index, port in enumerate(ports):
+        if port.kind != "dynamic":
+            slots.append(start if start < len(names) else None)
+            start += 1
+            continue
+        stop = start
+        while stop < len(names) and re.fullmatch(re.escape(port.name) + r"\d+", names[stop]):
+            stop += 1
+        is_last_dynamic = all(later.kind != "dynamic" for later in ports[index + 1 :])
+        if counting_suffices or (stop == start and is_last_dynamic):
+            stop = max(start, len(names) - len(ports[index + 1 :]))
+        slots.append(slice(start, stop))
+        start = stop
+    if start < len(names):
+        raise GeError(f"it has {len(names)} {noun}s, but the operator takes {start}")
+    return slots
+
+
+def grouped(values: Sequence[Any], slots: Slots) -> list[Any]:
+    """One entry for each declared port: its value, its list of values, or None."""
+    return [None if at is None else list(values[at]) if isinstance(at, slice) else values[at] for at in slots]

@@ -1,0 +1,105 @@
+"""One node with everything known about it: what shape rules and kernels are given."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from ..error import GeError
+from ..graph import DataType, Node, dtypes
+from ..graph.dtypes import Array
+from .operator import Function, Operator, grouped, locate_ports
+from .promotion import promote
+from .settings import Settings
+from .spec import Spec
+
+# A kernel made ready for one site. It takes an array for each input slot, None where one is unconnected, and
+# returns one for each output slot, of exactly the site's types and shapes. It changes no input.
+Kernel: TypeAlias = Callable[..., Sequence[Array]]
+
+
+class Site:
+    """A node, with its attributes resolved and a `Spec` for each input and output slot.
+
+    A kernel or a shape rule receives it by having a parameter named `site`. While the rule runs, `outputs` is
+    still empty.
+    """
+
+    __slots__ = ("_operands", "_operator", "_settings", "_slots", "attrs", "inputs", "node", "outputs")
+
+    def __init__(
+        self, node: Node, operator: Operator, inputs: Sequence[Spec | None], settings: Settings
+    ) -> None:
+        self.node = node
+        self.attrs = operator.resolve_attrs(node)
+        self.inputs = inputs
+        self.outputs: list[Spec] = []
+        self._operator = operator
+        self._settings = settings
+        self._slots = locate_ports(operator.inputs, node.input_names, "input")
+        self._operands = self._promoted() if operator.promote else inputs
+
+    def input(self, name: str) -> Any:
+        """The port's `Spec`, after promotion; a list for a dynamic port, and None for an absent one."""
+        if name not in self._operator.input_index:
+            raise GeError(f"the operator declares no input {name!r}")
+        return grouped(self._operands, [self._slots[self._operator.input_index[name]]])[0]
+
+    @property
+    def output(self) -> Spec:
+        """The first output."""
+        return self.outputs[0]
+
+    @property
+    def output_count(self) -> int:
+        return len(self.node.output_names)
+
+    def _connected(self, *ports: str) -> list[int]:
+        """The connected slots of these input ports."""
+        every = range(len(self.inputs))
+        found = grouped(every, [self._slots[self._operator.input_index[port]] for port in ports])
+        slots = [slot for entry in found for slot in (entry if isinstance(entry, list) else [entry])]
+        return [slot for slot in slots if slot is not None and self.inputs[slot] is not None]
+
+    def _keywords(self, function: Function, subgraphs: Mapping[str, Any] = {}) -> dict[str, Any]:
+        offered = {**self.attrs, **subgraphs, "site": self}
+        return {name: offered[name] for name in self._operator.parameters(function).keywords}
+
+    def _call(self, function: Function, values: Sequence[Any], subgraphs: Mapping[str, Any] = {}) -> Any:
+        """Call a kernel on arrays, or a rule on specs, given one for each input slot."""
+        arguments = grouped(values, self._slots)[: self._operator.parameters(function).inputs]
+        return function(*arguments, **self._keywords(function, subgraphs))
+
+    def _subgraphs(self, values: Sequence[Any]) -> dict[str, Any]:
+        """Name one value for each of the node's subgraphs after the role that its position gives it."""
+        declared = self._operator.subgraphs
+        slots = locate_ports(declared, [""] * len(values), "subgraph")
+        if None in slots:
+            raise GeError(f"subgraph {declared[slots.index(None)].name!r} is not set")
+        return {role.name: value for role, value in zip(declared, grouped(values, slots), strict=True)}
+
+    def _promoted(self) -> list[Spec | None]:
+        operands = list(self.inputs)
+        specs = {slot: spec for slot in self._connected(*self._operator.promote) if (spec := operands[slot])}
+        if len({spec.dtype for spec in specs.values()}) > 1:
+            common = promote(spec.dtype for spec in specs.values())
+            for slot, spec in specs.items():
+                operands[slot] = Spec(common, spec.shape, spec.format, spec.value)
+        return operands
+
+    def _check_connections(self) -> None:
+        for port, entry in zip(self._operator.inputs, grouped(self.inputs, self._slots), strict=True):
+            if port.kind != "optional" and None in (entry if isinstance(entry, list) else [entry]):
+                raise GeError(f"input {port.name!r} is not connected")
+
+    def _check_types(self) -> None:
+        agreed: tuple[str, DataType] | None = None
+        for port, entry in zip(self._operator.inputs, grouped(self._operands, self._slots), strict=True):
+            for spec in entry if isinstance(entry, list) else [entry]:
+                if spec is None or spec.dtype is DataType.DT_UNDEFINED:
+                    continue
+                found = f"input {port.name!r} is {dtypes.name(spec.dtype)}"
+                if spec.dtype not in port.types:
+                    raise GeError(f"{found}, but the operator takes {port.types}")
+                if port.name in self._operator.same_type:
+                    agreed = agreed or (port.name, spec.dtype)
+                    if spec.dtype is not agreed[1]:
+                        raise GeError(f"{found}, but must match {agreed[0]!r}, a {dtypes.name(agreed[1])}")
