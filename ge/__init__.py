@@ -1,32 +1,87 @@
 """Build, run and check Ascend Graph Engine graphs with no NPU and no CANN install."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from .error import SUCCESS, GeError, GeWarning, UnsupportedError
-from .graph import (
-    DataType,
-    ElementMap,
-    Format,
-    Graph,
-    Layout,
-    Placement,
-    Shape,
-    Tensor,
-    TensorDesc,
-    format_tensor,
-)
+from .graph import DataType, ElementMap, Format, Graph, Placement, Shape, Tensor, TensorDesc, format_tensor
+
+if TYPE_CHECKING:
+    from . import op
+    from .devices import Device, register_device
+    from .ge_global import GeApi
+    from .registry import (
+        Attr,
+        DynamicInput,
+        DynamicOutput,
+        Input,
+        OptionalInput,
+        Output,
+        Site,
+        Spec,
+        Subgraph,
+        TensorType,
+        infer,
+        kernel,
+        reg_op,
+    )
+    from .session import Session, run
 
 __all__ = [
     "SUCCESS",
+    "Attr",
     "DataType",
+    "Device",
+    "DynamicInput",
+    "DynamicOutput",
     "ElementMap",
     "Format",
+    "GeApi",
     "GeError",
     "GeWarning",
     "Graph",
-    "Layout",
+    "Input",
+    "OptionalInput",
+    "Output",
     "Placement",
+    "Session",
     "Shape",
+    "Site",
+    "Spec",
+    "Subgraph",
     "Tensor",
     "TensorDesc",
+    "TensorType",
     "UnsupportedError",
     "format_tensor",
+    "infer",
+    "kernel",
+    "op",
+    "reg_op",
+    "register_device",
+    "run",
 ]
+
+# The upper layers are imported on first use, so that a program pays only for what it calls.
+_SUBMODULES = {"op", "session", "ge_global"}
+_HOMES = {
+    "registry": "Attr DynamicInput DynamicOutput Input OptionalInput Output Site Spec Subgraph TensorType "
+    "infer kernel reg_op",
+    "devices": "Device register_device",
+    "session": "Session run",
+    "ge_global": "GeApi",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return importlib.import_module(f".{name}", __name__)
+    for home, names in _HOMES.items():
+        if name in names.split():
+            globals()[name] = getattr(importlib.import_module(f".{home}", __name__), name)
+            return globals()[name]
+    raise AttributeError(f"module 'ge' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

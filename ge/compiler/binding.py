@@ -1,0 +1,104 @@
+"""Wrapping an operator's reference kernel in what all kernels need: promotion, widening, rounding, checks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..error import GeError
+from ..graph import DataType, dtypes, encoding
+from ..graph.casting import cast
+from ..graph.dtypes import Array
+from ..graph.shape import describe, fits
+from ..registry import Site, Spec
+from ..registry.operator import grouped
+from ..registry.site import Kernel
+
+
+def reference_kernel(site: Site) -> Kernel:
+    """The operator's own kernel, made ready for a site whose input types are known."""
+    operator = site._operator
+    function = operator.kernel
+    assert function is not None
+    conversions = _conversions(site)
+    keywords = site._keywords(function)
+    slots = site._slots[: operator.parameters(function).inputs]
+    is_flat = slots == list(range(len(site.inputs)))
+    is_single = [port.kind for port in operator.outputs] == ["required"]
+
+    def kernel(*arrays: Any) -> Sequence[Array]:
+        operands: Sequence[Any] = arrays
+        if conversions:
+            operands = list(arrays)
+            for slot, dtype in conversions:
+                operands[slot] = cast(operands[slot], dtype)
+        if not operator.is_builtin:
+            operands = _shielded(site, operands)
+        result = function(*(operands if is_flat else grouped(operands, slots)), **keywords)
+        if is_single and not isinstance(result, tuple):
+            return (conformed(result, site.outputs[0]),)
+        return conformed_results(site, result)
+
+    return kernel
+
+
+def conformed_results(site: Site, result: Any) -> list[Any]:
+    """What a kernel returned, as one array for each output slot. None marks a branch not taken."""
+    entries = [] if result is None else result if isinstance(result, list | tuple) else [result]
+    results = [each for entry in entries for each in (entry if isinstance(entry, list) else [entry])]
+    declared = len(site._operator.outputs)
+    if len(results) != len(site.outputs) and not len(site.outputs) < len(results) == declared:
+        raise GeError(f"the kernel returned {len(results)} outputs, but the node has {len(site.outputs)}")
+    may_skip = site.node.type == "Switch"
+    return [
+        None if each is None and may_skip else conformed(each, spec)
+        for each, spec in zip(results, site.outputs, strict=False)
+    ]
+
+
+def conformed(result: Any, spec: Spec) -> Array:
+    """`result` rounded to the type of `spec`, whose shape it must have."""
+    if result is None:
+        raise GeError("the kernel returned None in place of an array")
+    array = result if type(result) is np.ndarray else np.asarray(result)
+    if array.shape != spec.shape and not fits(array.shape, spec.shape):
+        raise GeError(f"the kernel returned shape {list(array.shape)}, but its rule says {list(spec.shape)}")
+    if spec.dtype is DataType.DT_UNDEFINED:
+        return encoding.native(array)
+    if array.dtype == dtypes.to_numpy(spec.dtype):
+        return array
+    found = dtypes.from_numpy(array.dtype)
+    loses_fraction = dtypes.is_inexact(found) and not dtypes.is_inexact(spec.dtype)
+    if loses_fraction or (dtypes.is_complex(found) and not dtypes.is_complex(spec.dtype)):
+        raise GeError(f"the kernel returned {describe(found, array.shape)}, but its rule says {spec}")
+    return cast(array, spec.dtype)
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+def _conversions(site: Site) -> list[tuple[int, DataType]]:
+    """The casts, in order, that take the inputs to the types that the kernel computes in."""
+    # Without the outputs' types there would be nothing to round back to.
+    widens = site._operator.widen and all(spec.dtype is not DataType.DT_UNDEFINED for spec in site.outputs)
+    conversions = []
+    for slot, (given, operand) in enumerate(zip(site.inputs, site._operands, strict=True)):
+        if given is not None and operand is not None:
+            if operand.dtype is not given.dtype:
+                conversions.append((slot, operand.dtype))
+            if widens and dtypes.widened(operand.dtype) is not operand.dtype:
+                conversions.append((slot, dtypes.widened(operand.dtype)))
+    return conversions
+
+
+def _shielded(site: Site, operands: Sequence[Any]) -> list[Any]:
+    """Operands that a user's kernel cannot change for others: copies where it may write, else read-only."""
+    operator = site._operator
+    updated = site._connected(*(operator.inputs[index].name for index in operator.in_place.values()))
+    return [
+        None if operand is None else operand.copy() if slot in updated else read_only(operand)
+        for slot, operand in enumerate(operands)
+    ]

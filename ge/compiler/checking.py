@@ -1,0 +1,48 @@
+"""What is checked before anything runs."""
+
+from collections import Counter
+
+from ..error import GeError, UnsupportedError
+from ..graph import Graph
+from ..graph.limits import MAX_NODES
+from ..graph.node import CONST_TYPES
+from ..graph.order import run_order
+from ..registry import catalog
+
+
+def unsupported_types(graph: Graph) -> dict[str, int]:
+    """The types in `graph` and its subgraphs that cannot run, with how many nodes each has."""
+    counts = Counter(node.type for node in graph.get_all_nodes())
+    operators = {type: catalog.find(type) for type in sorted(counts)}
+    return {type: counts[type] for type, found in operators.items() if found is None or found.kernel is None}
+
+
+def stripped_constants(graph: Graph) -> list[str]:
+    """The names of the constants that have no values."""
+    constants = (node for node in graph.get_all_nodes() if node.type in CONST_TYPES)
+    return [node.name for node in constants if not getattr(node.attrs.get("value"), "has_data", False)]
+
+
+def check_supported(graph: Graph) -> None:
+    """Refuse a graph that no inputs could make run."""
+    if graph._why_unrunnable:
+        raise GeError(graph._why_unrunnable)
+    if unsupported := unsupported_types(graph):
+        listing = ", ".join(f"{type} x{count}" for type, count in unsupported.items())
+        advice = "Declare them with reg_op, or give declared ones a function with ge.kernel"
+        raise UnsupportedError(f"{graph} has operators with no kernel: {listing}. {advice}")
+    if (count := len(graph.get_all_nodes())) > MAX_NODES:
+        raise GeError(f"{graph} has {count:,} nodes, more than the limit of {MAX_NODES:,}")
+    for each in graph.walk():
+        for name, count in Counter(node.name for node in each.nodes).most_common(1):
+            if count > 1:
+                raise GeError(f"{each} has {count} nodes named {name!r}")
+        run_order(each.nodes)
+
+
+def check_has_weights(graph: Graph) -> None:
+    if names := stripped_constants(graph):
+        raise GeError(
+            f"{len(names)} constants of {graph} have no values, such as {names[0]!r}. If it is a GE dump, "
+            "dump it again with DUMP_GE_GRAPH=1, or let --random make up the floating-point weights"
+        )

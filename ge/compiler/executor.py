@@ -1,0 +1,196 @@
+"""Running a plan."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+from ..error import GeError, located
+from ..graph import DataType, Format, Graph, Node, dtypes
+from ..graph.casting import cast
+from ..graph.node import VARIABLE_TYPES
+from ..graph.shape import describe, fits
+from ..registry import Site
+from ..registry.operator import locate_ports
+from .binding import conformed_results
+from .faults import at_node
+from .plan import ABSENT, Plan, Step
+from .state import Cell
+
+
+@dataclass(frozen=True)
+class NodeRun:
+    """One execution of one node. Its arrays are good only until the watcher returns."""
+
+    site: Site
+    inputs: Sequence[Any]  # an array for each slot, None where it is unconnected
+    outputs: Sequence[Any]  # None for the branch that a Switch did not take
+    plan: Plan
+    depth: int  # 0 in the root graph
+    started: float  # by time.perf_counter
+    seconds: float
+
+
+# Told of every node once it has run, Data and constants included.
+Watcher: TypeAlias = Callable[[NodeRun], None]
+
+
+def execute_straight(plan: Plan, arguments: Sequence[Any]) -> list[Any]:
+    """Run a plan that `is_straight`, with no work but the kernels'."""
+    slots = plan.slots.copy()
+    for index, slot, _ in plan.inputs:
+        slots[slot] = arguments[index]
+    for kernel, reads, writes, frees, site in plan.steps:
+        try:
+            results = kernel(*[slots[slot] for slot in reads])  # type: ignore[misc]
+        except Exception as error:
+            raise at_node(site.node, error) from error
+        for slot, result in zip(writes, results, strict=False):
+            slots[slot] = result
+        for slot in frees:
+            slots[slot] = None
+    return [slots[slot] for slot in plan.outputs]
+
+
+class Execution:
+    """One run of any plan, with variables, branches, subgraphs and watchers.
+
+    A slot holds an array, the `Cell` of a Variable or a RefData, or None on a branch that was not taken.
+    """
+
+    def __init__(self, variables: dict[str, Cell], watchers: Sequence[Watcher] = ()) -> None:
+        self._variables = variables
+        self._watchers = watchers
+        self._depth = 0
+
+    def run(self, plan: Plan, arguments: Sequence[Any]) -> list[Any]:
+        slots = plan.slots.copy()
+        for index, slot, _ in plan.inputs:
+            slots[slot] = arguments[index]
+        if self._watchers:
+            for slot, site in (*(entry[1:] for entry in plan.inputs), *plan.constants):
+                self._report(plan, site, [], [slots[slot]], time.perf_counter())
+        skipped: set[Node] = set()
+        for step in plan.steps:
+            values = [slots[slot] for slot in step.reads]
+            if _is_on_dead_branch(step, values, skipped):
+                skipped.add(step.site.node)
+            else:
+                for slot, result in zip(step.writes, self._step(plan, step, values), strict=True):
+                    slots[slot] = result
+            for slot in step.frees:
+                slots[slot] = None
+        for index, slot in enumerate(plan.outputs):
+            if slots[slot] is None:
+                raise GeError(f"output {index} of {plan.graph} lies on a branch that a Switch did not take")
+        return [slots[slot] for slot in plan.outputs]
+
+    def _step(self, plan: Plan, step: Step, values: list[Any]) -> Sequence[Any]:
+        site, started = step.site, time.perf_counter()
+        inputs = [_peek(value) for value in values] if self._watchers else values
+        try:
+            if site.node.type in VARIABLE_TYPES:
+                results: Sequence[Any] = [self._variable(site)]
+            elif step.kernel is None:
+                results = self._call_subgraphs(plan, site, values)
+            elif Cell in map(type, values):
+                results = _apply_to_cells(step, values)
+            else:
+                results = step.kernel(*values)
+        except Exception as error:
+            raise at_node(site.node, error) from error
+        if self._watchers:
+            self._report(plan, site, inputs, results, started)
+        return results
+
+    def _report(
+        self, plan: Plan, site: Site, inputs: Sequence[Any], outputs: Sequence[Any], started: float
+    ) -> None:
+        seconds = time.perf_counter() - started
+        event = NodeRun(site, inputs, list(map(_peek, outputs)), plan, self._depth, started, seconds)
+        for watcher in self._watchers:
+            watcher(event)
+
+    def _variable(self, site: Site) -> Cell:
+        name, spec = site.node.name, site.output
+        cell = self._variables.setdefault(name, Cell(name, None))
+        if cell.value is None:
+            if (initial := site.attrs.get("value")) is None or not initial.has_data:
+                return cell
+            cell.write(cast(initial.numpy(), spec.dtype))
+        held = cell.read()
+        dtype = dtypes.from_numpy(held.dtype)
+        is_typed = spec.dtype is not DataType.DT_UNDEFINED
+        if not fits(held.shape, spec.shape) or (is_typed and held.dtype != dtypes.to_numpy(spec.dtype)):
+            raise GeError(f"it is declared as {spec}, but the session holds {describe(dtype, held.shape)}")
+        return cell
+
+    def _call_subgraphs(self, plan: Plan, site: Site, values: list[Any]) -> list[Any]:
+        assert site._operator.kernel is not None
+        graphs = [partial(self._call, plan, site, graph) for graph in site.node.subgraphs]
+        return conformed_results(site, site._call(site._operator.kernel, values, site._subgraphs(graphs)))
+
+    def _call(self, plan: Plan, site: Site, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
+        # The arguments stand for the node's last inputs, and have their formats.
+        specs = [None] * len(arguments) + list(site.inputs)
+        signature = tuple(
+            (*_type_and_shape(argument, spec), spec.format if spec else Format.FORMAT_ND)
+            for argument, spec in zip(arguments, specs[len(specs) - len(arguments) :], strict=True)
+        )
+        self._depth += 1
+        try:
+            results = self.run(plan.planner.subgraph_plan(graph, site.node, signature), arguments)
+        except GeError as error:
+            raise located(f"in {graph}", error) from error
+        finally:
+            self._depth -= 1
+        # A cell that a loop carries stays one, so that every iteration writes to the same variable.
+        carried = set(map(id, arguments))
+        return [result if id(result) in carried else read(result) for result in results]
+
+
+def read(value: Any) -> Any:
+    """The array that a slot stands for."""
+    return value.read() if type(value) is Cell else value
+
+
+def _peek(value: Any) -> Any:
+    return value.value if type(value) is Cell else value
+
+
+def _type_and_shape(argument: Any, spec: Any) -> tuple[Any, tuple[int, ...]]:
+    if (array := _peek(argument)) is None:
+        return spec.dtype, spec.shape
+    return dtypes.from_numpy(array.dtype), array.shape
+
+
+def _is_on_dead_branch(step: Step, values: Sequence[Any], skipped: set[Node]) -> bool:
+    node = step.site.node
+    if skipped and not skipped.isdisjoint(node.control_inputs):
+        return True
+    dead = [value is None for value, slot in zip(values, step.reads, strict=True) if slot != ABSENT]
+    return all(dead) if node.type == "Merge" else any(dead)
+
+
+def _apply_to_cells(step: Step, values: list[Any]) -> list[Any]:
+    """Run a kernel on the cells' current values, and store in them the outputs that update them."""
+    site, operator = step.site, step.site._operator
+    assert step.kernel is not None
+    if site.node.type == "Assign" and type(values[0]) is Cell and values[0].value is None:
+        values[0].write(read(values[1]))
+    results: list[Any] = list(step.kernel(*map(read, values)))
+    if site.node.type == "Switch":
+        return [None if result is None else values[0] for result in results]
+    output_slots = locate_ports(operator.outputs, site.node.output_names, "output")
+    for output, input in operator.in_place.items():
+        pairs = zip(_each(output_slots[output]), _each(site._slots[input]), strict=False)
+        for written, source in pairs:
+            if type(cell := values[source]) is Cell:
+                cell.write(results[written])
+                results[written] = cell
+    return results
+
+
+def _each(slots: int | slice | None) -> Sequence[int]:
+    return () if slots is None else range(slots.start, slots.stop) if isinstance(slots, slice) else (slots,)

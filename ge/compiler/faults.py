@@ -1,0 +1,13 @@
+"""Naming the node in whatever goes wrong at it."""
+
+from ..error import GeError, located
+from ..graph import Node
+
+
+def at_node(node: Node, error: Exception) -> GeError:
+    """The error to raise for `error`, which a shape rule or a kernel raised at `node`."""
+    if isinstance(error, GeError):
+        return located(repr(node), error)
+    if isinstance(error, MemoryError):
+        return GeError(f"{node}: out of memory: {error}")
+    return GeError(f"{node}: {type(error).__name__}: {error}")

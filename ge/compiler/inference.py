@@ -1,0 +1,171 @@
+"""Working out the type, shape and format of every tensor, and the values of the small constant ones."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..error import GeError, located
+from ..graph import DataType, Format, Graph, Node, Port, TensorDesc
+from ..graph.casting import cast
+from ..graph.limits import MAX_NESTING, MAX_RANK
+from ..graph.node import INPUT_TYPES, VARIABLE_TYPES
+from ..graph.order import run_order
+from ..registry import Site, Spec, catalog
+from ..registry.promotion import with_precision
+from ..registry.settings import Settings
+from ..registry.spec import UNKNOWN, NotKnown
+from .binding import read_only, reference_kernel
+from .boundary import argument_indexes, result_ports
+from .faults import at_node
+
+# A node with this attribute, a float type, gives all its float and complex outputs in that precision.
+PRECISION_ATTR = "_ge_run_precision"
+
+_SOURCE_TYPES = INPUT_TYPES | VARIABLE_TYPES  # their input is a dummy
+_UNSAID_FORMATS = (Format.FORMAT_ND, Format.FORMAT_RESERVED)
+_SMALL = 256  # elements: enough for any tensor that describes a shape
+
+
+class Inference:
+    """What is known of a graph and its subgraphs.
+
+    By default a node that fails is an error. If `lenient`, it is noted in `problems`, its outputs are taken
+    as the file declares them, and the rest go on. Passes may leave types that an operator does not declare,
+    so `check_types` is for graphs as users wrote them.
+    """
+
+    def __init__(
+        self, settings: Settings | None = None, *, check_types: bool = False, lenient: bool = False
+    ) -> None:
+        self.sites: dict[Node, Site] = {}
+        self.outputs: dict[Node, list[Spec]] = {}
+        self.problems: dict[Node, GeError] = {}
+        self._settings = settings or Settings()
+        self._check_types, self._lenient = check_types, lenient
+        self._calls: dict[Graph, tuple[object, list[Spec]]] = {}
+        self._depth = 0
+
+    def __getitem__(self, port: Port) -> Spec:
+        return self.outputs[port.node][port.slot]
+
+    def visit(self, graph: Graph, inputs: Mapping[Node, Spec] = {}) -> "Inference":
+        """Infer all of `graph`. Data nodes that `inputs` does not name are as they declare."""
+        with np.errstate(all="ignore"):
+            for node in run_order(graph.nodes):
+                self.visit_node(node, inputs.get(node))
+        return self
+
+    def visit_node(self, node: Node, given: Spec | None = None) -> list[Spec]:
+        """Infer one node, whose producers have been visited. `given` is its output if it is a Data."""
+        try:
+            specs = [source and self._source(source) for source in node.inputs]
+            site = self.sites[node] = self.site(node, specs, given)
+            outputs = site.outputs = _evaluated(site)
+        except Exception as error:
+            if not self._lenient:
+                raise at_node(node, error) from error
+            self.problems[node] = at_node(node, error)
+            outputs = [_trusted(desc) for desc in node.output_descs]
+        self.outputs[node] = outputs
+        return outputs
+
+    def site(self, node: Node, inputs: Sequence[Spec | None], given: Spec | None = None) -> Site:
+        """The site of `node` for these inputs, with its outputs inferred."""
+        operator = catalog.require(node.type)
+        inputs = [spec and _seen_as(spec, desc) for spec, desc in zip(inputs, node.input_descs, strict=True)]
+        site = Site(node, operator, inputs, self._settings)
+        if node.type not in _SOURCE_TYPES:
+            site._check_connections()
+        if self._check_types:
+            site._check_types()
+        if node.type != "NetOutput":
+            outputs = self._apply_rule(site) if given is None else [given]
+            site.outputs = [_finished(node, *pair) for pair in zip(outputs, node.output_descs, strict=True)]
+        return site
+
+    def _source(self, port: Port) -> Spec:
+        if port.slot >= len(self.outputs[port.node]):
+            raise GeError(f"it reads output {port.slot} of {port.node}, which has no such output")
+        return self[port]
+
+    def _apply_rule(self, site: Site) -> list[Spec]:
+        node, operator, count = site.node, site._operator, site.output_count
+        subgraphs = {}
+        if operator.subgraphs or node.subgraphs:
+            subgraphs = site._subgraphs([partial(self._call, graph, node) for graph in node.subgraphs])
+        try:
+            if operator.rule is None:
+                raise NotKnown
+            result = site._call(operator.rule, site._operands, subgraphs)
+        except NotKnown:
+            return [UNKNOWN] * count
+        entries = [result] if isinstance(result, Spec) else result
+        outputs = [spec for entry in entries for spec in ([entry] if isinstance(entry, Spec) else entry)]
+        # Old files lack the trailing outputs that an operator has gained since.
+        may_omit = all(port.kind != "dynamic" for port in operator.outputs)
+        if len(outputs) < count or (len(outputs) > count and not may_omit):
+            raise GeError(f"it has {count} outputs, but the operator gives {len(outputs)}")
+        return outputs[:count]
+
+    def _call(self, graph: Graph, parent: Node, arguments: Sequence[Spec]) -> list[Spec]:
+        """The results of a subgraph. The last answer is kept, since nested loops ask again and again."""
+        question = [(spec.dtype, spec.shape, spec.format) for spec in arguments]
+        if graph in self._calls and self._calls[graph][0] == question:
+            return self._calls[graph][1]
+        if self._depth >= MAX_NESTING:
+            raise GeError(f"subgraphs nest deeper than the limit of {MAX_NESTING}")
+        indexes = argument_indexes(graph, parent, len(arguments))
+        self._depth += 1
+        try:
+            self.visit(graph, {node: arguments[index].like() for node, index in indexes.items()})
+        except GeError as error:
+            raise located(f"in {graph}", error) from error
+        finally:
+            self._depth -= 1
+        results = [self[port].like() for port in result_ports(graph)]
+        self._calls[graph] = (question, results)
+        return results
+
+
+def _seen_as(spec: Spec, desc: TensorDesc) -> Spec:
+    """A format on a node's own desc wins over the one that reaches it."""
+    if desc.format in _UNSAID_FORMATS or desc.format is spec.format:
+        return spec
+    return dataclasses.replace(spec, format=desc.format)
+
+
+def _finished(node: Node, spec: Spec, desc: TensorDesc) -> Spec:
+    if len(spec.shape) > MAX_RANK:
+        raise GeError(f"an output has rank {len(spec.shape)}, more than the limit of {MAX_RANK}")
+    if spec.has_rank and min(spec.shape, default=0) < -1:
+        raise GeError(f"an output would have the shape {list(spec.shape)}")
+    precision: Any = node.attrs.get(PRECISION_ATTR)
+    if precision is not None and (dtype := with_precision(spec.dtype, DataType(precision))) is not spec.dtype:
+        value = None if spec.value is None else read_only(cast(spec.value, dtype))
+        spec = dataclasses.replace(spec, dtype=dtype, value=value)
+    return _seen_as(spec, desc)
+
+
+def _evaluated(site: Site) -> list[Spec]:
+    """The site's outputs, with their values if they and the inputs are small constants."""
+    node, inputs = site.node, [spec for spec in site.inputs if spec is not None]
+    if not inputs or any(spec.value is None for spec in inputs):
+        return site.outputs
+    is_plain = site._operator.is_builtin and not node.subgraphs and node.type not in ("Switch", "Merge")
+    if is_plain and all(spec.is_static and spec.size <= _SMALL for spec in (*inputs, *site.outputs)):
+        # A failure here belongs to the run, which may never reach this node.
+        with suppress(GeError):
+            values = reference_kernel(site)(*(spec and spec.value for spec in site.inputs))
+            pairs = zip(site.outputs, values, strict=True)
+            return [dataclasses.replace(spec, value=read_only(value)) for spec, value in pairs]
+    return site.outputs
+
+
+def _trusted(desc: TensorDesc) -> Spec:
+    """What a desc says, unless it may be the placeholder that builders write: float32 with no dims."""
+    is_placeholder = desc.data_type is DataType.DT_FLOAT and not desc.shape
+    return UNKNOWN if is_placeholder else Spec._declared(desc)

@@ -1,0 +1,16 @@
+"""Removing the nodes that no output or target needs."""
+
+from ...graph import Graph
+from ...graph.node import INPUT_TYPES
+from ...graph.order import reachable
+
+
+def remove_dead_nodes(graph: Graph) -> Graph:
+    """As in GE, a side effect lives only through a control edge. A graph that names no result runs whole."""
+    for each in graph.walk():
+        if (sink := each.net_output) is not None and sink.producers:
+            live = reachable([sink], lambda node: node.producers)
+            for node in each.nodes:
+                if node not in live and node.type not in INPUT_TYPES:
+                    each.remove_node(node)
+    return graph

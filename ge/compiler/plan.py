@@ -1,0 +1,148 @@
+"""A graph made ready for inputs of one signature: steps in run order, over numbered slots."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+from ..error import GeError
+from ..graph import DataType, Format, Graph, Node, Port, dtypes
+from ..graph.dtypes import Array
+from ..graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
+from ..graph.order import run_order
+from ..registry import Site, Spec
+from ..registry.settings import Settings
+from ..registry.site import Kernel
+from ..registry.tuning import tuned_kernel
+from .binding import read_only, reference_kernel
+from .boundary import argument_indexes, result_ports
+from .faults import at_node
+from .inference import Inference
+from .memory import check_memory
+
+Signature: TypeAlias = tuple[tuple[DataType, tuple[int, ...], Format], ...]
+
+ABSENT = 0  # the slot that an unconnected input reads; it holds None
+_SUBGRAPH_PLANS = 256
+_STATEFUL_TYPES = VARIABLE_TYPES | {"RefData", "Switch"}
+
+
+class Step(NamedTuple):
+    kernel: Kernel | None  # None for a Variable and for a node that calls subgraphs
+    reads: tuple[int, ...]
+    writes: tuple[int, ...]
+    frees: tuple[int, ...]  # the slots whose last use this is
+    site: Site
+
+
+@dataclass(frozen=True)
+class Plan:
+    graph: Graph
+    planner: "Planner"
+    steps: list[Step]
+    slots: list[Any]  # as a run starts: the constants, and None elsewhere
+    inputs: list[tuple[int, int, Site]]  # for each Data: the argument that it reads, its slot, its site
+    constants: list[tuple[int, Site]]
+    outputs: list[int]
+    output_specs: list[Spec]
+    is_straight: bool  # no state, no branches and no subgraphs
+
+
+class Planner:
+    """Makes the plan of one compiled graph, and of its subgraphs as a run reaches them."""
+
+    def __init__(self, settings: Settings, device_kernel: Callable[[Site, Kernel], Kernel]) -> None:
+        self._settings = settings
+        self._device_kernel = device_kernel
+        self.subgraph_plan = lru_cache(_SUBGRAPH_PLANS)(self._subgraph_plan)
+
+    def plan(self, graph: Graph) -> Plan:
+        """Plan a graph whose Data nodes declare exactly what they will be fed."""
+        arguments = {node: index for index, node in enumerate(graph.inputs)}
+        return self._plan(graph, Inference(self._settings).visit(graph), arguments, graph.outputs)
+
+    def _subgraph_plan(self, graph: Graph, parent: Node, signature: Signature) -> Plan:
+        arguments = argument_indexes(graph, parent, len(signature))
+        specs = {node: Spec(*signature[index]) for node, index in arguments.items()}
+        return self._plan(
+            graph, Inference(self._settings).visit(graph, specs), arguments, result_ports(graph)
+        )
+
+    def _plan(
+        self, graph: Graph, inference: Inference, arguments: Mapping[Node, int], results: Sequence[Port]
+    ) -> Plan:
+        sites = [inference.sites[node] for node in run_order(graph.nodes) if node.type != "NetOutput"]
+        ports = (port for site in sites for port in site.node.outputs)
+        slot_of = {port: slot for slot, port in enumerate(ports, ABSENT + 1)}
+        slots: list[Any] = [None] * (len(slot_of) + 1)
+        inputs, constants, computed = [], [], []
+        for site in sites:
+            if site.node.type in INPUT_TYPES:
+                inputs.append((arguments[site.node], slot_of[Port(site.node)], site))
+            elif site.node.type in CONST_TYPES and site.output.value is not None:
+                constants.append((slot_of[Port(site.node)], site))
+                slots[slot_of[Port(site.node)]] = read_only(site.output.value)
+            else:
+                computed.append(site)
+        outputs = [slot_of[port] for port in results]
+        steps = self._steps(computed, slot_of, set(outputs))
+        is_straight = not any(site.node.type in _STATEFUL_TYPES or site.node.subgraphs for site in sites)
+        specs = [inference[port] for port in results]
+        return Plan(graph, self, steps, slots, inputs, constants, outputs, specs, is_straight)
+
+    def _steps(self, sites: Sequence[Site], slot_of: Mapping[Port, int], kept: set[int]) -> list[Step]:
+        reads = [tuple(slot_of[port] if port else ABSENT for port in site.node.inputs) for site in sites]
+        writes = [tuple(slot_of[port] for port in site.node.outputs) for site in sites]
+        last_use = {slot: at for at in range(len(sites)) for slot in reads[at] + writes[at]}
+        steps = []
+        sizes: dict[int, int] = {}
+        live = peak = 0
+        for at, site in enumerate(sites):
+            sizes.update(zip(writes[at], (spec.nbytes for spec in site.outputs), strict=True))
+            live += sum(sizes[slot] for slot in writes[at])
+            touched = dict.fromkeys(reads[at] + writes[at])
+            frees = tuple(
+                slot for slot in touched if slot in sizes and last_use[slot] == at and slot not in kept
+            )
+            try:
+                if live > peak:
+                    check_memory(peak := live, self._settings)
+                steps.append(Step(self._kernel(site), reads[at], writes[at], frees, site))
+            except Exception as error:
+                raise at_node(site.node, error) from error
+            live -= sum(sizes[slot] for slot in frees)
+        return steps
+
+    def _kernel(self, site: Site) -> Kernel | None:
+        if site.node.type in VARIABLE_TYPES or site.node.subgraphs:
+            return None
+        if all(spec is None or spec.is_static for spec in (*site.inputs, *site.outputs)):
+            return self._bind(site)
+        return lambda *arrays: self._bind(self._resolve(site, arrays))(*arrays)
+
+    def _bind(self, site: Site) -> Kernel:
+        reference = reference_kernel(site)
+        return self._device_kernel(site, tuned_kernel(site, reference) or reference)
+
+    def _resolve(self, site: Site, arrays: Sequence[Array | None]) -> Site:
+        """Infer again, from the arrays themselves, a node whose shapes only the run could tell."""
+        specs = [
+            spec
+            if array is None or spec is None
+            else Spec(dtype_of(array, spec), array.shape, spec.format, array)
+            for array, spec in zip(arrays, site.inputs, strict=True)
+        ]
+        was_unchecked = any(spec and spec.dtype is DataType.DT_UNDEFINED for spec in site.inputs)
+        check_types = was_unchecked and not self._settings.float64
+        resolved = Inference(self._settings, check_types=check_types).site(site.node, specs)
+        check_memory(sum(spec.nbytes for spec in resolved.outputs), self._settings)
+        return resolved
+
+
+def dtype_of(array: Array, spec: Spec) -> DataType:
+    """The type of an array that `spec` describes, perhaps without its type."""
+    if spec.dtype is DataType.DT_UNDEFINED:
+        return dtypes.from_numpy(array.dtype)
+    if array.dtype != dtypes.to_numpy(spec.dtype):
+        raise GeError(f"a value is {array.dtype}, but was inferred to be {dtypes.name(spec.dtype)}")
+    return spec.dtype

@@ -1,0 +1,49 @@
+"""The tensors that a graph may write to: Variables and RefData."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from ..error import GeError
+from ..graph.dtypes import Array
+
+
+class Cell:
+    """The current value of a Variable or a RefData. A write replaces the array, and never changes it."""
+
+    __slots__ = ("is_written", "name", "value")
+
+    def __init__(self, name: str, value: Array | None) -> None:
+        self.name, self.value, self.is_written = name, value, False
+
+    def read(self) -> Array:
+        if self.value is None:
+            raise GeError(f"variable {self.name!r} has no value yet: run a graph that assigns it first")
+        return self.value
+
+    def write(self, value: Array) -> None:
+        # The copy cuts it loose from the caller's arrays and from memory that a plan uses again.
+        self.value, self.is_written = np.array(value, order="C"), True
+        self.value.setflags(write=False)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.read(), dtype=dtype, copy=copy)
+
+
+class Variables:
+    """A session's variables, by name."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Array | None] = {}
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def transaction(self) -> Iterator[dict[str, Cell]]:
+        """Lend the variables to one run at a time. What it wrote is kept only if it succeeds."""
+        with self._lock:
+            cells = {name: Cell(name, value) for name, value in self._values.items()}
+            yield cells
+            self._values.update({name: cell.value for name, cell in cells.items() if cell.is_written})

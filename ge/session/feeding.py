@@ -1,0 +1,96 @@
+"""Taking the caller's tensors into a run and handing its results back, with no memory shared either way."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..compiler.plan import Signature, dtype_of
+from ..error import GeError
+from ..graph import DataType, Format, Graph, Node, Tensor, dtypes, encoding
+from ..graph.casting import cast
+from ..graph.dtypes import Array
+from ..graph.shape import describe, fits
+from ..registry import Spec
+
+_ND = Format.FORMAT_ND
+
+
+def in_feed_order(inputs: Any, nodes: Sequence[Node]) -> Sequence[Any]:
+    """The inputs as a list. A dict names them after the Data nodes."""
+    names = [node.name for node in nodes]
+    if isinstance(inputs, Mapping):
+        if set(inputs) != set(names):
+            raise GeError(f"the inputs are named {list(inputs)}, but the graph's are {names}")
+        return [inputs[name] for name in names]
+    if not isinstance(inputs, list | tuple):
+        raise TypeError(f"the inputs are a list of Tensors or numpy arrays, not {type(inputs).__name__}")
+    return inputs
+
+
+def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
+    """The inputs as plain read-only arrays, and their signature."""
+    arrays: list[Array] = []
+    signature = []
+    for given in inputs:
+        if isinstance(given, Tensor):
+            array, dtype = given.numpy(), given._data_type
+            format = _ND if given._desc is None else given._desc.format
+        elif isinstance(given, np.ndarray | np.generic):
+            array, dtype, format = np.asarray(given), dtypes.from_numpy(given.dtype), _ND
+        else:
+            raise TypeError(f"input {len(arrays)} must be a Tensor or a numpy array, not {given!r:.60}")
+        flags = array.flags
+        if flags.c_contiguous and flags.aligned and array.dtype is dtypes.to_numpy(dtype):
+            array = array.view()
+        else:
+            array = np.require(encoding.native(array), requirements=("C", "A")).view()
+        # Whatever is read-only among the results is not the run's own, and is copied on the way out.
+        array.setflags(write=False)
+        arrays.append(array)
+        signature.append((dtype, array.shape, format))
+    return arrays, tuple(signature)
+
+
+def declare_inputs(graph: Graph, signature: Signature) -> None:
+    """Check a signature against the Data nodes, and make them declare exactly that."""
+    nodes = graph.inputs
+    if len(signature) != len(nodes):
+        names = ", ".join(repr(node.name) for node in nodes[:8]) + (", ..." if len(nodes) > 8 else "")
+        raise GeError(f"{graph} takes {len(nodes)} inputs ({names}), but was given {len(signature)}")
+    for index, (node, (dtype, shape, format)) in enumerate(zip(nodes, signature, strict=True)):
+        desc = node.get_output_desc(0)
+        declared = dtype if desc.data_type is DataType.DT_UNDEFINED else desc.data_type
+        found = f"input {index} ({node.name!r}) is {describe(dtype, shape)}"
+        mismatch = f"{found}, but the graph declares {describe(declared, desc.shape)}"
+        if dtypes.to_numpy(declared) != dtypes.to_numpy(dtype):
+            raise GeError(f"{mismatch}. Nothing is cast silently: use astype")
+        if not fits(shape, desc.shape):
+            raise GeError(mismatch)
+        if _ND not in (format, desc.format) and format is not desc.format:
+            raise GeError(f"{found} in {format.name}, but the graph declares {desc.format.name}")
+        if desc.origin_shape == desc.shape:
+            desc._origin_shape = None
+        desc.set_data_type(declared).set_shape(shape)
+        node.update_output_desc(0, desc if format is _ND else desc.set_format(format))
+
+
+def hand_over(results: Sequence[Array], specs: Sequence[Spec]) -> list[Tensor]:
+    """The results as tensors that own their memory."""
+    tensors, owners = [], set()
+    for array, spec in zip(results, specs, strict=False):
+        flags, owner = array.flags, id(array if array.base is None else array.base)
+        if not (flags.writeable and flags.c_contiguous) or owner in owners:
+            array = np.array(array, order="C")
+        owners.add(owner)
+        tensor = Tensor._of(array, dtype_of(array, spec))
+        tensors.append(tensor if spec.format is _ND else tensor.set_format(spec.format))
+    return tensors
+
+
+def write_back(node: Node, given: Any, value: Array) -> None:
+    """Store the new value of a RefData in the array that the caller fed it."""
+    target = given.numpy() if isinstance(given, Tensor) else given
+    if not isinstance(target, np.ndarray) or not target.flags.writeable:
+        raise GeError(f"the graph writes to {node}, but the array that feeds it is read-only")
+    target[...] = cast(value, dtypes.from_numpy(target.dtype))

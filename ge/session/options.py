@@ -1,0 +1,150 @@
+"""The options that sessions take, and the checking of their keys and values."""
+
+import os
+import re
+import warnings
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..error import GeError, GeWarning, UnsupportedError, did_you_mean
+from ..registry.settings import Settings
+
+
+class _Values(NamedTuple):
+    pattern: str
+    description: str
+
+
+def _one_of(*values: str) -> _Values:
+    return _Values("|".join(map(re.escape, values)), f"one of {', '.join(values)}")
+
+
+_TEXT = _Values("(?s).*", "text")
+_SWITCH = _one_of("0", "1")
+_COUNT = _Values(r"[1-9]\d{0,18}", "a whole number above 0")
+
+_GENERAL = {
+    "ge.run.device": _TEXT,
+    "ge.run.kernels": _one_of("auto", "reference", "tuned"),
+    "ge.run.threads": _Values(r"[1-9]\d{0,2}", "a whole number from 1 to 999"),
+    "ge.run.float64": _SWITCH,
+    "ge.run.memoryLimit": _Values(r"\d{1,19}", "a number of bytes"),
+    "ge.run.maxLoopIterations": _COUNT,
+    "ge.run.weightsDir": _TEXT,
+    "ge.graphRunMode": _SWITCH,
+    "ge.oo.level": _one_of("O3", "O1"),
+    "ge.oo.constantFolding": _one_of("true", "false"),
+    "ge.exec.enableDump": _SWITCH,
+    "ge.exec.dumpPath": _TEXT,
+    "ge.exec.dumpStep": _Values(r"(\d+(-\d+)?(\|\d+(-\d+)?)*)?", "steps such as 0|3-5|10"),
+    "ge.exec.dumpMode": _one_of("output", "input", "all"),
+    "ge.exec.dumpLayer": _TEXT,
+}
+
+# The npu device checks the values that depend on its chips and modes.
+_NPU_ONLY = {
+    "ge.run.overflow": _one_of("saturate", "inf_nan"),
+    "ge.run.keepDtype": _TEXT,
+    "ge.socVersion": _TEXT,
+    "ge.exec.precision_mode": _TEXT,
+    "ge.exec.precision_mode_v2": _TEXT,
+    "ge.exec.modify_mixlist": _TEXT,
+    "ge.exec.allow_hf32": _one_of("true", "false"),
+}
+
+_CANNOT_CHANGE_RESULTS = {
+    "ge.exec.deviceId": _Values(r"-1|\d+", "a device number, or -1"),
+    "ge.session_device_id": _Values(r"\d+", "a device number"),
+    "ge.exec.disableReuseMemory": _SWITCH,
+    "ge.deterministic": _SWITCH,
+    "ge.deterministicLevel": _one_of("0", "1", "2", "3"),
+    "ge.constLifecycle": _one_of("graph", "session"),
+    "ge.topoSortingMode": _one_of("0", "1", "2", "3"),
+    "ge.dynamicNodeType": _SWITCH,
+    "ge.exec.dumpDebugMode": _one_of("aicore_overflow", "atomic_overflow", "all"),
+    # Every shape gets a plan of its own anyway.
+    "ge.inputShape": _TEXT,
+    "ge.dynamicDims": _TEXT,
+    **dict.fromkeys(
+        (
+            "ge.bufferOptimize",
+            "ge.enableSingleStream",
+            "ge.exec.jobId",
+            "ge.exec.sessionId",
+            "ge.exec.staticMemoryPolicy",
+            "ge.externalWeight",
+            "ge.fusionSwitchFile",
+            "ge.graph_compiler_cache_dir",
+            "ge.graph_key",
+            "ge.jit_compile",
+            "ge.op_compiler_cache_dir",
+            "ge.op_compiler_cache_mode",
+            "ge.opDebugLevel",
+            "ge.streamMaxParallelNum",
+        ),
+        _TEXT,
+    ),
+}
+
+# They would change what a run gives, so each is refused unless it has the value that does nothing.
+_NOT_IMPLEMENTED = {
+    "ge.outputDatatype": "",
+    "ge.outputNodeName": "",
+    "ge.insertOpFile": "",
+    "ge.customizeDtypes": "",
+    "ge.exec.op_precision_mode": "",
+    "ge.exec.enableDumpDebug": "0",
+    "ge.exec.dumpData": "tensor",
+}
+
+_IMPLEMENTED = {**_GENERAL, **_NPU_ONLY, **_CANNOT_CHANGE_RESULTS}
+
+
+def checked(options: Mapping[str, str] | None) -> dict[str, str]:
+    """A copy of `options`, once their keys and values have been found good."""
+    if not isinstance(options, Mapping | None):
+        raise TypeError(f"options are a dict of strings, not {options!r}")
+    for key, value in (options or {}).items():
+        if not isinstance(key, str) or not isinstance(value, str):
+            raise TypeError(f"options are strings, as in GE, but {key!r} is {value!r}")
+        if key in _IMPLEMENTED:
+            if not re.fullmatch(_IMPLEMENTED[key].pattern, value, re.ASCII):
+                raise GeError(f"option {key} is {value!r}, but must be {_IMPLEMENTED[key].description}")
+        elif key in _NOT_IMPLEMENTED:
+            if value != _NOT_IMPLEMENTED[key]:
+                raise UnsupportedError(f"option {key}={value} would change results, and is not implemented")
+        elif key.startswith("ge.run."):
+            ours = [known for known in _IMPLEMENTED if known.startswith("ge.run.")]
+            raise GeError(f"there is no option {key!r}.{did_you_mean(key, ours)} Known: {', '.join(ours)}")
+        else:
+            hint = did_you_mean(key, [*_IMPLEMENTED, *_NOT_IMPLEMENTED])
+            warnings.warn(f"option {key!r} is unknown, and has no effect.{hint}", GeWarning, stacklevel=3)
+    return dict(options or {})
+
+
+def device_name(options: Mapping[str, str]) -> str:
+    return options.get("ge.run.device") or os.environ.get("GE_RUN_DEVICE") or "numpy"
+
+
+def warn_of_npu_options(options: Mapping[str, str]) -> None:
+    if device_name(options) == "numpy" and (unused := [key for key in options if key in _NPU_ONLY]):
+        advice = "choose the npu device with ge.run.device=npu or --device npu"
+        warnings.warn(
+            f"{', '.join(unused)}: no effect on the numpy device; {advice}", GeWarning, stacklevel=4
+        )
+
+
+def settings_of(options: Mapping[str, str]) -> Settings:
+    kernels: Any = options.get("ge.run.kernels", Settings.kernels)
+    return Settings(
+        kernels=kernels,
+        threads=int(options.get("ge.run.threads", _usable_cores())),
+        float64=options.get("ge.run.float64") == "1",
+        optimise=options.get("ge.oo.level") != "O1",
+        memory_limit=int(options["ge.run.memoryLimit"]) if "ge.run.memoryLimit" in options else None,
+        max_loop_iterations=int(options.get("ge.run.maxLoopIterations", Settings.max_loop_iterations)),
+    )
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,108 @@
+"""One graph on one device: compiled for each signature of inputs, and run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..compiler.binding import read_only
+from ..compiler.checking import check_has_weights, check_supported
+from ..compiler.executor import Execution, Watcher, execute_straight, read
+from ..compiler.inference import Inference
+from ..compiler.passes.dead_nodes import remove_dead_nodes
+from ..compiler.passes.float64 import compute_in_float64
+from ..compiler.plan import Plan, Planner, Signature
+from ..compiler.state import Cell, Variables
+from ..devices.device import find_device
+from ..graph import Graph, Node, Tensor
+from ..graph.casting import cast
+from ..graph.dtypes import Array
+from ..graph.node import VARIABLE_TYPES
+from . import feeding
+from .options import device_name, settings_of, warn_of_npu_options
+
+_CACHED_PLANS = 16
+
+
+class Runner:
+    """Runs a copy of `graph`, with `options` that have been checked.
+
+    `observed` tells which nodes a watcher must see as they are written: passes leave those in place.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        options: Mapping[str, str],
+        variables: Variables | None = None,
+        observed: Callable[[Node], bool] = lambda node: False,
+    ) -> None:
+        warn_of_npu_options(options)
+        self.graph = graph.copy()
+        self.options = {**options, "ge.run.device": device_name(options)}
+        self.settings = settings_of(options)
+        self.device = find_device(device_name(options))(self.options)
+        self.plan = lru_cache(_CACHED_PLANS)(self._plan)
+        self._variables = variables or Variables()
+        self._observed = observed
+
+    def run(self, inputs: Any, watchers: Sequence[Watcher] = ()) -> list[Tensor]:
+        if type(inputs) is not list:
+            inputs = feeding.in_feed_order(inputs, self._inputs)
+        arrays, signature = feeding.take(inputs)
+        plan = self.plan(signature)
+        if self.settings.float64:
+            for index, _, site in plan.inputs:
+                arrays[index] = read_only(cast(arrays[index], site.output.dtype))
+        with np.errstate(all="ignore"):
+            if plan.is_straight and not watchers:
+                return feeding.hand_over(execute_straight(plan, arrays), plan.output_specs)
+            return self._run_with_state(plan, inputs, arrays, watchers)
+
+    def compile(self, signature: Signature | None = None) -> Graph:
+        """The graph that the device runs, for inputs of this signature or else as they are declared."""
+        graph = self._runnable.copy()
+        if signature is not None:
+            feeding.declare_inputs(graph, signature)
+        Inference(self.settings, check_types=True).visit(graph)
+        if self.settings.float64:
+            graph = compute_in_float64(graph)
+        for rewrite in self.device.passes():
+            graph = rewrite(graph)
+        return graph
+
+    def _plan(self, signature: Signature) -> Plan:
+        return Planner(self.settings, self.device.kernel).plan(self.compile(signature))
+
+    @cached_property
+    def _runnable(self) -> Graph:
+        """The part of compiling that no input affects."""
+        check_supported(self.graph)
+        graph = remove_dead_nodes(self.graph.copy())
+        check_has_weights(graph)
+        return graph
+
+    @cached_property
+    def _inputs(self) -> list[Node]:
+        return self.graph.inputs
+
+    @cached_property
+    def _has_variables(self) -> bool:
+        return any(node.type in VARIABLE_TYPES for node in self.graph.get_all_nodes())
+
+    def _run_with_state(
+        self, plan: Plan, inputs: Sequence[Any], arrays: Sequence[Array], watchers: Sequence[Watcher]
+    ) -> list[Tensor]:
+        arguments = [
+            Cell(node.name, array) if node.type == "RefData" else array
+            for node, array in zip(self._inputs, arrays, strict=True)
+        ]
+        # A graph without variables need not wait for those that have them.
+        with (self._variables if self._has_variables else Variables()).transaction() as variables:
+            results = Execution(variables, watchers).run(plan, arguments)
+            outputs = feeding.hand_over([read(result) for result in results], plan.output_specs)
+            for node, given, argument in zip(self._inputs, inputs, arguments, strict=True):
+                if isinstance(argument, Cell) and argument.is_written:
+                    feeding.write_back(node, given, argument.read())
+        return outputs
