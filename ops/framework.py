@@ -1,0 +1,163 @@
+"""Where values enter and leave a graph, and the state that it keeps."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from ge.error import GeError, UnsupportedError
+from ge.graph import DataType, Tensor, dtypes
+from ge.graph.dtypes import Array
+from ge.graph.shape import fits
+from ge.registry import (
+    Attr,
+    DynamicInput,
+    DynamicOutput,
+    Input,
+    Output,
+    Site,
+    Spec,
+    TensorType,
+    infer,
+    reg_op,
+)
+
+
+def _supplied() -> NoReturn:
+    """The value comes from the caller, the file or the session, not from a kernel."""
+    raise GeError("it has no value")
+
+
+def _as_declared(*, site: Site) -> Spec:
+    return Spec._declared(site.node.output_descs[0])
+
+
+def _constant(*, value: Tensor | None, site: Site) -> Spec:
+    if value is None:
+        return _as_declared(site=site)
+    spec = Spec._declared(value.get_tensor_desc())
+    return Spec(spec.dtype, spec.shape, spec.format, value.numpy()) if value.has_data else spec
+
+
+def _variable(x: Spec | None, *, value: Tensor | None = None, site: Site) -> Spec:
+    if x is not None:
+        raise UnsupportedError("its input is a dummy and must stay unconnected: set a variable with Assign")
+    declared = _as_declared(site=site)
+    if value is not None and value.has_data and declared.dtype is DataType.DT_UNDEFINED:
+        return Spec._declared(value.get_tensor_desc())
+    return declared
+
+
+def _file_constant(*, shape: list[int], dtype: DataType, file_path: str, file_id: str) -> Spec:
+    return Spec(dtype, tuple(shape))
+
+
+for _type in ("Data", "RefData"):
+    reg_op(_type, Input("x"), Output("y"), Attr("index", int, 0, inert=True), infer=_as_declared)(_supplied)
+
+for _type in ("Const", "Constant"):
+    reg_op(_type, Output("y"), Attr("value", Tensor, None), infer=_constant)(_supplied)
+
+reg_op(
+    "FileConstant",
+    Output("y"),
+    Attr("file_path", str, ""),
+    Attr("file_id", str, ""),
+    Attr("shape", list[int]),
+    Attr("dtype", DataType),
+    infer=_file_constant,
+)(_supplied)
+
+reg_op(
+    "Variable",
+    Input("x"),
+    Output("y"),
+    Attr("index", int, 0, inert=True),
+    Attr("value", Tensor, None),
+    Attr("container", str, "", inert=True),
+    Attr("shared_name", str, "", inert=True),
+    infer=_variable,
+)(_supplied)
+
+reg_op("VariableV2", Input("x"), Output("y"), infer=_variable)(_supplied)
+
+
+@reg_op("NetOutput", DynamicInput("x"))
+def net_output(x: list[Array]) -> None:
+    """Its inputs are the graph's outputs."""
+
+
+@reg_op("NoOp")
+def no_op() -> None:
+    """Do nothing: a place for control edges to meet."""
+
+
+def _assigned(ref: Spec, value: Spec, *, validate_shape: bool = True) -> Spec:
+    if not validate_shape and not fits(ref.shape, value.shape):
+        raise UnsupportedError(f"a variable keeps its declared shape: ref is {ref}, but value is {value}")
+    return Spec(value.dtype, infer.same_shape(ref=ref.shape, value=value.shape), ref.format)
+
+
+@reg_op(
+    "Assign",
+    Input("ref"),
+    Input("value"),
+    Output("ref"),
+    Attr("validate_shape", bool, True),
+    Attr("use_locking", bool, False, inert=True),
+    infer=_assigned,
+    same_type=("ref", "value"),
+    widen=False,
+)
+def assign(ref: Array, value: Array) -> Array:
+    """Give `ref` a new value."""
+    return value
+
+
+@reg_op(
+    "AssignAdd",
+    Input("ref", TensorType.NUMBER),
+    Input("value", TensorType.NUMBER),
+    Output("ref", TensorType.NUMBER),
+    Attr("use_locking", bool, False, inert=True),
+    infer=_assigned,
+    same_type=("ref", "value"),
+)
+def assign_add(ref: Array, value: Array) -> Array:
+    """Add `value` to `ref`."""
+    return ref + value
+
+
+def _unchanged(x: Spec | list[Spec]) -> Spec | list[Spec]:
+    return x
+
+
+def identity(x: Array | list[Array]) -> Array | list[Array]:
+    """The input, unchanged."""
+    return x
+
+
+for _type in ("Identity", "TensorMove"):
+    reg_op(_type, Input("x"), Output("y"), infer=_unchanged, widen=False)(identity)
+
+reg_op("IdentityN", DynamicInput("x"), DynamicOutput("y"), infer=_unchanged, widen=False)(identity)
+
+
+def _empty_shape(shape: Spec) -> list[int]:
+    if shape.value is None and shape.size >= 0:
+        return [-1] * min(shape.size, 33)
+    if min(shape.values(), default=0) < 0:
+        raise GeError(f"shape is {shape.values()}, but no dim may be negative")
+    return shape.values()
+
+
+@reg_op(
+    "Empty",
+    Input("shape", TensorType.INDEX),
+    Output("y"),
+    Attr("dtype", int, DataType.DT_INT32),
+    Attr("init", bool, False, inert=True),
+    infer=infer.shaped(_empty_shape, dtype="dtype"),
+)
+def empty(shape: Array, *, site: Site) -> Array:
+    """A tensor whose values are unspecified. Here they are zeros, so that runs repeat."""
+    return np.zeros(site.output.shape, dtypes.to_numpy(site.output.dtype))

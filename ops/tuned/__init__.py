@@ -1,0 +1,1 @@
+"""Tuned kernels. Importing this package offers them, and imports no numba."""

@@ -1,0 +1,102 @@
+"""Every operator against its table of cases."""
+
+import json
+
+import numpy as np
+import pytest
+
+import ge
+from ge.compiler.inference import Inference
+from ge.graph import dtypes
+from ge.graph.attrs import AttrKind
+from ge.graph.shape import fits
+from ge.registry import catalog
+
+from .case import Case, Refusal
+from .cases import ALL
+
+CASES = [case for case in ALL if isinstance(case, Case)]
+REFUSALS = [case for case in ALL if isinstance(case, Refusal)]
+BUILT_IN = [operator for operator in catalog.all_operators() if operator.is_builtin]
+# These mean something only in a larger graph, and are tested with the session.
+STRUCTURAL = {"Data", "RefData", "FileConstant", "NetOutput", "NoOp", "Switch", "Variable", "VariableV2"}
+
+
+def each(cases):
+    return pytest.mark.parametrize("case", cases, ids=[case.id for case in cases])
+
+
+def predicted(graph):
+    inference = Inference(check_types=True).visit(graph)
+    return [inference[port] for port in graph.outputs]
+
+
+@each(CASES)
+def test_kernels_give_the_expected_values(case):
+    before = [array.copy() for array in case.arrays]
+    for kernels in ("reference", "tuned"):
+        case.check(ge.run(case.graph(), case.arrays, {"ge.run.kernels": kernels}))
+    case.check(ge.run(case.graph(lambda array: None), []))
+    assert [array.tobytes() for array in case.arrays] == [array.tobytes() for array in before]
+
+
+@each(CASES)
+def test_the_rule_predicts_the_outputs(case):
+    truth = [(dtypes.from_numpy(array.dtype), array.shape) for array in case.outputs]
+    if not case.data_dependent:
+        assert [(spec.dtype, spec.shape) for spec in predicted(case.graph(lambda array: None))] == truth
+    for declare in (
+        lambda array: array.shape,
+        lambda array: [-1] * array.ndim,
+        lambda array: [-2],
+        lambda array: None if array.dtype.kind == "i" and array.ndim < 2 else [-1] * array.ndim,
+        lambda array: None if array.dtype.kind == "i" else [-1, *array.shape[1:]][: array.ndim],
+    ):
+        for spec, (dtype, shape) in zip(predicted(case.graph(declare)), truth, strict=True):
+            assert spec.dtype is dtype
+            assert fits(shape, spec.shape)
+
+
+@each([case for case in CASES if any(dtypes.is_inexact(dtypes.from_numpy(x.dtype)) for x in case.outputs)])
+def test_floats_come_out_in_float64_when_asked(case):
+    results = ge.run(case.graph(), case.arrays, {"ge.run.float64": "1"})
+    for result, expected in zip(results, case.outputs, strict=True):
+        if dtypes.is_inexact(dtypes.from_numpy(expected.dtype)):
+            assert result.numpy().dtype in (np.float64, np.complex128)
+        assert result.numpy().ndim == expected.ndim
+
+
+@each(REFUSALS)
+def test_bad_input_is_refused_with_the_node_and_the_cause(case):
+    for kernels in ("reference", "tuned"):
+        with pytest.raises(ge.GeError, match=case.message) as refusal:
+            ge.run(case.graph(), case.arrays, {"ge.run.kernels": kernels})
+        assert f"node 'node' ({case.op})" in str(refusal.value)
+
+
+def test_every_operator_has_a_case():
+    assert {operator.type for operator in BUILT_IN} - STRUCTURAL - {case.op for case in CASES} == set()
+
+
+def test_every_attribute_is_read_or_declared_inert():
+    unread = {operator.type: [attr.name for attr in operator.unread_attrs] for operator in BUILT_IN}
+    assert {type: names for type, names in unread.items() if names} == {}
+
+
+@pytest.mark.corpus
+def test_signatures_are_those_of_ge(corpus):
+    lines = (corpus.parent / "reference" / "op-signatures.jsonl").read_text().splitlines()
+    published = {entry["type"]: entry for entry in map(json.loads, lines)}
+    for operator in BUILT_IN:
+        if (entry := published.get(operator.type)) is None:
+            continue
+        for side in ("inputs", "outputs", "subgraphs"):
+            ours = [(port.name, port.kind) for port in getattr(operator, side)]
+            assert ours == [(port["name"], port["kind"]) for port in entry[side]], operator.type
+        ours = [(attr.name, attr.type.value, attr.required) for attr in operator.attrs]
+        assert ours == [(a["name"], a["type"], a["required"]) for a in entry["attrs"]], operator.type
+        for attr, theirs in zip(operator.attrs, (a["default"] for a in entry["attrs"]), strict=True):
+            if attr.type is AttrKind.TYPE and not attr.required:
+                theirs = dtypes.parse(theirs)
+            if not attr.required:
+                assert attr.default == (None if theirs is None else attr._coerce(theirs)), operator.type
