@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help test lint types format clean
+.PHONY: help proto test lint types format clean
 
 help: ## List what a contributor can do
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
@@ -31,6 +31,18 @@ types: $(VENV)/has-test ## Check the types of the source
 format: $(VENV)/has-test ## Reformat all code
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+# The oldest protoc that we support, since its output loads with every later protobuf. It needs an old
+# protobuf itself, hence an environment of its own.
+PROTOC_VENV ?= build/protoc
+
+$(PROTOC_VENV)/has-protoc:
+	$(PYTHON) -m venv $(PROTOC_VENV)
+	$(PROTOC_VENV)/bin/python -m pip install --quiet grpcio-tools==1.62.3 'setuptools<81'
+	@touch $@
+
+proto: $(PROTOC_VENV)/has-protoc ## Remake ge/formats/*_pb2.py from proto/
+	$(PROTOC_VENV)/bin/python -m grpc_tools.protoc --proto_path=ge/formats=proto --python_out=. --pyi_out=. proto/*.proto
 
 clean: ## Remove the environment and everything generated
 	rm -rf $(VENV) build dist ge_dump *.egg-info .mypy_cache .pytest_cache .ruff_cache .hypothesis

@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .error import SUCCESS, GeError, GeWarning, UnsupportedError
+from .formats.graph_file import load, save
 from .graph import DataType, ElementMap, Format, Graph, Placement, Shape, Tensor, TensorDesc, format_tensor
 
 if TYPE_CHECKING:
@@ -56,10 +57,12 @@ __all__ = [
     "format_tensor",
     "infer",
     "kernel",
+    "load",
     "op",
     "reg_op",
     "register_device",
     "run",
+    "save",
 ]
 
 # The upper layers are imported on first use, so that a program pays only for what it calls.

@@ -1,5 +1,6 @@
 """A graph: its nodes, its inputs and outputs, and GE's interface for building and editing it."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
@@ -202,6 +203,21 @@ class Graph:
                     user.connect(slot, None)
             user.set_control_inputs(other for other in user.control_inputs if other is not node)
         del self._nodes[node]
+
+    # Files
+
+    def save_to_air(self, file_path: str | os.PathLike[str]) -> None:
+        """Write this graph as a binary ModelDef, whatever the file is called."""
+        from ..formats.graph_file import write
+
+        write(self, file_path, as_text=False)
+
+    def load_from_air(self, file_path: str | os.PathLike[str]) -> "Graph":
+        """Become the graph in a file, name included."""
+        from ..formats.graph_file import load
+
+        vars(self).update(vars(load(file_path)))
+        return self
 
 
 def as_node(op: NodeLike) -> Node:
