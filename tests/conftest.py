@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from ge.registry import catalog
+
 ROOT = Path(__file__).resolve().parent.parent
 CORPUS = Path(os.environ.get("GE_RUN_CORPUS", ROOT.parent / "shared" / "corpus"))
 
@@ -20,3 +22,10 @@ def corpus():
 @pytest.fixture(autouse=True)
 def _default_device(monkeypatch):
     monkeypatch.delenv("GE_RUN_DEVICE", raising=False)
+
+
+@pytest.fixture
+def scratch_registry(monkeypatch):
+    """Forget the operators that the test declares."""
+    catalog.all_operators()
+    monkeypatch.setattr(catalog, "_operators", dict(catalog._operators))
