@@ -34,6 +34,11 @@ class Operator:
     def is_builtin(self) -> bool:
         return self.module.startswith("ge.ops.")
 
+    @property
+    def is_public(self) -> bool:
+        """False for the operators that only the compiler makes, whose types start with an underscore."""
+        return not self.type.startswith("_")
+
     @cached_property
     def input_index(self) -> dict[str, int]:
         return {port.name: index for index, port in enumerate(self.inputs)}

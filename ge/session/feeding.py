@@ -94,3 +94,14 @@ def write_back(node: Node, given: Any, value: Array) -> None:
     if not isinstance(target, np.ndarray) or not target.flags.writeable:
         raise GeError(f"the graph writes to {node}, but the array that feeds it is read-only")
     target[...] = cast(value, dtypes.from_numpy(target.dtype))
+
+
+def reshape_inputs(graph: Graph, shapes: Mapping[str, Sequence[int]]) -> None:
+    """Declare other shapes for the Data nodes of these names."""
+    nodes = {node.name: node for node in graph.inputs}
+    for name, shape in shapes.items():
+        if name not in nodes:
+            raise GeError(f"{graph} has no input {name!r}: it has {list(nodes)}")
+        desc = nodes[name].get_output_desc(0).set_shape(shape)
+        desc._origin_shape = None
+        nodes[name].update_output_desc(0, desc)

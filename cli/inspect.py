@@ -1,0 +1,80 @@
+"""`ge-run inspect`: what a graph file holds."""
+
+from typing import Any
+
+import click
+
+from ge.compiler.summary import summarise
+from ge.formats import load
+from ge.graph import Shape
+from ge.session.feeding import reshape_inputs
+from ge.session.options import device_name
+from ge.session.runner import Runner
+
+from .options import plugin_option, session_options, shape_option
+from .terminal import json_option, say, say_json, say_table
+
+_PROBLEMS_SHOWN = 5
+
+
+@click.command()
+@click.argument("path", metavar="GRAPH")
+@click.option(
+    "--nodes", "with_nodes", is_flag=True, help="List every node with its inferred types and shapes."
+)
+@shape_option
+@session_options
+@plugin_option
+@json_option
+def command(
+    path: str, with_nodes: bool, shapes: dict[str, Shape], options: dict[str, str], as_json: bool
+) -> None:
+    """Show a graph's inputs, outputs, operators and weights.
+
+    With a device other than numpy, show the graph that the device compiles it to.
+    """
+    graph = load(path)
+    reshape_inputs(graph, shapes)
+    if device_name(options) != "numpy":
+        graph = Runner(graph, options).compile()
+    summary = summarise(graph, with_nodes=with_nodes)
+    if as_json:
+        say_json(summary)
+    else:
+        _show(summary)
+
+
+def _show(summary: dict[str, Any]) -> None:
+    subgraphs = f" in {summary['subgraph_count'] + 1} graphs" if summary["subgraph_count"] else ""
+    nodes, weights = (
+        f"{summary['node_count']:,} nodes{subgraphs}",
+        f"{summary['weight_bytes']:,} bytes of weights",
+    )
+    say(f"graph {summary['name']!r}: {nodes}, {weights}")
+    for side in ("inputs", "outputs"):
+        say(f"\n{side}" if summary[side] else f"\nno {side}")
+        say_table([[i, tensor["name"], _tensor(tensor)] for i, tensor in enumerate(summary[side])], "  ")
+    say("\noperators")
+    notes = dict.fromkeys(summary["unsupported"], "unsupported")
+    say_table([[type, count, notes.get(type, "")] for type, count in summary["operators"].items()], "  ")
+    if "nodes" in summary:
+        say("\nnodes")
+        say_table([_node(node, summary["name"]) for node in summary["nodes"]], "  ")
+    if problems := summary["problems"]:
+        say(f"\n{len(problems)} nodes could not be inferred")
+        say_table([[problem] for problem in problems[:_PROBLEMS_SHOWN]], "  ")
+    if summary["why_unrunnable"]:
+        say(f"\n{summary['why_unrunnable']}")
+    elif summary["stripped_constants"]:
+        say(f"\n{summary['stripped_constants']} constants have no values")
+
+
+def _node(node: dict[str, Any], root: str) -> list[str]:
+    name = node["name"] if node["graph"] == root else f"{node['graph']}/{node['name']}"
+    return [name, node["type"], ", ".join(map(_tensor, node["outputs"]))]
+
+
+def _tensor(tensor: dict[str, Any]) -> str:
+    return f"{tensor['dtype']} {tensor['shape']}" + (
+        "" if tensor["format"] == "ND" else f" {tensor['format']}"
+    )

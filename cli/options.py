@@ -1,0 +1,83 @@
+"""The options that several commands share."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from ge.graph import Shape
+from ge.graph.shape import parse_shape
+
+# Each flag stands for a session option.
+_SESSION_FLAGS = {
+    "device": ("ge.run.device", "NAME", "numpy (the default), npu, or a plug-in's device."),
+    "soc": ("ge.socVersion", "CHIP", "The chip that the npu device emulates. Default: Ascend910B2."),
+    "precision_mode": ("ge.exec.precision_mode", "MODE", "The npu device's precision mode."),
+    "keep_dtype": ("ge.run.keepDtype", "FILE", "Nodes that the npu device must not narrow, one name a line."),
+}
+
+
+def _load_plugins(ctx: click.Context, param: click.Parameter, paths: Sequence[str]) -> None:
+    for path in paths:
+        from ge.registry.plugins import load_plugin
+
+        load_plugin(path)
+
+
+def _pairs(param: click.Parameter, values: Sequence[str], split: Callable[..., Any]) -> dict[str, str]:
+    for value in values:
+        if "=" not in value:
+            raise click.BadParameter(f"{value!r} is not of the form {param.metavar}")
+    return dict(split(value, "=", 1) for value in values)
+
+
+def _shapes(ctx: click.Context, param: click.Parameter, values: Sequence[str]) -> dict[str, Shape]:
+    return {name: parse_shape(text) for name, text in _pairs(param, values, str.rsplit).items()}
+
+
+plugin_option = click.option(
+    "--plugin",
+    metavar="FILE",
+    multiple=True,
+    expose_value=False,
+    callback=_load_plugins,
+    help="A Python file that declares operators or devices. May be repeated.",
+)
+
+shape_option = click.option(
+    "--shape",
+    "shapes",
+    metavar="NAME=2,3",
+    multiple=True,
+    callback=_shapes,
+    help="The shape of an input, in place of the declared one. May be repeated.",
+)
+
+
+def session_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags that choose and set up a device. The command gets them as one checked dict, `options`."""
+
+    @functools.wraps(command)
+    def gather(*, options: dict[str, str], **arguments: Any) -> None:
+        from ge.session.options import checked
+
+        for flag, (key, _, _) in _SESSION_FLAGS.items():
+            if (value := arguments.pop(flag)) is not None and options.setdefault(key, value) != value:
+                raise click.UsageError(
+                    f"--{flag.replace('_', '-')} {value} contradicts -O {key}={options[key]}"
+                )
+        command(options=checked(options), **arguments)
+
+    decorated = click.option(
+        "-O",
+        "--option",
+        "options",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=lambda ctx, param, values: _pairs(param, values, str.split),
+        help="A session option. May be repeated.",
+    )(gather)
+    for flag, (_, metavar, help) in reversed(_SESSION_FLAGS.items()):
+        decorated = click.option(f"--{flag.replace('_', '-')}", metavar=metavar, help=help)(decorated)
+    return decorated

@@ -1,0 +1,56 @@
+"""Where a run's time went."""
+
+import json
+import os
+from typing import Any, NamedTuple
+
+from ..compiler.executor import NodeRun
+from ..formats.atomic import atomic_write
+from ..graph import Node
+from ..graph.node import CONST_TYPES, INPUT_TYPES
+
+
+class _Span(NamedTuple):
+    node: Node
+    started: float
+    seconds: float
+
+
+class Profile:
+    """A watcher that times every node."""
+
+    def __init__(self) -> None:
+        self._spans: list[_Span] = []
+
+    def __call__(self, run: NodeRun) -> None:
+        if run.site.node.type not in CONST_TYPES | INPUT_TYPES:
+            self._spans.append(_Span(run.site.node, run.started, run.seconds))
+
+    def slowest(self, count: int) -> list[dict[str, Any]]:
+        """The nodes that took longest. One that calls subgraphs is left out, since their nodes count."""
+        rows: dict[Node, dict[str, Any]] = {}
+        for node, _, seconds in self._spans:
+            if not node.subgraphs:
+                row = rows.setdefault(node, {"node": node.name, "type": node.type, "calls": 0, "seconds": 0})
+                row["calls"] += 1
+                row["seconds"] += seconds
+        total = sum(row["seconds"] for row in rows.values()) or 1
+        ranked = sorted(rows.values(), key=lambda row: -row["seconds"])
+        return [{**row, "share": row["seconds"] / total} for row in ranked[:count]]
+
+    def write_trace(self, path: str | os.PathLike[str]) -> None:
+        """Write Chrome's trace format, which Perfetto and chrome://tracing open."""
+        origin = min((span.started for span in self._spans), default=0)
+        complete = {"ph": "X", "pid": 0, "tid": 0}
+        events = [
+            {
+                "name": node.name,
+                "cat": node.type,
+                "ts": (started - origin) * 1e6,
+                "dur": seconds * 1e6,
+                **complete,
+            }
+            for node, started, seconds in self._spans
+        ]
+        with atomic_write(path) as file:
+            file.write(json.dumps({"traceEvents": events, "displayTimeUnit": "ms"}).encode())

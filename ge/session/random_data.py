@@ -1,0 +1,167 @@
+"""Seeded stand-ins for the inputs and weights that a user does not have."""
+
+import math
+import re
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..compiler.inference import Inference
+from ..compiler.memory import check_memory
+from ..error import GeError, GeWarning
+from ..graph import DataType, Graph, Node, Port, Tensor, dtypes
+from ..graph.casting import cast
+from ..graph.dtypes import Array
+from ..graph.node import CONST_TYPES
+from ..graph.order import reachable
+from ..registry import Site, Spec
+from ..registry.settings import Settings
+from ..registry.spec import NotKnown
+
+
+def _along(port: str, axis: Callable[[Site], int]) -> Callable[[Site], Any]:
+    return lambda site: site.input(port).dims[axis(site)]
+
+
+def _leading(port: str) -> Callable[[Site], Any]:
+    """Each index is a row of coordinates into the leading axes."""
+    return lambda site: site.input(port).dims[: site.input("indices").dims[-1]]
+
+
+def _indexed_axes(site: Site) -> int:
+    marks = site.input("indexed_sizes").values() if "indexed_sizes" in site._operator.input_index else None
+    marks = marks or site.attrs.get("indices_mask") or [1] * len(site.input("indices"))
+    return min(dim for dim, mark in zip(site.input("x").dims, marks, strict=False) if mark)
+
+
+def _scatter_start(site: Site) -> int:
+    """An index is where a block of updates starts, and may come with the batch that it goes to."""
+    var, updates, axis = site.input("var").dims, site.input("updates").dims, site.attrs["axis"]
+    return min(var[axis] - updates[axis] + 1, var[0] if site.input("indices").rank > 1 else var[axis])
+
+
+# For each operator that takes indices: their port, and the number that they must stay below.
+_INDEX_PORTS: dict[str, tuple[str, Callable[[Site], Any]]] = {
+    "Gather": ("indices", _along("x", lambda site: site.attrs["batch_dims"])),
+    "GatherV2": ("indices", _along("x", lambda site: site.input("axis").item())),
+    "GatherV2D": ("indices", _along("x", lambda site: site.attrs["axis"])),
+    "GatherElements": ("index", _along("x", lambda site: site.attrs["dim"])),
+    "GatherNd": ("indices", _leading("x")),
+    "GetRows": ("indices", _along("table", lambda site: -2)),
+    "IndexByTensor": ("indices", _indexed_axes),
+    "InplaceIndexAdd": ("indices", _along("var", lambda site: site.attrs["axis"])),
+    "OneHot": ("x", lambda site: site.input("depth").item()),
+    "Scatter": ("indices", _scatter_start),
+    "ScatterAdd": ("indices", _along("var", lambda site: 0)),
+    "ScatterElements": ("indices", _along("data", lambda site: site.attrs["axis"])),
+    "ScatterElementsV2": ("indices", _along("var", lambda site: site.attrs["axis"])),
+    "ScatterNd": ("indices", lambda site: site.input("shape").values()[: site.input("indices").dims[-1]]),
+    "ScatterNdAdd": ("indices", _leading("var")),
+    "ScatterNdUpdate": ("indices", _leading("var")),
+    "ScatterUpdate": ("indices", _along("var", lambda site: 0)),
+    "TensorScatterUpdate": ("indices", _leading("x")),
+}
+
+# These hand on the values that they are given.
+_MOVERS = re.compile(
+    "BroadcastTo|Cast|Concat.*|Expand(Dims)?|Flatten.*|Identity|Pack|Permute|Reshape|Slice|Squeeze.*"
+    "|StridedSlice.*|TensorMove|Tile|TransposeD?|Unpack|Unsqueeze.*"
+)
+_MEASURERS = ("Shape", "Size", "Rank")  # these read no values
+
+
+def index_bound(site: Site, slot: int) -> int | None:
+    """The number that the input at `slot` must stay below if it holds indices; None if it holds none.
+
+    For rows of coordinates it is the smallest of their bounds.
+    """
+    port, bound = _INDEX_PORTS.get(site.node.type, (None, None))
+    if port is None or bound is None or slot not in site._connected(port):
+        return None
+    try:
+        return max(int(np.min(bound(site))), 1)
+    except (NotKnown, IndexError, ValueError):
+        return 1
+
+
+def random_inputs(graph: Graph, seed: int, given: dict[int, Array]) -> list[Array]:
+    """The graph's inputs: those in `given`, by position, and drawn ones for the rest."""
+    nodes = graph.inputs
+    known = {nodes[i]: Spec(dtypes.from_numpy(x.dtype), x.shape, value=x) for i, x in given.items()}
+    inference = Inference(lenient=True).visit(graph, known)
+    return [
+        given[index] if index in given else _input(node, inference, np.random.default_rng([seed, index]))
+        for index, node in enumerate(nodes)
+    ]
+
+
+def fill_stripped_weights(graph: Graph, seed: int) -> None:
+    """Give the floating-point constants that a dump lost values of a size that keeps activations finite."""
+    rng, filled = np.random.default_rng([seed, 1 << 32]), 0
+    for node in graph.get_all_nodes():
+        value = node.attrs.get("value")
+        if node.type not in CONST_TYPES or "location" in node.attrs or getattr(value, "has_data", False):
+            continue
+        desc = value.get_tensor_desc() if isinstance(value, Tensor) else node.get_output_desc(0)
+        spec = Spec._declared(desc)
+        if not (dtypes.is_float(spec.dtype) and spec.is_static):
+            found = f"{node} has no values, and those of {spec} cannot be made up"
+            raise GeError(f"{found}: dump the graph again with DUMP_GE_GRAPH=1")
+        weights = _normal(spec, rng) / math.sqrt(spec.size / max(spec.shape, default=1) or 1)
+        if any("var" in user.input_names[slot] for user, slot in node.get_out_data_nodes_and_port_indexes(0)):
+            weights = np.abs(weights) + 0.5
+        node.attrs["value"] = Tensor._of(cast(np.asarray(weights), spec.dtype), spec.dtype, desc)
+        filled += 1
+    if filled:
+        message = f"{filled} constants had no values and got random ones: the outputs are not the model's"
+        warnings.warn(message, GeWarning, stacklevel=2)
+
+
+def _input(node: Node, inference: Inference, rng: np.random.Generator) -> Array:
+    spec = inference[Port(node)]
+    if not spec.is_static:
+        raise GeError(f"input {node.name!r} is declared as {spec}: say its size with --shape {node.name}=...")
+    values = _normal(spec, rng)
+    if dtypes.is_complex(spec.dtype):
+        values = values + 1j * _normal(spec, rng)
+    elif spec.dtype is DataType.DT_BOOL:
+        values = values > 0
+    elif not dtypes.is_float(spec.dtype):
+        values = rng.integers(*_integer_range(node, inference), spec.shape)
+    return cast(np.asarray(values), spec.dtype)
+
+
+def _normal(spec: Spec, rng: np.random.Generator) -> Array:
+    check_memory(16 * spec.size, Settings())
+    return rng.standard_normal(spec.shape)
+
+
+def _integer_range(node: Node, inference: Inference) -> tuple[int, int]:
+    """Valid indices for what serves as indices, and otherwise small numbers that can be divided by."""
+
+    def keeps_values(user: Node) -> bool:
+        return _MOVERS.fullmatch(user.type) is not None and not dtypes.is_inexact(inference[Port(user)].dtype)
+
+    def is_integral(user: Node) -> bool:
+        is_float = any(dtypes.is_inexact(spec.dtype) for spec in inference.outputs[user])
+        return not is_float and user.type not in _MEASURERS
+
+    def bounds(sources: dict[Node, None]) -> list[int]:
+        readers = (
+            (inference.sites[user], slot)
+            for source in sources
+            for user in source.users
+            for slot, port in enumerate(user.inputs)
+            if port and port.node is source and user in inference.sites
+        )
+        return [bound for reader in readers if (bound := index_bound(*reader)) is not None]
+
+    largest = 2 ** (dtypes.bits(inference[Port(node)].dtype) - 1)
+    if direct := bounds(reachable([node], lambda source: filter(keeps_values, source.users))):
+        return 0, min(*direct, largest)
+    # Indices that are computed from it, and masks, are safest with zeros and ones.
+    if "mask" in node.name.lower() or bounds(reachable([node], lambda n: filter(is_integral, n.users))):
+        return 0, 2
+    return 1, max(min(10, largest), 2)
