@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ge.compiler.summary import summarise
-from ge.formats import load
+from ge.formats.graph_file import load
 from ge.graph import Shape
 from ge.session.feeding import reshape_inputs
 from ge.session.options import device_name
