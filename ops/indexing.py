@@ -1,0 +1,40 @@
+"""What the operators that take indices share: the bounds check, and the elements that indices point to."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ge.error import GeError
+from ge.graph.dtypes import Array
+
+
+def checked(
+    indices: Array, length: int, *, axis: int, name: str = "indices", of: str = "data", wrap: bool = True
+) -> Array:
+    """`indices` as positions from 0 along an axis of `length` elements, or an error for the first bad one.
+
+    With `wrap`, a negative index counts from the end. `name`, `axis` and `of` say in the message which input
+    holds the indices, and which axis of which input they select from. The result may be `indices` itself.
+    """
+    if indices.size == 0:
+        return indices.astype(np.intp)
+    lowest, least = -length if wrap else 0, int(indices.min())
+    if least < lowest or int(indices.max()) >= length:
+        position = np.unravel_index(np.argmax((indices < lowest) | (indices >= length)), indices.shape)
+        where = f"{name}[{', '.join(map(str, position))}]" if position else name
+        elements = "1 element" if length == 1 else f"{length} elements"
+        valid = f"valid: {lowest} to {length - 1}" if length else "no index is valid"
+        raise GeError(f"{where} is {indices[position]}, but axis {axis} of {of} has {elements} ({valid})")
+    positions = indices.astype(np.intp, copy=False)
+    return np.where(positions < 0, positions + length, positions) if least < 0 else positions
+
+
+def element_offsets(positions: Array, shape: Sequence[int], axis: int) -> Array:
+    """For each entry of `positions`, the row-major offset of the element of `shape` that it points to.
+
+    That element has the entry's own index, but for `axis`, where it has the entry's value.
+    """
+    coordinates = list(np.indices(positions.shape, sparse=True))
+    coordinates[axis] = positions
+    return np.asarray(sum(each * math.prod(shape[at + 1 :]) for at, each in enumerate(coordinates)))
