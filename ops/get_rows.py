@@ -63,7 +63,8 @@ def _encoding(name: str) -> _Encoding:
     types = gguf.GGMLQuantizationType.__members__
     if name not in types:
         raise GeError(f"table_type is {name!r}, which is not one of ggml's types.{did_you_mean(name, types)}")
-    encoding = _Encoding(*gguf.GGML_QUANT_SIZES[types[name]], partial(gguf.dequantize, qtype=types[name]))
+    block_size, block_bytes = gguf.GGML_QUANT_SIZES[types[name]]
+    encoding = _Encoding(block_size, block_bytes, partial(gguf.dequantize, qtype=types[name]))
     try:
         encoding.decode(np.zeros((1, encoding.block_bytes), np.uint8))
     except NotImplementedError:

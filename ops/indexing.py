@@ -35,6 +35,6 @@ def element_offsets(positions: Array, shape: Sequence[int], axis: int) -> Array:
 
     That element has the entry's own index, but for `axis`, where it has the entry's value.
     """
-    coordinates = list(np.indices(positions.shape, sparse=True))
+    coordinates: list[Array] = list(np.indices(positions.shape, sparse=True))
     coordinates[axis] = positions
     return np.asarray(sum(each * math.prod(shape[at + 1 :]) for at, each in enumerate(coordinates)))

@@ -1,0 +1,117 @@
+"""Compiled kernels on disk, one file each, named by a digest of all that shaped them.
+
+numba's own cache does not do here. Its index is not safe from two processes that fill it at once, it misses
+edits to the modules that a kernel imports, and it fails where it finds no folder to write to.
+"""
+
+import hashlib
+import os
+import pickle
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+
+from ge.error import GeError
+from ge.formats.atomic import atomic_write
+
+_MAX_FILES = 4096
+_SUFFIX = ".kernel"
+_VERSIONS = (sys.version, np.__version__, numba.__version__, llvmlite.__version__)
+_SIBLING_IMPORT = re.compile(rb"^from \.(\w+|) import (\([^)]*|.*)", re.MULTILINE)
+
+
+def folder() -> Path | None:
+    """Where kernels are kept, or None if this user has no such place."""
+    if chosen := os.environ.get("GE_RUN_CACHE_DIR"):
+        return Path(chosen)
+    base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+    path = Path(base or os.path.expanduser("~/.cache"))
+    return path / "ge-run" if base or path.is_absolute() else None
+
+
+def identity(value: Any) -> str:
+    """A digest of a function's source and of the values that it closes over. Other values go by `repr`."""
+    if isinstance(value, np.ndarray):
+        return _digest(value.dtype, value.shape, value.tobytes())
+    function = getattr(value, "py_func", None) or getattr(value, "_defn", value)
+    if not hasattr(function, "__code__"):
+        return repr(value)
+    code = function.__code__
+    captured = [identity(cell.cell_contents) for cell in function.__closure__ or ()]
+    return _digest(_source_digest(code.co_filename), code.co_name, code.co_firstlineno, captured)
+
+
+class KernelCache:
+    """What a numba dispatcher asks for one function's machine code before it compiles any."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self.cache_path = folder()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # A file that is missing, damaged or foreign only costs a compilation.
+        with suppress(Exception):
+            with self._path(signature, context.codegen()).open("rb") as file:
+                is_ours = not hasattr(os, "getuid") or os.fstat(file.fileno()).st_uid in (0, os.getuid())
+                checksum, payload = file.read(32), file.read()
+            if is_ours and hashlib.sha256(payload).digest() == checksum:
+                rtsys.initialize(context)
+                return CompileResult._rebuild(context, *pickle.loads(payload))
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:
+            return  # it holds addresses that are good in this process alone
+        with suppress(OSError, GeError):
+            path = self._path(signature, result.codegen)
+            payload = serialize.dumps(result._reduce())
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with atomic_write(path) as file:
+                file.write(hashlib.sha256(payload).digest() + payload)
+            _drop_oldest(path.parent)
+
+    def flush(self) -> None:
+        """Nothing is ever stale, since a change gives another name."""
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        if self.cache_path is None:
+            raise FileNotFoundError
+        key = _digest(identity(self._function), str(signature), codegen.magic_tuple(), _VERSIONS)
+        return self.cache_path / f"{self._function.__name__}-{key[:32]}{_SUFFIX}"
+
+
+def _drop_oldest(directory: Path) -> None:
+    if len(paths := list(directory.glob(f"*{_SUFFIX}"))) > _MAX_FILES:
+        for path in sorted(paths, key=os.path.getmtime)[: _MAX_FILES // 4]:
+            path.unlink(missing_ok=True)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+@cache
+def _source_digest(filename: str) -> str:
+    """Covers the file, and those beside it that it imports, directly or not."""
+    sources: dict[Path, bytes] = {}
+    pending = [Path(filename)]
+    while pending:
+        if (path := pending.pop()) not in sources and path.is_file():
+            sources[path] = path.read_bytes()
+            for module, names in _SIBLING_IMPORT.findall(sources[path]):
+                pending += [
+                    path.with_name(f"{name.decode()}.py") for name in re.findall(rb"\w+", module or names)
+                ]
+    # With no source to go by, nothing may be taken from another process.
+    return _digest(*sources.values()) if sources else os.urandom(16).hex()

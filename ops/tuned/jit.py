@@ -1,0 +1,54 @@
+"""The decorators that compile a function with numba."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba import extending
+from numba.core.compiler_lock import global_compiler_lock
+
+from .cache import KernelCache, identity
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+# numpy's error model makes a division by zero an infinity, not a branch that keeps a loop from vectorising.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+if hasattr(os, "register_at_fork"):
+    # A child would otherwise inherit the lock from a thread that it does not inherit.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
+
+
+def compiled(function: _F) -> _F:
+    """A function that runs without the GIL, compiled once for each type of arguments and kept on disk.
+
+    It may be a closure over plain values and functions: each closure is a kernel of its own. An array that is
+    read-only or strided has another type than one that is not, so pass inputs through `arrays.source`.
+    """
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(_named_uniquely(function))
+    dispatcher._cache = KernelCache(function)
+    return cast(_F, dispatcher)
+
+
+def subroutine(function: _F) -> _F:
+    """A function that only compiled ones call. It is inlined into them, and cached as part of them."""
+    return cast(
+        _F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(_named_uniquely(function))
+    )
+
+
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """A function for compiled ones to call, given as numba's intrinsics are: by the IR that it emits."""
+    return extending.intrinsic(definition)
+
+
+def _named_uniquely(function: _F) -> _F:
+    # numba links by name, so cached closures of one function would be taken for each other.
+    if function.__closure__:
+        function.__qualname__ += f"_{identity(function)[:16]}"
+    return function

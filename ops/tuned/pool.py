@@ -1,0 +1,218 @@
+"""The one pool of threads that all tuned kernels share.
+
+The caller works too, and whoever is free takes the next task, so a call completes however few workers are
+idle or awake. Waking a thread takes longer than many kernels run. A worker therefore spins for a moment
+before it sleeps, and both sides wait without the GIL, so that neither is put to sleep asking for it.
+"""
+
+import atexit
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from ge.graph.dtypes import Array
+
+from .jit import compiled, intrinsic
+
+_T = TypeVar("_T")
+
+_POSTED, _FINISHED = 0, 16  # where a worker's two counters lie, a cache line apart
+_SPINS = 2000  # each offers the core to other threads, and takes up to a microsecond if none wants it
+_HEAD_START = 8000  # loads: some 2 microseconds, for the caller to enter its own kernel and drop the GIL
+_LEAST_WORK = 1 << 14  # elements; less is done sooner than it is handed over
+
+
+def each(task: Callable[[int], _T], count: int, threads: int) -> list[_T]:
+    """`[task(0), ..., task(count - 1)]`, on at most `threads` threads. A task should release the GIL."""
+    if count < 2 or threads < 2:
+        return [task(index) for index in range(count)]
+    job = _Job(task, count)
+    pool = _pool
+    workers = pool.borrow(min(threads, count) - 1)
+    try:
+        for worker in workers:
+            worker.post(job)
+        job.work()
+        for worker in workers:
+            worker.wait()
+    finally:
+        pool.idle += workers
+    if job.errors:
+        raise job.errors[min(job.errors)]
+    return job.results
+
+
+def split(
+    function: Callable[..., _T], count: int, threads: int, *arguments: Any, cost: int = _LEAST_WORK
+) -> list[_T]:
+    """Call `function(start, stop, *arguments)` on ranges that cover `range(count)`, and list what it returns.
+
+    `cost` is the number of elements that one item stands for: little work is not split. The ranges depend on
+    `threads`, so no result may depend on them.
+    """
+    pieces = min(threads, count, count * cost // _LEAST_WORK)
+    if pieces < 2:
+        return [function(0, count, *arguments)]
+    return each(
+        lambda at: function(count * at // pieces, count * (at + 1) // pieces, *arguments), pieces, threads
+    )
+
+
+class _Job:
+    __slots__ = ("_indexes", "_task", "errors", "results")
+
+    def __init__(self, task: Callable[[int], Any], count: int) -> None:
+        self._task = task
+        self._indexes = list(range(count - 1, -1, -1))
+        self.results: list[Any] = [None] * count
+        self.errors: dict[int, BaseException] = {}
+
+    def work(self) -> None:
+        while not self.errors:
+            try:
+                index = self._indexes.pop()
+            except IndexError:
+                return
+            try:
+                self.results[index] = self._task(index)
+            except BaseException as error:
+                self.errors[index] = error
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._inbox: SimpleQueue[tuple[int, _Job | None]] = SimpleQueue()
+        self._counters = np.zeros(2 * _FINISHED, np.int64)
+        self._ticket = 0
+        self.thread = threading.Thread(target=self._serve, name="ge-run kernels", daemon=True)
+        self.thread.start()
+
+    def post(self, job: _Job | None) -> None:
+        self._ticket += 1
+        self._inbox.put((self._ticket, job))
+        self._counters[_POSTED] = self._ticket
+
+    def wait(self) -> None:
+        """Wait for the job posted last, or take it back if it has not been started."""
+        try:
+            self._inbox.get_nowait()
+        except Empty:
+            while not _reaches(self._counters, _FINISHED, self._ticket):
+                time.sleep(5e-5)
+
+    def _serve(self) -> None:
+        np.seterr(all="ignore")
+        while True:
+            ticket, job = self._inbox.get()
+            if job is None:
+                return
+            job.work()
+            del job  # it holds the run's arrays
+            _finish_and_linger(self._counters, ticket)
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.idle: list[_Worker] = []
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def borrow(self, count: int) -> list[_Worker]:
+        """Up to `count` workers. The pool grows to the most that one call asked for, and no further."""
+        with self._lock:
+            if self._size < count:
+                self._grow(count)
+            return [self.idle.pop() for _ in range(min(count, len(self.idle)))]
+
+    def _grow(self, size: int) -> None:
+        # Compiled here, where a failure reaches the caller.
+        counters = np.ones(2 * _FINISHED, np.int64)
+        _finish_and_linger(counters, 0)
+        _reaches(counters, _FINISHED, 0)
+        while self._size < size:
+            try:
+                self.idle.append(_Worker())
+            except RuntimeError:
+                return  # the system has no more threads to give
+            self._size += 1
+
+
+def _replace_pool() -> None:
+    global _pool
+    _pool = _Pool()
+
+
+@atexit.register
+def _stop_workers() -> None:
+    """No worker may still be spinning in compiled code when the interpreter frees it."""
+    while _pool.idle:
+        worker = _pool.idle.pop()
+        worker.post(None)
+        worker.thread.join()
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_replace_pool)
+
+
+@compiled
+def _reaches(counters: Array, which: int, ticket: int) -> bool:
+    for _ in range(_SPINS):
+        if _load(counters, which) >= ticket:
+            return True
+        _yield()
+    return False
+
+
+@compiled
+def _finish_and_linger(counters: Array, ticket: int) -> None:
+    _store(counters, _FINISHED, ticket)
+    for _ in range(_SPINS):
+        if _load(counters, _POSTED) > ticket:
+            break
+        _yield()
+    for _ in range(_HEAD_START):
+        _load(counters, _POSTED)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.gep(
+        context.make_array(signature.args[0])(context, builder, arguments[0]).data, [arguments[1]]
+    )
+
+
+@intrinsic
+def _load(typing: Any, counters: Any, which: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load_atomic(_address(context, builder, signature, arguments), "acquire", 8)
+
+    return types.int64(counters, types.intp), emit
+
+
+@intrinsic
+def _store(typing: Any, counters: Any, which: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store_atomic(arguments[2], _address(context, builder, signature, arguments), "release", 8)
+
+    return types.void(counters, types.intp, types.int64), emit
+
+
+@intrinsic
+def _yield(typing: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        name = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.IntType(32), []), name), []
+        )
+
+    return types.void(), emit

@@ -1,0 +1,105 @@
+"""Arithmetic that emits LLVM IR, so that a formula is written once, as Python, for scalars and vectors."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+
+FLOAT, INT32, INT16 = ir.FloatType(), ir.IntType(32), ir.IntType(16)
+
+Operand: TypeAlias = "Traced | float"
+
+
+def _arithmetic(
+    on_floats: str, on_integers: str, swapped: bool = False
+) -> Callable[["Traced", Operand], "Traced"]:
+    def apply(self: "Traced", other: Operand) -> "Traced":
+        operands = [self.value, self.like(other).value]
+        emit = getattr(self.builder, on_floats if self.is_float else on_integers)
+        return self.wrap(emit(*(operands[::-1] if swapped else operands)))
+
+    return apply
+
+
+def _comparison(relation: str) -> Callable[["Traced", Operand], "Traced"]:
+    def apply(self: "Traced", other: Operand) -> "Traced":
+        emit = self.builder.fcmp_ordered if self.is_float else self.builder.icmp_signed
+        return self.wrap(emit(relation, self.value, self.like(other).value))
+
+    return apply
+
+
+class Traced:
+    """A value in a function being compiled. Floats follow IEEE 754, and integers are signed."""
+
+    def __init__(self, context: Any, builder: Any, value: Any) -> None:
+        self.context, self.builder, self.value = context, builder, value
+        self.lanes: int | None = getattr(value.type, "count", None)
+        self.element = value.type.element if self.lanes else value.type
+        self.is_float = not isinstance(self.element, ir.IntType)
+
+    __add__ = __radd__ = _arithmetic("fadd", "add")
+    __mul__ = __rmul__ = _arithmetic("fmul", "mul")
+    __sub__, __rsub__ = _arithmetic("fsub", "sub"), _arithmetic("fsub", "sub", swapped=True)
+    __truediv__, __rtruediv__ = _arithmetic("fdiv", ""), _arithmetic("fdiv", "", swapped=True)
+    __and__, __or__, __xor__ = _arithmetic("", "and_"), _arithmetic("", "or_"), _arithmetic("", "xor")
+    __lshift__, __rshift__ = _arithmetic("", "shl"), _arithmetic("", "ashr")
+    __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
+    equals = _comparison("==")
+
+    def __neg__(self) -> "Traced":
+        return self.wrap(self.builder.fneg(self.value)) if self.is_float else 0 - self
+
+    def __abs__(self) -> "Traced":
+        return self.call("fabs")
+
+    def __bool__(self) -> bool:
+        raise TypeError("a traced value is not known while compiling: use `where`")
+
+    def wrap(self, value: Any) -> "Traced":
+        return Traced(self.context, self.builder, value)
+
+    def like(self, other: Operand) -> "Traced":
+        """`other` as a value of this type."""
+        if isinstance(other, Traced):
+            return other
+        constant = self.element(float(np.float32(other)) if self.element == FLOAT else other)
+        return self.wrap(self.value.type([constant] * self.lanes) if self.lanes else constant)
+
+    def convert(self, instruction: str, element: Any) -> "Traced":
+        """Apply one of LLVM's conversions, such as `bitcast` or `zext`, to each lane."""
+        to = ir.VectorType(element, self.lanes) if self.lanes else element
+        return self.wrap(getattr(self.builder, instruction)(self.value, to))
+
+    def call(self, name: str, *others: Operand) -> "Traced":
+        """Apply one of LLVM's float32 functions, such as `sqrt`."""
+        values = [self.value, *(self.like(other).value for other in others)]
+        signature = ir.FunctionType(self.value.type, [self.value.type] * len(values))
+        full_name = f"llvm.{name}.v{self.lanes}f32" if self.lanes else f"llvm.{name}.f32"
+        function = cgutils.get_or_insert_function(self.builder.module, signature, full_name)
+        return self.wrap(self.builder.call(function, values))
+
+    def is_nan(self) -> "Traced":
+        return self.wrap(self.builder.fcmp_unordered("uno", self.value, self.value))
+
+    def bits(self) -> "Traced":
+        return self.convert("bitcast", INT32)
+
+    def as_float(self) -> "Traced":
+        """The float32 that has these bits."""
+        return self.convert("bitcast", FLOAT)
+
+
+def where(condition: Traced, chosen: Operand, otherwise: Operand) -> Traced:
+    model = chosen if isinstance(chosen, Traced) else otherwise
+    assert isinstance(model, Traced)
+    return model.wrap(
+        model.builder.select(condition.value, model.like(chosen).value, model.like(otherwise).value)
+    )
+
+
+def multiply_add(a: Traced, b: Operand, c: Operand) -> Traced:
+    """`a * b + c`, rounded once on a processor that can."""
+    return a.call("fmuladd", b, c)
