@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help proto test lint types format clean
+.PHONY: bench help proto test lint types format clean
 
 help: ## List what a contributor can do
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
@@ -20,6 +20,9 @@ $(VENV)/has-%: pyproject.toml | $(BIN)/python
 
 test: $(VENV)/has-test ## Run the tests
 	$(BIN)/python -m pytest --quiet --numprocesses auto
+
+bench: $(VENV)/has-bench ## Time ge-run beside its peers; ONLY="scatter rows" picks groups
+	$(BIN)/python -m benchmarks $(ONLY)
 
 lint: $(VENV)/has-test ## Check the style of all code
 	$(BIN)/ruff check .

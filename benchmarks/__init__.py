@@ -1,0 +1,1 @@
+"""ge-run's speed beside its peers'. Each module with a function `run(bench)` is a group of rows."""
