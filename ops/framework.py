@@ -1,5 +1,6 @@
 """Where values enter and leave a graph, and the state that it keeps."""
 
+from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
@@ -35,7 +36,7 @@ def _constant(*, value: Tensor | None, site: Site) -> Spec:
     if value is None:
         return _as_declared(site=site)
     spec = Spec._declared(value.get_tensor_desc())
-    return Spec(spec.dtype, spec.shape, spec.format, value.numpy()) if value.has_data else spec
+    return replace(spec, value=value.numpy()) if value.has_data else spec
 
 
 def _variable(x: Spec | None, *, value: Tensor | None = None, site: Site) -> Spec:

@@ -1,7 +1,7 @@
 """Working out the type, shape and format of every tensor, and the values of the small constant ones."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -11,13 +11,15 @@ import numpy as np
 from ..error import GeError, located
 from ..graph import DataType, Format, Graph, Node, Port, TensorDesc
 from ..graph.casting import cast
+from ..graph.layouts import is_blocked
 from ..graph.limits import MAX_NESTING, MAX_RANK
 from ..graph.node import INPUT_TYPES, VARIABLE_TYPES
 from ..graph.order import run_order
 from ..registry import Site, Spec, catalog
 from ..registry.promotion import with_precision
 from ..registry.settings import Settings
-from ..registry.spec import UNKNOWN, NotKnown
+from ..registry.spec import SMALL, UNKNOWN, NotKnown
+from . import storage
 from .binding import read_only, reference_kernel
 from .boundary import argument_indexes, result_ports
 from .faults import at_node
@@ -27,7 +29,6 @@ PRECISION_ATTR = "_ge_run_precision"
 
 _SOURCE_TYPES = INPUT_TYPES | VARIABLE_TYPES  # their input is a dummy
 _UNSAID_FORMATS = (Format.FORMAT_ND, Format.FORMAT_RESERVED)
-_SMALL = 256  # elements: enough for any tensor that describes a shape
 
 
 class Inference:
@@ -75,16 +76,33 @@ class Inference:
 
     def site(self, node: Node, inputs: Sequence[Spec | None], given: Spec | None = None) -> Site:
         """The site of `node` for these inputs, with its outputs inferred."""
-        operator = catalog.require(node.type)
-        inputs = [spec and _seen_as(spec, desc) for spec, desc in zip(inputs, node.input_descs, strict=True)]
-        site = Site(node, operator, inputs, self._settings)
+        if not storage.has_layouts(node):
+            return self._site(node, inputs, given, _stored_format)
+        pairs = zip(inputs, node.input_descs, strict=True)
+        inputs = [spec and storage.as_read(spec, desc) for spec, desc in pairs]
+        logical = self._site(node, [spec and storage.logical(spec) for spec in inputs], None, _logical_format)
+        site = Site(node, logical._operator, inputs, self._settings)
+        site._logical, site.outputs = logical, list(map(storage.stored, logical.outputs, node.output_descs))
+        return site
+
+    def _site(
+        self,
+        node: Node,
+        inputs: Sequence[Spec | None],
+        given: Spec | None,
+        format_of: Callable[[TensorDesc], Format],
+    ) -> Site:
+        pairs = zip(inputs, map(format_of, node.input_descs), strict=True)
+        inputs = [spec and _seen_as(spec, format) for spec, format in pairs]
+        site = Site(node, catalog.require(node.type), inputs, self._settings)
         if node.type not in _SOURCE_TYPES:
             site._check_connections()
         if self._check_types:
             site._check_types()
         if node.type != "NetOutput":
             outputs = self._apply_rule(site) if given is None else [given]
-            site.outputs = [_finished(node, *pair) for pair in zip(outputs, node.output_descs, strict=True)]
+            formats = map(format_of, node.output_descs)
+            site.outputs = [_finished(node, *pair) for pair in zip(outputs, formats, strict=True)]
         return site
 
     def _source(self, port: Port) -> Spec:
@@ -131,14 +149,22 @@ class Inference:
         return results
 
 
-def _seen_as(spec: Spec, desc: TensorDesc) -> Spec:
+def _stored_format(desc: TensorDesc) -> Format:
+    return desc.format
+
+
+def _logical_format(desc: TensorDesc) -> Format:
+    return desc.origin_format if is_blocked(desc.format) else desc.format
+
+
+def _seen_as(spec: Spec, format: Format) -> Spec:
     """A format on a node's own desc wins over the one that reaches it."""
-    if desc.format in _UNSAID_FORMATS or desc.format is spec.format:
+    if format in _UNSAID_FORMATS or format is spec.format:
         return spec
-    return dataclasses.replace(spec, format=desc.format)
+    return dataclasses.replace(spec, format=format, _layout=None)
 
 
-def _finished(node: Node, spec: Spec, desc: TensorDesc) -> Spec:
+def _finished(node: Node, spec: Spec, format: Format) -> Spec:
     if len(spec.shape) > MAX_RANK:
         raise GeError(f"an output has rank {len(spec.shape)}, more than the limit of {MAX_RANK}")
     if spec.has_rank and min(spec.shape, default=0) < -1:
@@ -147,7 +173,7 @@ def _finished(node: Node, spec: Spec, desc: TensorDesc) -> Spec:
     if precision is not None and (dtype := with_precision(spec.dtype, DataType(precision))) is not spec.dtype:
         value = None if spec.value is None else read_only(cast(spec.value, dtype))
         spec = dataclasses.replace(spec, dtype=dtype, value=value)
-    return _seen_as(spec, desc)
+    return _seen_as(spec, format)
 
 
 def _evaluated(site: Site) -> list[Spec]:
@@ -156,10 +182,12 @@ def _evaluated(site: Site) -> list[Spec]:
     if not inputs or any(spec.value is None for spec in inputs):
         return site.outputs
     is_plain = site._operator.is_builtin and not node.subgraphs and node.type not in ("Switch", "Merge")
-    if is_plain and all(spec.is_static and spec.size <= _SMALL for spec in (*inputs, *site.outputs)):
+    if is_plain and all(spec.is_static and spec.size <= SMALL for spec in (*inputs, *site.outputs)):
         # A failure here belongs to the run, which may never reach this node.
         with suppress(GeError):
-            values = reference_kernel(site)(*(spec and spec.value for spec in site.inputs))
+            values = storage.on_storage(site, reference_kernel)(
+                *(spec and spec.value for spec in site.inputs)
+            )
             pairs = zip(site.outputs, values, strict=True)
             return [dataclasses.replace(spec, value=read_only(value)) for spec, value in pairs]
     return site.outputs

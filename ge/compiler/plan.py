@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from ..error import GeError
 from ..graph import DataType, Format, Graph, Node, Port, dtypes
@@ -14,6 +16,7 @@ from ..registry import Site, Spec
 from ..registry.settings import Settings
 from ..registry.site import Kernel
 from ..registry.tuning import tuned_kernel
+from . import storage
 from .binding import read_only, reference_kernel
 from .boundary import argument_indexes, result_ports
 from .faults import at_node
@@ -118,18 +121,20 @@ class Planner:
             return None
         if all(spec is None or spec.is_static for spec in (*site.inputs, *site.outputs)):
             return self._bind(site)
-        return lambda *arrays: self._bind(self._resolve(site, arrays))(*arrays)
+        return partial(self._run_unplanned, site)
 
     def _bind(self, site: Site) -> Kernel:
-        reference = reference_kernel(site)
-        return self._device_kernel(site, tuned_kernel(site, reference) or reference)
+        return self._device_kernel(site, storage.on_storage(site, fastest_kernel))
+
+    def _run_unplanned(self, site: Site, *arrays: Any) -> Sequence[Array]:
+        resolved = self._resolve(site, arrays)
+        results = self._bind(resolved)(*(None if array is None else np.asarray(array) for array in arrays))
+        return storage.with_layouts(results, resolved.outputs)
 
     def _resolve(self, site: Site, arrays: Sequence[Array | None]) -> Site:
         """Infer again, from the arrays themselves, a node whose shapes only the run could tell."""
         specs = [
-            spec
-            if array is None or spec is None
-            else Spec(dtype_of(array, spec), array.shape, spec.format, array)
+            spec if array is None or spec is None else spec_of(array, spec)
             for array, spec in zip(arrays, site.inputs, strict=True)
         ]
         was_unchecked = any(spec and spec.dtype is DataType.DT_UNDEFINED for spec in site.inputs)
@@ -137,6 +142,18 @@ class Planner:
         resolved = Inference(self._settings, check_types=check_types).site(site.node, specs)
         check_memory(sum(spec.nbytes for spec in resolved.outputs), self._settings)
         return resolved
+
+
+def fastest_kernel(site: Site) -> Kernel:
+    """The tuned kernel for a site, or else the reference one."""
+    reference = reference_kernel(site)
+    return tuned_kernel(site, reference) or reference
+
+
+def spec_of(array: Array, spec: Spec) -> Spec:
+    """All there is to know of an array that `spec` describes in part."""
+    layout = storage.layout_of(array, spec)
+    return Spec(dtype_of(array, spec), array.shape, spec.format, np.asarray(array), layout)
 
 
 def dtype_of(array: Array, spec: Spec) -> DataType:

@@ -311,6 +311,20 @@ class Layout:
             raise GeError(f"the data has shape {list(array.shape)}, but {self} needs {list(shape)}")
 
 
+def declared_layout(desc: TensorDesc) -> Layout | None:
+    """The desc's blocked layout, if it names one and says what logical tensor that holds."""
+    if not is_blocked(desc.format):
+        return None
+    try:
+        layout = Layout.of(desc)
+    except GeError:
+        # Files repeat the stored shape where they know no origin.
+        if desc.origin_shape == desc.shape:
+            return None
+        raise
+    return layout if layout.is_blocked else None
+
+
 def _permute(array: Array, axes: str, wanted: str) -> Array:
     return np.ascontiguousarray(array.transpose([axes.index(axis) for axis in wanted]))
 

@@ -23,7 +23,17 @@ class Site:
     still empty.
     """
 
-    __slots__ = ("_operands", "_operator", "_settings", "_slots", "attrs", "inputs", "node", "outputs")
+    __slots__ = (
+        "_logical",
+        "_operands",
+        "_operator",
+        "_settings",
+        "_slots",
+        "attrs",
+        "inputs",
+        "node",
+        "outputs",
+    )
 
     def __init__(
         self, node: Node, operator: Operator, inputs: Sequence[Spec | None], settings: Settings
@@ -32,6 +42,7 @@ class Site:
         self.attrs = operator.resolve_attrs(node)
         self.inputs = inputs
         self.outputs: list[Spec] = []
+        self._logical: Site | None = None  # what the rule and the kernel see, where tensors are blocked
         self._operator = operator
         self._settings = settings
         self._slots = locate_ports(operator.inputs, node.input_names, "input")

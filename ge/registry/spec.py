@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..error import GeError
-from ..graph import DataType, Format, TensorDesc, dtypes
+from ..graph import DataType, Format, Layout, TensorDesc, dtypes
 from ..graph.casting import widen
 from ..graph.dtypes import Array
+from ..graph.layouts import declared_layout
 from ..graph.shape import UNKNOWN_RANK, describe
+
+SMALL = 256  # elements: enough for any tensor that describes a shape
 
 
 class NotKnown(Exception):
@@ -25,12 +28,15 @@ class Spec:
     shape: tuple[int, ...] = UNKNOWN_RANK
     format: Format = Format.FORMAT_ND
     value: Array | None = None
+    _layout: Layout | None = None  # where the format is a blocked one: the logical tensor that it holds
 
     @classmethod
     def _declared(cls, desc: TensorDesc) -> "Spec":
-        return cls(desc.data_type, tuple(desc.shape), desc.format)
+        return cls(desc.data_type, tuple(desc.shape), desc.format, None, declared_layout(desc))
 
     def _desc(self) -> TensorDesc:
+        if self._layout is not None:
+            return self._layout.to_desc(self.dtype)
         return TensorDesc(self.shape, self.format, self.dtype)
 
     @property
@@ -79,7 +85,8 @@ class Spec:
         """Another tensor of this kind. The format carries over while the rank does."""
         dims = self.shape if shape is None else tuple(shape)
         format = self.format if len(dims) == len(self.shape) else Format.FORMAT_ND
-        return Spec(self.dtype if dtype is None else dtype, dims, format)
+        layout = self._layout if dims == self.shape else None
+        return Spec(self.dtype if dtype is None else dtype, dims, format, None, layout)
 
     def __str__(self) -> str:
         return describe(self.dtype, self.shape)

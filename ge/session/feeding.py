@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiler.plan import Signature, dtype_of
+from ..compiler.plan import Signature, dtype_of, spec_of
 from ..error import GeError
 from ..graph import DataType, Format, Graph, Node, Tensor, dtypes, encoding
 from ..graph.casting import cast
@@ -81,10 +81,12 @@ def hand_over(results: Sequence[Array], specs: Sequence[Spec]) -> list[Tensor]:
     for array, spec in zip(results, specs, strict=False):
         flags, owner = array.flags, id(array if array.base is None else array.base)
         if not (flags.writeable and flags.c_contiguous) or owner in owners:
-            array = np.array(array, order="C")
+            array = array.copy()
         owners.add(owner)
         tensor = Tensor._of(array, dtype_of(array, spec))
-        tensors.append(tensor if spec.format is _ND else tensor.set_format(spec.format))
+        if spec.format is not _ND:
+            tensor = Tensor._of(np.asarray(array), tensor.data_type, spec_of(array, spec)._desc())
+        tensors.append(tensor)
     return tensors
 
 
