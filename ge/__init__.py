@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from .error import SUCCESS, GeError, GeWarning, UnsupportedError
 from .formats.graph_file import load, save
-from .graph import DataType, ElementMap, Format, Graph, Placement, Shape, Tensor, TensorDesc, format_tensor
+from .graph import (
+    DataType,
+    ElementMap,
+    Format,
+    Graph,
+    Layout,
+    Placement,
+    Shape,
+    Tensor,
+    TensorDesc,
+    format_tensor,
+)
 
 if TYPE_CHECKING:
     from . import op
@@ -42,6 +53,7 @@ __all__ = [
     "GeWarning",
     "Graph",
     "Input",
+    "Layout",
     "OptionalInput",
     "Output",
     "Placement",
