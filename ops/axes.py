@@ -1,0 +1,39 @@
+"""Which axes of a tensor an operator works along."""
+
+from collections.abc import Iterable
+
+from ge.error import GeError, UnsupportedError
+from ge.graph import Format, layouts
+from ge.registry import Spec, infer
+
+
+def chosen_axis(x: Spec, axis: int, name: str = "axis") -> int:
+    """An axis of `x`, counted from the front. As in PyTorch, a scalar counts as a vector of one element."""
+    if layouts.is_blocked(x.format):
+        format = layouts.format_name(x.format)
+        raise UnsupportedError(f"axes of a tensor in format {format} are not implemented: add a TransData")
+    return infer.axis(axis, max(x.rank, 1), name)
+
+
+def chosen_axes(x: Spec, axes: Iterable[int]) -> tuple[int, ...]:
+    """The axes of `x` that `axes` names, once each and in order. A scalar has none."""
+    found = {chosen_axis(x, axis, "an entry of axes") for axis in axes}
+    return tuple(sorted(found)) if x.rank else ()
+
+
+def channel_axis(x: Spec, default: str) -> int:
+    """Where the format of `x` puts the channels. An ND tensor is taken to be in the format `default`."""
+    format = default if x.format is Format.FORMAT_ND else layouts.format_name(x.format)
+    if format in ("NCHW", "NCDHW", "NCL"):
+        return min(1, x.rank - 1)
+    if format in ("NHWC", "NDHWC", "NLC", "ND"):
+        return x.rank - 1
+    raise UnsupportedError(
+        f"x is in format {format}, but only NCHW, NHWC, NCDHW, NDHWC and ND are implemented"
+    )
+
+
+def require_single(spec: Spec, name: str) -> None:
+    """Check an input that stands for one number, such as an axis."""
+    if spec.size not in (1, -1):
+        raise GeError(f"{name} is {spec}, but must hold one value")

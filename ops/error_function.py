@@ -1,0 +1,46 @@
+"""The error function and its complement on arrays, which numpy lacks.
+
+Each starts from the C library's value at the nearest point of a grid, and integrates exp(-t^2) over the short
+way that is left. Three Gauss-Legendre points do that to the precision of float64, in the far tail too.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ge.graph.dtypes import Array
+
+_STEPS = 256  # grid points in a unit; a power of two, so that each is exact
+_LIMIT = 28  # past this, erfc is zero even in float64
+_GAUSS_LEGENDRE = ((-math.sqrt(0.6), 5 / 9), (0.0, 8 / 9), (math.sqrt(0.6), 5 / 9))  # node, weight
+
+
+def erf(x: Array) -> Array:
+    start, rise = _from_grid(math.erf, x)
+    return np.copysign(start + rise, x)
+
+
+def erfc(x: Array) -> Array:
+    """1 - erf(x), without the cancellation."""
+    start, rise = _from_grid(math.erfc, x)
+    return start - rise
+
+
+def _from_grid(function: Callable[[float], float], x: Array) -> tuple[Array, Array]:
+    """`function` at the grid point nearest to `x`, and how much erf rises from there to `x`."""
+    x = np.clip(x, -_LIMIT, _LIMIT)
+    steps = np.rint(x * _STEPS)
+    half_way = (x - steps / _STEPS) / 2
+    middle = x - half_way
+    heights = sum(weight * np.exp(-np.square(middle + node * half_way)) for node, weight in _GAUSS_LEGENDRE)
+    # NaN has no place on the grid. Any will do, since its rise is NaN.
+    start = _table(function, x.dtype).take(steps.astype(np.intp) + _LIMIT * _STEPS, mode="clip")
+    return start, 2 / math.sqrt(math.pi) * half_way * heights
+
+
+@cache
+def _table(function: Callable[[float], float], dtype: np.dtype[Any]) -> Array:
+    return np.array([function(step / _STEPS) for step in range(-_LIMIT * _STEPS, _LIMIT * _STEPS + 1)], dtype)

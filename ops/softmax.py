@@ -1,0 +1,57 @@
+"""Softmax and its logarithm, over any set of axes jointly."""
+
+import numpy as np
+
+from ge.error import GeError
+from ge.graph import dtypes
+from ge.graph.dtypes import Array
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, reg_op
+
+from .axes import chosen_axes
+from .elementwise import unary
+from .summation import total
+
+
+def _normalised_axes(x: Spec, axes: list[int]) -> tuple[int, ...]:
+    if not axes:
+        raise GeError("attribute 'axes' is empty, but must name an axis to normalise over")
+    return chosen_axes(x, axes)
+
+
+def _rule(x: Spec, *, axes: list[int], half_to_float: bool = False) -> Spec:
+    if x.has_rank:
+        _normalised_axes(x, axes)
+    return x.like(dtype=dtypes.widened(x.dtype) if half_to_float else x.dtype)
+
+
+def _below_peak(x: Array, axes: tuple[int, ...]) -> Array:
+    """`x` less its maximum, so that no exponential overflows."""
+    return x - np.max(x, axes, keepdims=True, initial=-np.inf)
+
+
+@reg_op(
+    "SoftmaxV2",
+    *unary(TensorType.FLOAT),
+    Attr("axes", list[int], [-1]),
+    Attr("half_to_float", bool, False),
+    infer=_rule,
+)
+def softmax(x: Array, *, axes: list[int], site: Site) -> Array:
+    """exp(x) divided by its sum over `axes`. With `half_to_float`, a half type gives float32."""
+    over = _normalised_axes(site.input("x"), axes)
+    weights = np.exp(_below_peak(x, over))
+    return weights / total(weights, over).astype(x.dtype)
+
+
+@reg_op(
+    "LogSoftmaxV2",
+    Input("logits", TensorType.FLOAT),
+    Output("logsoftmax", TensorType.FLOAT),
+    Attr("axes", list[int], [-1]),
+    infer=_rule,
+)
+def log_softmax(logits: Array, *, axes: list[int], site: Site) -> Array:
+    """The logarithm of the softmax over `axes`."""
+    over = _normalised_axes(site.input("logits"), axes)
+    shifted = _below_peak(logits, over)
+    return shifted - np.log(total(np.exp(shifted), over)).astype(logits.dtype)
