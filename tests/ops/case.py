@@ -119,6 +119,23 @@ def random(*shape, dtype=f32, low=-2, high=2, seed=0):
     )
 
 
+def samples(low, high):
+    """One input of each float type, with a scalar and an empty one among them."""
+    shapes = [((3, 4), f32), ((7,), f64), ((), f16), ((5,), bf16), ((0, 2), f32)]
+    return [random(*shape, dtype=dtype, low=low, high=high) for shape, dtype in shapes]
+
+
+def by_element(function, *inputs, dtype=None):
+    """A function that gives `function` of the elements as Python numbers, in the first input's type."""
+
+    def results():
+        arrays = np.broadcast_arrays(*inputs)
+        values = [function(*numbers) for numbers in zip(*(x.ravel().tolist() for x in arrays), strict=True)]
+        return np.array(values).astype(dtype or arrays[0].dtype).reshape(arrays[0].shape)
+
+    return results
+
+
 def onnx_runtime(op, *inputs, outputs=1, opset=21, **attrs):
     """A function that gives ONNX Runtime's results. Half types are computed in float32 and rounded once."""
 
