@@ -1,0 +1,23 @@
+"""Cases for operators on images, written once in ONNX's channels-first terms and restated in any format."""
+
+import numpy as np
+
+
+def laid_out(array, format):
+    """A channels-first array in `format`."""
+    first = "NCDHW" if len(format) == 5 else "NCHW"
+    return np.ascontiguousarray(np.transpose(array, [first.index(letter) for letter in format]))
+
+
+def results_in(format, expected):
+    return lambda: [laid_out(array, format) for array in expected()]
+
+
+def per_axis(spatial, format, neutral=1):
+    """An attribute with an entry for each axis, given its spatial entries."""
+    return [neutral, neutral, *spatial] if format.startswith("NC") else [neutral, *spatial, neutral]
+
+
+def onnx_pads(pads):
+    """GE's (before, after) pairs in ONNX's order."""
+    return [*pads[::2], *pads[1::2]]
