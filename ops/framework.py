@@ -24,7 +24,7 @@ from ge.registry import (
 
 
 def _supplied() -> NoReturn:
-    """The value comes from the caller, the file or the session, not from a kernel."""
+    """A value that the caller, a file or the session supplies."""
     raise GeError("it has no value")
 
 
@@ -37,6 +37,13 @@ def _constant(*, value: Tensor | None, site: Site) -> Spec:
         return _as_declared(site=site)
     spec = Spec._declared(value.get_tensor_desc())
     return replace(spec, value=value.numpy()) if value.has_data else spec
+
+
+def constant(*, site: Site) -> Array:
+    """The tensor `value`."""
+    if site.output.value is None:
+        raise GeError("it has no value")
+    return np.broadcast_to(site.output.value, site.output.shape)  # a read-only view
 
 
 def _variable(x: Spec | None, *, value: Tensor | None = None, site: Site) -> Spec:
@@ -56,7 +63,7 @@ for _type in ("Data", "RefData"):
     reg_op(_type, Input("x"), Output("y"), Attr("index", int, 0, inert=True), infer=_as_declared)(_supplied)
 
 for _type in ("Const", "Constant"):
-    reg_op(_type, Output("y"), Attr("value", Tensor, None), infer=_constant)(_supplied)
+    reg_op(_type, Output("y"), Attr("value", Tensor, None), infer=_constant, widen=False)(constant)
 
 reg_op(
     "FileConstant",

@@ -79,9 +79,13 @@ class Planner:
         slot_of = {port: slot for slot, port in enumerate(ports, ABSENT + 1)}
         slots: list[Any] = [None] * (len(slot_of) + 1)
         inputs, constants, computed = [], [], []
+        # A constant that waits for a branch is part of it, and exists only if the branch is taken.
+        has_branches = any(site.node.type == "Switch" for site in sites)
         for site in sites:
             if site.node.type in INPUT_TYPES:
                 inputs.append((arguments[site.node], slot_of[Port(site.node)], site))
+            elif has_branches and site.node.control_inputs:
+                computed.append(site)
             elif site.node.type in CONST_TYPES and site.output.value is not None:
                 constants.append((slot_of[Port(site.node)], site))
                 slots[slot_of[Port(site.node)]] = read_only(site.output.value)

@@ -138,3 +138,13 @@ def test_parent_indexes_route_arguments_and_results():
     choice = apply("If", const(True), [const(10, "int32"), const(20, "int32")], outputs=2)
     choice.set_subgraph_else_branch(branch("else")).set_subgraph_then_branch(branch("then"))
     assert lists(ge.run(graph([], [choice]), [])) == [11, 20]
+
+
+@pytest.mark.parametrize(("pred", "expected"), [(False, [10, 0]), (True, [20, 1])])
+def test_a_constant_that_waits_for_a_branch_belongs_to_it(pred, expected):
+    flag = data("pred", [], "bool")
+    switch = apply("Switch", flag, flag)
+    branches = [
+        const(10 * (side + 1)).add_control_input(apply("Identity", (switch, side))) for side in (0, 1)
+    ]
+    assert lists(ge.run(graph([flag], [apply("Merge", branches)]), [np.bool_(pred)])) == expected
