@@ -72,8 +72,9 @@ class Graph:
         """What the graph returns. Where a program names nothing, that is every output that nothing reads."""
         if (sink := self.net_output) is not None:
             return [source for source in sink.inputs if source is not None]
-        if not self._follows_edges:
-            return []
+        return self._unread_ports() if self._follows_edges else []
+
+    def _unread_ports(self) -> list[Port]:
         nodes = self.nodes
         read = {source for node in nodes for source in node.inputs}
         return [port for node in nodes for port in node.outputs if port not in read]
@@ -190,9 +191,56 @@ class Graph:
         write_attr(self.attrs, key, value)
         return self
 
+    def add_data_edge(self, src_node: Node, src_port_index: int, dst_node: Node, dst_port_index: int) -> None:
+        source, slot = output_port(src_node, src_port_index), as_node(dst_node)._input_slot(dst_port_index)
+        if (previous := dst_node.inputs[slot]) is not None:
+            raise GeError(f"input {slot} of {dst_node} reads {previous} already: remove that edge first")
+        dst_node.connect(slot, source)
+
+    def add_control_edge(self, src_node: Node, dst_node: Node) -> None:
+        as_node(dst_node).set_control_inputs([*dst_node.control_inputs, as_node(src_node)])
+
+    def remove_edge(self, src_node: Node, src_port_index: int, dst_node: Node, dst_port_index: int) -> None:
+        """Remove a data edge, or the control edge if both indexes are -1."""
+        source, node = Port(as_node(src_node), src_port_index), as_node(dst_node)
+        if src_port_index == dst_port_index == -1:
+            if source.node not in node.control_inputs:
+                raise GeError(f"{node} does not wait for {source.node}")
+            node.set_control_inputs(other for other in node.control_inputs if other is not source.node)
+        elif node.inputs[node._input_slot(dst_port_index)] == source:
+            node.connect(dst_port_index, None)
+        else:
+            raise GeError(f"input {dst_port_index} of {node} does not read {source}")
+
+    def get_all_subgraphs(self) -> list["Graph"]:
+        return list(self.walk())[1:]
+
+    def get_subgraph(self, name: str) -> "Graph | None":
+        return next((graph for graph in self.get_all_subgraphs() if graph.name == name), None)
+
+    def add_subgraph(self, subgraph: "Graph") -> None:
+        """Keep a graph with this one, in its files too, although no node calls it."""
+        if not isinstance(subgraph, Graph):
+            raise TypeError(f"expected a Graph, not {subgraph!r}")
+        if subgraph is self or self.get_subgraph(subgraph.name) is not None:
+            raise GeError(f"{self} holds a graph named {subgraph.name!r} already")
+        self._loose_subgraphs.append(subgraph)
+
+    def remove_subgraph(self, name: str) -> None:
+        """Remove a subgraph. A node that called it cannot run until it is given its subgraphs again."""
+        if (subgraph := self.get_subgraph(name)) is None:
+            raise GeError(f"{self} has no subgraph {name!r}")
+        for graph in list(self.walk()):
+            graph._loose_subgraphs = [other for other in graph._loose_subgraphs if other is not subgraph]
+            for node in graph.nodes:
+                if subgraph in node.subgraphs:
+                    # Position gives a subgraph its role, so the others must not move up.
+                    graph._loose_subgraphs += [other for other in node.subgraphs if other is not subgraph]
+                    node.subgraphs = []
+
     def remove_node(self, node: Node) -> None:
         """Remove a node with all its edges."""
-        if node not in self._nodes and node not in self.nodes:
+        if as_node(node) not in self._nodes and node not in self.nodes:
             raise GeError(f"{node} is not in {self}")
         for slot in range(len(node.inputs)):
             node.connect(slot, None)

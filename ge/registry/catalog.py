@@ -41,29 +41,18 @@ def reg_op(
     With `widen`, half types reach the kernel as float32 and its results are rounded once. The inputs named in
     `promote` are first converted to their common type; those in `same_type` must already agree.
     """
-    if strays := [part for part in signature if not isinstance(part, Input | Output | Attr | Subgraph)]:
-        raise TypeError(f"operator {type!r}: {strays[0]!r} is not a port, an attribute or a subgraph")
-    register(
-        Operator(
-            type,
-            inputs=tuple(part for part in signature if isinstance(part, Input)),
-            outputs=tuple(part for part in signature if isinstance(part, Output)),
-            attrs=tuple(part for part in signature if isinstance(part, Attr)),
-            subgraphs=tuple(part for part in signature if isinstance(part, Subgraph)),
-            rule=infer,
-            widen=widen,
-            promote=tuple(promote),
-            same_type=tuple(same_type),
-            module=sys._getframe(1).f_globals.get("__name__", ""),
-        )
-    )
+    module = sys._getframe(1).f_globals.get("__name__", "")
+    typing = {"widen": widen, "promote": tuple(promote), "same_type": tuple(same_type)}
+    register(Operator.of(type, signature, rule=infer, module=module, **typing))
     return _attacher(type)
 
 
-def kernel(type: str) -> Callable[[_F], _F]:
-    """Return a decorator that gives a declared operator its numpy function."""
-    if require(type).is_builtin:
+def kernel(type: str, *, infer: Function | None = None) -> Callable[[_F], _F]:
+    """Return a decorator that gives a declared operator its numpy function, and perhaps a shape rule."""
+    if (operator := require(type)).is_builtin:
         raise GeError(f"operator {type!r} is built in, and keeps its own kernel")
+    if infer is not None:
+        _operators[type] = dataclasses.replace(operator, rule=infer)
     return _attacher(type)
 
 
@@ -106,6 +95,22 @@ def all_operators() -> list[Operator]:
         while _load_next():
             pass
         return [_operators[type] for type in sorted(_operators)]
+
+
+def public_types() -> list[str]:
+    return [operator.type for operator in all_operators() if operator.is_public]
+
+
+def module_attribute(name: str, make: Callable[[Operator], object]) -> object:
+    """The `__getattr__` of a module that has one member, which `make` makes, for each operator."""
+    if name == "__all__":
+        return public_types()
+    if name.startswith("_"):
+        raise AttributeError(name)
+    try:
+        return make(require(name))
+    except UnsupportedError as error:
+        raise AttributeError(str(error)) from None
 
 
 def _attacher(type: str) -> Callable[[_F], _F]:

@@ -30,6 +30,20 @@ class Operator:
     same_type: tuple[str, ...] = ()
     module: str = ""
 
+    @classmethod
+    def of(cls, type: str, signature: Sequence[object], **fields: Any) -> "Operator":
+        """The operator whose ports, attributes and subgraphs are the parts of `signature`."""
+        if strays := [part for part in signature if not isinstance(part, Input | Output | Attr | Subgraph)]:
+            raise TypeError(f"operator {type!r}: {strays[0]!r} is not a port, an attribute or a subgraph")
+        return cls(
+            type,
+            inputs=tuple(part for part in signature if isinstance(part, Input)),
+            outputs=tuple(part for part in signature if isinstance(part, Output)),
+            attrs=tuple(part for part in signature if isinstance(part, Attr)),
+            subgraphs=tuple(part for part in signature if isinstance(part, Subgraph)),
+            **fields,
+        )
+
     @property
     def is_builtin(self) -> bool:
         return self.module.startswith("ge.ops.")

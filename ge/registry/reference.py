@@ -5,7 +5,6 @@ from collections import defaultdict
 from typing import Any
 
 from ..graph import DataType
-from .catalog import all_operators
 from .declarations import Attr, PortDeclaration
 from .operator import Operator
 
@@ -53,26 +52,6 @@ def by_family(operators: list[Operator]) -> dict[str, list[Operator]]:
     for operator in operators:
         families[family(operator)].append(operator)
     return dict(sorted(families.items()))
-
-
-def markdown() -> str:
-    """The page docs/operators.md."""
-    operators = [operator for operator in all_operators() if operator.is_builtin and operator.is_public]
-    lines = [
-        "# Operators",
-        "",
-        f"The {len(operators)} built-in operators. `?` marks an optional port and `...` a dynamic one.",
-        "An attribute with no default is required. `ge-run ops TYPE` adds the types that each port takes.",
-        "`make docs` makes this page from the registry.",
-    ]
-    for name, members in by_family(operators).items():
-        lines += ["", f"## {name.capitalize()}", "", "| Operator | Attributes | Meaning |", "|---|---|---|"]
-        for operator in members:
-            attrs = [a.name if a.required else f"{a.name}={_attr(a)['default']!r}" for a in operator.attrs]
-            attrs += [f"subgraph {role.name}{_MARKS[role.kind]}" for role in operator.subgraphs]
-            cells = [f"`{one_line(operator)}`", ", ".join(f"`{attr}`" for attr in attrs), summary(operator)]
-            lines.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
-    return "\n".join(lines) + "\n"
 
 
 def _port(port: PortDeclaration) -> dict[str, str]:

@@ -1,24 +1,19 @@
-"""A class for each declared operator, with the accessors of GE's C++ `ge::op`.
-
-    data = op.Data("x").update_output_desc_y(TensorDesc([2, 3]))
-    relu = op.Relu().set_input_x(data)
-
-The classes are made from the registry on first use, so custom operators have them too.
-"""
+"""How a declared operator becomes a class with GE's accessors."""
 
 import itertools
 from collections.abc import Callable, Iterator
 from functools import cache, partialmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
-from .error import GeError, UnsupportedError
-from .graph import Graph, Node, Port, TensorDesc
-from .graph.desc import undeclared
-from .graph.graph import NodeLike, as_node, output_port
-from .registry import catalog, nodes
-from .registry.declarations import PortDeclaration, Subgraph
-from .registry.operator import Operator as _Definition
+from ..error import GeError
+from ..graph import Graph, Node, Port, TensorDesc
+from ..graph.desc import undeclared
+from ..graph.graph import NodeLike, as_node, output_port
+from ..registry import nodes
+from ..registry.declarations import PortDeclaration, Subgraph
+from ..registry.operator import Operator as _Definition
 
+_Self = TypeVar("_Self", bound="Operator")
 _serial = itertools.count()
 
 
@@ -46,7 +41,7 @@ class Operator:
     def __repr__(self) -> str:
         return f"op.{self.type}({self.name!r})"
 
-    def set_attr(self, name: str, value: Any) -> "Operator":
+    def set_attr(self: _Self, name: str, value: Any) -> _Self:
         """Set an attribute, declared or not."""
         nodes.set_attr(self.node, self._definition, name, value)
         return self
@@ -58,7 +53,7 @@ class Operator:
                 return list(attr.default) if isinstance(attr.default, list) else attr.default
         return self.node.get_attr(name)
 
-    def add_control_input(self, src: NodeLike) -> "Operator":
+    def add_control_input(self: _Self, src: NodeLike) -> _Self:
         self.node.set_control_inputs([*self.node.control_inputs, as_node(src)])
         return self
 
@@ -124,7 +119,7 @@ class Operator:
         return self._first_slot(port) + index
 
 
-def _accessors(definition: _Definition) -> Iterator[tuple[str, Callable[..., Any], object]]:
+def accessors(definition: _Definition) -> Iterator[tuple[str, Callable[..., Any], object]]:
     """Each accessor's name, the method that it stands for, and that method's first argument."""
     for side, ports in (("input", definition.inputs), ("output", definition.outputs)):
         for port in ports:
@@ -146,22 +141,7 @@ def _accessors(definition: _Definition) -> Iterator[tuple[str, Callable[..., Any
 
 
 @cache
-def _class_of(definition: _Definition) -> type[Operator]:
-    members = {name: partialmethod(method, first) for name, method, first in _accessors(definition)}
-    documented = {"__doc__": definition.kernel.__doc__, "__module__": __name__}
+def class_of(definition: _Definition) -> type[Operator]:
+    members = {name: partialmethod(method, first) for name, method, first in accessors(definition)}
+    documented = {"__doc__": definition.kernel.__doc__, "__module__": __package__}
     return type(definition.type, (Operator,), {**members, **documented, "_definition": definition})
-
-
-def __getattr__(name: str) -> Any:
-    if name == "__all__":
-        return __dir__()
-    try:
-        if not name.startswith("__"):
-            return _class_of(catalog.require(name))
-    except UnsupportedError as error:
-        raise AttributeError(str(error)) from None
-    raise AttributeError(name)
-
-
-def __dir__() -> list[str]:
-    return ["Operator", *(definition.type for definition in catalog.all_operators())]

@@ -1,0 +1,18 @@
+"""A function for each declared operator, made from the registry on first use.
+
+It takes the inputs as declared (a list for a dynamic one, None for an absent optional), a count for each
+dynamic output, the subgraphs, and then attributes by keyword. Numbers and lists of numbers become constants.
+"""
+
+from typing import Any
+
+from ..registry import catalog
+from ._functions import function_of
+
+
+def __getattr__(name: str) -> Any:
+    return catalog.module_attribute(name, function_of)
+
+
+def __dir__() -> list[str]:
+    return catalog.public_types()

@@ -1,0 +1,246 @@
+"""The builder that eager-style calls add their nodes to, and the scopes that mark those nodes."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from enum import Enum
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..error import GeError
+from ..graph import DataType, Format, Graph, Node, Port, Tensor, TensorDesc
+from ..graph.shape import UNKNOWN_RANK
+from ..registry.nodes import make_node
+from .tensor_holder import TensorHolder, TensorLike
+
+__all__ = ["GraphBuilder", "InputType", "TensorHolder", "attr_scope", "control_dependency_scope"]
+
+_T = TypeVar("_T")
+
+_scoped_attrs: ContextVar[tuple[tuple[str, Any], ...]] = ContextVar("attrs", default=())
+_scoped_dependencies: ContextVar[tuple[TensorHolder, ...]] = ContextVar("dependencies", default=())
+
+
+class InputType(str, Enum):
+    DATA = "Data"
+    REF_DATA = "RefData"
+
+
+@contextmanager
+def _extended(scope: ContextVar[tuple[_T, ...]], more: Iterable[_T]) -> Iterator[None]:
+    token = scope.set((*scope.get(), *more))
+    try:
+        yield
+    finally:
+        scope.reset(token)
+
+
+@contextmanager
+def attr_scope(attr_maps: Mapping[str, Any]) -> Iterator[None]:
+    """Give these attributes to every node made inside. An inner scope wins over an outer one."""
+    with _extended(_scoped_attrs, attr_maps.items()):
+        yield
+
+
+@contextmanager
+def control_dependency_scope(tensors: Iterable[TensorHolder]) -> Iterator[None]:
+    """Make every node made inside, in the same graph, wait for these tensors."""
+    with _extended(_scoped_dependencies, map(_holder, tensors)):
+        yield
+
+
+class GraphBuilder:
+    """Collects nodes until `build_and_reset` makes a graph of them."""
+
+    def __init__(self, name: str | None = None) -> None:
+        self._reset("graph" if name is None else name)
+
+    @property
+    def name(self) -> str:
+        return self._graph.name
+
+    # Inputs and variables
+
+    def create_input(
+        self,
+        index: int,
+        *,
+        name: str | None = None,
+        type_str: InputType | str = InputType.DATA,
+        data_type: DataType = DataType.DT_FLOAT,
+        format: Format = Format.FORMAT_ND,
+        shape: Iterable[int] | None = None,
+    ) -> TensorHolder:
+        """The graph's input number `index`. With no `shape` it takes any; a scalar's is `[]`."""
+        desc = TensorDesc(UNKNOWN_RANK if shape is None else shape, format, data_type)
+        if _typed(index, int) in self._input_indexes:
+            raise GeError(f"{self._graph} has an input {index} already")
+        self._input_indexes.add(index)
+        node = self._add(InputType(type_str).value, attrs={"index": index}, name=name or f"input_{index}")
+        return TensorHolder(self, Port(node.update_output_desc(0, desc)))
+
+    def create_inputs(self, num: int, start_index: int = 0) -> list[TensorHolder]:
+        return [self.create_input(start_index + offset) for offset in range(num)]
+
+    def create_variable(self, index: int, name: str) -> TensorHolder:
+        """A variable, which a session's graphs share by its name."""
+        return TensorHolder(self, Port(self._add("Variable", attrs={"index": index}, name=_typed(name, str))))
+
+    # Constants
+
+    def create_const_float(self, value: Any, shape: Iterable[int] | None = None) -> TensorHolder:
+        return self._constant(Tensor(value, data_type=DataType.DT_FLOAT, shape=shape))
+
+    def create_const_int32(self, value: Any, shape: Iterable[int] | None = None) -> TensorHolder:
+        return self._constant(Tensor(value, data_type=DataType.DT_INT32, shape=shape))
+
+    def create_const_int64(self, value: Any, shape: Iterable[int] | None = None) -> TensorHolder:
+        return self._constant(Tensor(value, data_type=DataType.DT_INT64, shape=shape))
+
+    def create_const_uint32(self, value: Any, shape: Iterable[int] | None = None) -> TensorHolder:
+        return self._constant(Tensor(value, data_type=DataType.DT_UINT32, shape=shape))
+
+    def create_const_uint64(self, value: Any, shape: Iterable[int] | None = None) -> TensorHolder:
+        return self._constant(Tensor(value, data_type=DataType.DT_UINT64, shape=shape))
+
+    def create_scalar_float(self, value: float) -> TensorHolder:
+        return self.create_const_float(value, [])
+
+    def create_scalar_int32(self, value: int) -> TensorHolder:
+        return self.create_const_int32(value, [])
+
+    def create_scalar_int64(self, value: int) -> TensorHolder:
+        return self.create_const_int64(value, [])
+
+    def create_scalar_uint32(self, value: int) -> TensorHolder:
+        return self.create_const_uint32(value, [])
+
+    def create_scalar_uint64(self, value: int) -> TensorHolder:
+        return self.create_const_uint64(value, [])
+
+    def create_vector_int64(self, value: Sequence[int]) -> TensorHolder:
+        return self.create_const_int64(value, [len(value)])
+
+    # Attributes
+
+    def set_graph_attr_int64(self, attr_name: str, value: int) -> None:
+        self._graph.set_attr(attr_name, _typed(value, int))
+
+    def set_graph_attr_string(self, attr_name: str, value: str) -> None:
+        self._graph.set_attr(attr_name, _typed(value, str))
+
+    def set_graph_attr_bool(self, attr_name: str, value: bool) -> None:
+        self._graph.set_attr(attr_name, _typed(value, bool))
+
+    def set_node_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
+        self._node(tensor).set_attr(attr_name, _typed(value, int))
+
+    def set_node_attr_string(self, tensor: TensorHolder, attr_name: str, value: str) -> None:
+        self._node(tensor).set_attr(attr_name, _typed(value, str))
+
+    def set_node_attr_bool(self, tensor: TensorHolder, attr_name: str, value: bool) -> None:
+        self._node(tensor).set_attr(attr_name, _typed(value, bool))
+
+    def set_tensor_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
+        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _typed(value, int))
+
+    def set_tensor_attr_string(self, tensor: TensorHolder, attr_name: str, value: str) -> None:
+        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _typed(value, str))
+
+    def set_tensor_attr_bool(self, tensor: TensorHolder, attr_name: str, value: bool) -> None:
+        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _typed(value, bool))
+
+    # Finishing
+
+    def add_control_dependency(self, dst_tensor: TensorHolder, src_tensors: Iterable[TensorHolder]) -> None:
+        for source in src_tensors:
+            self._graph.add_control_edge(self._node(source), self._node(dst_tensor))
+
+    def set_graph_output(self, tensor: TensorHolder, output_index: int) -> None:
+        port = self._port(_holder(tensor))
+        if self._outputs.setdefault(_typed(output_index, int), port) != port:
+            raise GeError(f"output {output_index} of {self._graph} is {self._outputs[output_index]} already")
+
+    def build_and_reset(self, outputs: Iterable[TensorHolder] | None = None) -> Graph:
+        """Finish the graph and start afresh. With no output set, every output that nothing reads is one."""
+        for index, tensor in enumerate(outputs or ()):
+            self.set_graph_output(tensor, index)
+        graph = self._graph
+        for side, indexes in (("inputs", sorted(self._input_indexes)), ("outputs", sorted(self._outputs))):
+            if indexes != list(range(len(indexes))):
+                raise GeError(f"the {side} of {graph} are numbered {indexes}, but must count from 0")
+        if self._outputs:
+            graph._return([self._outputs[index] for index in sorted(self._outputs)])
+        else:
+            endpoints = [node for node in graph.nodes if not node.outputs and not node.users]
+            graph._return(graph._unread_ports())
+            graph._sink().set_control_inputs(endpoints)
+        self._reset(graph.name)
+        return graph
+
+    def _reset(self, name: str) -> None:
+        self._graph = Graph(name)
+        self._serial = itertools.count()
+        self._input_indexes: set[int] = set()
+        self._outputs: dict[int, Port] = {}
+
+    def _add(
+        self,
+        type: str,
+        inputs: Sequence[Any] = (),
+        attrs: Mapping[str, Any] = {},
+        name: str | None = None,
+        **rest: Any,
+    ) -> Node:
+        name = name or f"{type}_{next(self._serial)}"
+        node = make_node(type, name, inputs, {**dict(_scoped_attrs.get()), **attrs}, **rest)
+        awaited = (tensor._port.node for tensor in _scoped_dependencies.get())
+        node.set_control_inputs(other for other in awaited if other in self._graph._nodes)
+        return self._graph.add_node(node)
+
+    def _constant(self, value: Tensor) -> TensorHolder:
+        node = self._add("Const", attrs={"value": value}).update_output_desc(0, value.get_tensor_desc())
+        return TensorHolder(self, Port(node))
+
+    def _node(self, tensor: TensorHolder) -> Node:
+        return self._port(_holder(tensor)).node
+
+    def _port(self, value: TensorLike) -> Port:
+        """The port of a tensor of this graph. Anything else becomes a Const."""
+        if not isinstance(value, TensorHolder):
+            value = self._constant(_tensor(value))
+        if value._port.node not in self._graph._nodes:
+            owner = "a graph that has been built" if value._builder is self else repr(value._builder._graph)
+            raise GeError(f"{value.name!r} belongs to {owner}, so it cannot be used in {self._graph}")
+        return value._port
+
+
+def _tensor(value: Any) -> Tensor:
+    """Python's numbers are int64, or float32 if any is a float. Arrays keep their type."""
+    if isinstance(value, Tensor | np.ndarray | np.generic):
+        return value if isinstance(value, Tensor) else Tensor(value)
+    kinds = {
+        "b": DataType.DT_BOOL,
+        "i": DataType.DT_INT64,
+        "f": DataType.DT_FLOAT,
+        "c": DataType.DT_COMPLEX64,
+    }
+    try:
+        array = np.asarray(value)
+        return Tensor(value, data_type=kinds[array.dtype.kind if array.size else "i"])
+    except (KeyError, ValueError):
+        raise TypeError(
+            f"expected a TensorHolder, a number or a list of numbers, not {value!r:.80}"
+        ) from None
+
+
+def _typed(value: Any, kind: type[_T]) -> _T:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected {kind.__name__}, not {value!r}")
+    return value
+
+
+def _holder(value: Any) -> TensorHolder:
+    return _typed(value, TensorHolder)

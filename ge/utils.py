@@ -1,0 +1,28 @@
+"""GE's `GeUtils`, under the module name that GE's programs import it from."""
+
+from collections.abc import Sequence
+
+from .compiler.inference import Inference
+from .error import GeError
+from .graph import Graph
+from .session.feeding import reshape_inputs
+
+__all__ = ["GeUtils"]
+
+
+class GeUtils:
+    @staticmethod
+    def infer_shape(graph: Graph, input_shapes: Sequence[Sequence[int]]) -> None:
+        """Give the inputs these shapes, and record every tensor's shape and type in its node's descs."""
+        if not isinstance(graph, Graph):
+            raise TypeError(f"expected a Graph, not {graph!r}")
+        names = [node.name for node in graph.inputs]
+        if len(input_shapes) != len(names):
+            raise GeError(f"{graph} has {len(names)} inputs, but {len(input_shapes)} shapes were given")
+        reshape_inputs(graph, dict(zip(names, input_shapes, strict=True)))
+        for node, site in Inference(check_types=True).visit(graph).sites.items():
+            for desc, spec in zip(
+                (*node.input_descs, *node.output_descs), (*site.inputs, *site.outputs), strict=False
+            ):
+                if spec is not None:
+                    desc.set_data_type(spec.dtype).set_shape(spec.shape).set_origin_shape(spec.shape)
