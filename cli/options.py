@@ -19,7 +19,7 @@ _SESSION_FLAGS = {
 
 
 def _load_plugins(ctx: click.Context, param: click.Parameter, paths: Sequence[str]) -> None:
-    for path in paths:
+    for path in sorted(paths, key=lambda path: path.lower().endswith(".py")):
         from ge.registry.plugins import load_plugin
 
         load_plugin(path)
@@ -42,7 +42,7 @@ plugin_option = click.option(
     multiple=True,
     expose_value=False,
     callback=_load_plugins,
-    help="A Python file that declares operators or devices. May be repeated.",
+    help="A Python file or a C++ header that declares operators. May be repeated.",
 )
 
 shape_option = click.option(
@@ -53,6 +53,26 @@ shape_option = click.option(
     callback=_shapes,
     help="The shape of an input, in place of the declared one. May be repeated.",
 )
+
+
+def input_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags that give a graph its inputs, as `files`, `shapes` and `seed`."""
+    files = click.option(
+        "-i",
+        "--input",
+        "files",
+        metavar="[NAME=]FILE",
+        multiple=True,
+        help="An input (.bin or .npy), in order or by name; or one .npz or dump folder for all.",
+    )
+    seed = click.option(
+        "--random",
+        "seed",
+        metavar="SEED",
+        type=click.IntRange(0),
+        help="Make up the inputs that -i does not give, and the weights that a dump has lost.",
+    )
+    return files(shape_option(seed(command)))
 
 
 def session_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
         kernel,
         reg_op,
     )
+    from .registry.headers import load_op_protos
     from .session import Session, run
 
 __all__ = [
@@ -70,6 +71,7 @@ __all__ = [
     "infer",
     "kernel",
     "load",
+    "load_op_protos",
     "op",
     "reg_op",
     "register_device",
@@ -78,10 +80,11 @@ __all__ = [
 ]
 
 # The upper layers are imported on first use, so that a program pays only for what it calls.
-_SUBMODULES = {"op", "session", "ge_global"}
+_SUBMODULES = {"es", "ge_global", "op", "session", "utils"}
 _HOMES = {
     "registry": "Attr DynamicInput DynamicOutput Input OptionalInput Output Site Spec Subgraph TensorType "
     "infer kernel reg_op",
+    "registry.headers": "load_op_protos",
     "devices": "Device register_device",
     "session": "Session run",
     "ge_global": "GeApi",

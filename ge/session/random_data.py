@@ -30,13 +30,13 @@ def _leading(port: str) -> Callable[[Site], Any]:
     return lambda site: site.input(port).dims[: site.input("indices").dims[-1]]
 
 
-def _indexed_axes(site: Site) -> int:
+def _indexed_axes(site: Site) -> Any:
     marks = site.input("indexed_sizes").values() if "indexed_sizes" in site._operator.input_index else None
     marks = marks or site.attrs.get("indices_mask") or [1] * len(site.input("indices"))
     return min(dim for dim, mark in zip(site.input("x").dims, marks, strict=False) if mark)
 
 
-def _scatter_start(site: Site) -> int:
+def _scatter_start(site: Site) -> Any:
     """An index is where a block of updates starts, and may come with the batch that it goes to."""
     var, updates, axis = site.input("var").dims, site.input("updates").dims, site.attrs["axis"]
     return min(var[axis] - updates[axis] + 1, var[0] if site.input("indices").rank > 1 else var[axis])
@@ -86,15 +86,10 @@ def index_bound(site: Site, slot: int) -> int | None:
         return 1
 
 
-def random_inputs(graph: Graph, seed: int, given: dict[int, Array]) -> list[Array]:
-    """The graph's inputs: those in `given`, by position, and drawn ones for the rest."""
-    nodes = graph.inputs
-    known = {nodes[i]: Spec(dtypes.from_numpy(x.dtype), x.shape, value=x) for i, x in given.items()}
-    inference = Inference(lenient=True).visit(graph, known)
-    return [
-        given[index] if index in given else _input(node, inference, np.random.default_rng([seed, index]))
-        for index, node in enumerate(nodes)
-    ]
+def random_inputs(graph: Graph, seed: int) -> Callable[[int], Array]:
+    """A function that draws the input of a given index, whichever others are drawn."""
+    nodes, inference = graph.inputs, Inference(lenient=True).visit(graph)
+    return lambda index: _input(nodes[index], inference, np.random.default_rng([seed, index]))
 
 
 def fill_stripped_weights(graph: Graph, seed: int) -> None:

@@ -60,6 +60,10 @@ class Runner:
                 return feeding.hand_over(execute_straight(plan, arrays), plan.output_specs)
             return self._run_with_state(plan, inputs, arrays, watchers)
 
+    def check(self) -> Graph:
+        """Refuse a graph that no inputs could make run, and return the part of it that does run."""
+        return self._runnable
+
     def compile(self, signature: Signature | None = None) -> Graph:
         """The graph that the device runs, for inputs of this signature or else as they are declared."""
         graph = self._runnable.copy()
