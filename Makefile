@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: bench help proto test lint types format clean
+.PHONY: bench demo generate help proto test lint types format clean
 
 help: ## List what a contributor can do
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
@@ -17,6 +17,14 @@ $(VENV)/has-core: pyproject.toml | $(BIN)/python
 $(VENV)/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	@touch $@
+
+demo: $(VENV)/has-core ## Run a sample, dump it, and compare the dump with golden data
+	$(BIN)/ge-run samples/scatter_elements/graph.txt -o ge_dump
+	$(BIN)/ge-run compare ge_dump samples/scatter_elements
+
+generate: $(VENV)/has-test ## Remake the operator reference and the stubs from the registry
+	$(BIN)/python -m tools.generate
+	$(BIN)/ruff format --quiet ge/op ge/es
 
 test: $(VENV)/has-test ## Run the tests
 	$(BIN)/python -m pytest --quiet --numprocesses auto
