@@ -3,6 +3,7 @@
 from collections import Counter
 
 from ..error import GeError, UnsupportedError
+from ..formats.weights import is_external
 from ..graph import Graph
 from ..graph.limits import MAX_NODES
 from ..graph.node import CONST_TYPES
@@ -19,7 +20,7 @@ def unsupported_types(graph: Graph) -> dict[str, int]:
 
 def stripped_constants(graph: Graph) -> list[str]:
     """The names of the constants that have no values."""
-    constants = (node for node in graph.get_all_nodes() if node.type in CONST_TYPES)
+    constants = (node for node in graph.get_all_nodes() if node.type in CONST_TYPES and not is_external(node))
     return [node.name for node in constants if not getattr(node.attrs.get("value"), "has_data", False)]
 
 

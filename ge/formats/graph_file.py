@@ -3,7 +3,8 @@
 import gc
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 
 from ..error import GeError, located
@@ -12,6 +13,9 @@ from ..graph.limits import MAX_FILE_BYTES
 from .atomic import atomic_write
 
 TEXT_SUFFIXES = (".txt", ".pbtxt")
+_LIMIT = "the limit of 2 GiB for a graph file"
+_BLOCK_BYTES = 2**20
+_BYTES_A_NODE = 8192  # generous for all that is not a weight
 
 
 def load(path: str | os.PathLike[str]) -> Graph:
@@ -29,34 +33,46 @@ def load(path: str | os.PathLike[str]) -> Graph:
 
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> None:
-    """Write GE's ModelDef: as text if `path` ends in `.txt` or `.pbtxt`, and otherwise binary."""
+    """Write GE's ModelDef: as text if `path` ends in `.txt` or `.pbtxt`, and otherwise binary.
+
+    Weights that would take the file past 2 GiB go into the folder `air_weight` beside it.
+    """
     write(graph, path, as_text=Path(path).suffix.lower() in TEXT_SUFFIXES)
 
 
 def write(graph: Graph, path: str | os.PathLike[str], *, as_text: bool) -> None:
-    from .modeldef.writer import write_model
+    """Write the weights that must lie beside the file, then the file. A failure leaves neither behind."""
+    from .modeldef.writer import encode_model
+    from .weight_placing import place_weights
 
     if not isinstance(graph, Graph):
         raise TypeError(f"expected a Graph, not {graph!r}")
-    with _collector_paused():
-        data = write_model(graph.copy()).SerializeToString()
-    if as_text:
-        from google.protobuf import text_format
-
-        from .ge_ir_pb2 import ModelDef
-
-        data = text_format.MessageToString(ModelDef.FromString(data)).encode()
-    with atomic_write(path) as file:
-        file.write(data)
+    with _collector_paused(), ExitStack() as undo:
+        graph = graph.copy()
+        room = MAX_FILE_BYTES - _BYTES_A_NODE * len(graph.get_all_nodes())
+        # Text spells most bytes with four characters.
+        place_weights(graph, Path(path).parent, room // 4 if as_text else room, undo)
+        with atomic_write(path) as file:
+            for piece in encode_model(graph, as_text=as_text):
+                if file.tell() + len(piece) > MAX_FILE_BYTES:
+                    raise GeError(f"even without its weights, {graph} is above {_LIMIT}")
+                file.write(piece)
+        undo.pop_all()
 
 
 def _read(path: Path) -> bytes:
     try:
-        if (size := path.stat().st_size) > MAX_FILE_BYTES:
-            raise GeError(f"the file has {size:,} bytes, above the limit of 2 GiB for a graph file")
-        return path.read_bytes()
-    except OSError as error:
-        raise GeError(f"cannot be read: {error.strerror}") from None
+        with open(path, "rb") as file:
+            if (size := os.fstat(file.fileno()).st_size) > MAX_FILE_BYTES:
+                raise GeError(f"the file has {size:,} bytes, above {_LIMIT}")
+            # A pipe has no size, and need never end.
+            blocks = iter(lambda: file.read(max(size, _BLOCK_BYTES)), b"")
+            data = b"".join(islice(blocks, MAX_FILE_BYTES // _BLOCK_BYTES + 1))
+    except (OSError, ValueError) as error:
+        raise GeError(f"cannot be read: {getattr(error, 'strerror', error)}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise GeError(f"the file is above {_LIMIT}")
+    return data
 
 
 @contextmanager

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from ge.formats import ge_ir_pb2 as ge_dot_formats_dot_ge__ir__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ge/formats/outline.proto\x12\x0ege_run.outline\x1a\x16ge/formats/ge_ir.proto\"-\n\x05Model\x12$\n\x05graph\x18\x07 \x03(\x0b\x32\x15.ge_run.outline.Graph\"b\n\x05Graph\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05input\x18\x04 \x03(\t\x12\x0e\n\x06output\x18\x05 \x03(\t\x12\x1e\n\x02op\x18\x06 \x03(\x0b\x32\x12.ge_run.outline.Op\x12\x0c\n\x04\x61ttr\x18\x0b \x03(\x0c\"}\n\x02Op\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05input\x18\x05 \x03(\t\x12\x0c\n\x04\x61ttr\x18\n \x03(\x0c\x12\x12\n\ninput_desc\x18! \x03(\x0c\x12\x13\n\x0boutput_desc\x18\" \x03(\x0c\x12\x15\n\rsubgraph_name\x18# \x03(\t\"z\n\x04\x44\x65sc\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x05\x64type\x18\x02 \x01(\x0e\x32\x13.ge_run.ir.DataType\x12\"\n\x05shape\x18\x03 \x01(\x0b\x32\x13.ge_run.ir.ShapeDef\x12\x0e\n\x06layout\x18\x04 \x01(\t\x12\x0c\n\x04\x61ttr\x18\x05 \x03(\x0c\"7\n\x05\x45ntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.ge_run.ir.AttrDefb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18ge/formats/outline.proto\x12\x0ege_run.outline\x1a\x16ge/formats/ge_ir.proto\";\n\x05Model\x12$\n\x05graph\x18\x07 \x03(\x0b\x32\x15.ge_run.outline.Graph\x12\x0c\n\x04\x61ttr\x18\x0b \x03(\x0c\"b\n\x05Graph\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05input\x18\x04 \x03(\t\x12\x0e\n\x06output\x18\x05 \x03(\t\x12\x1e\n\x02op\x18\x06 \x03(\x0b\x32\x12.ge_run.outline.Op\x12\x0c\n\x04\x61ttr\x18\x0b \x03(\x0c\"}\n\x02Op\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05input\x18\x05 \x03(\t\x12\x0c\n\x04\x61ttr\x18\n \x03(\x0c\x12\x12\n\ninput_desc\x18! \x03(\x0c\x12\x13\n\x0boutput_desc\x18\" \x03(\x0c\x12\x15\n\rsubgraph_name\x18# \x03(\t\"z\n\x04\x44\x65sc\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x05\x64type\x18\x02 \x01(\x0e\x32\x13.ge_run.ir.DataType\x12\"\n\x05shape\x18\x03 \x01(\x0b\x32\x13.ge_run.ir.ShapeDef\x12\x0e\n\x06layout\x18\x04 \x01(\t\x12\x0c\n\x04\x61ttr\x18\x05 \x03(\x0c\"7\n\x05\x45ntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.ge_run.ir.AttrDefb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,13 +23,13 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'ge.formats.outline_pb2', _g
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_MODEL']._serialized_start=68
-  _globals['_MODEL']._serialized_end=113
-  _globals['_GRAPH']._serialized_start=115
-  _globals['_GRAPH']._serialized_end=213
-  _globals['_OP']._serialized_start=215
-  _globals['_OP']._serialized_end=340
-  _globals['_DESC']._serialized_start=342
-  _globals['_DESC']._serialized_end=464
-  _globals['_ENTRY']._serialized_start=466
-  _globals['_ENTRY']._serialized_end=521
+  _globals['_MODEL']._serialized_end=127
+  _globals['_GRAPH']._serialized_start=129
+  _globals['_GRAPH']._serialized_end=227
+  _globals['_OP']._serialized_start=229
+  _globals['_OP']._serialized_end=354
+  _globals['_DESC']._serialized_start=356
+  _globals['_DESC']._serialized_end=478
+  _globals['_ENTRY']._serialized_start=480
+  _globals['_ENTRY']._serialized_end=535
 # @@protoc_insertion_point(module_scope)

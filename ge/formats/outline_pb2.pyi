@@ -7,10 +7,12 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Model(_message.Message):
-    __slots__ = ("graph",)
+    __slots__ = ("graph", "attr")
     GRAPH_FIELD_NUMBER: _ClassVar[int]
+    ATTR_FIELD_NUMBER: _ClassVar[int]
     graph: _containers.RepeatedCompositeFieldContainer[Graph]
-    def __init__(self, graph: _Optional[_Iterable[_Union[Graph, _Mapping]]] = ...) -> None: ...
+    attr: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, graph: _Optional[_Iterable[_Union[Graph, _Mapping]]] = ..., attr: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Graph(_message.Message):
     __slots__ = ("name", "input", "output", "op", "attr")

@@ -9,6 +9,7 @@ from ..error import GeError
 from .limits import MAX_NESTING
 from .node import INPUT_TYPES, Node, Port, read_attr, write_attr
 from .order import reachable
+from .types import DumpFormat
 
 NET_OUTPUT_NAME = "Node_Output"
 
@@ -266,6 +267,18 @@ class Graph:
 
         vars(self).update(vars(load(file_path)))
         return self
+
+    def dump_to_file(self, format: DumpFormat = DumpFormat.kReadable, suffix: str = "") -> None:
+        """Write a view of this graph into the working directory, as `ge_<view>_<count>_graph_0_<suffix>`."""
+        from ..formats.views import dump_to_file
+
+        dump_to_file(self, format, suffix)
+
+    def dump_to_stream(self, format: DumpFormat = DumpFormat.kReadable) -> str:
+        """The text that `dump_to_file` would write."""
+        from ..formats.views import dump_to_stream
+
+        return dump_to_stream(self, format)
 
 
 def as_node(op: NodeLike) -> Node:

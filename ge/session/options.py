@@ -31,6 +31,7 @@ _GENERAL = {
     "ge.run.memoryLimit": _Values(r"\d{1,19}", "a number of bytes"),
     "ge.run.maxLoopIterations": _COUNT,
     "ge.run.weightsDir": _TEXT,
+    "ge.exec.value_bins": _TEXT,
     "ge.graphRunMode": _SWITCH,
     "ge.oo.level": _one_of("O3", "O1"),
     "ge.oo.constantFolding": _one_of("true", "false"),

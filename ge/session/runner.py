@@ -15,6 +15,7 @@ from ..compiler.passes.float64 import compute_in_float64
 from ..compiler.plan import Plan, Planner, Signature
 from ..compiler.state import Cell, Variables
 from ..devices.device import find_device
+from ..formats.weights import attach_weights
 from ..graph import Graph, Node, Tensor
 from ..graph.casting import cast
 from ..graph.dtypes import Array
@@ -84,6 +85,7 @@ class Runner:
         """The part of compiling that no input affects."""
         check_supported(self.graph)
         graph = remove_dead_nodes(self.graph.copy())
+        attach_weights(graph, self.options.get("ge.run.weightsDir"), self.options.get("ge.exec.value_bins"))
         check_has_weights(graph)
         return graph
 

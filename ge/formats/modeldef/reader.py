@@ -1,33 +1,48 @@
 """A Graph from the bytes of a ModelDef."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...error import GeError, located
 from ...graph import Graph, Node, Port
-from ...graph.desc import undeclared
 from ...graph.graph import NET_OUTPUT_NAME
 from ...graph.limits import MAX_NODES
 from ...graph.node import CONST_TYPES
+from .. import ge_ir_pb2 as ir
 from .. import outline_pb2 as outline
 from .spelling import DECLARING_TYPES, WHY_UNRUNNABLE
 from .value_reader import PortDesc, ValueReader, unmodelled
 
 _CONTROL = -1
+# What GE notes on every node. A node that has any bookkeeping is known to come from a file.
+_LEAST_BOOKKEEPING = ir.OpDef(has_out_attr=True).SerializeToString()
 
 
 def read_model(model: outline.Model) -> Graph:
     """The root graph, with its subgraphs attached. `model` is used up."""
-    if not model.graph:
-        raise GeError("the model holds no graph")
-    if (count := sum(len(graph.op) or 1 for graph in model.graph)) > MAX_NODES:
+    return read_models([(model, ValueReader())])
+
+
+def read_models(models: Sequence[tuple[outline.Model, ValueReader]]) -> Graph:
+    """The root graph of the first model. The graphs of later ones replace those of the same name."""
+    messages: dict[str, tuple[outline.Graph, ValueReader]] = {}
+    for model, values in models:
+        if not model.graph:
+            raise GeError("the model holds no graph")
+        name, uses = Counter(graph.name for graph in model.graph).most_common(1)[0]
+        if uses > 1:
+            raise GeError(f"two graphs are named {name!r}")
+        messages |= {graph.name: (graph, values) for graph in model.graph}
+    if (count := sum(len(graph.op) or 1 for graph, _ in messages.values())) > MAX_NODES:
         raise GeError(f"the model has {count:,} nodes, above the limit of {MAX_NODES:,}")
-    values = ValueReader()
     claims: dict[Node, list[str]] = {}
-    graphs = [_read_graph(message, values, claims) for message in model.graph]
-    root = graphs[0]
+    graphs = [_read_graph(message, values, claims) for message, values in messages.values()]
     _nest(graphs, claims)
-    root._unmodelled["model"] = unmodelled(model)
+    root, model = graphs[0], models[0][0]
+    model.ClearField("graph")
+    model.attr.sort()
+    root._unmodelled["model"] = model.SerializeToString()
     if (reason := root.attrs.pop(WHY_UNRUNNABLE, None)) is not None:
         root._why_unrunnable = "".join(filter(str.isprintable, str(reason)))
     return root
@@ -72,7 +87,7 @@ def _fill_node(node: Node, op: outline.Op, values: ValueReader) -> None:
     node.output_descs = [port.desc for port in outputs]
     if node.type in CONST_TYPES and node.output_names == ["__output0"]:
         node.output_names = ["y"]
-    node._unmodelled = unmodelled(op)
+    node._unmodelled = unmodelled(op) or _LEAST_BOOKKEEPING
 
 
 def _port_names(attrs: dict[str, Any], side: str, ports: Sequence[PortDesc]) -> list[str]:
@@ -95,7 +110,7 @@ def _connect(node: Node, entries: Iterable[str], nodes: dict[str, Node]) -> None
             continue
         if source is not None:
             while len(node.inputs) <= slot:
-                node.add_input(f"__input{len(node.inputs)}", desc=undeclared())
+                node.add_input(f"__input{len(node.inputs)}")
             node.connect(slot, source)
         slot += 1
     if awaited:
@@ -117,10 +132,7 @@ def _source(reader: Node, entry: str, nodes: dict[str, Node]) -> Port:
 def _nest(graphs: Sequence[Graph], claims: dict[Node, list[str]]) -> None:
     """Give each node its subgraphs. They must form a tree, or a small file could unfold into a vast one."""
     root = graphs[0]
-    by_name: dict[str, Graph] = {}
-    for graph in graphs:
-        if by_name.setdefault(graph.name, graph) is not graph:
-            raise GeError(f"two graphs are named {graph.name!r}")
+    by_name = {graph.name: graph for graph in graphs}
     owners: dict[Graph, list[Node]] = {}
     for node, names in claims.items():
         for name in names:

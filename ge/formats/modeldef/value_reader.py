@@ -48,14 +48,22 @@ class ValueReader:
     def _entry(self, encoded: bytes, remember: bool) -> tuple[str, Any]:
         entry = outline.Entry.FromString(encoded)
         try:
-            value = self._value(entry.value)
+            key, value = self._expand(entry.key, self._value(entry.value))
         except GeError as error:
             raise located(f"attribute {entry.key!r}", error) from None
         # Tensors and descs have setters, so no two nodes may share one.
         first = value[0] if isinstance(value, list) and value else value
         if remember and not isinstance(first, Tensor | TensorDesc):
-            self._entries[encoded] = entry.key, value
-        return entry.key, value
+            self._entries[encoded] = key, value
+        return key, value
+
+    def _expand(self, key: str, value: Any) -> tuple[str, Any]:
+        """An attribute in full, where the container abbreviates them."""
+        return key, value
+
+    def _data(self, tensor: ir.TensorDef) -> bytes | memoryview:
+        """A tensor's bytes, wherever the container keeps them."""
+        return tensor.data
 
     def _value(self, attr: ir.AttrDef) -> Any:
         """None for an attribute with no value, which GE drops too."""
@@ -95,7 +103,7 @@ class ValueReader:
             case AttrKind.TENSOR_DESC:
                 return self._desc(stored)
             case AttrKind.TENSOR:
-                desc, data = self._desc(stored.desc), stored.data
+                desc, data = self._desc(stored.desc), self._data(stored)
                 return Tensor._stored(data if data or 0 in desc.shape else None, desc)
             case AttrKind.NAMED_ATTRS:
                 values = {key: self._value(stored.attr[key]) for key in sorted(stored.attr)}

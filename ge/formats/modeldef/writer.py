@@ -1,24 +1,43 @@
 """The bytes of a ModelDef from a Graph, with all that GE needs to load and compile it."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
+
+from google.protobuf.message import Error as ProtobufError
 
 from ...error import GeError, located
 from ...graph import DataType, Format, Graph, Node, Tensor, TensorDesc
 from ...graph.graph import _have_distinct_indexes
 from ...graph.limits import MAX_NESTING, MAX_NODES
 from ...graph.node import CONST_TYPES, INPUT_TYPES
+from ...registry import catalog
+from ...registry.operator import Operator
 from .. import ge_ir_pb2 as ir
 from .. import outline_pb2 as outline
+from ..weights import weight_desc
 from .spelling import DECLARING_TYPES, WHY_UNRUNNABLE
 from .value_writer import ValueWriter
 
+_INPUT_KINDS, _OUTPUT_KINDS = ("required", "optional", "dynamic"), ("required", "dynamic")
 _ZERO_COUNTS = ("event_num", "label_num", "memory_size", "p2p_memory_size", "stream_num", "weight_size")
 
 
-def write_model(root: Graph) -> outline.Model:
-    """The model of `root`, which must be a copy: its nodes are completed in place."""
+def encode_model(root: Graph, *, as_text: bool) -> Iterator[bytes]:
+    """The file for `root`, in pieces. `root` must be a copy: its nodes are completed in place."""
+    try:
+        if as_text:
+            from .printer import print_model
+
+            yield from map(str.encode, print_model(_model(root)))
+        else:
+            yield _model(root).SerializeToString()
+    except (ProtobufError, ValueError) as error:
+        raise GeError(f"{root} cannot be saved: {error}") from None
+
+
+def _model(root: Graph) -> outline.Model:
     _check_unfolded_size(root)
     if root._why_unrunnable:
         root.attrs[WHY_UNRUNNABLE] = root._why_unrunnable
@@ -78,8 +97,8 @@ def _check_unfolded_size(root: Graph) -> None:
 
 
 def _new_model(name: str) -> bytes:
-    attrs = {key: ir.AttrDef(i=0) for key in _ZERO_COUNTS} | {"target_type": ir.AttrDef(s=b"MINI")}
-    return ir.ModelDef(name=name, attr=attrs).SerializeToString(deterministic=True)
+    attrs = ValueWriter().attrs(dict.fromkeys(_ZERO_COUNTS, 0) | {"target_type": "MINI"})
+    return ir.ModelDef(name=name).SerializeToString() + outline.Model(attr=sorted(attrs)).SerializeToString()
 
 
 def _uniquely_named(graph: Graph) -> list[Node]:
@@ -108,7 +127,11 @@ def _fill_op(op: outline.Op, node: Node, position: int, values: ValueWriter) -> 
     op.input.extend("" if source is None else repr(source) for source in node.inputs)
     op.input.extend(f"{other.name}:-1" for other in node.control_inputs)
     names = _port_table("input", *node.input_names) | _port_table("output", *node.output_names)
-    op.attr.extend(values.attrs(node.attrs | names))
+    # A node from a file is written as it came.
+    declared = (
+        {} if node._unmodelled or (operator := catalog.find(node.type)) is None else _declared(operator)
+    )
+    op.attr.extend(values.attrs(declared | node.attrs | names))
     is_computed = node.type not in DECLARING_TYPES
     for source, desc in zip(node.inputs, node.input_descs, strict=True):
         is_absent = is_computed and source is None
@@ -120,16 +143,39 @@ def _fill_op(op: outline.Op, node: Node, position: int, values: ValueWriter) -> 
 def _complete_ports(node: Node) -> None:
     if node.type in INPUT_TYPES and node.output_descs and not node.inputs:
         node.add_input("x", desc=node.output_descs[0])
-    value = node.attrs.get("value")
-    if node.type in CONST_TYPES and isinstance(value, Tensor):
-        node.output_descs = [_const_desc(desc, value) for desc in node.output_descs]
+    if node.type in CONST_TYPES and isinstance(value := node.attrs.get("value"), Tensor):
+        node.output_descs = [_filled(desc, value.get_tensor_desc()) for desc in node.output_descs]
+    elif node.type == "FileConstant":
+        node.output_descs = [_filled(desc, weight_desc(node)) for desc in node.output_descs]
 
 
-def _const_desc(desc: TensorDesc, value: Tensor) -> TensorDesc:
+def _filled(desc: TensorDesc, value: TensorDesc) -> TensorDesc:
+    """A constant's output desc: what the user set, and otherwise what its value says."""
     if desc.data_type is not DataType.DT_UNDEFINED:
         return desc
     filled = desc.copy().set_shape(value.shape).set_data_type(value.data_type)
     return filled.set_format(value.format) if desc.format is Format.FORMAT_ND else filled
+
+
+@lru_cache(maxsize=1024)
+def _declared(operator: Operator) -> dict[str, Any]:
+    """An operator's defaults, and the record of its signature by which GE reconciles releases."""
+    if operator.type == "NetOutput":
+        return {}
+    signature = {
+        "_ir_attr_names": [attr.name for attr in operator.attrs],
+        "_ir_inputs_key": [port.name for port in operator.inputs],
+        "_ir_inputs_value": [_INPUT_KINDS.index(port.kind) for port in operator.inputs],
+        "_ir_outputs_key": [port.name for port in operator.outputs],
+        "_ir_outputs_value": [_OUTPUT_KINDS.index(port.kind) for port in operator.outputs],
+        "_opt_input": [port.name for port in operator.inputs if port.kind == "optional"],
+    }
+    defaults = {attr.name: attr.default for attr in operator.attrs if not attr.required}
+    if operator.type in INPUT_TYPES:
+        defaults.pop("index", None)  # a subgraph's input may go by `_parent_node_index` alone
+    return {key: value for key, value in signature.items() if value} | {
+        name: default for name, default in defaults.items() if default is not None
+    }
 
 
 @lru_cache(maxsize=1024)
