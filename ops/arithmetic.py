@@ -11,9 +11,7 @@ from ge.graph.dtypes import Array
 from ge.registry import Attr, DynamicInput, Input, Output, Site, Spec, TensorType, infer, reg_op
 
 from .axes import channel_axis
-from .elementwise import PAIR, as_float, as_output, binary, described, is_exact, unary
-
-_ORDERED = TensorType.REAL | TensorType.BOOL
+from .elementwise import ORDERED, PAIR, QUANTIZED, as_float, as_output, binary, described, is_exact, unary
 
 
 def _subtract(x1: Array, x2: Array) -> Array:
@@ -37,8 +35,8 @@ for _type, _function, _types, _summary in (
     ("Sub", _subtract, TensorType.ORDINARY, "x1 - x2."),
     ("Mul", np.multiply, TensorType.ORDINARY, "x1 * x2."),
     ("Pow", _power, TensorType.NUMBER, "x1 to the power x2. Negative powers of integers truncate."),
-    ("Maximum", np.maximum, _ORDERED, "The greater of x1 and x2, or NaN if either is."),
-    ("Minimum", np.minimum, _ORDERED, "The lesser of x1 and x2, or NaN if either is."),
+    ("Maximum", np.maximum, ORDERED, "The greater of x1 and x2, or NaN if either is."),
+    ("Minimum", np.minimum, ORDERED, "The lesser of x1 and x2, or NaN if either is."),
     ("SquaredDifference", _squared_difference, TensorType.NUMBER, "|x1 - x2| squared."),
 ):
     reg_op(_type, *binary(_types), infer=infer.broadcast(), promote=PAIR)(described(_function, _summary))
@@ -181,8 +179,8 @@ _CLIP_INPUTS = ("x", "clip_value_min", "clip_value_max")
 for _type, _clip in (("ClipByValue", clip_by_value), ("ClipByValueV2", clip_by_value_v2)):
     reg_op(
         _type,
-        *(Input(name, _ORDERED) for name in _CLIP_INPUTS),
-        Output("y", _ORDERED),
+        *(Input(name, ORDERED | QUANTIZED) for name in _CLIP_INPUTS),
+        Output("y", ORDERED | QUANTIZED),
         infer=infer.broadcast(),
         promote=_CLIP_INPUTS,
     )(_clip)

@@ -26,7 +26,7 @@ def channel_axis(x: Spec, default: str) -> int:
     format = default if x.format is Format.FORMAT_ND else layouts.format_name(x.format)
     if format in ("NCHW", "NCDHW", "NCL"):
         return min(1, x.rank - 1)
-    if format in ("NHWC", "NDHWC", "NLC", "ND"):
+    if format in ("NHWC", "NDHWC", "ND"):
         return x.rank - 1
     raise UnsupportedError(
         f"x is in format {format}, but only NCHW, NHWC, NCDHW, NDHWC and ND are implemented"

@@ -11,6 +11,7 @@ from ge.registry import Input, Output, Site, Spec, TensorType
 
 QUANTIZED = TensorType(map(dtypes.parse, ["qint8", "qint16", "qint32", "quint8", "quint16"]))
 FLOAT8 = TensorType(map(dtypes.parse, ["float8_e4m3fn", "float8_e5m2", "float8_e8m0"]))
+ORDERED = TensorType.REAL | TensorType.BOOL
 PAIR = ("x1", "x2")
 
 

@@ -5,20 +5,20 @@ import numpy as np
 from ge.graph import DataType
 from ge.registry import Input, Output, TensorType, infer, reg_op
 
-from .elementwise import FLOAT8, PAIR, QUANTIZED, binary, described, unary
+from .elementwise import FLOAT8, ORDERED, PAIR, QUANTIZED, binary, described, unary
 
-_ORDERED = TensorType(TensorType.REAL, TensorType.BOOL, FLOAT8, QUANTIZED)
-_NUMERIC = _ORDERED | TensorType.COMPLEX
+_COMPARABLE = ORDERED | FLOAT8 | QUANTIZED
+_NUMERIC = _COMPARABLE | TensorType.COMPLEX
 _BITS = TensorType.INTEGER | TensorType.BOOL
 _VERDICT = infer.broadcast(dtype=DataType.DT_BOOL)
 
 for _type, _function, _types, _summary in (
     ("Equal", np.equal, _NUMERIC | DataType.DT_STRING, "x1 == x2."),
     ("NotEqual", np.not_equal, _NUMERIC | DataType.DT_STRING, "x1 != x2."),
-    ("Less", np.less, _ORDERED, "x1 < x2."),
-    ("LessEqual", np.less_equal, _ORDERED, "x1 <= x2."),
-    ("Greater", np.greater, _ORDERED, "x1 > x2."),
-    ("GreaterEqual", np.greater_equal, _ORDERED, "x1 >= x2."),
+    ("Less", np.less, _COMPARABLE, "x1 < x2."),
+    ("LessEqual", np.less_equal, _COMPARABLE, "x1 <= x2."),
+    ("Greater", np.greater, _COMPARABLE, "x1 > x2."),
+    ("GreaterEqual", np.greater_equal, _COMPARABLE, "x1 >= x2."),
 ):
     reg_op(_type, *binary(_types, TensorType.BOOL), infer=_VERDICT, promote=PAIR)(
         described(_function, _summary)

@@ -13,13 +13,12 @@ from ge.graph.shape import UNKNOWN_DIM, UNKNOWN_RANK
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
 
 from .axes import chosen_axes
-from .elementwise import is_exact, unary
+from .elementwise import ORDERED, is_exact, unary
 from .summation import accumulator, total
 
 _Axes: TypeAlias = tuple[int, ...]
 _Reducer: TypeAlias = Callable[[Array, _Axes], Array]  # it keeps the axes, as dims of 1
 
-_ORDERED = TensorType.REAL | TensorType.BOOL
 _KEEP_DIMS = Attr("keep_dims", bool, False)
 
 
@@ -127,8 +126,8 @@ def _declare_d(type: str, reducer: _Reducer, types: TensorType, *attrs: Attr) ->
         return _finished(reducer(x, over), over, site.attrs["keep_dims"])
 
     kernel.__doc__ = reducer.__doc__
-    signature = *unary(types), Attr("axes", list[int]), _KEEP_DIMS, *attrs
-    reg_op(type, *signature, infer=infer.shaped(_reduced_shape, format="x"))(kernel)
+    rule = infer.shaped(_reduced_shape, format="x")
+    reg_op(type, *unary(types), Attr("axes", list[int]), _KEEP_DIMS, *attrs, infer=rule)(kernel)
 
 
 def _finished(y: Array, axes: _Axes, keep_dims: bool) -> Array:
@@ -143,23 +142,23 @@ def _noop(default: bool) -> Attr:
 _declare("ReduceSum", _sum, TensorType.NUMBER, _noop(True))
 _declare("ReduceMean", _mean, TensorType.NUMBER, _noop(True))
 _declare("ReduceProd", _product, TensorType.NUMBER, _noop(True))
-_declare("ReduceMax", _max, _ORDERED, _noop(True))
-_declare("ReduceMin", _min, _ORDERED, _noop(True))
+_declare("ReduceMax", _max, ORDERED, _noop(True))
+_declare("ReduceMin", _min, ORDERED, _noop(True))
 _declare("ReduceLogSumExp", _log_sum_exp, TensorType.FLOAT, _noop(False))
 _declare("ReduceAll", _all, TensorType.ORDINARY, result=DataType.DT_BOOL)
 _declare("ReduceAny", _any, TensorType.ORDINARY, result=DataType.DT_BOOL)
 _declare_d("ReduceSumD", _sum, TensorType.NUMBER)
 _declare_d("ReduceMeanD", _mean, TensorType.NUMBER, _noop(False))
 _declare_d("ReduceProdD", _product, TensorType.NUMBER)
-_declare_d("ReduceMaxD", _max, _ORDERED)
-_declare_d("ReduceMinD", _min, _ORDERED)
+_declare_d("ReduceMaxD", _max, ORDERED)
+_declare_d("ReduceMinD", _min, ORDERED)
 
 
 def _norm(magnitudes: Array, axes: _Axes, p: float) -> Array:
     if p == 0:
         return total(np.where(magnitudes == 0, 0.0, 1.0), axes)
     extreme = np.maximum(_max(magnitudes, axes), 0) if p > 0 else _min(magnitudes, axes)
-    if math.isinf(p):
+    if abs(p) >= 2**31:  # torchair writes the infinities as the limits of int32
         return extreme
     # In units of the element that dominates, no power overflows.
     unit = np.where(np.isfinite(extreme) & (extreme > 0), extreme, 1).astype(np.float64)
@@ -182,4 +181,6 @@ def _norm_shape(x: Spec, *, axes: list[int], keepdim: bool) -> tuple[int, ...]:
 def lp_norm(x: Array, *, p: float, axes: list[int], keepdim: bool, epsilon: float, site: Site) -> Array:
     """The p-norm over `axes`, or over all if there are none, and at least `epsilon`."""
     over = _reduced_axes(site.input("x"), axes)
+    if epsilon > 0 and site.output.dtype is DataType.DT_FLOAT16:
+        epsilon = max(epsilon, 1e-7)  # as GE does, lest it round to zero
     return _finished(np.maximum(_norm(np.abs(x), over, p), epsilon), over, keepdim)

@@ -7,20 +7,26 @@ from ge.graph import dtypes
 from ge.graph.dtypes import Array
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, reg_op
 
-from .axes import chosen_axes
+from .axes import chosen_axes, chosen_axis
 from .elementwise import unary
 from .summation import total
 
 
-def _normalised_axes(x: Spec, axes: list[int]) -> tuple[int, ...]:
+def normalised_axes(site: Site) -> tuple[int, ...]:
+    """The axes that a softmax or log-softmax node works over."""
+    (x,), axes = site.inputs, site.attrs["axes"]
+    assert x is not None
     if not axes:
         raise GeError("attribute 'axes' is empty, but must name an axis to normalise over")
+    # GE marks a softmax from ONNX before opset 13, which takes in every axis from the named one on.
+    if site.node.attrs.get("need_fusion") and x.rank > 2:
+        axes = range(chosen_axis(x, axes[0]), x.rank)
     return chosen_axes(x, axes)
 
 
-def _rule(x: Spec, *, axes: list[int], half_to_float: bool = False) -> Spec:
+def _rule(x: Spec, *, axes: list[int], half_to_float: bool = False, site: Site) -> Spec:
     if x.has_rank:
-        _normalised_axes(x, axes)
+        normalised_axes(site)
     return x.like(dtype=dtypes.widened(x.dtype) if half_to_float else x.dtype)
 
 
@@ -36,9 +42,9 @@ def _below_peak(x: Array, axes: tuple[int, ...]) -> Array:
     Attr("half_to_float", bool, False),
     infer=_rule,
 )
-def softmax(x: Array, *, axes: list[int], site: Site) -> Array:
+def softmax(x: Array, *, site: Site) -> Array:
     """exp(x) divided by its sum over `axes`. With `half_to_float`, a half type gives float32."""
-    over = _normalised_axes(site.input("x"), axes)
+    over = normalised_axes(site)
     weights = np.exp(_below_peak(x, over))
     return weights / total(weights, over).astype(x.dtype)
 
@@ -50,8 +56,8 @@ def softmax(x: Array, *, axes: list[int], site: Site) -> Array:
     Attr("axes", list[int], [-1]),
     infer=_rule,
 )
-def log_softmax(logits: Array, *, axes: list[int], site: Site) -> Array:
+def log_softmax(logits: Array, *, site: Site) -> Array:
     """The logarithm of the softmax over `axes`."""
-    over = _normalised_axes(site.input("logits"), axes)
+    over = normalised_axes(site)
     shifted = _below_peak(logits, over)
     return shifted - np.log(total(np.exp(shifted), over)).astype(logits.dtype)

@@ -12,10 +12,10 @@ from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
 
 from .axes import chosen_axis, require_single
+from .elementwise import ORDERED
 
 _Finder: TypeAlias = Callable[..., Array]
 
-_ORDERED = TensorType.REAL | TensorType.BOOL
 _INDEX_TYPES = (DataType.DT_INT32, DataType.DT_INT64)
 
 
@@ -52,7 +52,7 @@ def arg_min(x: Array, dimension: Array, *, site: Site) -> Array:
 for _type, _kernel in (("ArgMaxV2", arg_max), ("ArgMin", arg_min)):
     reg_op(
         _type,
-        Input("x", _ORDERED),
+        Input("x", ORDERED),
         Input("dimension", TensorType.INDEX),
         Output("y", TensorType.INDEX),
         Attr("dtype", DataType, DataType.DT_INT64, choices=_INDEX_TYPES),
@@ -62,7 +62,7 @@ for _type, _kernel in (("ArgMaxV2", arg_max), ("ArgMin", arg_min)):
 
 @reg_op(
     "ArgMaxD",
-    Input("x", _ORDERED),
+    Input("x", ORDERED),
     Output("y", DataType.DT_INT32),
     Attr("dimension", int),
     Attr("dtype", DataType, DataType.DT_INT64, choices=_INDEX_TYPES, inert=True),
@@ -93,9 +93,9 @@ def arg_min_with_value(x: Array, *, dimension: int, site: Site) -> tuple[Array, 
 for _type, _with_value in (("ArgMaxWithValue", arg_max_with_value), ("ArgMinWithValue", arg_min_with_value)):
     reg_op(
         _type,
-        Input("x", _ORDERED),
+        Input("x", ORDERED),
         Output("indice", TensorType.INDEX),
-        Output("values", _ORDERED),
+        Output("values", ORDERED),
         Attr("dimension", int),
         Attr("keep_dims", bool, False),
         Attr("indice_dtype", DataType, DataType.DT_INT32, choices=_INDEX_TYPES),
@@ -123,8 +123,8 @@ def _sorted_shape(x: Spec, *, axis: int) -> tuple[int, ...]:
 
 @reg_op(
     "Sort",
-    Input("x", _ORDERED),
-    Output("y1", _ORDERED),
+    Input("x", ORDERED),
+    Output("y1", ORDERED),
     Output("y2", TensorType.INDEX),
     Attr("axis", int, -1),
     Attr("descending", bool, False),
@@ -157,7 +157,7 @@ def top_k(x: Array, k: Array, *, dim: int, largest: bool, site: Site) -> tuple[A
     return _first_in_order(x, dim, largest, _checked_count(spec, chosen_axis(spec, dim), k.item()))
 
 
-_TOP_K_PORTS = Input("x", _ORDERED), Input("k", TensorType.INDEX), Output("values", _ORDERED)
+_TOP_K_PORTS = Input("x", ORDERED), Input("k", TensorType.INDEX), Output("values", ORDERED)
 
 reg_op(
     "TopK",

@@ -9,10 +9,9 @@ from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry import Attr, Input, Output, Spec, TensorType, infer, reg_op
 
-from .elementwise import as_float, described, floating, in_floats, is_exact, unary
+from .elementwise import ORDERED, as_float, described, floating, in_floats, is_exact, unary
 from .error_function import erf
 
-_NOT_COMPLEX = TensorType.REAL | TensorType.BOOL
 _PART_OF = {
     DataType.DT_COMPLEX32: DataType.DT_FLOAT16,
     DataType.DT_COMPLEX64: DataType.DT_FLOAT,
@@ -26,16 +25,20 @@ def _magnitude(x: Spec) -> Spec:
     return x.like(dtype=_PART_OF.get(x.dtype))
 
 
-@reg_op("Abs", *unary(TensorType.ORDINARY, _NOT_COMPLEX), infer=_magnitude)
+@reg_op("Abs", *unary(TensorType.ORDINARY, ORDERED), infer=_magnitude)
 def absolute(x: Array) -> Array:
     """The magnitude of x, which is real."""
     return np.abs(x)
 
 
+def _sign(x: Array) -> Array:
+    return x if x.dtype == bool else np.where(np.isnan(x), 0, np.sign(x))
+
+
 for _type, _function, _types, _summary in (
     ("Neg", np.negative, TensorType.NUMBER, "-x."),
     ("Square", np.square, TensorType.NUMBER, "x * x."),
-    ("Sign", lambda x: x if x.dtype == bool else np.sign(x), TensorType.ORDINARY, "x / |x|, or 0 for 0."),
+    ("Sign", _sign, TensorType.ORDINARY, "x / |x|, or 0 for 0 and for NaN."),
     ("Ceil", lambda x: x if is_exact(x) else np.ceil(x), TensorType.REAL, "x rounded up."),
     ("Floor", lambda x: x if is_exact(x) else np.floor(x), TensorType.REAL, "x rounded down."),
 ):
@@ -60,9 +63,7 @@ for _type, _function, _summary in (
         in_floats(_function, _summary)
     )
 
-reg_op("Erf", *unary(_NOT_COMPLEX, TensorType.FLOAT), infer=floating)(
-    in_floats(erf, "The error function of x.")
-)
+reg_op("Erf", *unary(ORDERED, TensorType.FLOAT), infer=floating)(in_floats(erf, "The error function of x."))
 
 # GE declares these three from integers to integers.
 for _type, _function, _summary in (

@@ -56,7 +56,8 @@ def test_a_pair_with_no_common_type_is_refused(pair):
 
 
 @pytest.mark.parametrize(
-    "before, after", [("bfloat16", "float64"), ("complex32", "complex128"), ("int8", "int8"), ("bool", "bool")]
+    "before, after",
+    [("bfloat16", "float64"), ("complex32", "complex128"), ("int8", "int8"), ("bool", "bool")],
 )
 def test_a_precision_applies_only_to_floats_and_complex_types(before, after):
     assert with_precision(parse(before), DataType.DT_DOUBLE) is parse(after)

@@ -76,7 +76,9 @@ CASES = [
     norm(f32([1, -5, 0]), f32(2), p=0.0),
     norm(f32([1, -5]), f32(5), p=math.inf),
     norm(f32([1, -5]), f32(1), p=-math.inf),
+    norm(f64([5, -5]), f64(5), p=2.0**31 - 1),
     norm(f64([3e200, 4e200]), f64(5e200)),
     norm(f32([0, 0]), f32(0.5), epsilon=0.5),
+    norm(f16([0, 0]), f16(1e-7)),
     norm(random(0), f32(0), epsilon=0.0),
 ]

@@ -1,7 +1,9 @@
 import numpy as np
 from scipy import special
 
-from ..case import Case, Refusal, bf16, f16, f32, f64, random
+from ..case import Case, Refusal, bf16, f16, f32, f64, onnx_runtime, random
+
+CUBE = random(2, 3, 4)
 
 
 def case(op, x, axes, dtype=None, note="", **attrs):
@@ -31,4 +33,5 @@ CASES = [
         )
     ),
     case("SoftmaxV2", random(2, 5, dtype=f16), [-1], f32, half_to_float=True),
+    Case("SoftmaxV2", [CUBE], onnx_runtime("Softmax", CUBE, opset=11), attrs={"axes": [1], "need_fusion": 1}),
 ]

@@ -54,6 +54,7 @@ CASES = [
     Case("Abs", [np.complex64([3 - 4j])], f32([5])),
     Case("Abs", [np.int8([-127, 3])], np.int8([127, 3])),
     Case("Sign", [np.int64([-9, 0, 9])], np.int64([-1, 0, 1])),
+    Case("Sign", [f32([np.nan, -np.inf])], f32([0, -1]), note="edges"),
     Case("Sqrt", [f32([-1, 0, np.inf])], f32([np.nan, 0, np.inf]), note="edges"),
     Case("Sqrt", [np.uint8([2])], f32([math.sqrt(2)])),
     Case("Tan", [i32([1, 2])], i32([1, -2])),
