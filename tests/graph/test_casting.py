@@ -27,7 +27,7 @@ def test_every_type_converts_to_every_other(shape):
         assert (to(result, "float64") == 1).all()
 
 
-@pytest.mark.parametrize("source, target", list(itertools.product(FLOATS, INTEGERS)))
+@pytest.mark.parametrize(("source", "target"), list(itertools.product(FLOATS, INTEGERS)))
 def test_a_float_truncates_and_saturates_and_nan_gives_zero(source, target):
     limits = ml_dtypes.iinfo(dtypes.to_numpy(dtypes.parse(target)))
     lowest, highest = int(limits.min), int(limits.max)
@@ -39,7 +39,7 @@ def test_a_float_truncates_and_saturates_and_nan_gives_zero(source, target):
 
 
 @pytest.mark.parametrize(
-    "value, target, expected",
+    ("value", "target", "expected"),
     [
         (np.float64(1 + 2**-8), "bfloat16", 1),
         (np.float64(1 + 3 * 2**-8), "bfloat16", 1 + 2**-6),

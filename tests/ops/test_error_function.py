@@ -15,7 +15,7 @@ def test_erf_is_within_a_few_roundings(dtype):
 
 
 @pytest.mark.parametrize(
-    "dtype, end, rtol", [(np.float32, 8, 5e-7), (np.float64, 5, 5e-15), (np.float64, 26, 2e-13)]
+    ("dtype", "end", "rtol"), [(np.float32, 8, 5e-7), (np.float64, 5, 5e-15), (np.float64, 26, 2e-13)]
 )
 def test_erfc_keeps_its_digits_in_the_tail(dtype, end, rtol):
     x = np.linspace(-end, end, 100_001).astype(dtype)

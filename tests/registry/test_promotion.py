@@ -30,7 +30,7 @@ def test_real_types_follow_the_table_in_either_order():
 
 
 @pytest.mark.parametrize(
-    "types, expected",
+    ("types", "expected"),
     [
         ("int64 float64", "float64"),
         ("bool uint32", "uint32"),
@@ -56,7 +56,7 @@ def test_a_pair_with_no_common_type_is_refused(pair):
 
 
 @pytest.mark.parametrize(
-    "before, after",
+    ("before", "after"),
     [("bfloat16", "float64"), ("complex32", "complex128"), ("int8", "int8"), ("bool", "bool")],
 )
 def test_a_precision_applies_only_to_floats_and_complex_types(before, after):
