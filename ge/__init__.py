@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     )
     from .registry.headers import load_op_protos
     from .session import Session, run
+    from .session.dumping import dump_io
 
 __all__ = [
     "SUCCESS",
@@ -67,6 +68,7 @@ __all__ = [
     "TensorDesc",
     "TensorType",
     "UnsupportedError",
+    "dump_io",
     "format_tensor",
     "infer",
     "kernel",
@@ -86,6 +88,7 @@ _HOMES = {
     "infer kernel reg_op",
     "registry.headers": "load_op_protos",
     "devices": "Device register_device",
+    "session.dumping": "dump_io",
     "session": "Session run",
     "ge_global": "GeApi",
 }

@@ -1,0 +1,144 @@
+"""Dumping a run as bare .bin files with a manifest."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..compiler.executor import NodeRun
+from ..compiler.inference import Inference
+from ..compiler.plan import dtype_of
+from ..formats.dump_writer import DumpWriter
+from ..formats.dumped import Place
+from ..formats.manifest import Entry
+from ..graph import DataType, Graph, Port, Tensor, TensorDesc, dtypes
+from ..graph.dtypes import Array
+from ..graph.shape import fits
+from ..registry import Site, Spec
+from .feeding import in_feed_order
+
+_WIDEST = (DataType.DT_DOUBLE, DataType.DT_COMPLEX128)
+
+
+def dump_io(directory: str | os.PathLike[str], graph: Graph, inputs: Any, outputs: Any) -> None:
+    """Write `<graph name>_input_<i>.bin`, `<graph name>_output_<i>.bin` and their manifest.
+
+    This replaces an earlier dump of the same graph, and touches nothing else in the folder.
+    """
+    with RunDump(directory, graph) as dump:
+        dump.finish(inputs, outputs)
+
+
+class RunDump:
+    """The dump of one run. To dump every node's outputs, give the run `watch` as a watcher.
+
+    `options` are the run's, with its device. `keep` names the files and folders that the run itself reads.
+    """
+
+    def __init__(
+        self,
+        directory: str | os.PathLike[str],
+        graph: Graph,
+        options: Mapping[str, str] | None = None,
+        keep: Iterable[str | os.PathLike[str]] = (),
+    ) -> None:
+        if not isinstance(graph, Graph):
+            raise TypeError(f"expected a Graph, not {graph!r}")
+        self._graph, self._options = graph, dict(options or {})
+        self._runs: Counter[tuple[str | None, str]] = Counter()
+        self._writer = DumpWriter(Path(directory), graph.name, map(Path, keep))
+        self._writer.check_free(Place("output", index) for index in range(len(graph.outputs)))
+
+    def __enter__(self) -> "RunDump":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._writer.__exit__(*exception)
+
+    def watch(self, run: NodeRun) -> None:
+        node, subgraph = run.site.node, run.plan.graph.name if run.depth else None
+        iteration = self._runs[subgraph, node.name]
+        self._runs[subgraph, node.name] += 1
+        for slot, array in enumerate(run.outputs):
+            if array is not None:
+                original = original_of(Port(node, slot))
+                place = Place("node_output", slot, node.name, slot, node.type, subgraph, iteration, original)
+                self._writer.stage(place, output_desc(run.site, slot, array), array)
+
+    def finish(self, inputs: Any, outputs: Sequence[Any]) -> list[Path]:
+        """Write the dump, and return the files of the outputs."""
+        if not isinstance(outputs, list | tuple):
+            raise TypeError(f"the outputs are a list of Tensors or arrays, not {type(outputs).__name__}")
+        nodes = self._graph.inputs
+        fed = self._boundary("input", in_feed_order(inputs, nodes), [Port(node) for node in nodes])
+        results = self._boundary("output", outputs, self._graph.outputs)
+        entries = [*self._writer.staged, *(entry for entry, _ in results)]
+        if any(entry.desc.data_type in _WIDEST for entry in entries):
+            declared = _declared_types(self._graph, [entry.desc for entry, _ in fed])
+            self._writer.staged = [_with_declared(entry, declared) for entry in self._writer.staged]
+            results = [(_with_declared(entry, declared), array) for entry, array in results]
+        self._writer.commit(fed + results, self._options.get("ge.run.device"), self._options)
+        return [self._writer.path_of(entry.place) for entry, _ in results]
+
+    def _boundary(self, role: Any, values: Sequence[Any], ports: Sequence[Port]) -> list[tuple[Entry, Array]]:
+        dumped = []
+        for index, value in enumerate(values):
+            if not isinstance(value, Tensor | np.ndarray | np.generic):
+                raise TypeError(f"{role} {index} must be a Tensor or a numpy array, not {value!r:.60}")
+            tensor = value if isinstance(value, Tensor) else Tensor(value)
+            place = Place(role, index)
+            if index < len(ports):
+                node, slot = ports[index]
+                place = Place(role, index, node.name, slot, node.type)
+            entry = Entry(self._writer.path_of(place).name, place, tensor.get_tensor_desc())
+            dumped.append((entry, tensor.numpy()))
+        return dumped
+
+
+def output_desc(site: Site, slot: int, array: Array) -> TensorDesc:
+    """How a node holds one of its outputs."""
+    return held_desc(site.outputs[slot], site.node.output_descs[slot], array)
+
+
+def held_desc(spec: Spec, declared: TensorDesc, array: Array) -> TensorDesc:
+    """An array's desc, with the origin that a device's passes recorded on its port if they laid it out."""
+    desc = TensorDesc(array.shape, spec.format, dtype_of(array, spec))
+    is_laid_out = declared.format is spec.format and declared.format is not declared.origin_format
+    if is_laid_out and fits(array.shape, declared.shape) and not declared.origin_shape.is_unknown_shape():
+        desc.set_origin_shape(declared.origin_shape).set_origin_format(declared.origin_format)
+        desc.c0, desc.sub_format = declared.c0, declared.sub_format
+    return desc
+
+
+def original_of(port: Port) -> tuple[str, int] | None:
+    """The output of the user's graph that this one stands for, as GE's passes record it."""
+    attrs = port.node.output_descs[port.slot].attrs
+    name, slot = attrs.get("_datadump_origin_name"), attrs.get("_datadump_origin_output_index", 0)
+    is_usable = name and isinstance(name, str) and isinstance(slot, int) and 0 <= slot < 2**31
+    return (str(name), slot) if is_usable else None
+
+
+_Types = Mapping[tuple[str | None, str | None, int], DataType]
+
+
+def _declared_types(graph: Graph, inputs: Sequence[TensorDesc]) -> _Types:
+    """The type of every output when the graph runs as it is written, by subgraph, node and port."""
+    fed = {node: Spec._declared(desc) for node, desc in zip(graph.inputs, inputs, strict=False)}
+    inferred = Inference(lenient=True).visit(graph, fed).outputs
+    return {
+        (None if each is graph else each.name, node.name, slot): spec.dtype
+        for each in graph.walk()
+        for node in each.nodes
+        for slot, spec in enumerate(inferred.get(node, ()))
+    }
+
+
+def _with_declared(entry: Entry, types: _Types) -> Entry:
+    declared = types.get((entry.place.subgraph, entry.place.node, entry.place.port))
+    if entry.desc.data_type in _WIDEST and declared is not None and dtypes.is_inexact(declared):
+        return replace(entry, declared=declared)
+    return entry
