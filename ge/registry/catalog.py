@@ -105,7 +105,7 @@ def module_attribute(name: str, make: Callable[[Operator], object]) -> object:
     """The `__getattr__` of a module that has one member, which `make` makes, for each operator."""
     if name == "__all__":
         return public_types()
-    if name.startswith("_"):
+    if name.startswith("__"):
         raise AttributeError(name)
     try:
         return make(require(name))

@@ -120,7 +120,7 @@ def _parse(text: str, file: str) -> Operator:
         elif macro in _PORTS and rest:
             parts.append(_PORTS[macro](name))
             type_lists[isinstance(parts[-1], Input), name] = ",".join(rest)
-        elif macro == "REQUIRED_ATTR" and len(rest) == 1:
+        elif macro == "REQUIRED_ATTR" and rest:  # some shipped ones add a default, which means nothing
             parts.append(Attr(name, _kind(rest[0])))
         elif macro == "ATTR" and len(rest) > 1:
             kind = _kind(rest[0])

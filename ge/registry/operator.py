@@ -51,7 +51,7 @@ class Operator:
     @property
     def is_public(self) -> bool:
         """False for the operators that only the compiler makes, whose types start with an underscore."""
-        return not self.type.startswith("_")
+        return not (self.is_builtin and self.type.startswith("_"))
 
     @cached_property
     def input_index(self) -> dict[str, int]:
