@@ -65,7 +65,7 @@ def onnx_runtime(model: Any, inputs: Sequence[Any], threads: int) -> Contestant:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    options.intra_op_num_threads, options.log_severity_level = threads, 4
     source = model.SerializeToString() if hasattr(model, "SerializeToString") else str(model)
     session = onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
     feeds = {declared.name: array for declared, array in zip(session.get_inputs(), inputs, strict=True)}

@@ -1,5 +1,7 @@
 """Writing single elements to the places that a tensor of indices gives along one axis."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ge.error import GeError
@@ -7,6 +9,8 @@ from ge.graph import DataType, dtypes
 from ge.graph.casting import cast, widen
 from ge.graph.dtypes import COMPLEX32, Array
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry.site import Kernel
+from ge.registry.tuning import LARGE, tuner
 
 from . import indexing
 
@@ -98,6 +102,34 @@ def scatter_elements_v2(
             touched, counts = np.unique(offsets, return_counts=True)
             y[touched] = _divided(y[touched], counts + 1)
     return y.reshape(var.shape)
+
+
+@tuner("ScatterElements", "ScatterElementsV2")
+def _tune_small(site: Site, reference: Kernel) -> Kernel | None:
+    """On small tensors the time goes into calling numpy, so what the shapes decide is worked out ahead."""
+    data, indices, updates = map(site.input, site._operator.input_index)
+    reduction = site.attrs["reduction"]
+    is_plain = (
+        reduction != "mean" and site.attrs.get("include_self", True) and data.dtype is site.output.dtype
+    )
+    if not (
+        is_plain and data.shape and indices.shape == updates.shape and 0 < data.size < LARGE - indices.size
+    ):
+        return None
+    axis = site.attrs["axis"] % data.rank
+    bases = indexing.element_offsets(np.zeros(indices.shape, np.intp), data.shape, axis)
+    steps = np.arange(data.shape[axis]) * infer.product(data.shape[axis + 1 :])
+
+    def kernel(data: Array, indices: Array, updates: Array) -> Sequence[Array]:
+        try:
+            offsets = steps.take(indices) + bases  # `take` wraps and checks, as the operator does
+        except IndexError:
+            return reference(data, indices, updates)
+        y = data.copy()
+        _apply(y.ravel(), offsets.ravel(), updates.ravel(), reduction)
+        return (y,)
+
+    return kernel
 
 
 def _targets(name: str, data: Array, indices: Array, updates: Array, axis: int) -> tuple[Array, Array]:

@@ -7,12 +7,13 @@ import numpy as np
 
 from ..error import GeError
 from ..graph import DataType, dtypes, encoding
-from ..graph.casting import cast
 from ..graph.dtypes import Array
 from ..graph.shape import describe, fits
 from ..registry import Site, Spec
 from ..registry.operator import grouped
+from ..registry.settings import Settings
 from ..registry.site import Kernel
+from ..registry.tuning import tuned_cast
 
 
 def reference_kernel(site: Site) -> Kernel:
@@ -31,12 +32,12 @@ def reference_kernel(site: Site) -> Kernel:
         if conversions:
             operands = list(arrays)
             for slot, dtype in conversions:
-                operands[slot] = cast(operands[slot], dtype)
+                operands[slot] = tuned_cast(operands[slot], dtype, site._settings)
         if not operator.is_builtin:
             operands = _shielded(site, operands)
         result = function(*(operands if is_flat else grouped(operands, slots)), **keywords)
         if is_single and not isinstance(result, tuple):
-            return (conformed(result, site.outputs[0]),)
+            return (conformed(result, site.outputs[0], site._settings),)
         return conformed_results(site, result)
 
     return kernel
@@ -51,12 +52,12 @@ def conformed_results(site: Site, result: Any) -> list[Any]:
         raise GeError(f"the kernel returned {len(results)} outputs, but the node has {len(site.outputs)}")
     may_skip = site.node.type == "Switch"
     return [
-        None if each is None and may_skip else conformed(each, spec)
+        None if each is None and may_skip else conformed(each, spec, site._settings)
         for each, spec in zip(results, site.outputs, strict=False)
     ]
 
 
-def conformed(result: Any, spec: Spec) -> Array:
+def conformed(result: Any, spec: Spec, settings: Settings) -> Array:
     """`result` rounded to the type of `spec`, whose shape it must have."""
     if result is None:
         raise GeError("the kernel returned None in place of an array")
@@ -71,7 +72,7 @@ def conformed(result: Any, spec: Spec) -> Array:
     loses_fraction = dtypes.is_inexact(found) and not dtypes.is_inexact(spec.dtype)
     if loses_fraction or (dtypes.is_complex(found) and not dtypes.is_complex(spec.dtype)):
         raise GeError(f"the kernel returned {describe(found, array.shape)}, but its rule says {spec}")
-    return cast(array, spec.dtype)
+    return tuned_cast(array, spec.dtype, settings)
 
 
 def read_only(array: Array) -> Array:

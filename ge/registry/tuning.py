@@ -1,16 +1,27 @@
 """Faster kernels that stand in for reference kernels at the sites they suit."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeAlias
 
+from ..graph import DataType, dtypes
+from ..graph.casting import cast
+from ..graph.dtypes import Array
+from .settings import Settings
 from .site import Kernel, Site
 
 # A tuner is shown a site whose types and shapes are all known, with its reference kernel. It returns a kernel
 # made for that site, or None to pass. It goes by the site alone, so that every run gives the same bytes.
 Tuner: TypeAlias = Callable[[Site, Kernel], Kernel | None]
 
+_Cast: TypeAlias = Callable[[Array, DataType, int], Array]
+
+# In elements. Below this, numpy is done in less time than a run would ever win back from loading numba.
+LARGE = 1 << 16
+
 _tuners: dict[str, list[Tuner]] = defaultdict(list)
+_casts: dict[tuple[DataType, DataType], _Cast] = {}
 
 
 def tuner(*types: str) -> Callable[[Tuner], Tuner]:
@@ -29,3 +40,22 @@ def tuned_kernel(site: Site, reference: Kernel) -> Kernel | None:
         return None
     offers = (offer(site, reference) for offer in _tuners.get(site.node.type, ()))
     return next(filter(None, offers), None)
+
+
+def offer_cast(*types: DataType) -> Callable[[_Cast], _Cast]:
+    """Return a decorator that offers `function(array, dtype, threads)` for casts between these types."""
+
+    def offer(function: _Cast) -> _Cast:
+        _casts.update(dict.fromkeys(itertools.permutations(types, 2), function))
+        return function
+
+    return offer
+
+
+def tuned_cast(array: Array, dtype: DataType, settings: Settings) -> Array:
+    """As `cast`, and faster on a large array to or from a half type. A signalling NaN may turn quiet."""
+    if array.size >= LARGE and settings.kernels != "reference":
+        function = _casts.get((dtypes.from_numpy(array.dtype), dtype))
+        if function is not None:
+            return function(array, dtype, settings.threads)
+    return cast(array, dtype)

@@ -33,7 +33,9 @@ def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
     arrays: list[Array] = []
     signature = []
     for given in inputs:
-        if isinstance(given, Tensor):
+        if type(given) is np.ndarray:
+            array, dtype, format = given, dtypes.from_numpy(given.dtype), _ND
+        elif isinstance(given, Tensor):
             array, dtype = given.numpy(), given._data_type
             format = _ND if given._desc is None else given._desc.format
         elif isinstance(given, np.ndarray | np.generic):
@@ -46,7 +48,7 @@ def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
         else:
             array = np.require(encoding.native(array), requirements=("C", "A")).view()
         # Whatever is read-only among the results is not the run's own, and is copied on the way out.
-        array.setflags(write=False)
+        array.setflags(False)  # `write`, by position: naming it takes longer than the rest of the call
         arrays.append(array)
         signature.append((dtype, array.shape, format))
     return arrays, tuple(signature)

@@ -7,11 +7,10 @@ large, or run under `ge.run.kernels=tuned`, and that have no empty tensor.
 import importlib
 from collections.abc import Callable
 
+from ge.graph import DataType
+from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
-from ge.registry.tuning import Tuner, tuner
-
-# In elements. Below this, numpy is done in less time than a run would ever win back from loading numba.
-LARGE = 1 << 16
+from ge.registry.tuning import LARGE, Tuner, offer_cast, tuner
 
 
 def _largest(site: Site) -> int:
@@ -30,3 +29,19 @@ def _offer(name: str, *types: str, work: Callable[[Site], int] = _largest) -> No
             return None
         loaded: Tuner = getattr(importlib.import_module(f"{__name__}.{module}"), function)
         return loaded(site, reference)
+
+
+def _output_size(site: Site) -> int:
+    return site.output.size
+
+
+_offer("scatter_elements.tune", "ScatterElements", "ScatterElementsV2")
+_offer("casts.tune", "Cast")
+_offer("get_rows.tune", "GetRows", work=_output_size)
+
+
+@offer_cast(DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16)
+def _cast(array: Array, dtype: DataType, threads: int) -> Array:
+    from .casts import convert
+
+    return convert(array, dtype, threads)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ge.compiler import buffers
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.registry import Spec
@@ -33,5 +34,5 @@ def target(array: Array, storage: type, shape: Sequence[int] = (-1,)) -> Array:
 
 
 def allocate(spec: Spec) -> Array:
-    """Room for an output."""
-    return np.empty(spec.shape, dtypes.to_numpy(spec.dtype))
+    """Room for an output. A large one starts on a cache line, which `vectors.stream` relies on."""
+    return buffers.empty(spec.shape, dtypes.to_numpy(spec.dtype))

@@ -1,0 +1,107 @@
+"""ScatterElements on large tensors."""
+
+import itertools
+import json
+import os
+import statistics
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from .contestants import ONNX_RUNTIME, PYTORCH, ge_run, one_node_graph, one_node_model, onnx_runtime, pytorch
+from .harness import OURS, Bench
+
+CASES = list(itertools.product(["float32", "float16", "complex64"], [0, 1], ["none", "add"]))
+SIZE, COUNT = 4096, 1024
+
+
+def inputs_for(dtype, axis):
+    """Data [4096, 4096], and indices and updates [4096, 1024].
+
+    No element is updated twice, since the peers promise no order and could not be checked.
+    """
+    rng = np.random.default_rng(0)
+
+    def values(*shape):
+        parts = rng.random((*shape, 2 if dtype == "complex64" else 1), np.float32)
+        return (parts.view(dtype) if dtype == "complex64" else parts.astype(dtype)).reshape(shape)
+
+    places = rng.permuted(np.tile(np.arange(SIZE), (SIZE if axis else COUNT, 1)), axis=1)
+    indices = np.ascontiguousarray(places[:, :COUNT] if axis else places.T)
+    return [values(SIZE, SIZE), indices, values(SIZE, COUNT)]
+
+
+def _ours(inputs, axis, reduction, threads):
+    return ge_run(one_node_graph("ScatterElements", inputs, axis=axis, reduction=reduction), inputs, threads)
+
+
+def _torch(inputs, axis, reduction, threads):
+    method = "scatter" if reduction == "none" else "scatter_add"
+    return pytorch(lambda data, *rest: getattr(data, method)(axis, *rest), inputs, threads)
+
+
+def _peers(inputs, axis, reduction, threads):
+    peers = {PYTORCH: _torch(inputs, axis, reduction, threads)}
+    if inputs[0].dtype.kind == "c":
+        return peers  # ONNX Runtime has no complex tensors
+    model = one_node_model("ScatterElements", inputs, axis=axis, reduction=reduction)
+    contestant = onnx_runtime(model, inputs, threads)
+    try:
+        contestant()
+    except Exception as error:
+        if "MLFloat16" not in str(error):  # it may refuse to add float16
+            raise
+        return peers
+    return {**peers, ONNX_RUNTIME: contestant}
+
+
+def _copy(data, pool, threads):
+    """The floor: copy the data to a new array on every thread, and scatter nothing."""
+    y = np.empty_like(data)
+    list(pool.map(np.copyto, np.array_split(y, threads), np.array_split(data, threads)))
+
+
+def _race(bench, case, peers_of, name, target):
+    inputs = inputs_for(*case[:2])
+    arguments = (inputs, *case[1:], bench.threads)
+    with ThreadPoolExecutor(bench.threads) as pool:
+        floor = {"memcpy": lambda: _copy(inputs[0], pool, bench.threads)}
+        return bench.race(name, _ours(*arguments), peers_of(*arguments), target=target, beside=floor)
+
+
+def _name(case):
+    return "{}, axis {}, {}".format(*case)
+
+
+def run(bench: Bench) -> None:
+    names = {case: f"ScatterElements {_name(case)}" for case in CASES}
+    rows = [_race(bench, case, _peers, name, 2) for case, name in names.items() if bench.wants(name)]
+    if len(rows) == len(CASES):
+        mean = statistics.geometric_mean(row.value for row in rows)
+        bench.record("ScatterElements, geometric mean", mean, target=3)
+        floor = statistics.geometric_mean(row.seconds["memcpy"] / row.seconds[OURS] for row in rows)
+        bench.record("ScatterElements against memcpy alone", floor)
+    if bench.wants(name := "ScatterElements against PyTorch on huge pages"):
+        # PyTorch reads the variable once, so it takes a process of its own.
+        command = [sys.executable, "-m", __name__, str(bench.threads), str(bench.rounds)]
+        environment = {**os.environ, "THP_MEM_ALLOC_ENABLE": "1"}
+        output = subprocess.run(
+            command, env=environment, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
+        measured = json.loads(output.splitlines()[-1])
+        rows = [bench.record(label, ratio, seconds=seconds) for label, ratio, seconds in measured]
+        bench.record(name, statistics.geometric_mean(row.value for row in rows), target=1.5)
+
+
+def _against_huge_pages(bench):
+    def peers(*arguments):
+        return {PYTORCH: _torch(*arguments)}
+
+    rows = [_race(bench, case, peers, f"Huge pages: {_name(case)}", None) for case in CASES]
+    print(json.dumps([(row.name, row.value, row.seconds) for row in rows]))
+
+
+if __name__ == "__main__":
+    _against_huge_pages(Bench(*map(int, sys.argv[1:])))

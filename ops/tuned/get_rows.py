@@ -1,0 +1,131 @@
+"""GetRows: each row is fetched while the ones before it are decoded straight into the output."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from ge.graph import DataType
+from ge.graph.dtypes import Array
+from ge.registry.site import Kernel, Site
+
+from .arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, source, target
+from .halves import from_float16
+from .jit import compiled, intrinsic, subroutine
+from .pointers import address, copy, prefetch
+from .pool import split
+from .tracing import FLOAT, INT16, INT32, Traced
+from .vectors import LANES, emit_load, emit_store, load, spread, store, stream
+
+_STREAMED_BYTES = 1 << 24
+_AHEAD = 2  # rows
+_PREFETCHED = 128  # elements of a row; the processor follows on by itself
+
+
+def tune(site: Site, reference: Kernel) -> Kernel | None:
+    table, output = site.input("table"), site.output
+    name = site.attrs["table_type"].upper()
+    stored: type
+    written: type
+    is_streamed = output.nbytes >= _STREAMED_BYTES and output.shape[-1] % LANES == 0
+    if is_streamed and table.dtype in FLOAT_STORAGE and output.dtype is DataType.DT_FLOAT:
+        decode, stored, written = _stream_row, FLOAT_STORAGE[table.dtype], np.float32
+    elif table.dtype is output.dtype:
+        stored = written = BITS_STORAGE[output.nbytes // output.size]
+        decode = _copy_row
+    elif output.dtype not in FLOAT_STORAGE:
+        return None
+    elif table.dtype in FLOAT_STORAGE:
+        decode, stored, written = _convert_row, FLOAT_STORAGE[table.dtype], FLOAT_STORAGE[output.dtype]
+    elif name in _QUANTISED and output.dtype is DataType.DT_FLOAT:
+        decode, stored, written = _QUANTISED[name], np.int8, np.float32
+    else:
+        return None
+    gather, threads = row_gatherer(decode), site._settings.threads
+    batches, length = math.prod(table.shape[:-2]), output.shape[-1]
+
+    def kernel(table: Array, indices: Array) -> Sequence[Array]:
+        y = allocate(output)
+        rows = source(table, stored, (batches, *table.shape[-2:]))
+        ids = source(indices.astype(np.int64, copy=False), np.int64, (batches, -1))
+        if all(split(gather, ids.size, threads, rows, ids, target(y, written, (-1, length)), cost=length)):
+            return (y,)
+        return reference(table, indices)  # to say which index is out of range
+
+    return kernel
+
+
+@cache
+def row_gatherer(decode: Callable[..., None]) -> Callable[..., bool]:
+    """A kernel for a table [batches, rows, width] and ids [batches, n]. It says whether all ids were good."""
+
+    @compiled
+    def gather_rows(start: int, stop: int, table: Array, ids: Array, y: Array) -> bool:
+        _, rows, width = table.shape
+        chosen, length = address(ids, 0), y.shape[1]
+        for at in range(start, stop):
+            if not 0 <= chosen[at] < rows:
+                return False
+            first = at // ids.shape[1] * rows
+            upcoming = first + chosen[min(at + _AHEAD, stop - 1)]  # a prefetch may miss the table harmlessly
+            prefetch(address(table, upcoming * width), min(width, _PREFETCHED))
+            decode(address(y, at * length), address(table, (first + chosen[at]) * width), length)
+        return True
+
+    return gather_rows
+
+
+@subroutine
+def _copy_row(y: Any, row: Any, length: int) -> None:
+    copy(y, row, length)
+
+
+@subroutine
+def _convert_row(y: Any, row: Any, length: int) -> None:
+    for at in range(0, length, LANES):
+        store(y, at, length, load(row, at, length))
+
+
+@subroutine
+def _stream_row(y: Any, row: Any, length: int) -> None:
+    for at in range(0, length, LANES):
+        stream(y, at, load(row, at, length))
+
+
+def _block_decoder(block_bytes: int, values: Callable[[Callable[[int], Traced]], list[Traced]]) -> Any:
+    """For blocks of a float16 scale and 32 integers, which `values` makes of the 16 bytes at an offset."""
+
+    @intrinsic
+    def decode_block(typing: Any, y: Any, block: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            to, start = arguments
+            full = context.get_constant(types.intp, LANES)
+            bits = builder.load(builder.bitcast(start, INT16.as_pointer()), align=1)
+            scale = spread(from_float16(Traced(context, builder, bits)))
+
+            def read(offset: int) -> Traced:
+                stored = emit_load(context, builder, builder.gep(start, [INT32(offset)]), types.int8, full)
+                return stored.convert("sext", INT32)
+
+            for half, integers in enumerate(values(read)):
+                emit_store(
+                    builder.gep(to, [INT32(half * LANES)]), full, integers.convert("sitofp", FLOAT) * scale
+                )
+
+        return types.void(y, block), emit
+
+    @subroutine
+    def decode_row(y: Any, row: Any, length: int) -> None:
+        for block in range(length // 32):
+            decode_block(address(y, block * 32), address(row, block * block_bytes))
+
+    return decode_row
+
+
+_QUANTISED = {
+    "Q8_0": _block_decoder(34, lambda read: [read(2), read(18)]),
+    "Q4_0": _block_decoder(18, lambda read: [(read(2) & 15) - 8, (read(2) >> 4 & 15) - 8]),
+}

@@ -1,0 +1,200 @@
+"""ScatterElements: copy a block that fits the cache, and scatter into it while it is there.
+
+Tensors are seen as [outer, axis, inner]. Threads never split the axis, so the updates of one element apply in
+order on one thread.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ge.compiler import buffers
+from ge.graph import DataType, dtypes
+from ge.graph.dtypes import Array
+from ge.registry.site import Kernel, Site
+
+from .arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, source, target
+from .halves import narrow, widen
+from .jit import compiled, subroutine
+from .pointers import address, copy, prefetch
+from .pool import split
+
+_TILE_BYTES = 1 << 20
+_CACHE_LINE = 64
+_AHEAD = 8  # rows of a tile
+
+_COMBINE = {
+    "none": subroutine(lambda old, new: new),
+    "add": subroutine(lambda old, new: old + new),
+    "mul": subroutine(lambda old, new: old * new),
+    "max": subroutine(lambda old, new: old if old >= new or old != old else new),
+    "min": subroutine(lambda old, new: old if old <= new or old != old else new),
+}
+
+
+def tune(site: Site, reference: Kernel) -> Kernel | None:
+    output, reduction, threads = site.output, site.attrs["reduction"], site._settings.threads
+    if reduction not in _COMBINE or (reduction != "none" and not site.attrs.get("include_self", True)):
+        return None
+    if site.input("updates").dtype is not output.dtype or not (
+        chosen := _arithmetic(output.dtype, reduction)
+    ):
+        return None
+    storage, combine = chosen
+    shape, counts = output.shape or (1,), site.input("indices").shape or (1,)
+    axis = site.attrs["axis"] % len(shape)
+    corner = tuple(map(slice, counts))
+    # Outer and inner dims merge only where indices spans all of each group but its first.
+    heads = (0, axis, axis + 1)
+    reached = tuple(size if at in heads else counts[at] for at, size in enumerate(shape))
+
+    def scatter(data: Array, indices: Array, updates: Array, y: Array) -> bool:
+        ids = source(indices, indices.dtype.type, _grouped(counts, axis))
+        values = source(updates, storage, _grouped(updates.shape, axis))
+        grouped = _grouped(data.shape, axis)
+        return _scatter(
+            combine, source(data, storage, grouped), ids, values, target(y, storage, grouped), threads
+        )
+
+    def kernel(*arrays: Array) -> Sequence[Array]:
+        data, indices, updates = np.atleast_1d(*arrays)
+        if any(updates.shape[at] != count for at, count in enumerate(counts) if at not in heads):
+            updates = updates[corner]
+        y = allocate(output)
+        if reached == shape:
+            is_good = scatter(data, indices, updates, y)
+        else:
+            region, part = tuple(map(slice, reached)), allocate(output.like(shape=reached))
+            is_good = scatter(data[region], indices, updates, part)
+            y[...] = data
+            y[region] = part
+        return (y,) if is_good else reference(*arrays)  # which says what index is out of range
+
+    return kernel
+
+
+def _grouped(shape: Sequence[int], axis: int) -> tuple[int, int, int]:
+    return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
+
+
+def _arithmetic(dtype: DataType, reduction: str) -> tuple[type, Callable[..., Any]] | None:
+    """The type that elements are handled as, and how an update joins one."""
+    if reduction == "none":
+        return BITS_STORAGE[dtypes.bits(dtype) // 8], _COMBINE[reduction]
+    if dtype is DataType.DT_BOOL:
+        return np.uint8, _COMBINE["max" if reduction in ("add", "max") else "min"]
+    if dtype in (DataType.DT_FLOAT16, DataType.DT_BF16):
+        return FLOAT_STORAGE[dtype], _on_halves(_COMBINE[reduction])
+    return None if dtype is DataType.DT_COMPLEX32 else (dtypes.to_numpy(dtype).type, _COMBINE[reduction])
+
+
+@cache
+def _on_halves(combine: Callable[..., Any]) -> Callable[..., Any]:
+    return subroutine(lambda old, new: narrow(combine(widen(old), widen(new)), old))
+
+
+def _scatter(combine: Any, data: Array, ids: Array, values: Array, y: Array, threads: int) -> bool:
+    outer, length, inner = data.shape
+    slabs, count, columns = ids.shape
+    line = _CACHE_LINE // data.itemsize
+    fitting = _TILE_BYTES // (length * data.itemsize) // line * line
+    if inner <= max(fitting, line) and (slabs >= threads or columns <= line):
+        cost = length * inner + count * columns
+        return all(split(_by_slabs(combine), outer, threads, data, ids, values, y, cost=cost))
+    if (slabs, columns) != (outer, inner):
+        split(_copy_unreached, outer * length, threads, data, y, slabs, columns, cost=inner)
+    width = max(min(fitting, -(-columns // (line * threads)) * line), line)
+    tiles, cost = slabs * -(-columns // width), (length + count) * width
+
+    def scatter_tiles(start: int, stop: int) -> bool:
+        # Rows that lie a power of two apart would evict each other from the cache, so a tile is packed.
+        tile = buffers.empty((length, width) if fitting else (0, width), y.dtype)
+        return _by_tiles(combine)(start, stop, data, ids, values, y, tile)
+
+    return all(split(scatter_tiles, tiles, threads, cost=cost))
+
+
+@cache
+def _by_slabs(combine: Callable[..., Any]) -> Callable[..., bool]:
+    @compiled
+    def scatter_slabs(start: int, stop: int, data: Array, ids: Array, values: Array, y: Array) -> bool:
+        _, length, inner = data.shape
+        slabs, count, columns = ids.shape
+        _, value_count, value_columns = values.shape
+        for slab in range(start, stop):
+            to = address(y, slab * length * inner)
+            copy(to, address(data, slab * length * inner), length * inner)
+            if slab >= slabs:
+                continue
+            places = address(ids, slab * count * columns)
+            updates = address(values, slab * value_count * value_columns)
+            for column in range(columns):
+                for at in range(count):
+                    place = _wrapped(places[at * columns + column], length)
+                    if not 0 <= place < length:
+                        return False
+                    offset = place * inner + column
+                    to[offset] = combine(to[offset], updates[at * value_columns + column])
+        return True
+
+    return scatter_slabs
+
+
+@cache
+def _by_tiles(combine: Callable[..., Any]) -> Callable[..., bool]:
+    @compiled
+    def scatter_tiles(
+        start: int, stop: int, data: Array, ids: Array, values: Array, y: Array, tile: Array
+    ) -> bool:
+        """A tile is some columns of one slab. It is worked on in `tile`, or in place if that is empty."""
+        _, length, inner = data.shape
+        _, count, columns = ids.shape
+        _, value_count, value_columns = values.shape
+        across = -(-columns // tile.shape[1])
+        for number in range(start, stop):
+            slab, left = number // across, number % across * tile.shape[1]
+            width = min(tile.shape[1], columns - left)
+            to = address(y, slab * length * inner + left)
+            block, pitch = (address(tile, 0), width) if tile.size else (to, inner)
+            _copy_rows(block, pitch, address(data, slab * length * inner + left), inner, length, width)
+            for at in range(count):
+                places = address(ids, (slab * count + at) * columns + left)
+                updates = address(values, (slab * value_count + at) * value_columns + left)
+                prefetch(address(places, _AHEAD * columns), width)
+                prefetch(address(updates, _AHEAD * value_columns), width)
+                for column in range(width):
+                    place = _wrapped(places[column], length)
+                    if not 0 <= place < length:
+                        return False
+                    offset = place * pitch + column
+                    block[offset] = combine(block[offset], updates[column])
+            if tile.size:
+                _copy_rows(to, inner, block, pitch, length, width)
+        return True
+
+    return scatter_tiles
+
+
+@subroutine
+def _wrapped(index: int, length: int) -> int:
+    return index + length if index < 0 else index
+
+
+@subroutine
+def _copy_rows(to: Any, to_pitch: int, start: Any, pitch: int, rows: int, width: int) -> None:
+    for row in range(rows):
+        prefetch(address(start, (row + _AHEAD) * pitch), width)
+        prefetch(address(to, (row + _AHEAD) * to_pitch), width)
+        copy(address(to, row * to_pitch), address(start, row * pitch), width)
+
+
+@compiled
+def _copy_unreached(start: int, stop: int, data: Array, y: Array, slabs: int, columns: int) -> None:
+    """Copy what lies beyond the slabs and columns of the indices, in these rows of [outer * axis, inner]."""
+    _, length, inner = data.shape
+    for row in range(start, stop):
+        left = columns if row < slabs * length else 0
+        copy(address(y, row * inner + left), address(data, row * inner + left), inner - left)

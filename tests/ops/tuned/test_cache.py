@@ -1,0 +1,69 @@
+import importlib
+import sys
+
+import pytest
+
+from ge.ops.tuned import cache
+from ge.ops.tuned.jit import compiled
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("GE_RUN_CACHE_DIR", str(tmp_path / "kernels"))
+    return tmp_path / "kernels"
+
+
+def scaler(factor):
+    """A new dispatcher each time, as in a new process."""
+
+    @compiled
+    def scale(x):
+        return x * factor
+
+    return scale
+
+
+def loads(kernel):
+    return sum(kernel.stats.cache_hits.values())
+
+
+def test_each_closure_and_type_is_compiled_once_and_never_taken_for_another(folder):
+    for expected_loads in (0, 2):
+        double, triple = scaler(2), scaler(3)
+        assert [double(5), triple(0.5), triple(5), double(0.25)] == [10, 1.5, 15, 0.5]
+        assert loads(double) == loads(triple) == expected_loads
+    assert len(list(folder.iterdir())) == 4
+
+
+def test_a_damaged_file_is_replaced(folder):
+    scaler(2)(1)
+    (path,) = folder.iterdir()
+    path.write_bytes(path.read_bytes()[:-9] + b"\0" * 9)
+    for expected_loads in (0, 1):
+        assert (kernel := scaler(2))(4) == 8
+        assert loads(kernel) == expected_loads
+
+
+def test_kernels_run_where_nothing_can_be_written(folder):
+    folder.write_text("a file, where the folder should be")
+    assert scaler(2)(4) == 8
+
+
+def test_the_oldest_files_make_room(folder, monkeypatch):
+    monkeypatch.setattr(cache, "_MAX_FILES", 4)
+    assert [scaler(factor)(1) for factor in range(6)] == list(range(6))
+    assert len(list(folder.iterdir())) == 4
+
+
+def test_an_edit_to_an_imported_module_is_seen(folder, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (package := tmp_path / "edited").mkdir()
+    imports = "from ge.ops.tuned.jit import compiled\nfrom .facts import N\n"
+    (package / "kernel.py").write_text(f"{imports}@compiled\ndef n():\n    return N\n")
+    for value in (1, 200):
+        (package / "facts.py").write_text(f"N = {value}")
+        cache._source_digest.cache_clear()
+        importlib.invalidate_caches()
+        assert importlib.import_module("edited.kernel").n() == value
+        for name in ("edited", "edited.kernel", "edited.facts"):
+            del sys.modules[name]
