@@ -8,7 +8,7 @@ from ...error import GeError, located
 from ...graph import Graph, Node, Port
 from ...graph.graph import NET_OUTPUT_NAME
 from ...graph.limits import MAX_NODES
-from ...graph.node import CONST_TYPES
+from ...graph.node import CONST_TYPES, INPUT_TYPES
 from .. import ge_ir_pb2 as ir
 from .. import outline_pb2 as outline
 from .spelling import DECLARING_TYPES, WHY_UNRUNNABLE
@@ -87,6 +87,8 @@ def _fill_node(node: Node, op: outline.Op, values: ValueReader) -> None:
     node.output_descs = [port.desc for port in outputs]
     if node.type in CONST_TYPES and node.output_names == ["__output0"]:
         node.output_names = ["y"]
+    if node.type in INPUT_TYPES and not outputs:
+        node.add_output("y", inputs[0].desc.copy() if inputs else None)
     node._unmodelled = unmodelled(op) or _LEAST_BOOKKEEPING
 
 
@@ -96,7 +98,7 @@ def _port_names(attrs: dict[str, Any], side: str, ports: Sequence[PortDesc]) -> 
         keys, slots = attrs.pop(f"{table}_key", None), attrs.pop(f"{table}_value", None)
         if isinstance(keys, list) and isinstance(slots, list):
             for name, slot in zip(keys, slots, strict=False):
-                if isinstance(name, str) and isinstance(slot, int) and 0 <= slot < len(names):
+                if name and isinstance(name, str) and isinstance(slot, int) and 0 <= slot < len(names):
                     names[slot] = name
     return names
 

@@ -131,7 +131,7 @@ class ValueReader:
         if origin_shape is not None and (origin_shape or has_origin_shape) and origin_shape != shape:
             desc.set_origin_shape(_checked(origin_shape))
         _set_formats(desc, message.layout, attrs)
-        if _take(attrs, "placement", int) == Placement.PLACEMENT_DEVICE:
+        if attrs.get("placement") == Placement.PLACEMENT_DEVICE:
             desc.set_placement(Placement.PLACEMENT_DEVICE)
         desc.attrs = attrs
         name = message.name

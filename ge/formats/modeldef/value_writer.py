@@ -56,7 +56,9 @@ class ValueWriter:
             "origin_shape_initialized": is_described,
         }
         if is_described:
-            attrs |= {"origin_shape": list(desc.origin_shape), "placement": int(desc.placement)}
+            attrs["origin_shape"] = list(desc.origin_shape)
+        if is_described or desc.placement or "placement" in attrs:
+            attrs["placement"] = int(desc.placement)
         message = outline.Desc(
             dtype=DESC_NUMBERS[dtype],
             shape=ir.ShapeDef(dim=shape if is_described else []),
