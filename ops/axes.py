@@ -33,7 +33,7 @@ def channel_axis(x: Spec, default: str) -> int:
     )
 
 
-def require_single(spec: Spec, name: str) -> None:
+def require_single(spec: Spec | None, name: str) -> None:
     """Check an input that stands for one number, such as an axis."""
-    if spec.size not in (1, -1):
+    if spec is not None and spec.size not in (1, -1):
         raise GeError(f"{name} is {spec}, but must hold one value")

@@ -11,13 +11,15 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
 
-from .shape_inputs import check_single, sizes
+from .axes import require_single
+from .shape_inputs import sizes
 
-_NOT_TEXT = TensorType.ALL - {DataType.DT_STRING}
+# Strings have no zero, and neither has the float that is only an exponent.
+WITH_ZERO = TensorType(TensorType.ALL - {DataType.DT_STRING, DataType.DT_FLOAT8_E8M0})
 
 
 def _filled(dims: Spec, value: Spec) -> list[int]:
-    check_single(value, "value")
+    require_single(value, "value")
     return sizes(dims, "dims")
 
 
@@ -34,13 +36,13 @@ def fill(dims: Array, value: Array, *, site: Site) -> Array:
     return np.full(site.output.shape, value.reshape(()), value.dtype)
 
 
-@reg_op("ZerosLike", Input("x", _NOT_TEXT), Output("y", _NOT_TEXT), infer=infer.like("x"), widen=False)
+@reg_op("ZerosLike", Input("x", WITH_ZERO), Output("y", WITH_ZERO), infer=infer.like("x"), widen=False)
 def zeros_like(x: Array) -> Array:
     """Zeros in the shape and type of `x`."""
     return np.zeros(x.shape, x.dtype)
 
 
-@reg_op("OnesLike", Input("x", _NOT_TEXT), Output("y", _NOT_TEXT), infer=infer.like("x"), widen=False)
+@reg_op("OnesLike", Input("x", WITH_ZERO), Output("y", WITH_ZERO), infer=infer.like("x"), widen=False)
 def ones_like(x: Array, *, site: Site) -> Array:
     """Ones in the shape and type of `x`."""
     return np.full(x.shape, cast(np.ones((), np.float32), site.output.dtype))
@@ -86,7 +88,7 @@ def range_(start: Array, limit: Array, delta: Array, *, site: Site) -> Array:
 
 def _spaced(start: Spec, stop: Spec, num: Spec) -> list[int]:
     for name, value in {"start": start, "stop": stop, "num": num}.items():
-        check_single(value, name)
+        require_single(value, name)
     return [UNKNOWN_DIM] if num.value is None else sizes(num, "num")
 
 
@@ -106,7 +108,7 @@ def lin_space(start: Array, stop: Array, num: Array, *, site: Site) -> Array:
 
 def _one_hot_shape(x: Spec, depth: Spec, on_value: Spec, off_value: Spec, *, axis: int) -> list[int]:
     for name, value in {"depth": depth, "on_value": on_value, "off_value": off_value}.items():
-        check_single(value, name)
+        require_single(value, name)
     at = infer.axis(axis, x.rank + 1)
     classes = [UNKNOWN_DIM] if depth.value is None else sizes(depth, "depth")
     return [*x.dims[:at], *classes, *x.dims[at:]]

@@ -1,12 +1,14 @@
 """Reading the elements or slices of a tensor that indices point to."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from ge.error import GeError
 from ge.graph.dtypes import Array
+from ge.graph.limits import MAX_RANK
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, DynamicInput, Input, Output, Spec, TensorType, infer, reg_op
 
@@ -43,18 +45,20 @@ def _gathered_by_input(x: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -
     return _gathered(x, indices, axis=axis.item(), batch_dims=batch_dims)
 
 
+def _index(x: Array, positions: Mapping[int, Array]) -> Array:
+    """`x` indexed with an array on each of the given axes. A result of rank 0 stays an array."""
+    index: list[Any] = [positions.get(axis, slice(None)) for axis in range(x.ndim)]
+    return x[(*index, ...)]
+
+
 def _take(x: Array, indices: Array, axis: int, batch: int, wrap: bool) -> Array:
     axis %= x.ndim
     positions = checked(indices, x.shape[axis], axis=axis, of="x", wrap=wrap)
     if batch == 0:
         # Unlike np.take, indexing does not first copy all of an x that is not contiguous.
-        return x[(*[slice(None)] * axis, positions, ...)]
-    count, before, picked, after = (
-        math.prod(x.shape[:batch]),
-        x.shape[batch:axis],
-        indices.shape[batch:],
-        x.shape[axis + 1 :],
-    )
+        return _index(x, {axis: positions})
+    before, picked, after = x.shape[batch:axis], indices.shape[batch:], x.shape[axis + 1 :]
+    count = math.prod(x.shape[:batch])
     tables = x.reshape(count, math.prod(before), x.shape[axis], math.prod(after))
     rows = tables[np.arange(count)[:, None], :, positions.reshape(count, math.prod(picked))]
     return rows.swapaxes(1, 2).reshape(*x.shape[:batch], *before, *picked, *after)
@@ -73,9 +77,13 @@ def _take(x: Array, indices: Array, axis: int, batch: int, wrap: bool) -> Array:
     widen=False,
 )
 def gather(x: Array, indices: Array, *, batch_dims: int, negative_index_support: bool) -> Array:
-    """GatherV2 along the first axis after the batch axes."""
+    """GatherV2 along the first axis after the batch axes.
+
+    One dim picked from a shape may always count from the end: torchair passes PyTorch's `dim` on as it is.
+    """
     batch = _batch_rank(batch_dims, indices.ndim)
-    return _take(x, indices, batch, batch, negative_index_support)
+    picks_a_dim = indices.ndim == 0 and x.ndim == 1 and x.dtype.kind == "i" and x.size <= MAX_RANK
+    return _take(x, indices, batch, batch, negative_index_support or picks_a_dim)
 
 
 @reg_op(
@@ -141,7 +149,7 @@ def gather_elements(x: Array, index: Array, *, dim: int) -> Array:
     if index.size == 0:
         return np.empty(index.shape, x.dtype)
     positions = np.atleast_1d(checked(index, x.shape[dim], axis=dim % x.ndim, name="index", of="x"))
-    coordinates = list(np.indices(positions.shape, sparse=True))
+    coordinates: list[Array] = list(np.indices(positions.shape, sparse=True))
     coordinates[dim] = positions
     return x[tuple(coordinates)].reshape(index.shape)
 
@@ -195,7 +203,8 @@ def _indexed(x: Spec, indices: list[Spec], *, indices_mask: list[int]) -> list[i
 )
 def index_by_tensor(x: Array, indices: list[Array], *, indices_mask: list[int]) -> Array:
     """Index `x` with tensors, as numpy and PyTorch do, on the axes where `indices_mask` has a 1."""
-    index: list[Array | slice] = [slice(None)] * x.ndim
-    for at, axis in enumerate(_indexed_axes(indices_mask, len(indices), x.ndim)):
-        index[axis] = checked(indices[at], x.shape[axis], axis=axis, name=f"indices{at}", of="x")
-    return x[(*index, ...)]
+    positions = {
+        axis: checked(indices[at], x.shape[axis], axis=axis, name=f"indices{at}", of="x")
+        for at, axis in enumerate(_indexed_axes(indices_mask, len(indices), x.ndim))
+    }
+    return _index(x, positions)

@@ -35,7 +35,7 @@ def _common_type(x: Sequence[Spec]) -> DataType:
     if DataType.DT_UNDEFINED in types:
         return DataType.DT_UNDEFINED
     # Graphs that compute shapes mix Shape's int32 with int64 constants.
-    if types == TensorType.INDEX:
+    if types == set(TensorType.INDEX):
         return DataType.DT_INT64
     if len(types) > 1:
         raise GeError(

@@ -12,7 +12,8 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, infer, reg_op
 
-from .shape_inputs import check_single, entries, length, unknown
+from .axes import require_single
+from .shape_inputs import entries, length, unknown
 
 _NUMPY_MODES: dict[str, Literal["reflect", "symmetric", "edge", "wrap"]] = {
     "reflect": "reflect",
@@ -38,7 +39,7 @@ def _padded(
     paddings_contiguous: bool = True,
 ) -> list[int]:
     if mode == "constant":
-        check_single(constant_values, "constant_values")
+        require_single(constant_values, "constant_values")
     dims = x.shape if x.has_rank else unknown(length(paddings, "paddings") // 2)
     if paddings.size not in (2 * len(dims), UNKNOWN_DIM):
         raise GeError(f"paddings has {paddings.size} entries, but needs two for each axis of x, which is {x}")

@@ -11,11 +11,13 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
 
+from .axes import require_single
 from .indexing import checked
 from .points import checked_points, point_length
-from .shape_inputs import check_single, replaced, sizes
+from .shape_inputs import replaced, sizes
 
 _USE_LOCKING = Attr("use_locking", bool, False, inert=True)
+_WIDE_ROW = 256  # elements: from here on a call for each row beats ufunc.at, which goes element by element
 
 
 def _scattered(target: Array, depth: int, rows: Array, updates: Array, combine: np.ufunc | None) -> Array:
@@ -31,6 +33,9 @@ def _scattered(target: Array, depth: int, rows: Array, updates: Array, combine: 
     elif combine is None:
         # numpy does not promise which of several assignments to one place wins.
         table[distinct] = updates[::-1][from_end]
+    elif table.shape[1] >= _WIDE_ROW:
+        for row, update in zip(rows, updates, strict=True):
+            combine(table[row], update, out=table[row])
     else:
         combine.at(table, rows, updates)
     return result
@@ -159,7 +164,7 @@ def scatter_add(var: Array, indices: Array, updates: Array) -> Array:
 
 
 def _added_along_axis(var: Spec, indices: Spec, updates: Spec, alpha: Spec | None, *, axis: int) -> Spec:
-    check_single(alpha, "alpha")
+    require_single(alpha, "alpha")
     with suppress(infer.NotKnown):
         if indices.rank > 1:
             raise GeError(f"indices is {indices}, but must be a vector")

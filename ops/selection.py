@@ -9,9 +9,8 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
 
-from .shape_inputs import check_single
-
-_NOT_TEXT = TensorType.ALL - {DataType.DT_STRING}
+from .axes import require_single
+from .creation import WITH_ZERO
 
 
 def _on_leading_axes(dims: tuple[int, ...], rank: int) -> tuple[int, ...]:
@@ -70,7 +69,7 @@ def masked_fill(x: Array, mask: Array, value: Array, *, site: Site) -> Array:
 def _matrices(x: Spec, k: Spec | None = None) -> Spec:
     if x.has_rank and x.rank < 2:
         raise GeError(f"x is {x}, but must have at least 2 axes")
-    check_single(k, "k")
+    require_single(k, "k")
     return x.like()
 
 
@@ -84,8 +83,8 @@ def _triangle(x: Array, diagonal: int, upper: bool) -> Array:
 
 @reg_op(
     "Tril",
-    Input("x", _NOT_TEXT),
-    Output("y", _NOT_TEXT),
+    Input("x", WITH_ZERO),
+    Output("y", WITH_ZERO),
     Attr("diagonal", int, 0),
     infer=_matrices,
     widen=False,
@@ -97,8 +96,8 @@ def tril(x: Array, *, diagonal: int) -> Array:
 
 @reg_op(
     "Triu",
-    Input("x", _NOT_TEXT),
-    Output("y", _NOT_TEXT),
+    Input("x", WITH_ZERO),
+    Output("y", WITH_ZERO),
     Attr("diagonal", int, 0),
     infer=_matrices,
     widen=False,
@@ -110,9 +109,9 @@ def triu(x: Array, *, diagonal: int) -> Array:
 
 @reg_op(
     "Trilu",
-    Input("x", _NOT_TEXT),
+    Input("x", WITH_ZERO),
     OptionalInput("k", TensorType.INDEX),
-    Output("y", _NOT_TEXT),
+    Output("y", WITH_ZERO),
     Attr("upper", int, 0, choices=(0, 1)),
     infer=_matrices,
     widen=False,

@@ -43,8 +43,3 @@ def unknown(rank: int) -> list[int]:
 def replaced(dims: Sequence[int], axis: int, *new: int) -> list[int]:
     """`dims` with `new`, which may be none or several, in place of the dim at `axis`."""
     return [*dims[:axis], *new, *dims[axis + 1 :]]
-
-
-def check_single(value: Spec | None, name: str) -> None:
-    if value is not None and value.size not in (1, UNKNOWN_DIM):
-        raise GeError(f"{name} is {value}, but must be a single value")

@@ -96,7 +96,7 @@ def _check_entries(*vectors: Sequence[int]) -> None:
 
 
 def _indexed_shape(dims: Sequence[int], index: _Index, *, is_known: bool = True) -> list[int]:
-    """The shape that `index` leaves of `dims`. Unless `is_known`, the numbers in the index are placeholders."""
+    """The shape that `index` leaves of `dims`. Unless `is_known`, its numbers are placeholders."""
     shape, axes = [], enumerate(dims)
     for entry in index:
         if entry is None:

@@ -11,7 +11,7 @@ CASES = [
     Case("Fill", [i64([]), np.True_], np.True_),
     Case("Fill", [i64([0, 2]), f16(1)], np.empty((0, 2), f16)),
     Refusal("Fill", [i64([-1]), f32(1)], "negative"),
-    Refusal("Fill", [i64([2]), f32([1, 2])], "single value"),
+    Refusal("Fill", [i64([2]), f32([1, 2])], "one value"),
     Refusal("Fill", [i64([2**30, 2**30]), f32(1)], "memoryLimit"),
     Case("ZerosLike", [f16([np.nan, 2])], f16([0, 0]), rtol=0),
     Case("ZerosLike", [random(0, 2)], np.empty((0, 2), f32)),

@@ -22,7 +22,9 @@ def by_tensor(indices, mask, expected):
 
 CASES = [
     as_onnx("Gather", HALF, i32([[2, 0], [1, 1]]), {}),
-    as_onnx("Gather", i32([5, 6, 7]), i64(-1), NEGATIVE),
+    as_onnx("Gather", X, i64([-1]), NEGATIVE),
+    as_onnx("Gather", i32([5, 6, 7]), i64(-1), {}),
+    Refusal("Gather", [X, i64(-1)], "valid: 0 to 1"),
     as_onnx("Gather", EMPTY, i64([]), {}),
     Case("Gather", [f16([[1, 2], [3, 4]]), i32([[1], [0]])], f16([[2], [3]]), attrs={"batch_dims": 1}),
     Refusal(

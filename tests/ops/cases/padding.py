@@ -22,7 +22,7 @@ CASES = [
     Refusal("Pad", [X, i32([[1, 1]])], "two for each axis"),
     Case("PadV2", [ROW, i32([[2, 1]]), f16(-np.inf)], f16([-np.inf, -np.inf, 1, 2, 3, -np.inf]), rtol=0),
     Case("PadV2", [i32([]), i32([[0, 1]]), i32([7])], i32([7])),
-    Refusal("PadV2", [ROW, i32([[1, 1]]), ROW], "single value"),
+    Refusal("PadV2", [ROW, i32([[1, 1]]), ROW], "one value"),
     *in_both_orders(X, [1, -1], [-2, 3], "constant", f32(1.5)),
     *in_both_orders(HALF, [1, 0], [0, 2], "constant"),
     *in_both_orders(X, [2, 1], [0, 3], "reflect"),

@@ -49,6 +49,9 @@ CASES = [
     Case("ScatterUpdate", [X, i32([]), random(0, 3, 4)], X, rtol=0),
     Refusal("ScatterUpdate", [ROWS, i32([-1]), ROWS[:1]], "valid: 0 to 2"),
     Case("ScatterAdd", [ROWS, i32([2, 0, 2]), ROWS], f16([[4, 6], [3, 4], [11, 14]]), rtol=0),
+    Case(
+        "ScatterAdd", [np.ones((2, 300), f32), i32([1, 1]), f32(2)], f32([[1] * 300, [5] * 300]), note="wide"
+    ),
     Case("ScatterAdd", [i32([1, 2]), i64(1), i32(5)], i32([1, 7])),
     Refusal("ScatterAdd", [ROWS, i32([0]), ROWS], "call for the shape"),
     Case(
