@@ -2,14 +2,18 @@
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+from ..compiler.plan import Plan, Planner
 from ..error import GeError
-from ..graph import Graph
+from ..graph import Graph, Tensor
+from ..graph.dtypes import Array
 from ..registry import Site
+from ..registry.settings import Settings
 from ..registry.site import Kernel
 
 Pass: TypeAlias = Callable[[Graph], Graph]
+Execute: TypeAlias = Callable[[Plan, Sequence[Any], list[Array]], list[Tensor]]
 
 
 class Device:
@@ -35,10 +39,24 @@ class Device:
         """
         return default
 
+    # The rest is for the built-in devices: a device with memory of its own needs the compiler's insides.
+
+    def _check(self, graph: Graph) -> None:
+        """Refuse options that do not suit the graph as the user wrote it."""
+
+    def _planner(self, settings: Settings) -> Planner:
+        return Planner(settings, self.kernel)
+
+    def _launch(
+        self, plan: Plan, inputs: Sequence[Any], arrays: list[Array], execute: Execute
+    ) -> list[Tensor]:
+        """Run a plan by calling `execute`. `arrays` hold the values of the caller's `inputs`."""
+        return execute(plan, inputs, arrays)
+
 
 _Factory: TypeAlias = Callable[[Mapping[str, str]], Device]
 
-_BUILT_IN = {"numpy": ("numpy", "NumpyDevice")}
+_BUILT_IN = {"numpy": ("numpy", "NumpyDevice"), "npu": ("npu.device", "NpuDevice")}
 _registered: dict[str, _Factory] = {}
 
 

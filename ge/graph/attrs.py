@@ -14,7 +14,7 @@ import numpy as np
 from ..error import GeError
 from .desc import TensorDesc
 from .tensor import Tensor
-from .types import DataType
+from .types import DataType, Placement
 
 
 class AttrKind(Enum):
@@ -107,6 +107,9 @@ def attr_value(value: Any) -> Any:
         value = Tensor(value)
     if isinstance(value, np.generic):
         value = value.item()
+    if isinstance(value, Tensor) and value._is_on_device and value._array is not None:
+        desc = value.get_tensor_desc().set_placement(Placement.PLACEMENT_HOST)
+        value = Tensor._of(value.numpy(), value.data_type, desc)
     if isinstance(value, Tensor):
         if value._array is None or not _can_change(value._array):
             return Tensor._stored(value._encoded, value.get_tensor_desc()) if value._array is None else value

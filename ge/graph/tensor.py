@@ -52,7 +52,8 @@ class Tensor:
         elif file_path is not None:
             self._array = _read(file_path, data_type, dims)
         self._desc = TensorDesc(dims if self._array is None else self._array.shape, format, data_type)
-        self._desc.set_placement(placement)
+        if member(Placement, placement) is Placement.PLACEMENT_DEVICE:
+            self.to_device()
 
     @classmethod
     def _of(cls, array: Array, data_type: DataType, desc: TensorDesc | None = None) -> "Tensor":
@@ -74,7 +75,31 @@ class Tensor:
         return self._array is not None or self._encoded is not None
 
     def numpy(self) -> Array:
-        """The values, as an array that shares the tensor's memory."""
+        """The values, as an array that shares a host tensor's memory. A device tensor's are copied."""
+        return _transfers().download(self._memory()) if self._is_on_device else self._memory()
+
+    def to_device(self) -> "Tensor":
+        """Move the values to the npu device's memory, where a run reads them with no further copy."""
+        if self.has_data and not self._is_on_device:
+            self._array, self._encoded = _transfers().upload(self._memory()), None
+        self._described().set_placement(Placement.PLACEMENT_DEVICE)
+        return self
+
+    def to_host(self) -> "Tensor":
+        """Move the values to host memory."""
+        if self.has_data and self._is_on_device:
+            self._array, self._encoded = self.numpy(), None
+        self._described().set_placement(Placement.PLACEMENT_HOST)
+        return self
+
+    @property
+    def _is_on_device(self) -> bool:
+        # A file's bytes are on the host, wherever its desc says that they will be.
+        is_placed = self._desc is not None and self._desc._placement is Placement.PLACEMENT_DEVICE
+        return is_placed and self._encoded is None
+
+    def _memory(self) -> Array:
+        """The array that holds the values, on the host or on the device."""
         if self._array is None:
             if self._encoded is None:
                 raise GeError(f"this {describe(self._data_type, self.shape)} tensor holds no data")
@@ -92,7 +117,9 @@ class Tensor:
         """The elements with these numbers in storage. No other is read."""
         if self._array is None and self._encoded is not None:
             return encoding.decode_some(self._encoded, self._data_type, self.shape, numbers)
-        return np.asarray(self.numpy().flat[numbers])
+        if self._is_on_device:
+            return _transfers().download(self._memory(), numbers)
+        return np.asarray(self._memory().flat[numbers])
 
     def get_data(self) -> Any:
         """The values as nested lists of Python numbers."""
@@ -153,6 +180,12 @@ class Tensor:
         if self._desc is None:
             self._desc = TensorDesc(self.numpy().shape, data_type=self._data_type)
         return self._desc
+
+
+def _transfers() -> Any:
+    from ..devices.npu import transfers
+
+    return transfers
 
 
 def _converted(data: Any, dtype: DataType) -> Array:

@@ -36,7 +36,7 @@ def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
         if type(given) is np.ndarray:
             array, dtype, format = given, dtypes.from_numpy(given.dtype), _ND
         elif isinstance(given, Tensor):
-            array, dtype = given.numpy(), given._data_type
+            array, dtype = given._memory(), given._data_type
             format = _ND if given._desc is None else given._desc.format
         elif isinstance(given, np.ndarray | np.generic):
             array, dtype, format = np.asarray(given), dtypes.from_numpy(given.dtype), _ND
@@ -94,7 +94,7 @@ def hand_over(results: Sequence[Array], specs: Sequence[Spec]) -> list[Tensor]:
 
 def write_back(node: Node, given: Any, value: Array) -> None:
     """Store the new value of a RefData in the array that the caller fed it."""
-    target = given.numpy() if isinstance(given, Tensor) else given
+    target = given._memory() if isinstance(given, Tensor) else given
     if not isinstance(target, np.ndarray) or not target.flags.writeable:
         raise GeError(f"the graph writes to {node}, but the array that feeds it is read-only")
     target[...] = cast(value, dtypes.from_numpy(target.dtype))

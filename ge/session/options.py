@@ -46,6 +46,7 @@ _GENERAL = {
 _NPU_ONLY = {
     "ge.run.overflow": _one_of("saturate", "inf_nan"),
     "ge.run.keepDtype": _TEXT,
+    "ge.run.outputPlacement": _one_of("host", "device"),
     "ge.socVersion": _TEXT,
     "ge.exec.precision_mode": _TEXT,
     "ge.exec.precision_mode_v2": _TEXT,

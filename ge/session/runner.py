@@ -1,7 +1,7 @@
 """One graph on one device: compiled for each signature of inputs, and run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..compiler.executor import Execution, Watcher, execute_straight, read
 from ..compiler.inference import Inference
 from ..compiler.passes.dead_nodes import remove_dead_nodes
 from ..compiler.passes.float64 import compute_in_float64
-from ..compiler.plan import Plan, Planner, Signature
+from ..compiler.plan import Plan, Signature
 from ..compiler.state import Cell, Variables
 from ..devices.device import find_device
 from ..formats.weights import attach_weights
@@ -58,8 +58,8 @@ class Runner:
                 arrays[index] = read_only(cast(arrays[index], site.output.dtype))
         with np.errstate(all="ignore"):
             if plan.is_straight and not watchers:
-                return feeding.hand_over(execute_straight(plan, arrays), plan.output_specs)
-            return self._run_with_state(plan, inputs, arrays, watchers)
+                return self.device._launch(plan, inputs, arrays, _run_straight)
+            return self.device._launch(plan, inputs, arrays, partial(self._run_with_state, watchers=watchers))
 
     def check(self) -> Graph:
         """Refuse a graph that no inputs could make run, and return the part of it that does run."""
@@ -78,12 +78,13 @@ class Runner:
         return graph
 
     def _plan(self, signature: Signature) -> Plan:
-        return Planner(self.settings, self.device.kernel).plan(self.compile(signature))
+        return self.device._planner(self.settings).plan(self.compile(signature))
 
     @cached_property
     def _runnable(self) -> Graph:
         """The part of compiling that no input affects."""
         check_supported(self.graph)
+        self.device._check(self.graph)
         graph = remove_dead_nodes(self.graph.copy())
         attach_weights(graph, self.options.get("ge.run.weightsDir"), self.options.get("ge.exec.value_bins"))
         check_has_weights(graph)
@@ -112,3 +113,7 @@ class Runner:
                 if isinstance(argument, Cell) and argument.is_written:
                     feeding.write_back(node, given, argument.read())
         return outputs
+
+
+def _run_straight(plan: Plan, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Tensor]:
+    return feeding.hand_over(execute_straight(plan, arrays), plan.output_specs)

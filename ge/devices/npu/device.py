@@ -1,0 +1,118 @@
+"""The npu device: its passes, its planner, and the copies around a run."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from ...compiler import storage
+from ...compiler.binding import read_only
+from ...compiler.inference import Inference
+from ...compiler.plan import Plan, Planner, Step, fastest_kernel
+from ...error import GeError, did_you_mean
+from ...graph import Graph, Placement, Port, Tensor
+from ...graph.dtypes import Array
+from ...registry import Site
+from ...registry.settings import Settings
+from ...registry.site import Kernel
+from ..device import Device, Execute, Pass
+from . import marks
+from .arena import Arena, Footprint
+from .arithmetic import ai_core_kernel
+from .blocking import choose_layouts, redescribed
+from .config import Config
+from .findings import Finding, announce
+from .launch import launching
+from .placement import fallback_findings
+from .precision import choose_precision
+from .rewriting import separate_subgraphs
+from .transfers import upload
+from .weights import convert_weights, misfit_findings
+
+
+class NpuDevice(Device):
+    """Runs a graph as an Ascend chip would: in its precisions, its layouts and its own memory."""
+
+    def __init__(self, options: Mapping[str, str]) -> None:
+        super().__init__(options)
+        self.config = Config.of(options)
+
+    def passes(self) -> Sequence[Pass]:
+        return (
+            separate_subgraphs,
+            partial(choose_precision, config=self.config),
+            partial(choose_layouts, chip=self.config.chip),
+            partial(convert_weights, saturates=self.config.saturates),
+            _record_descs,
+        )
+
+    def _check(self, graph: Graph) -> None:
+        names = {node.name for node in graph.get_all_nodes()} if self.config.kept_names else set()
+        for name in sorted(self.config.kept_names - names):
+            raise GeError(
+                f"ge.run.keepDtype names {name!r}, but {graph} has no such node.{did_you_mean(name, names)}"
+            )
+
+    def _planner(self, settings: Settings) -> Planner:
+        return _NpuPlanner(settings, self)
+
+    def _launch(
+        self, plan: Plan, inputs: Sequence[Any], arrays: list[Array], execute: Execute
+    ) -> list[Tensor]:
+        assert isinstance(plan.planner, _NpuPlanner)
+        resident = [
+            array if isinstance(given, Tensor) and given._is_on_device else read_only(upload(array))
+            for given, array in zip(inputs, arrays, strict=True)
+        ]
+        with launching() as launch:
+            try:
+                outputs = execute(plan, inputs, resident)
+            finally:
+                # An overflow is often why a later node failed.
+                announce(plan.planner.findings + launch.findings)
+        for output in outputs:
+            output._described().set_placement(Placement.PLACEMENT_DEVICE)
+        stay = self.options.get("ge.run.outputPlacement") == "device"
+        return outputs if stay else [output.to_host() for output in outputs]
+
+
+def compile_findings(graph: Graph) -> list[Finding]:
+    """What compiling a graph has found, whatever its inputs will be."""
+    return misfit_findings(graph) + fallback_findings(graph)
+
+
+class _NpuPlanner(Planner):
+    """Checks that the graph fits, binds its nodes to their engines, and gives their results their places."""
+
+    def __init__(self, settings: Settings, device: NpuDevice) -> None:
+        super().__init__(settings, device.kernel)
+        self._config = device.config
+        self.findings: list[Finding] = []
+
+    def plan(self, graph: Graph) -> Plan:
+        Footprint.of(graph, Inference(self._settings).visit(graph), self._config).check(
+            graph, self._config.chip
+        )
+        self.findings = compile_findings(graph)
+        return super().plan(graph)
+
+    def _steps(self, sites: Sequence[Site], slot_of: Mapping[Port, int], kept: set[int]) -> list[Step]:
+        arena = Arena(sites, [port for port, slot in slot_of.items() if slot in kept], self._config)
+        return [
+            step if step.kernel is None else step._replace(kernel=arena.placing(step.site, step.kernel))
+            for step in super()._steps(sites, slot_of, kept)
+        ]
+
+    def _bind(self, site: Site) -> Kernel:
+        if site.node.attrs.get(marks.ENGINE) == marks.AI_CORE:
+            return ai_core_kernel(site, self._config.saturates)
+        return storage.on_storage(site, fastest_kernel)
+
+
+def _record_descs(graph: Graph) -> Graph:
+    """Make every desc say what its port now holds, for whoever saves or inspects the graph."""
+    for node, site in Inference().visit(graph).sites.items():
+        for descs, specs in ((node.input_descs, site.inputs), (node.output_descs, site.outputs)):
+            for slot, spec in enumerate(specs):
+                if spec is not None:
+                    descs[slot] = redescribed(descs[slot], spec._desc())
+    return graph
