@@ -6,20 +6,19 @@ tensor is logical and every half type is float32.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...compiler.inference import Inference
 from ...compiler.plan import fastest_kernel
 from ...graph import DataType, Layout
 from ...graph.dtypes import Array
 from ...graph.node import CONST_TYPES
 from ...registry import Site, Spec
-from ...registry.tuning import tuned_cast
 from ...registry.settings import Settings
 from ...registry.site import Kernel
+from ...registry.tuning import tuned_cast
 from . import marks, overflow
 from .duplicates import SCATTERS, check_duplicates
 from .families import CUBE_OPERANDS, ELEMENTWISE, HEED_HALF_TYPES, MOVEMENT

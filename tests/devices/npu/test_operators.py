@@ -6,8 +6,8 @@ import pytest
 import ge
 from ge.devices.npu import collect_findings
 from ge.devices.npu.config import MODES
-from ge.graph import dtypes
-from tests.ops.case import Case
+from ge.session.inputs import read_inputs
+from tests.ops.case import Case, bf16
 from tests.ops.cases import ALL
 
 ORIGIN = {"ge.exec.precision_mode": "must_keep_origin_dtype", "ge.exec.allow_hf32": "false"}
@@ -17,12 +17,6 @@ CASES = [case for case in ALL if isinstance(case, Case)]
 def run(graph, inputs, options):
     with collect_findings():
         return [y.numpy() for y in ge.run(graph, inputs, {"ge.run.device": "npu", **options})]
-
-
-def in_float16(array):
-    is_narrowed = dtypes.name(dtypes.from_numpy(array.dtype)) in ("float32", "bfloat16")
-    with np.errstate(over="ignore"):
-        return array.astype(np.float32).astype(np.float16) if is_narrowed else array
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case.id for case in CASES])
@@ -38,8 +32,34 @@ def test_every_operator_runs(case):
         assert [y.shape for y in narrowed] == [y.shape for y in case.outputs]
 
 
-def torchair_runs(corpus):
-    for folder in sorted((corpus / "graphs" / "torchair").iterdir()):
-        for file in sorted(folder.glob("io*.npz")):
-            arrays = np.load(file)
-            yield folder.name, ge.load(folder / "model.pb"), arrays
+def torchair_errors(corpus, options):
+    """For each output of each graph, its type and its error as a share of its largest element."""
+    for file in sorted(corpus.glob("graphs/torchair/*/io*.npz")):
+        graph, golden = ge.load(file.parent / "model.pb"), np.load(file)
+        for index, y in enumerate(run(graph, read_inputs(graph, [str(file)]).arrays, options)):
+            expected = golden[f"output_{index}"]
+            expected = expected.view(bf16) if y.dtype == bf16 else expected
+            assert (y.dtype, y.shape) == (expected.dtype, expected.shape)
+            error = (
+                np.abs(y.astype(float) - expected.astype(float)).max() / np.abs(expected.astype(float)).max()
+            )
+            yield f"{file.parent.name}:{index}", y.dtype.name, error
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize(
+    ("options", "tolerance"),
+    [
+        (ORIGIN, 1e-4),  # one graph has the tanh form of GELU where PyTorch ran the exact one
+        *(
+            pytest.param({key: mode}, 2**-6 if "b" in mode else 2**-8, id=mode)
+            for key, modes in MODES.items()
+            for mode in modes
+        ),
+    ],
+)
+def test_the_torchair_corpus_runs_in_every_mode(corpus, options, tolerance):
+    errors = list(torchair_errors(corpus, options))
+    assert len(errors) >= 12
+    for name, dtype, error in errors:
+        assert error <= max(tolerance, {"float16": 2**-8, "bfloat16": 2**-6}.get(dtype, 0)), name
