@@ -46,7 +46,7 @@ class Inference:
         self.outputs: dict[Node, list[Spec]] = {}
         self.problems: dict[Node, GeError] = {}
         self._settings = settings or Settings()
-        self._check_types, self._lenient = check_types, lenient
+        self.check_types, self._lenient = check_types, lenient
         self._calls: dict[Graph, tuple[object, list[Spec]]] = {}
         self._depth = 0
 
@@ -97,7 +97,7 @@ class Inference:
         site = Site(node, catalog.require(node.type), inputs, self._settings)
         if node.type not in _SOURCE_TYPES:
             site._check_connections()
-        if self._check_types:
+        if self.check_types:
             site._check_types()
         if node.type != "NetOutput":
             outputs = self._apply_rule(site) if given is None else [given]

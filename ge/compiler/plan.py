@@ -22,6 +22,7 @@ from .boundary import argument_indexes, result_ports
 from .faults import at_node
 from .inference import Inference
 from .memory import check_memory
+from .passes.pipeline import Optimiser
 
 Signature: TypeAlias = tuple[tuple[DataType, tuple[int, ...], Format], ...]
 
@@ -54,22 +55,36 @@ class Plan:
 class Planner:
     """Makes the plan of one compiled graph, and of its subgraphs as a run reaches them."""
 
-    def __init__(self, settings: Settings, device_kernel: Callable[[Site, Kernel], Kernel]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        device_kernel: Callable[[Site, Kernel], Kernel],
+        optimiser: Optimiser | None = None,
+    ) -> None:
+        self._optimiser = optimiser
         self._settings = settings
         self._device_kernel = device_kernel
         self.subgraph_plan = lru_cache(_SUBGRAPH_PLANS)(self._subgraph_plan)
 
     def plan(self, graph: Graph) -> Plan:
         """Plan a graph whose Data nodes declare exactly what they will be fed."""
+        return self.plan_inferred(graph, Inference(self._settings).visit(graph))
+
+    def plan_inferred(self, graph: Graph, inference: Inference) -> Plan:
+        if self._optimiser is not None:
+            self._optimiser.optimise(graph, inference)
         arguments = {node: index for index, node in enumerate(graph.inputs)}
-        return self._plan(graph, Inference(self._settings).visit(graph), arguments, graph.outputs)
+        return self._plan(graph, inference, arguments, graph.outputs)
 
     def _subgraph_plan(self, graph: Graph, parent: Node, signature: Signature) -> Plan:
+        if self._optimiser is not None:
+            graph = graph.copy()
         arguments = argument_indexes(graph, parent, len(signature))
         specs = {node: Spec(*signature[index]) for node, index in arguments.items()}
-        return self._plan(
-            graph, Inference(self._settings).visit(graph, specs), arguments, result_ports(graph)
-        )
+        inference = Inference(self._settings).visit(graph, specs)
+        if self._optimiser is not None:
+            self._optimiser.optimise(graph, inference, is_subgraph=True)
+        return self._plan(graph, inference, arguments, result_ports(graph))
 
     def _plan(
         self, graph: Graph, inference: Inference, arguments: Mapping[Node, int], results: Sequence[Port]

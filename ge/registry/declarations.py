@@ -7,7 +7,7 @@ from typing import Any, ClassVar, get_args, get_origin
 import numpy as np
 
 from ..error import GeError, UnsupportedError
-from ..graph import dtypes
+from ..graph import Tensor, dtypes
 from ..graph.attrs import SCALAR_KINDS, AttrKind, EmptyList, attr_value, kind_of
 from .typesets import TensorType, Types
 
@@ -99,6 +99,8 @@ class Attr:
             if self.required:
                 raise GeError(f"the required attribute {self.name!r} is not set")
             return self.default
+        if self.type is AttrKind.TENSOR and isinstance(attrs[self.name], Tensor):
+            return attrs[self.name]  # the very one, so that every plan sees one array and none copies it
         try:
             value = self._coerce(attrs[self.name])
         except TypeError as error:

@@ -10,5 +10,6 @@ class Settings:
     threads: int = 1
     float64: bool = False
     optimise: bool = True
+    fold_constants: bool = True
     memory_limit: int | None = None  # None: whatever is available
     max_loop_iterations: int = 100_000

@@ -143,6 +143,7 @@ def settings_of(options: Mapping[str, str]) -> Settings:
         threads=int(options.get("ge.run.threads", _usable_cores())),
         float64=options.get("ge.run.float64") == "1",
         optimise=options.get("ge.oo.level") != "O1",
+        fold_constants=options.get("ge.oo.constantFolding") != "false",
         memory_limit=int(options["ge.run.memoryLimit"]) if "ge.run.memoryLimit" in options else None,
         max_loop_iterations=int(options.get("ge.run.maxLoopIterations", Settings.max_loop_iterations)),
     )

@@ -12,9 +12,11 @@ from ..compiler.executor import Execution, Watcher, execute_straight, read
 from ..compiler.inference import Inference
 from ..compiler.passes.dead_nodes import remove_dead_nodes
 from ..compiler.passes.float64 import compute_in_float64
-from ..compiler.plan import Plan, Signature
+from ..compiler.passes.pipeline import Optimiser
+from ..compiler.plan import Plan, Planner, Signature
 from ..compiler.state import Cell, Variables
 from ..devices.device import find_device
+from ..devices.numpy import NumpyDevice
 from ..formats.weights import attach_weights
 from ..graph import Graph, Node, Tensor
 from ..graph.casting import cast
@@ -67,18 +69,32 @@ class Runner:
 
     def compile(self, signature: Signature | None = None) -> Graph:
         """The graph that the device runs, for inputs of this signature or else as they are declared."""
-        graph = self._runnable.copy()
-        if signature is not None:
-            feeding.declare_inputs(graph, signature)
-        Inference(self.settings, check_types=True).visit(graph)
-        if self.settings.float64:
-            graph = compute_in_float64(graph)
+        graph, _ = self._inferred(signature)
         for rewrite in self.device.passes():
             graph = rewrite(graph)
         return graph
 
+    def _inferred(self, signature: Signature | None) -> tuple[Graph, Inference]:
+        graph = self._runnable.copy()
+        if signature is not None:
+            feeding.declare_inputs(graph, signature)
+        inference = Inference(self.settings, check_types=True).visit(graph)
+        inference.check_types = False
+        if self.settings.float64:
+            inference = Inference(self.settings).visit(compute_in_float64(graph))
+        return graph, inference
+
     def _plan(self, signature: Signature) -> Plan:
-        return self.device._planner(self.settings).plan(self.compile(signature))
+        if type(self.device) is not NumpyDevice:
+            # Any other device gives each of the user's nodes a meaning of its own, so none is optimised away.
+            return self.device._planner(self.settings).plan(self.compile(signature))
+        optimiser = self._optimiser if self.settings.optimise else None
+        return Planner(self.settings, self.device.kernel, optimiser).plan_inferred(*self._inferred(signature))
+
+    @cached_property
+    def _optimiser(self) -> Optimiser:
+        has_state = self._has_variables or any(node.type == "RefData" for node in self._inputs)
+        return Optimiser(self._observed, has_state)
 
     @cached_property
     def _runnable(self) -> Graph:

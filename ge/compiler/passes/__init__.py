@@ -1,1 +1,1 @@
-"""Passes over graphs, one a file. Each is given a copy that it may change, and returns the result."""
+"""Passes over graphs, one a file. `pipeline` lists the optional ones, which edit through `rewriting`."""

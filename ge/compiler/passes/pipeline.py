@@ -1,0 +1,50 @@
+"""The optional passes, in order. Each is a function that edits the graph of a `Rewriter`."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...graph import Graph, Node
+from ..inference import Inference
+from .derived import DerivedConstants
+from .rewriting import Rewriter
+
+_Condition = Callable[[Rewriter], bool]
+
+
+def _has(*types: str) -> _Condition:
+    return lambda rewriter: rewriter.has(types)
+
+
+def _has_several_nodes(rewriter: Rewriter) -> bool:
+    return sum(1 for node in rewriter.nodes() if node.inputs) > 1
+
+
+def _may_fold(rewriter: Rewriter) -> bool:
+    return rewriter.settings.fold_constants and rewriter.has(("Const", "Constant", "Shape", "Size", "Rank"))
+
+
+# Each is `module.function`, with the condition under which it is worth importing.
+PASSES: list[tuple[str, _Condition]] = [
+    ("constant_folding.fold_constants", _may_fold),
+]
+
+
+@dataclass(frozen=True)
+class Optimiser:
+    """Runs the passes for every plan of one graph. `observed` tells which nodes must stay as written."""
+
+    observed: Callable[[Node], bool]
+    has_state: bool  # whether a subgraph may be passed a Variable or a RefData
+    derived: DerivedConstants = field(default_factory=DerivedConstants)
+
+    def optimise(self, graph: Graph, inference: Inference, *, is_subgraph: bool = False) -> None:
+        """Edit `graph`, but not its subgraphs, and keep `inference` true of it."""
+        rewriter = Rewriter(graph, inference, self.observed, self.derived, is_subgraph and self.has_state)
+        with np.errstate(all="ignore"):
+            for name, may_apply in PASSES:
+                if may_apply(rewriter):
+                    module, function = name.split(".")
+                    getattr(importlib.import_module(f"{__package__}.{module}"), function)(rewriter)
