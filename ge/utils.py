@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from .compiler.inference import Inference
-from .error import GeError
-from .graph import Graph
+from .error import GeError, UnsupportedError
+from .graph import Graph, Node
+from .graph.graph import as_node
+from .graph.order import run_order
 from .session.feeding import reshape_inputs
 
 __all__ = ["GeUtils"]
@@ -26,3 +28,22 @@ class GeUtils:
             ):
                 if spec is not None:
                     desc.set_data_type(spec.dtype).set_shape(spec.shape).set_origin_shape(spec.shape)
+
+    @staticmethod
+    def check_node_support_on_aicore(node: Node) -> tuple[bool, str]:
+        """Whether the npu device's default chip would run the node on AI Core, and if not, why."""
+        from .devices.npu.config import Config
+        from .devices.npu.placement import check_exists, why_ai_cpu
+
+        inference = Inference(check_types=True, lenient=True)
+        for each in run_order([as_node(node)]):
+            inference.visit_node(each)
+        if (problem := inference.problems.get(as_node(node))) is not None:
+            return False, str(problem)
+        site = inference.sites[as_node(node)]
+        try:
+            check_exists(site, (), Config.of({}).chip)
+        except UnsupportedError as error:
+            return False, str(error)
+        reason = why_ai_cpu(site)
+        return reason is None, reason or ""

@@ -143,3 +143,14 @@ def test_infer_shape_records_its_findings_in_the_descs(builder):
     GeUtils.infer_shape(built, [[2, 3, 2, 2]])
     desc = built.find_node_by_name("Cast_2").get_output_desc(0)
     assert (desc.shape, desc.data_type) == ([4, 6], DataType.DT_INT8)
+
+
+def test_ai_core_support_comes_with_its_reason(builder):
+    x, wide = builder.create_input(0), builder.create_input(1, data_type=DataType.DT_DOUBLE)
+    built = builder.build_and_reset(
+        [es.Relu(x), es.Relu(wide), es.ScatterElements(x, [0], x, reduction="max")]
+    )
+    relu, wide_relu, scatter = (GeUtils.check_node_support_on_aicore(port.node) for port in built.outputs)
+    assert relu == (True, "")
+    assert (wide_relu[0], "float64" in wide_relu[1]) == (False, True)
+    assert (scatter[0], "'max'" in scatter[1]) == (False, True)
