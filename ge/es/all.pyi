@@ -1,0 +1,1265 @@
+# Made from the registry by `make generate`. Do not edit.
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from ..graph import DataType, Graph, Tensor
+from .graph_builder import GraphBuilder
+from .tensor_holder import TensorHolder, TensorLike
+
+def Abs(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def AccumulateNV2(
+    x: Sequence[TensorLike], *, N: int, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Acos(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Acosh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def AdaptiveAvgPool2d(
+    x: TensorLike, *, output_size: Sequence[int], owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Add(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def AddN(x: Sequence[TensorLike], *, N: int, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _AddRmsNormOutput(NamedTuple):
+    y: TensorHolder
+    rstd: TensorHolder
+    x: TensorHolder
+
+def AddRmsNorm(
+    x1: TensorLike,
+    x2: TensorLike,
+    gamma: TensorLike,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AddRmsNormOutput: ...
+def Addcdiv(
+    input_data: TensorLike,
+    x1: TensorLike,
+    x2: TensorLike,
+    value: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Addcmul(
+    input_data: TensorLike,
+    x1: TensorLike,
+    x2: TensorLike,
+    value: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Adds(x: TensorLike, *, value: float, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def ArgMaxD(
+    x: TensorLike, *, dimension: int, dtype: DataType = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ArgMaxV2(
+    x: TensorLike, dimension: TensorLike, *, dtype: DataType = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+
+class _ArgMaxWithValueOutput(NamedTuple):
+    indice: TensorHolder
+    values: TensorHolder
+
+def ArgMaxWithValue(
+    x: TensorLike,
+    *,
+    dimension: int,
+    keep_dims: bool = ...,
+    indice_dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ArgMaxWithValueOutput: ...
+def ArgMin(
+    x: TensorLike, dimension: TensorLike, *, dtype: DataType = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+
+class _ArgMinWithValueOutput(NamedTuple):
+    indice: TensorHolder
+    values: TensorHolder
+
+def ArgMinWithValue(
+    x: TensorLike,
+    *,
+    dimension: int,
+    keep_dims: bool = ...,
+    indice_dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ArgMinWithValueOutput: ...
+def AsStrided(
+    x: TensorLike,
+    size: TensorLike,
+    stride: TensorLike,
+    storage_offset: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Asin(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Asinh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Assign(
+    ref: TensorLike,
+    value: TensorLike,
+    *,
+    validate_shape: bool = ...,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AssignAdd(
+    ref: TensorLike, value: TensorLike, *, use_locking: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Atan(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Atanh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def AvgPool(
+    x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AvgPool3D(
+    x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    ceil_mode: bool = ...,
+    count_include_pad: bool = ...,
+    divisor_override: int = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AvgPoolV2(
+    x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding_mode: str = ...,
+    pads: Sequence[int] = ...,
+    data_format: str = ...,
+    global_pooling: bool = ...,
+    ceil_mode: bool = ...,
+    exclusive: bool = ...,
+    divisor_override: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Axpy(
+    x1: TensorLike, x2: TensorLike, *, alpha: float, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def AxpyV2(
+    x1: TensorLike, x2: TensorLike, alpha: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def BNInfer(
+    x: TensorLike,
+    scale: TensorLike,
+    offset: TensorLike,
+    mean: TensorLike,
+    variance: TensorLike,
+    *,
+    epsilon: float,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def BatchMatMul(
+    x1: TensorLike,
+    x2: TensorLike,
+    *,
+    adj_x1: bool = ...,
+    adj_x2: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def BatchMatMulV2(
+    x1: TensorLike,
+    x2: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    adj_x1: bool = ...,
+    adj_x2: bool = ...,
+    offset_x: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def BatchMatMulV3(
+    x1: TensorLike,
+    x2: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    adj_x1: bool = ...,
+    adj_x2: bool = ...,
+    offset_x: int = ...,
+    enable_hf32: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _BatchNormOutput(NamedTuple):
+    y: TensorHolder
+    batch_mean: TensorHolder
+    batch_variance: TensorHolder
+    reserve_space_1: TensorHolder
+    reserve_space_2: TensorHolder
+    reserve_space_3: TensorHolder
+
+def BatchNorm(
+    x: TensorLike,
+    scale: TensorLike,
+    offset: TensorLike,
+    mean: TensorLike | None = ...,
+    variance: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    data_format: str = ...,
+    is_training: bool = ...,
+    exponential_avg_factor: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _BatchNormOutput: ...
+def BiasAdd(
+    x: TensorLike, bias: TensorLike, *, data_format: str = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Bitcast(
+    x: TensorLike, *, type: DataType, keep_dim: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def BitwiseAnd(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def BitwiseOr(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def BitwiseXor(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def BroadcastTo(
+    x: TensorLike, shape: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Case(
+    branch_index: TensorLike,
+    input: Sequence[TensorLike],
+    output_num: int,
+    branches: Sequence[Graph],
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
+def Cast(x: TensorLike, *, dst_type: int, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Ceil(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def ClipByValue(
+    x: TensorLike,
+    clip_value_min: TensorLike,
+    clip_value_max: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ClipByValueV2(
+    x: TensorLike,
+    clip_value_min: TensorLike,
+    clip_value_max: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Concat(
+    concat_dim: TensorLike, x: Sequence[TensorLike], *, N: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ConcatD(
+    x: Sequence[TensorLike], *, concat_dim: int, N: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ConcatV2(
+    x: Sequence[TensorLike], concat_dim: TensorLike, *, N: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ConcatV2D(
+    x: Sequence[TensorLike], *, concat_dim: int, N: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Const(
+    *, value: Tensor | NDArray[Any] = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Constant(
+    *, value: Tensor | NDArray[Any] = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Conv2D(
+    x: TensorLike,
+    filter: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    offset_x: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Conv2DTranspose(
+    input_size: TensorLike,
+    x: TensorLike,
+    filter: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    output_padding: Sequence[int] = ...,
+    offset_x: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Conv3D(
+    x: TensorLike,
+    filter: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    offset_x: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Conv3DTranspose(
+    input_size: TensorLike,
+    x: TensorLike,
+    filter: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    output_padding: Sequence[int] = ...,
+    offset_x: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Cos(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Cosh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Cumsum(
+    x: TensorLike,
+    axis: TensorLike,
+    *,
+    exclusive: bool = ...,
+    reverse: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Data(x: TensorLike, *, index: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def DepthToSpace(
+    x: TensorLike,
+    *,
+    block_size: int,
+    mode: str = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def DepthwiseConv2D(
+    x: TensorLike,
+    filter: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    strides: Sequence[int],
+    dilations: Sequence[int] = ...,
+    pads: Sequence[int],
+    data_format: str = ...,
+    offset_x: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Div(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Dropout(
+    x: TensorLike,
+    *,
+    dropout_ratio: float = ...,
+    scale_train: bool = ...,
+    alpha: float = ...,
+    beta: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Einsum(
+    x: Sequence[TensorLike], *, equation: str, N: int, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Elu(
+    x: TensorLike,
+    *,
+    alpha: float = ...,
+    scale: float = ...,
+    input_scale: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Empty(
+    shape: TensorLike, *, dtype: int = ..., init: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Equal(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Erf(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Exp(
+    x: TensorLike,
+    *,
+    base: float = ...,
+    scale: float = ...,
+    shift: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Expand(x: TensorLike, shape: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def ExpandDims(
+    x: TensorLike, axis: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Expm1(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def FastGelu(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def FileConstant(
+    *,
+    file_path: str = ...,
+    file_id: str = ...,
+    shape: Sequence[int],
+    dtype: DataType,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Fill(
+    dims: TensorLike, value: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Flatten(x: TensorLike, *, axis: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def FlattenV2(
+    x: TensorLike, *, axis: int = ..., end_axis: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Floor(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def FloorDiv(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def FloorMod(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def For(
+    start: TensorLike,
+    limit: TensorLike,
+    delta: TensorLike,
+    input: Sequence[TensorLike],
+    output_num: int,
+    body: Graph,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
+def GEMM(
+    a: TensorLike,
+    b: TensorLike,
+    c: TensorLike,
+    alpha: TensorLike,
+    beta: TensorLike,
+    *,
+    transpose_a: bool = ...,
+    transpose_b: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Gather(
+    x: TensorLike,
+    indices: TensorLike,
+    *,
+    validate_indices: bool = ...,
+    batch_dims: int = ...,
+    is_preprocessed: bool = ...,
+    negative_index_support: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def GatherElements(
+    x: TensorLike, index: TensorLike, *, dim: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def GatherNd(
+    x: TensorLike,
+    indices: TensorLike,
+    *,
+    negative_index_support: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def GatherV2(
+    x: TensorLike,
+    indices: TensorLike,
+    axis: TensorLike,
+    *,
+    batch_dims: int = ...,
+    is_preprocessed: bool = ...,
+    negative_index_support: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def GatherV2D(
+    x: TensorLike, indices: TensorLike, *, axis: int, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Gelu(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def GeluV2(
+    x: TensorLike, *, approximate: str = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def GetRows(
+    table: TensorLike, indices: TensorLike, *, table_type: str = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def GlobalAveragePool(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Greater(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def GreaterEqual(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+
+class _GroupNormOutput(NamedTuple):
+    y: TensorHolder
+    mean: TensorHolder
+    variance: TensorHolder
+
+def GroupNorm(
+    x: TensorLike,
+    gamma: TensorLike,
+    beta: TensorLike,
+    *,
+    num_groups: int,
+    data_format: str = ...,
+    eps: float = ...,
+    is_training: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GroupNormOutput: ...
+
+class _GroupNormV2Output(NamedTuple):
+    y: TensorHolder
+    mean: TensorHolder
+    rstd: TensorHolder
+
+def GroupNormV2(
+    x: TensorLike,
+    gamma: TensorLike,
+    beta: TensorLike,
+    *,
+    num_groups: int,
+    data_format: str = ...,
+    eps: float = ...,
+    is_training: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GroupNormV2Output: ...
+def HardSigmoid(
+    input_x: TensorLike, *, alpha: float = ..., beta: float = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def HardSwish(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Identity(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def IdentityN(
+    x: Sequence[TensorLike], y_num: int, *, owner_builder: GraphBuilder | None = ...
+) -> list[TensorHolder]: ...
+def If(
+    cond: TensorLike,
+    input: Sequence[TensorLike],
+    output_num: int,
+    then_branch: Graph,
+    else_branch: Graph,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
+def IndexByTensor(
+    x: TensorLike,
+    indices: Sequence[TensorLike],
+    *,
+    indices_mask: Sequence[int] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def InplaceIndexAdd(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    alpha: TensorLike | None = ...,
+    *,
+    axis: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _InstanceNormOutput(NamedTuple):
+    y: TensorHolder
+    mean: TensorHolder
+    variance: TensorHolder
+
+def InstanceNorm(
+    x: TensorLike,
+    gamma: TensorLike,
+    beta: TensorLike,
+    *,
+    data_format: str = ...,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InstanceNormOutput: ...
+def Invert(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def IsFinite(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def IsInf(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def IsNan(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _LayerNormOutput(NamedTuple):
+    y: TensorHolder
+    mean: TensorHolder
+    variance: TensorHolder
+
+def LayerNorm(
+    x: TensorLike,
+    gamma: TensorLike,
+    beta: TensorLike,
+    *,
+    begin_norm_axis: int = ...,
+    begin_params_axis: int = ...,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _LayerNormOutput: ...
+
+class _LayerNormV3Output(NamedTuple):
+    y: TensorHolder
+    mean: TensorHolder
+    rstd: TensorHolder
+
+def LayerNormV3(
+    x: TensorLike,
+    gamma: TensorLike,
+    beta: TensorLike,
+    *,
+    begin_norm_axis: int = ...,
+    begin_params_axis: int = ...,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _LayerNormV3Output: ...
+
+class _LayerNormV4Output(NamedTuple):
+    y: TensorHolder
+    mean: TensorHolder
+    rstd: TensorHolder
+
+def LayerNormV4(
+    x: TensorLike,
+    normalized_shape: TensorLike,
+    gamma: TensorLike | None = ...,
+    beta: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _LayerNormV4Output: ...
+def LeakyRelu(
+    x: TensorLike, *, negative_slope: float = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def LeftShift(x: TensorLike, y: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Lerp(
+    start: TensorLike, end: TensorLike, weight: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Less(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def LessEqual(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def LinSpace(
+    start: TensorLike, stop: TensorLike, num: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Log(
+    x: TensorLike,
+    *,
+    base: float = ...,
+    scale: float = ...,
+    shift: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Log1p(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def LogSigmoid(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def LogSoftmaxV2(
+    logits: TensorLike, *, axes: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def LogicalAnd(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def LogicalNot(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def LogicalOr(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def LpNormV2(
+    x: TensorLike,
+    *,
+    p: float = ...,
+    axes: Sequence[int] = ...,
+    keepdim: bool = ...,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MaskedFill(
+    x: TensorLike, mask: TensorLike, value: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def MatMul(
+    x1: TensorLike,
+    x2: TensorLike,
+    bias: TensorLike | None = ...,
+    *,
+    transpose_x1: bool = ...,
+    transpose_x2: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MatMulV2(
+    x1: TensorLike,
+    x2: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    transpose_x1: bool = ...,
+    transpose_x2: bool = ...,
+    offset_x: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MatMulV3(
+    x1: TensorLike,
+    x2: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    transpose_x1: bool = ...,
+    transpose_x2: bool = ...,
+    offset_x: int = ...,
+    opImplMode: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MaxPool(
+    x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MaxPool3D(
+    x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    pads: Sequence[int] = ...,
+    dilation: Sequence[int] = ...,
+    ceil_mode: int = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MaxPoolV3(
+    x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding_mode: str = ...,
+    pads: Sequence[int] = ...,
+    data_format: str = ...,
+    global_pooling: bool = ...,
+    ceil_mode: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _MaxPoolWithArgmaxV1Output(NamedTuple):
+    y: TensorHolder
+    argmax: TensorHolder
+
+def MaxPoolWithArgmaxV1(
+    x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dtype: int = ...,
+    dilation: Sequence[int] = ...,
+    ceil_mode: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MaxPoolWithArgmaxV1Output: ...
+def Maximum(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _MergeOutput(NamedTuple):
+    y: TensorHolder
+    value_index: TensorHolder
+
+def Merge(x: Sequence[TensorLike], *, owner_builder: GraphBuilder | None = ...) -> _MergeOutput: ...
+def Minimum(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def MirrorPad(
+    x: TensorLike, paddings: TensorLike, *, mode: str, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Mish(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Mod(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Mul(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Muls(x: TensorLike, *, value: float, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Neg(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def NetOutput(x: Sequence[TensorLike], *, owner_builder: GraphBuilder | None = ...) -> None: ...
+def NoOp(*, owner_builder: GraphBuilder | None = ...) -> None: ...
+def NonZero(
+    x: TensorLike, *, transpose: bool = ..., dtype: DataType = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def NotEqual(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def OneHot(
+    x: TensorLike,
+    depth: TensorLike,
+    on_value: TensorLike,
+    off_value: TensorLike,
+    *,
+    axis: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def OnesLike(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def PRelu(x: TensorLike, weight: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Pack(
+    x: Sequence[TensorLike], *, axis: int = ..., N: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Pad(x: TensorLike, paddings: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def PadV2(
+    x: TensorLike,
+    paddings: TensorLike,
+    constant_values: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def PadV3(
+    x: TensorLike,
+    paddings: TensorLike,
+    constant_values: TensorLike | None = ...,
+    *,
+    mode: str = ...,
+    paddings_contiguous: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def PartitionedCall(
+    args: Sequence[TensorLike],
+    output_num: int,
+    f: Graph,
+    *,
+    config: str = ...,
+    config_proto: str = ...,
+    executor_type: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
+def Permute(
+    x: TensorLike, *, order: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Pow(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Power(
+    x: TensorLike,
+    *,
+    power: float = ...,
+    scale: float = ...,
+    shift: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Range(
+    start: TensorLike,
+    limit: TensorLike,
+    delta: TensorLike,
+    *,
+    is_closed: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Rank(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def RealDiv(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Reciprocal(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def ReduceAll(
+    x: TensorLike, axes: TensorLike, *, keep_dims: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ReduceAny(
+    x: TensorLike, axes: TensorLike, *, keep_dims: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ReduceLogSumExp(
+    x: TensorLike,
+    axes: TensorLike,
+    *,
+    keep_dims: bool = ...,
+    noop_with_empty_axes: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ReduceMax(
+    x: TensorLike,
+    axes: TensorLike,
+    *,
+    keep_dims: bool = ...,
+    noop_with_empty_axes: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ReduceMaxD(
+    x: TensorLike, *, axes: Sequence[int], keep_dims: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ReduceMean(
+    x: TensorLike,
+    axes: TensorLike,
+    *,
+    keep_dims: bool = ...,
+    noop_with_empty_axes: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ReduceMeanD(
+    x: TensorLike,
+    *,
+    axes: Sequence[int],
+    keep_dims: bool = ...,
+    noop_with_empty_axes: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ReduceMin(
+    x: TensorLike,
+    axes: TensorLike,
+    *,
+    keep_dims: bool = ...,
+    noop_with_empty_axes: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ReduceMinD(
+    x: TensorLike, *, axes: Sequence[int], keep_dims: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ReduceProd(
+    x: TensorLike,
+    axes: TensorLike,
+    *,
+    keep_dims: bool = ...,
+    noop_with_empty_axes: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ReduceProdD(
+    x: TensorLike, *, axes: Sequence[int], keep_dims: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ReduceSum(
+    x: TensorLike,
+    axes: TensorLike,
+    *,
+    keep_dims: bool = ...,
+    noop_with_empty_axes: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ReduceSumD(
+    x: TensorLike, *, axes: Sequence[int], keep_dims: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def RefData(x: TensorLike, *, index: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Relu(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Relu6(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Reshape(
+    x: TensorLike,
+    shape: TensorLike,
+    *,
+    axis: int = ...,
+    num_axes: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ResizeBilinearV2(
+    x: TensorLike,
+    size: TensorLike,
+    *,
+    align_corners: bool = ...,
+    half_pixel_centers: bool = ...,
+    dtype: DataType = ...,
+    scales: Sequence[float] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ResizeNearestNeighborV2(
+    x: TensorLike,
+    size: TensorLike,
+    *,
+    align_corners: bool = ...,
+    half_pixel_centers: bool = ...,
+    scales: Sequence[float] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ReverseV2(
+    x: TensorLike, axis: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def RightShift(x: TensorLike, y: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _RmsNormOutput(NamedTuple):
+    y: TensorHolder
+    rstd: TensorHolder
+
+def RmsNorm(
+    x: TensorLike, gamma: TensorLike, *, epsilon: float = ..., owner_builder: GraphBuilder | None = ...
+) -> _RmsNormOutput: ...
+def Round(
+    x: TensorLike, *, decimals: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Rsqrt(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Scatter(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    reduce: str,
+    axis: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterAdd(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterElements(
+    data: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    axis: int = ...,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterElementsV2(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    axis: int = ...,
+    reduction: str = ...,
+    include_self: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterNd(
+    indices: TensorLike, x: TensorLike, shape: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ScatterNdAdd(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterNdMax(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterNdMin(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterNdUpdate(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterUpdate(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Select(
+    condition: TensorLike, x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SelectV2(
+    condition: TensorLike, then: TensorLike, else_: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Selu(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Shape(x: TensorLike, *, dtype: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Sigmoid(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Sign(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Sin(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Sinh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Size(x: TensorLike, *, dtype: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Slice(
+    x: TensorLike, offsets: TensorLike, size: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SoftmaxV2(
+    x: TensorLike,
+    *,
+    axes: Sequence[int] = ...,
+    half_to_float: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Softplus(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Softsign(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _SortOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+
+def Sort(
+    x: TensorLike,
+    *,
+    axis: int = ...,
+    descending: bool = ...,
+    stable: bool = ...,
+    y2_dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SortOutput: ...
+def SpaceToDepth(
+    x: TensorLike, *, block_size: int, data_format: str = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Split(
+    split_dim: TensorLike,
+    x: TensorLike,
+    y_num: int,
+    *,
+    num_split: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
+def SplitD(
+    x: TensorLike, y_num: int, *, split_dim: int, num_split: int, owner_builder: GraphBuilder | None = ...
+) -> list[TensorHolder]: ...
+def SplitV(
+    x: TensorLike,
+    size_splits: TensorLike,
+    split_dim: TensorLike,
+    y_num: int,
+    *,
+    num_split: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
+def Sqrt(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Square(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def SquaredDifference(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Squeeze(
+    x: TensorLike, *, axis: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SqueezeV3(
+    x: TensorLike, axes: TensorLike | None = ..., *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def StridedSlice(
+    x: TensorLike,
+    begin: TensorLike,
+    end: TensorLike,
+    strides: TensorLike,
+    *,
+    begin_mask: int = ...,
+    end_mask: int = ...,
+    ellipsis_mask: int = ...,
+    new_axis_mask: int = ...,
+    shrink_axis_mask: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StridedSliceD(
+    x: TensorLike,
+    *,
+    begin: Sequence[int],
+    end: Sequence[int],
+    strides: Sequence[int],
+    begin_mask: int = ...,
+    end_mask: int = ...,
+    ellipsis_mask: int = ...,
+    new_axis_mask: int = ...,
+    shrink_axis_mask: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StridedSliceV2(
+    x: TensorLike,
+    begin: TensorLike,
+    end: TensorLike,
+    axes: TensorLike | None = ...,
+    strides: TensorLike | None = ...,
+    *,
+    begin_mask: int = ...,
+    end_mask: int = ...,
+    ellipsis_mask: int = ...,
+    new_axis_mask: int = ...,
+    shrink_axis_mask: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Sub(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def SwiGlu(x: TensorLike, *, dim: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Swish(x: TensorLike, *, scale: float = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _SwitchOutput(NamedTuple):
+    output_false: TensorHolder
+    output_true: TensorHolder
+
+def Switch(
+    data: TensorLike, pred: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _SwitchOutput: ...
+def Tan(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Tanh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def TensorMove(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def TensorScatterUpdate(
+    x: TensorLike, indices: TensorLike, updates: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Tile(
+    x: TensorLike, multiples: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+
+class _TopKOutput(NamedTuple):
+    values: TensorHolder
+    indices: TensorHolder
+
+def TopK(
+    x: TensorLike,
+    k: TensorLike,
+    *,
+    sorted: bool = ...,
+    largest: bool = ...,
+    dim: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _TopKOutput: ...
+
+class _TopKV2Output(NamedTuple):
+    values: TensorHolder
+    indices: TensorHolder
+
+def TopKV2(
+    x: TensorLike,
+    k: TensorLike,
+    *,
+    sorted: bool = ...,
+    dim: int = ...,
+    largest: bool = ...,
+    indices_dtype: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _TopKV2Output: ...
+def TransData(
+    src: TensorLike,
+    *,
+    src_format: str,
+    dst_format: str,
+    src_subformat: int = ...,
+    dst_subformat: int = ...,
+    groups: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Transpose(
+    x: TensorLike, perm: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def TransposeD(
+    x: TensorLike, *, perm: Sequence[int], owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Tril(x: TensorLike, *, diagonal: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Trilu(
+    x: TensorLike, k: TensorLike | None = ..., *, upper: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Triu(x: TensorLike, *, diagonal: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Trunc(input_x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def TruncateDiv(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Unpack(
+    x: TensorLike, y_num: int, *, num: int, axis: int = ..., owner_builder: GraphBuilder | None = ...
+) -> list[TensorHolder]: ...
+def Unsqueeze(
+    x: TensorLike, *, axes: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def UnsqueezeV3(
+    x: TensorLike, axes: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Variable(
+    x: TensorLike,
+    *,
+    index: int = ...,
+    value: Tensor | NDArray[Any] = ...,
+    container: str = ...,
+    shared_name: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def VariableV2(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def ViewCopy(
+    dst: TensorLike,
+    dst_size: TensorLike,
+    dst_stride: TensorLike,
+    dst_storage_offset: TensorLike,
+    src: TensorLike,
+    src_size: TensorLike,
+    src_stride: TensorLike,
+    src_storage_offset: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Where(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def While(
+    input: Sequence[TensorLike],
+    output_num: int,
+    cond: Graph,
+    body: Graph,
+    *,
+    parallel_iterations: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
+def ZerosLike(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def __getattr__(name: str) -> Any: ...  # custom operators
