@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _OPERAND = TensorType(
     TensorType.FLOAT, DataType.DT_INT4, DataType.DT_INT8, DataType.DT_UINT8, DataType.DT_INT32
 )
 _FILTER_FORMATS = {"NHWC": "HWCN", "NDHWC": "DHWCN"}  # of an ND filter, where it is not the image's own
+_MATRICES: tuple[Any, ...] = (...,)  # the axes of the weights before the kernel's
 _PADDING_MODES = {"VALID": "VALID", "SAME": "SAME", "SAME_UPPER": "SAME", "SAME_LOWER": "SAME_LOWER"}
 
 
@@ -188,7 +190,7 @@ def convolve(
     if y.size:
         x = pad(convolution.image.channels_first(x), convolution.windows, offset_x, site)
         for cell, met in taps(convolution.windows, y.shape[2:]):
-            matrices = np.ascontiguousarray(weights[(..., *cell)])
+            matrices = np.ascontiguousarray(weights[_MATRICES + cell])
             y += multiply(matrices, convolution.grouped(np.ascontiguousarray(x[met]))).reshape(y.shape)
     return convolution.finish(y, bias)
 
@@ -212,7 +214,7 @@ def convolve_transposed(
     padded = [each.before + each.size + each.after for each in sliding]
     y = blank((*convolution.output[:2], *padded), 0, _sum_type(site), site)
     for cell, met in taps(sliding, x.shape[2:]):
-        matrices = np.ascontiguousarray(weights[(..., *cell)].mT)
+        matrices = np.ascontiguousarray(weights[_MATRICES + cell].mT)
         y[met] += multiply(matrices, convolution.grouped(x)).reshape(*y.shape[:2], *x.shape[2:])
     return convolution.finish(y[interior(sliding)], bias)
 

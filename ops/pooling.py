@@ -53,6 +53,15 @@ class Pooling:
     def output(self, x: Spec, dtype: DataType) -> Spec:
         return self.image.spec(dtype, [*self.image.dims(x)[:2], *(each.count for each in self.windows)], x)
 
+    def divisors(self, site: Site) -> Array:
+        """What an average divides each window's sum by."""
+        if override := site.attrs.get("divisor_override"):
+            return np.array(override)
+        with_padding = site.attrs.get("count_include_pad") or not site.attrs.get("exclusive", True)
+        return functools.reduce(
+            np.multiply.outer, (_cells_within(each, with_padding) for each in self.windows)
+        )
+
     def reduce(self, combine: np.ufunc, padded: Array) -> Array:
         """Combine the cells of each window of a channels-first image, one axis after another."""
         for axis, window in enumerate(self.windows, 2):
@@ -104,28 +113,17 @@ def max_pool(x: Array, *, site: Site, **geometry: object) -> Array:
     return pooling.image.restore(pooling.reduce(np.maximum, padded))
 
 
-def avg_pool(
-    x: Array,
-    *,
-    exclusive: bool = True,
-    count_include_pad: bool = False,
-    divisor_override: int = 0,
-    site: Site,
-    **geometry: object,
-) -> Array:
+def avg_pool(x: Array, *, site: Site, **geometry: object) -> Array:
     """The mean of each window. Padding may count as zeros, but what `ceil_mode` adds beyond it never does."""
     pooling = Pooling.at(site)
     padded = pad(pooling.image.channels_first(x).astype(np.float64), pooling.windows, 0, site)
-    counts = [_cells_within(each, count_include_pad or not exclusive) for each in pooling.windows]
-    divisor = divisor_override or functools.reduce(np.multiply.outer, counts)
-    return pooling.image.restore(pooling.reduce(np.add, padded) / divisor)
+    return pooling.image.restore(pooling.reduce(np.add, padded) / pooling.divisors(site))
 
 
 def _cells_within(window: Window, with_padding: bool) -> Array:
     """How many cells count at each of the window's places."""
-    starts = np.arange(window.count) * window.stride - window.before
     low, high = (-window.before, window.size + window.after) if with_padding else (0, window.size)
-    return np.clip(starts + window.kernel, low, high) - np.clip(starts, low, high)
+    return np.clip(window.starts + window.kernel, low, high) - np.clip(window.starts, low, high)
 
 
 _ORDERED = TensorType.REAL | DataType.DT_QINT8

@@ -121,6 +121,11 @@ class Window:
         """The cells that the padded axis needs, which under `ceil_mode` may be more than it has."""
         return max((self.count - 1) * self.stride + self.span, self.before + self.size)
 
+    @property
+    def starts(self) -> Array:
+        """The window's first cell at each of its places, which is negative in the padding."""
+        return np.arange(self.count) * self.stride - self.before
+
     def padded_same(self, odd_cell_first: bool = False) -> "Window":
         """Padded so as to take ceil(size / stride) places."""
         total = max((-(-self.size // self.stride) - 1) * self.stride + self.span - self.size, 0)

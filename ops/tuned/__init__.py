@@ -5,6 +5,7 @@ large, or run under `ge.run.kernels=tuned`, and that have no empty tensor.
 """
 
 import importlib
+import math
 from collections.abc import Callable
 
 from ge.graph import DataType
@@ -35,6 +36,18 @@ def _output_size(site: Site) -> int:
     return site.output.size
 
 
+def _product_work(site: Site) -> int:
+    """An element of a product takes many multiplications, of which 64 cost about one pass over an element."""
+    first, second = (spec.size for spec in site.inputs[:2] if spec is not None)
+    # For matrices, the root of the three sizes' product is the number of multiplications.
+    return max(_largest(site), math.isqrt(first * second * site.output.size) // 64)
+
+
+_offer("matmul.tune", "MatMul", "MatMulV2", "MatMulV3", work=_product_work)
+_offer("matmul.tune", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", work=_product_work)
+_offer("convolution.tune", "Conv2D", "DepthwiseConv2D", work=_product_work)
+_offer("stencils.tune_max_pool", "MaxPool", "MaxPoolV3", "MaxPoolWithArgmaxV1")
+_offer("stencils.tune_avg_pool", "AvgPool", "AvgPoolV2")
 _offer("scatter_elements.tune", "ScatterElements", "ScatterElementsV2")
 _offer("casts.tune", "Cast")
 _offer("get_rows.tune", "GetRows", work=_output_size)

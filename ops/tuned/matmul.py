@@ -1,0 +1,43 @@
+"""The MatMul and BatchMatMul operators, on the blocked product."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ge.graph.dtypes import Array
+from ge.registry import Site
+from ge.registry.site import Kernel
+
+from ..matrix import transposes
+from .blocks import BIAS_BY_COLUMN, NO_BIAS, Form
+from .products import Product, is_plain
+
+
+def tune(site: Site, reference: Kernel) -> Kernel | None:
+    x1, x2, y = site.input("x1"), site.input("x2"), site.output
+    bias = site.input("bias") if "bias" in site._operator.input_index else None
+    if not is_plain(site) or min(x1.rank, x2.rank) < 2:
+        return None
+    *batch, rows, columns = y.shape
+    if bias is not None and (bias.size, *bias.shape[-1:]) != (columns, columns):
+        return None
+    flip1, flip2 = transposes(site)
+    depth = x1.shape[-2 if flip1 else -1]
+    if x2.size == depth * columns:
+        rows, starts = rows * math.prod(batch), np.zeros((1, 3))  # one tall product packs x2 less often
+    else:
+        starts = np.stack([_starts(x1.shape, batch), _starts(x2.shape, batch), np.zeros(math.prod(batch))], 1)
+    form = Form(rows, depth, columns, flip2, bias=NO_BIAS if bias is None else BIAS_BY_COLUMN)
+    product = Product(form, starts, y, site._settings)
+
+    def kernel(x1: Array, x2: Array, bias: Array | None = None, offset_w: None = None) -> Sequence[Array]:
+        return (product(x1.mT if flip1 else x1, x2, bias, None),)
+
+    return kernel
+
+
+def _starts(shape: Sequence[int], batch: Sequence[int]) -> Array:
+    """Where a factor's matrix begins for each product of the batch."""
+    own = np.arange(math.prod(shape[:-2])).reshape(shape[:-2]) * math.prod(shape[-2:])
+    return np.broadcast_to(own, batch).ravel()

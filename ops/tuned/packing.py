@@ -1,0 +1,97 @@
+"""Copying blocks of a product's factors, as float32, into the order in which the tiles read them.
+
+The left factor goes into a strip, a few rows at a time, and the right one into panels of a tile's width.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from ge.graph import DataType, dtypes
+from ge.graph.dtypes import Array
+
+from .arrays import source
+from .jit import intrinsic, subroutine
+from .pointers import address
+from .tiles import DEPTH, SQUARE, STRIP_PITCH, WIDTH, transpose_square
+from .vectors import LANES, load, store
+
+PANEL = (DEPTH + 1) * WIDTH  # the spare row takes what the last move writes past its end
+
+
+class Floats(NamedTuple):
+    """Contiguous floats whose type is told at run time, so that one compiled product serves all types."""
+
+    memory: Array  # bytes
+    size: int
+    itemsize: int
+    is_bfloat16: bool
+
+    @classmethod
+    def of(cls, array: Array) -> "Floats":
+        is_bfloat16 = dtypes.from_numpy(array.dtype) is DataType.DT_BF16
+        return cls(source(array, np.uint8), array.size, array.itemsize, is_bfloat16)
+
+
+@intrinsic
+def _viewed(typing: Any, memory: Any, storage: Any) -> Any:
+    pointer = types.CPointer(storage.instance_type)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = context.make_array(memory)(context, builder, arguments[0]).data
+        return builder.bitcast(start, context.get_value_type(pointer))
+
+    return pointer(memory, storage), emit
+
+
+@subroutine
+def _vector(floats: Floats, at: int) -> Any:
+    """The lanes from `at` on. They may run into the next row, which does no harm, but not past the end."""
+    if floats.itemsize == 4:
+        return load(_viewed(floats.memory, np.float32), at, floats.size)
+    if floats.is_bfloat16:
+        return load(_viewed(floats.memory, np.int16), at, floats.size)
+    return load(_viewed(floats.memory, np.uint16), at, floats.size)
+
+
+@subroutine
+def pack_strip(strip: Any, matrix: Floats, start: int, pitch: int, rows: int, length: int) -> None:
+    for row in range(rows):
+        for at in range(0, length, LANES):
+            store(address(strip, row * STRIP_PITCH + at), 0, LANES, _vector(matrix, start + row * pitch + at))
+
+
+@subroutine
+def plan_moves(moves: Any, column: int, columns: int, run: int, pitch: int) -> int:
+    """List, and count, the pairs of offsets that move a row's `columns` from its runs into panels."""
+    count = done = 0
+    while done < columns:
+        index, within = divmod(column + done, run)
+        moves[2 * count] = done // WIDTH * PANEL + done % WIDTH
+        moves[2 * count + 1] = index * pitch + within
+        done += min(LANES - done % LANES, run - within)
+        count += 1
+    return count
+
+
+@subroutine
+def pack_panels(
+    panels: Any, matrix: Floats, start: int, rows: Any, terms: int, moves: Any, count: int
+) -> None:
+    """Every move is a whole vector. What one writes past the end of its run, a later one overwrites."""
+    for term in range(terms):
+        to, origin = address(panels, term * WIDTH), start + rows[term]
+        for move in range(count):
+            store(address(to, moves[2 * move]), 0, LANES, _vector(matrix, origin + moves[2 * move + 1]))
+
+
+@subroutine
+def pack_transposed_panels(
+    panels: Any, matrix: Floats, start: int, pitch: int, terms: int, columns: int, strip: Any
+) -> None:
+    for column in range(0, columns, SQUARE):
+        pack_strip(strip, matrix, start + column * pitch, pitch, min(SQUARE, columns - column), terms)
+        to = address(panels, column // WIDTH * PANEL + column % WIDTH)
+        for term in range(0, terms, SQUARE):
+            transpose_square(address(to, term * WIDTH), address(strip, term))

@@ -1,0 +1,96 @@
+"""An image's planes, padded and rearranged so that any window reads them in contiguous runs.
+
+A stride along the width is undone by dealing each row's cells into phases. After that, what one cell of the
+window meets along a row of the result is one run of memory, whatever the strides, pads and dilations.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ge.graph.dtypes import Array
+
+from ..windows import Window
+from .jit import compiled, subroutine
+from .pointers import address
+from .vectors import LANES
+
+
+class Dims(NamedTuple):
+    height: int
+    width: int
+    stride: int  # along the width
+    run: int  # the cells of a row in one phase
+    size: int  # of a rearranged plane
+
+
+@dataclass(frozen=True)
+class Planes:
+    dims: Dims
+    rows: Array  # the image's row that each stored row holds, which for padding lies outside it
+    phases: Array  # likewise, the column at which each phase starts
+    taps: Array  # where each cell of the window starts in a rearranged plane
+    pitch: int  # from there to where it starts for the next row of the result
+
+    @classmethod
+    def of(cls, windows: Sequence[Window]) -> "Planes":
+        down, across = windows
+        # A window of one row skips the rows between its places.
+        step = down.stride if down.kernel == 1 else 1
+        rows = np.arange(0, (down.count - 1) * down.stride + down.span, step) - down.before
+        shifts, remainders = np.divmod(np.arange(across.kernel) * across.dilation, across.stride)
+        phases, phase_of = np.unique(remainders, return_inverse=True)
+        run = across.count + int(shifts[-1])
+        line = len(phases) * run
+        taps = np.add.outer(np.arange(down.kernel) * down.dilation * line, phase_of * run + shifts).ravel()
+        dims = Dims(down.size, across.size, across.stride, run, len(rows) * line)
+        return cls(dims, rows, phases - across.before, taps, down.stride // step * line)
+
+
+def is_modest(windows: Sequence[Window]) -> bool:
+    """Whether padding leaves a plane near its size. The reference kernels check memory for the others."""
+    return len(windows) == 2 and all(each.reach <= 2 * each.size + LANES for each in windows)
+
+
+@subroutine
+def rearrange(to: Any, plane: Any, dims: Dims, rows: Array, phases: Array, fill: float) -> None:
+    for phase in range(phases.size):
+        first = phases[phase]
+        start = min(max(-(first // dims.stride), 0), dims.run)
+        stop = min(max(-((first - dims.width) // dims.stride), start), dims.run)
+        for index in range(rows.size):
+            run = address(to, (index * phases.size + phase) * dims.run)
+            if not 0 <= rows[index] < dims.height:
+                _fill(run, 0, dims.run, fill)
+                continue
+            cells = address(plane, rows[index] * dims.width + first)
+            _fill(run, 0, start, fill)
+            _fill(run, stop, dims.run, fill)
+            # With its stride spelled out, a loop vectorises.
+            if dims.stride == 1:
+                _gather(run, cells, start, stop, 1)
+            elif dims.stride == 2:
+                _gather(run, cells, start, stop, 2)
+            else:
+                _gather(run, cells, start, stop, dims.stride)
+
+
+@subroutine
+def _fill(run: Any, start: int, stop: int, fill: float) -> None:
+    for at in range(start, stop):
+        run[at] = fill
+
+
+@subroutine
+def _gather(run: Any, cells: Any, start: int, stop: int, stride: int) -> None:
+    for at in range(start, stop):
+        run[at] = cells[at * stride]
+
+
+@compiled
+def rearrange_all(start: int, stop: int, x: Array, to: Array, dims: Dims, rows: Array, phases: Array) -> None:
+    for index in range(start, stop):
+        plane = address(x, index * dims.height * dims.width)
+        rearrange(address(to, index * dims.size), plane, dims, rows, phases, np.float32(0))

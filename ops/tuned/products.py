@@ -1,0 +1,80 @@
+"""The matrix product that matmuls and convolutions share, and how it is divided among threads.
+
+Both factors are read where they lie, in any float type. So weights are never held twice, and nothing is
+prepared before the first run. Each sum takes its terms in an order that the depth alone decides, whatever the
+number of threads and wherever the element lies.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ge.graph import DataType
+from ge.graph.dtypes import Array
+from ge.registry import Site, Spec
+from ge.registry.settings import Settings
+from ge.registry.tuning import tuned_cast
+
+from .arrays import FLOAT_STORAGE, allocate, source, target
+from .blocks import BLOCK_COLUMNS, BLOCK_ROWS, Form, Grid, multiply
+from .packing import Floats
+from .pool import split
+from .tiles import DEPTH, HEIGHT, WIDTH
+
+_ABSENT = source(np.zeros(1, np.float32), np.float32)
+_MULTIPLICATIONS_PER_ELEMENT = 16  # that take as long as the pool reckons for one element
+
+
+class Product:
+    """A batch of products. `starts` has a row for each: where its left factor, right factor and bias begin.
+
+    `right_rows` tells where each row of a right factor begins from there, if that is no plain matrix.
+    """
+
+    def __init__(
+        self, form: Form, starts: Array, result: Spec, settings: Settings, right_rows: Array | None = None
+    ) -> None:
+        grid = _grid(form, len(starts), settings.threads)
+        rows = np.arange(form.depth) * form.columns if right_rows is None else right_rows
+        self._layout = (form, grid, np.ascontiguousarray(starts, np.int64), rows.astype(np.int64))
+        self._result, self._sums, self._settings = result, result.like(dtype=DataType.DT_FLOAT), settings
+        self._blocks = len(starts) * grid.rows * grid.columns
+        self._cost = _count(result.size * form.depth, self._blocks * _MULTIPLICATIONS_PER_ELEMENT)
+
+    def __call__(self, left: Array, right: Array, bias: Array | None, addend: Array | None) -> Array:
+        settings, y = self._settings, allocate(self._sums)
+        terms = (_ABSENT if x is None else widened(x, settings) for x in (bias, addend))
+        operands: tuple[Any, ...] = (Floats.of(left), Floats.of(right), *terms, target(y, np.float32))
+        split(multiply, self._blocks, settings.threads, *self._layout, *operands, cost=self._cost)
+        return tuned_cast(y, self._result.dtype, settings)
+
+
+def is_plain(site: Site) -> bool:
+    """Whether every operand is float32 or a half type, with no quantisation."""
+    specs = dict(zip(site._operator.input_index, site.inputs, strict=False))
+    is_quantised = specs.get("offset_w") is not None or site.attrs.get("offset_x")
+    return not is_quantised and all(
+        spec.dtype in FLOAT_STORAGE for spec in (*specs.values(), site.output) if spec
+    )
+
+
+def widened(x: Array, settings: Settings) -> Array:
+    """An input as flat float32, for a compiled kernel."""
+    return source(tuned_cast(x, DataType.DT_FLOAT, settings), np.float32)
+
+
+def _grid(form: Form, batch: int, threads: int) -> Grid:
+    rows, columns = _count(form.rows, BLOCK_ROWS), _count(form.columns, BLOCK_COLUMNS)
+    if (blocks := batch * rows * columns) % threads and blocks < 8 * threads:
+        # Splitting the rows makes each thread pack the same right factor, but it cuts finer.
+        strips, panels = _count(form.rows, HEIGHT), _count(form.columns, WIDTH)
+        even = _count(columns, threads) * threads
+        if panels >= strips or not panels % even:
+            columns = min(even, panels)
+        else:
+            rows = min(_count(rows, threads) * threads, strips)
+    return Grid(rows, _count(form.depth, DEPTH), columns)
+
+
+def _count(size: int, step: int) -> int:
+    return -(-size // step)

@@ -1,0 +1,182 @@
+"""Windows that stay within one channel: pooling and depthwise convolution."""
+
+from typing import Any
+
+import numpy as np
+
+from ge.graph import DataType
+from ge.graph.dtypes import Array
+from ge.registry import Site, Spec
+from ge.registry.site import Kernel
+from ge.registry.tuning import tuned_cast
+
+from ..convolution import Convolution
+from ..pooling import Pooling
+from .arrays import FLOAT_STORAGE, allocate, source, target
+from .jit import compiled
+from .planes import Dims, Planes, is_modest, rearrange
+from .pointers import address
+from .pool import split
+from .products import widened
+from .tracing import multiply_add, where
+from .vectors import LANES, filled, lanewise, load, store
+
+_MOST_AVERAGED = 256  # cells: a longer sum in float32 would stray from the reference's
+
+
+def tune_max_pool(site: Site, reference: Kernel) -> Kernel | None:
+    pooling, x = Pooling.at(site), site.input("x")
+    if x.dtype not in FLOAT_STORAGE or not is_modest(pooling.windows):
+        return None
+    down, across = pooling.windows
+    has_argmax = len(site.outputs) > 1
+    if has_argmax and down.reach * across.reach > 2**24:
+        return None  # places are tracked in float32
+    planes, settings = Planes.of(pooling.windows), site._settings
+    result = Spec(DataType.DT_FLOAT, tuple(pooling.image.dims(site.output)))
+    places = np.add.outer(
+        np.arange(down.kernel) * down.dilation * across.size, np.arange(across.kernel) * across.dilation
+    )
+    corners = np.add.outer(down.starts * across.size, across.starts)
+    geometry = (planes.dims, planes.rows, planes.phases, planes.taps, planes.pitch, down.count, across.count)
+    offsets = places.astype(np.float32).ravel()
+
+    def kernel(x: Array) -> Any:
+        y, winners = allocate(result), np.empty(result.size * has_argmax, np.float32)
+        operands = (
+            widened(pooling.image.channels_first(x), settings),
+            target(y, np.float32),
+            winners,
+            offsets,
+        )
+        split(_maxima, y.shape[0] * y.shape[1], settings.threads, *operands, *geometry, cost=planes.dims.size)
+        results = [tuned_cast(y, site.output.dtype, settings)]
+        if has_argmax:
+            if (y == -np.inf).any():
+                return reference(x)  # padding may have won a tie
+            results.append(allocate(Spec(site.outputs[1].dtype, y.shape)))
+            np.add(winners.reshape(y.shape), corners, out=results[1], casting="unsafe")
+        return [pooling.image.restore(each) for each in results]
+
+    return kernel
+
+
+def tune_avg_pool(site: Site, reference: Kernel) -> Kernel | None:
+    pooling, x = Pooling.at(site), site.input("x")
+    if x.dtype not in FLOAT_STORAGE or not is_modest(pooling.windows):
+        return None
+    if (cells := pooling.windows[0].kernel * pooling.windows[1].kernel) > _MOST_AVERAGED:
+        return None
+    channels = pooling.image.dims(x)[1]
+    weights, bias = np.ones(channels * cells, np.float32), np.zeros(channels, np.float32)
+    weigh = _weigher(site, pooling, pooling.divisors(site))
+    return lambda x: (weigh(x, weights, bias),)
+
+
+def depthwise(site: Site, convolution: Convolution) -> Kernel:
+    weigh = _weigher(site, convolution, np.ones(()))
+    no_bias = np.zeros(convolution.output[1], np.float32)
+
+    def kernel(x: Array, filter: Array, bias: Array | None = None, offset_w: None = None) -> Any:
+        weights = convolution.weights(filter, site)
+        return (weigh(x, weights, no_bias if bias is None else bias),)
+
+    return kernel
+
+
+def _weigher(site: Site, sliding: Pooling | Convolution, divisors: Array) -> Any:
+    """A function of an image, and of weights and a bias for each channel of the result."""
+    image, settings, planes = sliding.image, site._settings, Planes.of(sliding.windows)
+    result = Spec(DataType.DT_FLOAT, tuple(image.dims(site.output)))
+    batch, channels, height, width = result.shape
+    multiplier = channels // image.dims(site.input("x"))[1]
+    table = source(np.broadcast_to(divisors, (height, width)).astype(np.float32), np.float32)
+    geometry = (planes.dims, planes.rows, planes.phases, planes.taps, planes.pitch, height, width)
+
+    def weigh(x: Array, weights: Array, bias: Array) -> Array:
+        y = allocate(result)
+        x, weights, bias = (widened(each, settings) for each in (image.channels_first(x), weights, bias))
+        operands = (x, target(y, np.float32), weights, bias, table, multiplier)
+        split(_weighted_sums, batch * channels, settings.threads, *operands, *geometry, cost=planes.dims.size)
+        return image.restore(tuned_cast(y, site.output.dtype, settings))
+
+    return weigh
+
+
+# The first NaN wins, and so does the first of equals.
+_if_larger = lanewise(
+    lambda new, old, then, otherwise: where((new > old) | (new.is_nan() & old.equals(old)), then, otherwise)
+)
+_multiply_add = lanewise(multiply_add)
+
+
+@compiled
+def _maxima(
+    start: int,
+    stop: int,
+    x: Array,
+    y: Array,
+    winners: Array,
+    offsets: Array,
+    dims: Dims,
+    rows: Array,
+    phases: Array,
+    taps: Array,
+    pitch: int,
+    height: int,
+    width: int,
+) -> None:
+    room = np.zeros(dims.size + LANES, np.float32)
+    for index in range(start, stop):
+        rearrange(
+            address(room, 0),
+            address(x, index * dims.height * dims.width),
+            dims,
+            rows,
+            phases,
+            np.float32(-np.inf),
+        )
+        for row in range(height):
+            out = (index * height + row) * width
+            for at in range(0, width, LANES):
+                largest, winner = filled(-np.inf), filled(0)
+                for tap in range(taps.size):
+                    cells = load(address(room, row * pitch + at + taps[tap]), 0, LANES)
+                    winner = _if_larger(cells, largest, offsets[tap], winner)
+                    largest = _if_larger(cells, largest, cells, largest)
+                store(address(y, out), at, width, largest)
+                if winners.size:
+                    store(address(winners, out), at, width, winner)
+
+
+@compiled
+def _weighted_sums(
+    start: int,
+    stop: int,
+    x: Array,
+    y: Array,
+    weights: Array,
+    bias: Array,
+    divisors: Array,
+    multiplier: int,
+    dims: Dims,
+    rows: Array,
+    phases: Array,
+    taps: Array,
+    pitch: int,
+    height: int,
+    width: int,
+) -> None:
+    room = np.zeros(dims.size + LANES, np.float32)
+    for index in range(start, stop):
+        plane, channel = address(x, index // multiplier * dims.height * dims.width), index % bias.size
+        rearrange(address(room, 0), plane, dims, rows, phases, np.float32(0))
+        factors = address(weights, channel * taps.size)
+        for row in range(height):
+            for at in range(0, width, LANES):
+                total = filled(0)
+                for tap in range(taps.size):
+                    cells = load(address(room, row * pitch + at + taps[tap]), 0, LANES)
+                    total = _multiply_add(cells, factors[tap], total)
+                total = total / load(address(divisors, row * width), at, width) + bias[channel]
+                store(address(y, (index * height + row) * width), at, width, total)
