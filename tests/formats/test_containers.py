@@ -130,6 +130,12 @@ def test_a_stripped_dump_says_how_to_get_its_weights(model, tmp_path):
         ge.run(load_bytes(str(model), tmp_path), [X])
 
 
+def test_a_stripped_scalar_is_not_taken_for_a_placeholder(tmp_path):
+    desc = 'dtype: DT_FLOAT attr { key: "origin_shape_initialized" value { b: false } }'
+    (node,) = load_bytes(f'op {{ name: "c" type: "Const" output_desc {{ {desc} }} }}', tmp_path).nodes
+    assert node.output_descs == [ge.TensorDesc([], data_type=ge.DataType.DT_FLOAT)]
+
+
 def zipped(name):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from ...graph import DataType, Format
 from ...graph.attrs import AttrKind
-from ...graph.node import INPUT_TYPES, VARIABLE_TYPES
+from ...graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from .. import ge_ir_pb2 as ir
 
 # Nodes whose descs declare a tensor. The descs of all others only record what was inferred, if anything was.
-DECLARING_TYPES = INPUT_TYPES | VARIABLE_TYPES
+DECLARING_TYPES = INPUT_TYPES | VARIABLE_TYPES | CONST_TYPES
 
 # Attributes of our own, for what GE's files have no way to say.
 TYPE_IS_UNDECLARED = "_ge_run_type_is_undeclared"
