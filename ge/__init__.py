@@ -20,6 +20,7 @@ from .graph import (
 
 if TYPE_CHECKING:
     from . import op
+    from .accuracy import compare
     from .devices import Device, register_device
     from .ge_global import GeApi
     from .registry import (
@@ -68,6 +69,7 @@ __all__ = [
     "TensorDesc",
     "TensorType",
     "UnsupportedError",
+    "compare",
     "dump_io",
     "format_tensor",
     "infer",
@@ -82,11 +84,12 @@ __all__ = [
 ]
 
 # The upper layers are imported on first use, so that a program pays only for what it calls.
-_SUBMODULES = {"es", "ge_global", "op", "session", "utils"}
+_SUBMODULES = {"es", "ge_global", "op", "session", "testing", "utils"}
 _HOMES = {
     "registry": "Attr DynamicInput DynamicOutput Input OptionalInput Output Site Spec Subgraph TensorType "
     "infer kernel reg_op",
     "registry.headers": "load_op_protos",
+    "accuracy": "compare",
     "devices": "Device register_device",
     "session.dumping": "dump_io",
     "session": "Session run",

@@ -19,9 +19,6 @@ class StepFolder(NamedTuple):
     model_id: int
     step: int
 
-    def within(self, root: Path) -> Path:
-        return root.joinpath(*map(str, self))
-
     def __str__(self) -> str:
         return f"step {self.step} of model {self.model!r} on device {self.device_id}, dumped {self.time}"
 
@@ -48,7 +45,8 @@ def choose_step(
         if not fitting:
             raise GeError(f"{path} has no {field.removesuffix('_id')} {wanted}: it has {offered}")
     latest = max(each.time for each in fitting)
-    chosen = min(each for each in fitting if each.time == latest)
+    fitting = [each for each in fitting if each.time == latest]
+    chosen = min(fitting, key=lambda each: (each.device_id, each.model, -each.model_id, each.step))
     note = f"{path}: chose {chosen}"
     if len(steps) > 1:
         note += f", of {len(steps)} step folders (choose with --step and --device-id, or name the folder)"

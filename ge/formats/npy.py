@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def open_npz(path: Path) -> dict[str, StoredTensor | GeError]:
     return arrays
 
 
-def write_npy(file: BinaryIO, array: Array) -> None:
+def write_npy(file: IO[bytes], array: Array) -> None:
     """Write an array. A type that numpy lacks, such as bfloat16, is written as its bits."""
     dtype = dtypes.from_numpy(array.dtype)
     if dtype is DataType.DT_STRING:
@@ -72,6 +73,15 @@ def write_npy(file: BinaryIO, array: Array) -> None:
     elif array.dtype.type.__module__ != "numpy":
         array = encoding.native(array).view(f"V{array.itemsize}")
     np.lib.format.write_array(file, array, allow_pickle=False)
+
+
+def write_npz(file: IO[bytes], arrays: Mapping[str, Array]) -> None:
+    import zipfile
+
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                write_npy(member, array)
 
 
 def _read_header(source: ByteSource, size: int, name: str) -> tuple[str, int]:

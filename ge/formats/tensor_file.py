@@ -1,14 +1,15 @@
 """Files that hold one tensor: .npy, recognised by content, and bare .bin."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
-from ..error import GeError
 from ..graph import encoding
 from ..graph.desc import undeclared
 from ..graph.dtypes import Array
 from . import npy
 from .atomic import atomic_write
 from .byte_sources import InFile, file_size, first_bytes
+from .manifest import safe_name
 from .stored_tensor import StoredTensor
 
 
@@ -35,10 +36,21 @@ def is_npz(path: Path) -> bool:
 
 def save_tensor(array: Array, path: Path) -> None:
     """Write .npy if the name ends so, and bare bytes otherwise."""
-    if path.suffix.lower() == ".npz":
-        raise GeError(f"cannot write {path}: one tensor is saved as .npy or .bin")
     with atomic_write(path) as file:
         if path.suffix.lower() == ".npy":
             npy.write_npy(file, array)
         else:
             file.write(encoding.encode(array).data)
+
+
+def save_tensors(arrays: Mapping[str, Array], path: Path) -> None:
+    """Write an .npz, or an .npy for each array if `path` is a folder."""
+    if not path.is_dir():
+        with atomic_write(path) as file:
+            npy.write_npz(file, arrays)
+        return
+    for position, (name, array) in enumerate(arrays.items()):
+        node, _, port = name.rpartition(":")
+        # As frameworks name golden data, with the position for a time.
+        stem = f"{safe_name(node)}.{safe_name(port)}.{position}" if node else safe_name(name)
+        save_tensor(array, path / f"{stem}.npy")

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,19 +32,27 @@ def format_tensor(
     if not isinstance(tensor, Tensor):
         tensor = np.asarray(tensor)
     shape = Layout.of(tensor.get_tensor_desc()).shape if isinstance(tensor, Tensor) else tensor.shape
+    positions = window(shape, n, rows, cols)
+    return as_text(_read(tensor, positions.reshape(-1)).reshape(positions.shape), delim, row_delim)
+
+
+def window(shape: Sequence[int], n: int | None, rows: int | None, cols: int | None) -> Array:
+    """The row-major positions of the elements to show, as a matrix."""
     if min(shape, default=0) < 0:
         raise GeError(f"a tensor of the unknown shape {list(shape)} has no values to show")
     if n is not None:
         if rows is not None or cols is not None:
             raise GeError("ask for the first n elements or for rows and columns, not both")
-        positions = np.arange(_shown(n, math.prod(shape), "elements"))
-        return delim.join(_spell(_read(tensor, positions)))
+        return np.arange(_shown(n, math.prod(shape), "elements"))[np.newaxis]
     width = shape[-1] if shape else 1
     rows, cols = _shown(rows, math.prod(shape[:-1]), "rows"), _shown(cols, width, "columns")
     if not rows * cols:
-        return ""
-    positions = np.add.outer(np.arange(rows) * width, np.arange(cols)).reshape(-1)
-    words = _spell(_read(tensor, positions))
+        return np.empty((0, 0), np.intp)
+    return np.add.outer(np.arange(rows) * width, np.arange(cols))
+
+
+def as_text(matrix: Array, delim: str, row_delim: str) -> str:
+    words, cols = _spell(matrix.reshape(-1)), max(matrix.shape[1], 1)
     return row_delim.join(delim.join(words[start : start + cols]) for start in range(0, len(words), cols))
 
 

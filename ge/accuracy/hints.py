@@ -1,0 +1,162 @@
+"""Recognising the familiar shapes of a mismatch."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from ..error import GeError
+from ..graph import DataType, Format, dtypes
+from ..graph.casting import widen
+from ..graph.dtypes import Array
+from ..graph.layouts import Layout, default_c0, format_name
+from .distances import float_info, in_float64
+from .logical import Logical
+from .tally import Tally
+
+_SAMPLE = 128
+_MAX_PERMUTED_RANK = 5
+_BLOCKED = (Format.FORMAT_NC1HWC0, Format.FORMAT_FRACTAL_NZ, Format.FORMAT_FRACTAL_Z, Format.FORMAT_NDC1HWC0)
+_TYPES_BY_WIDTH = {
+    1: ("int8", "uint8"),
+    2: ("float16", "int16", "uint16", "bfloat16"),
+    4: ("float32", "int32", "uint32"),
+    8: ("float64", "int64", "uint64", "complex64"),
+}
+_FLOAT16_MAX = 65504.0
+
+
+def hints_for_values(actual: Logical, golden: Logical, tally: Tally) -> list[str]:
+    """What may explain why two tensors of one shape differ."""
+    sums = tally.sums
+    if not sums.count:
+        return []
+    if not tally.misplaced and not sums.actual.squares:
+        return ["the actual tensor is all zeros: was it ever written?"]
+    if not tally.misplaced and not sums.golden.squares:
+        return ["the golden tensor is all zeros"]
+    hints = [*_saturation(actual, tally), *_tail(tally)]
+    if not hints and tally.count > 1:
+        numbers = np.union1d(_sample(tally.count), [offender.number for offender in tally.worst]).astype(int)
+        # Only a reordering leaves both the norm and the mean as they were.
+        spread = 0.02 * math.sqrt(float(sums.golden.squares / sums.golden.count))
+        if abs(sums.actual.std - sums.golden.std) <= spread >= abs(sums.actual.mean - sums.golden.mean):
+            hints += itertools.islice(_reorderings(actual, golden, numbers), 1)
+        hints = hints or [*_scaling(tally)] or [*itertools.islice(_other_types(actual, golden, numbers), 1)]
+    return hints
+
+
+def hints_for_shapes(actual: Logical, golden: Logical) -> list[str]:
+    """What may explain why two tensors differ in shape."""
+    if not golden.count or not actual.count or DataType.DT_STRING in (actual.dtype, golden.dtype):
+        return []
+    numbers = _sample(golden.count)
+    if actual.count == golden.count and _agree(actual.take(numbers), golden.take(numbers)):
+        return ["the values seem to agree in order: only the shape differs"]
+    return list(itertools.islice(_reorderings(actual, golden, numbers), 1))
+
+
+def _saturation(actual: Logical, tally: Tally) -> Iterator[str]:
+    if dtypes.is_complex(actual.dtype) or actual.dtype is DataType.DT_BOOL:
+        return
+    if dtypes.is_float(actual.dtype):
+        limits = {_FLOAT16_MAX, float(float_info(actual.dtype).max), math.inf}
+    elif dtypes.bits(actual.dtype) >= 8:
+        info = np.iinfo(dtypes.to_numpy(actual.dtype))
+        limits = {info.max, -info.min} - {0}
+    else:
+        return
+    for _, _, value, wanted in tally.worst[:1]:
+        if abs(value) == math.inf and math.isfinite(abs(wanted)):
+            yield "the actual values overflowed to infinity: the type they were computed in saturated"
+        elif abs(value) in limits and abs(wanted) > abs(value):
+            yield f"the actual values saturated at {value:g}, the limit of the type they were computed in"
+
+
+def _tail(tally: Tally) -> Iterator[str]:
+    """Failures that fill most of the tensor's end, or of the end of one axis, and lie nowhere else."""
+    if tally.count < 3 or not tally.outside:
+        return
+    length = tally.count - tally.first_failure
+    if length <= tally.count / 2 and tally.outside > length / 2:
+        yield f"only the tail is wrong: the last {length:,} of {tally.count:,} elements. Is a last block lost?"
+        return
+    for axis, (lowest, dim) in enumerate(zip(tally.lowest_index, tally.shape, strict=True)):
+        if tally.outside > 1 and lowest >= dim / 2 and tally.outside > tally.count * (dim - lowest) / dim * 0.75:
+            yield f"only the tail of axis {axis} is wrong: the last block, from index {lowest} of {dim}"
+            return
+
+
+def _scaling(tally: Tally) -> Iterator[str]:
+    sums = tally.sums
+    if tally.misplaced or not sums.squared_errors:
+        return
+    factor = sums.products / sums.golden.squares
+    shift = sums.actual.mean - sums.golden.mean
+    if sums.actual.squares - factor * sums.products < 0.02 * min(sums.squared_errors, sums.actual.squares):
+        yield f"the actual values are the golden ones times a constant factor of {float(factor):.6g}"
+    elif sums.squared_errors - shift * shift * sums.golden.count < 0.02 * sums.squared_errors:
+        yield f"the actual values are the golden ones plus a constant offset of {float(shift):.6g}"
+
+
+def _reorderings(actual: Logical, golden: Logical, numbers: Array) -> Iterator[str]:
+    """Try each other order of the axes, and each blocked layout, on a sample of the golden elements."""
+    if not golden.shape:
+        return
+    wanted, index = golden.take(numbers), np.unravel_index(numbers, golden.shape)
+    rank = len(golden.shape)
+    if actual.count == golden.count and rank <= _MAX_PERMUTED_RANK:
+        for axes in itertools.islice(itertools.permutations(range(rank)), 1, None):
+            dims = [golden.shape[axis] for axis in axes]
+            places = np.asarray(np.ravel_multi_index([index[axis] for axis in axes], dims))
+            if _found_at(actual, places, wanted):
+                yield f"the actual tensor is the golden one transposed by {axes}: is it in another layout?"
+            # The other way about: the golden data was transposed from a tensor of the same shape.
+            moved = np.unravel_index(numbers, dims)
+            places = np.asarray(np.ravel_multi_index([moved[axes.index(i)] for i in range(rank)], golden.shape))
+            if _found_at(actual, places, wanted):
+                yield f"the golden tensor is the actual one transposed by {axes}: is it in another layout?"
+    for format, c0 in itertools.product(_BLOCKED, dict.fromkeys([default_c0(actual.dtype), 16, 8])):
+        with suppress(GeError):
+            layout = Layout(format, Format.FORMAT_ND, golden.shape, c0)
+            fits = math.prod(layout.storage_shape) == actual.count
+            if fits and _found_at(actual, np.asarray(layout.offsets(index)), wanted):
+                name = format_name(format)
+                yield f"the actual tensor holds the golden values in the layout {name}: give --format {name}"
+
+
+def _found_at(actual: Logical, places: Array, wanted: Array) -> bool:
+    """A few elements dismiss nearly every guess, and spare the reading of the rest."""
+    few = slice(None, None, max(places.size // 8, 1))
+    return _agree(actual.take(places[few]), wanted[few]) and _agree(actual.take(places), wanted)
+
+
+def _other_types(actual: Logical, golden: Logical, numbers: Array) -> Iterator[str]:
+    sample = {"actual": actual.take(numbers), "golden": golden.take(numbers)}
+    for (side, bits), other in zip(sample.items(), reversed(sample.values()), strict=True):
+        held = dtypes.name(dtypes.from_numpy(bits.dtype))
+        for name in _TYPES_BY_WIDTH.get(bits.itemsize, ()):
+            if name == held or _agree(bits, other):
+                continue
+            # A bfloat16 is the upper half of a float32, which spares importing ml_dtypes.
+            is_bfloat16 = name == "bfloat16"
+            read = (bits.view("u2").astype("u4") << 16).view("f4") if is_bfloat16 else bits.view(name)
+            if _agree(read, other):
+                yield f"the {side} data agrees when read as {name}, not {held}: another type of the same width"
+
+
+def _sample(count: int) -> Array:
+    """Numbers spread evenly but with no period that an axis could share."""
+    if count <= _SAMPLE:
+        return np.arange(count)
+    return np.unique((np.arange(_SAMPLE) * (math.sqrt(5) - 1) / 2 % 1 * count).astype(np.int64))
+
+
+def _agree(first: Array, second: Array) -> bool:
+    if widen(first).dtype.kind in "biu" and widen(second).dtype.kind in "biu":
+        return bool(np.array_equal(widen(first), widen(second)))
+    first, second = in_float64(first), in_float64(second)
+    scale = float(np.abs(second[np.isfinite(second)]).max(initial=0))
+    return bool(np.allclose(first, second, rtol=0.01, atol=0.002 * scale, equal_nan=True))
