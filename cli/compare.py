@@ -21,8 +21,12 @@ from .terminal import complain, json_option, progress, say, say_json
 @click.option("--standard", type=click.Choice(STANDARDS, case_sensitive=False), help="Default: mixed.")
 @click.option("--rtol", type=float, help="Every element must be within atol + rtol * |golden|.")
 @click.option("--atol", type=float, help="Of these two, the one left out is 0.")
-@click.option("--precision", metavar="TYPE", help="Judge floats as this type, or hf32. Default: the coarser side's.")
-@click.option("--worst", type=click.IntRange(0, 10_000), default=5, metavar="N", help="List N elements. Default: 5.")
+@click.option(
+    "--precision", metavar="TYPE", help="Judge floats as this type, or hf32. Default: the coarser side's."
+)
+@click.option(
+    "--worst", type=click.IntRange(0, 10_000), default=5, metavar="N", help="List N elements. Default: 5."
+)
 @click.option("--kl", is_flag=True, help="Also compute the KL divergence, which reads the files twice more.")
 @click.option("--csv", "table", metavar="FILE", help="Write a table with msaccucmp's columns.")
 @json_option

@@ -21,13 +21,15 @@ from .terminal import complain, say
 @click.command()
 @click.argument("source", metavar="IN", type=click.Path(path_type=Path))
 @click.argument("target", metavar="OUT", type=click.Path(path_type=Path))
-@click.option("--to-format", metavar="FORMAT", help="The layout to write, such as NC1HWC0. Default: the logical one.")
+@click.option(
+    "--to-format", metavar="FORMAT", help="The layout to write, such as NC1HWC0. Default: the logical one."
+)
 @one_tensor_options
 def command(source: Path, target: Path, **options: Any) -> None:
     """Convert a graph file, or a tensor file.
 
     A graph is written as text if OUT ends in .txt or .pbtxt, and otherwise as binary. A tensor is written as
-    .npy if OUT ends so, and otherwise as bare bytes. An OUT that is an .npz or a folder takes all of IN's tensors.
+    .npy if OUT ends so, and otherwise as bare bytes. An .npz or a folder takes all of IN's tensors.
     """
     is_described = any(value is not None for value in options.values())
     if is_described or target.suffix.lower() in (".npy", ".npz") or holds_tensors(source):

@@ -20,7 +20,9 @@ def _together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], 
 def bare_file_options(command: _Command) -> _Command:
     return _together(
         click.option("--dtype", metavar="TYPE", help="The type of a bare file, such as float16."),
-        click.option("--shape", metavar="2,3", help="The shape of a bare file; the logical one, if it is blocked."),
+        click.option(
+            "--shape", metavar="2,3", help="The shape of a bare file; the logical one, if it is blocked."
+        ),
         click.option("--format", metavar="FORMAT", help="The layout of a bare file, such as NC1HWC0."),
     )(command)
 
@@ -38,8 +40,12 @@ def step_options(command: _Command) -> _Command:
 def one_tensor_options(command: _Command) -> _Command:
     return _together(
         bare_file_options,
-        click.option("--origin-format", metavar="FORMAT", help="The order of the logical axes. Default: NCHW."),
-        click.option("--groups", type=click.IntRange(min=1), metavar="N", help="The groups of a blocked filter."),
+        click.option(
+            "--origin-format", metavar="FORMAT", help="The order of the logical axes. Default: NCHW."
+        ),
+        click.option(
+            "--groups", type=click.IntRange(min=1), metavar="N", help="The groups of a blocked filter."
+        ),
         click.option("--tensor", metavar="NAME", help="One of several tensors, such as output_0 or conv:0."),
         step_options,
     )(command)

@@ -42,10 +42,11 @@ def compare(
 ) -> Comparison:
     """Compare arrays, Tensors, lists or dicts of them, tensor files or dump folders.
 
-    `standard` is `mixed` (the default), `mere`, `close` or `exact`; `rtol` and `atol` alone bind every element.
-    Floats are judged at the coarser of the two types, or at `precision`. `graph`, `dtype`, `shape` and `format`
-    describe bare files; `step` and `device_id` choose among CANN's dumps. `worst` is how many elements to list,
-    `kl` adds the KL divergence, `maps` gathers where the errors lie, and `progress` is told (done, total).
+    `standard` is `mixed` (the default), `mere`, `close` or `exact`; `rtol` and `atol` alone bind every
+    element. Floats are judged at the coarser of the two types, or at `precision`. `graph`, `dtype`, `shape`
+    and `format` describe bare files; `step` and `device_id` choose among CANN's dumps. `worst` is how many
+    elements to list, `kl` adds the KL divergence, `maps` gathers where the errors lie, and `progress` is told
+    the elements done and due.
     """
     judge = Judge(Criterion(standard, rtol, atol, precision), worst, kl, maps)
     given = Given.parse(dtype, shape, format)
@@ -61,8 +62,10 @@ def compare(
         golden_side = replace(golden_side, tensors=list(map(facts.named, golden_side.tensors)))
     pairing = pair_dumps(actual_side, golden_side, same_graph=graph is not None)
     results = _judge_all([_Opened.of(pair, given, facts) for pair in pairing.pairs], judge, progress)
-    if actual_side.single and golden_side.single and results[0].error is not None:
-        raise GeError(results[0].error)
+    if actual_side.single and golden_side.single:
+        if results[0].error is not None:
+            raise GeError(results[0].error)
+        results = [replace(results[0], name=pairing.pairs[0].actual.file or "tensor")]
     return _comparison(actual_side, golden_side, pairing, results)
 
 
@@ -111,7 +114,9 @@ def _judge_all(
 
 def _comparison(actual: Dump, golden: Dump, pairing: Pairing, results: list[TensorResult]) -> Comparison:
     lonely = Verdict(f"{actual.name} has no partner for this output of the graph")
-    missing = [TensorResult.of(None, each, lonely) for each in pairing.only_golden if each.place.role == "output"]
+    missing = [
+        TensorResult.of(None, each, lonely) for each in pairing.only_golden if each.place.role == "output"
+    ]
     unpaired = [*pairing.only_actual, *pairing.only_golden]
     unreadable = [str(each.content) for each in unpaired if isinstance(each.content, GeError)]
     problem = None

@@ -30,12 +30,16 @@ class Given:
     groups: int = 1  # of a blocked filter
 
     @classmethod
-    def parse(cls, dtype: Any, shape: Any, format: Any, origin_format: Any = None, groups: int | None = None) -> "Given":
+    def parse(
+        cls, dtype: Any, shape: Any, format: Any, origin_format: Any = None, groups: int | None = None
+    ) -> "Given":
         """Each may be spelled as on the command line. A type may also be numpy's."""
         if dtype is not None and not isinstance(dtype, DataType):
             dtype = dtypes.parse(getattr(dtype, "__name__", str(dtype)))
         shape = parse_shape(shape) if isinstance(shape, str) else shape
-        format, origin_format = (parse_format(each) if isinstance(each, str) else each for each in (format, origin_format))
+        format, origin_format = (
+            parse_format(each) if isinstance(each, str) else each for each in (format, origin_format)
+        )
         return cls(dtype, None if shape is None else tuple(shape), format, origin_format, groups or 1)
 
 
@@ -79,7 +83,9 @@ def settle(
     if stored.is_bare and stored.held_as is None:
         # A file with its partner's name is a copy of it, layout and all.
         is_twin = partner is not None and partner.file == tensor.file
-        stored = _first_fit(stored, [d for t in types for d in _descs(stored, t, shapes, given, clues, is_twin)])
+        stored = _first_fit(
+            stored, [d for t in types for d in _descs(stored, t, shapes, given, clues, is_twin)]
+        )
     else:
         stored = _completed(stored, types, shapes[0], given)
     try:
@@ -107,7 +113,9 @@ def _types(
         return [stored.dtype]
     types = [] if in_graph is None else [in_graph.data_type]
     if partner is not None:
-        types += [partner.stored.dtype] if partner.declared is None else [partner.declared, partner.stored.dtype]
+        types += (
+            [partner.stored.dtype] if partner.declared is None else [partner.declared, partner.stored.dtype]
+        )
     return [dtype for dtype in types if dtype is not _UNDEFINED] or [_UNDEFINED]
 
 

@@ -14,7 +14,7 @@ LOWEST_DECADE, HIGHEST_DECADE = -16, 8
 class ErrorMap:
     """The tensor is seen as a matrix whose rows run along the last axis, cut into at most 64 by 64 cells.
 
-    `cells` counts the elements out of tolerance in each cell, which covers `cell_shape` elements (fewer at the
+    `cells` counts the elements out of tolerance in each cell, which covers `cell_shape` (less at the
     edges). `histogram[i]` counts the absolute errors from `10 ** (LOWEST_DECADE + i)` up to ten times that;
     the two end bins also take what lies beyond them, and equal or non-finite elements are in none.
     """

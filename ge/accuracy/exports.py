@@ -58,7 +58,8 @@ def _tensor(result: TensorResult) -> dict[str, Any]:
         "error": result.error,
         "actual": result.actual and _side(result.actual),
         "golden": _side(result.golden),
-        "tolerance": tolerance and {key: getattr(tolerance, key) for key in ("standard", "precision", "rtol", "atol")},
+        "tolerance": tolerance
+        and {key: getattr(tolerance, key) for key in ("standard", "precision", "rtol", "atol")},
         "count": verdict.count,
         "mismatches": verdict.mismatches,
         "different": verdict.different,
@@ -92,7 +93,10 @@ def _row(index: int, result: TensorResult) -> list[object]:
         row += [_text(side and (side.place.node or str(side.place))), _text(side and side.dtype), _MISSING]
     place, shape = (result.actual or result.golden).place, (result.actual or result.golden).shape
     port = f"{place.node}:{'input' if place.role == 'node_input' else 'output'}:{place.port}"
-    row += [_text(port if place.node else str(place)), _MISSING if shape is None else f"[{','.join(map(str, shape))}]"]
+    row += [
+        _text(port if place.node else str(place)),
+        _MISSING if shape is None else f"[{','.join(map(str, shape))}]",
+    ]
     if metrics is None:
         row += [_MISSING] * 10
     else:

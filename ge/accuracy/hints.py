@@ -81,10 +81,14 @@ def _tail(tally: Tally) -> Iterator[str]:
         return
     length = tally.count - tally.first_failure
     if length <= tally.count / 2 and tally.outside > length / 2:
-        yield f"only the tail is wrong: the last {length:,} of {tally.count:,} elements. Is a last block lost?"
+        yield f"only the tail is wrong: the last {length:,} of {tally.count:,} elements, the last block"
         return
     for axis, (lowest, dim) in enumerate(zip(tally.lowest_index, tally.shape, strict=True)):
-        if tally.outside > 1 and lowest >= dim / 2 and tally.outside > tally.count * (dim - lowest) / dim * 0.75:
+        if (
+            tally.outside > 1
+            and lowest >= dim / 2
+            and tally.outside > tally.count * (dim - lowest) / dim * 0.75
+        ):
             yield f"only the tail of axis {axis} is wrong: the last block, from index {lowest} of {dim}"
             return
 
@@ -115,7 +119,9 @@ def _reorderings(actual: Logical, golden: Logical, numbers: Array) -> Iterator[s
                 yield f"the actual tensor is the golden one transposed by {axes}: is it in another layout?"
             # The other way about: the golden data was transposed from a tensor of the same shape.
             moved = np.unravel_index(numbers, dims)
-            places = np.asarray(np.ravel_multi_index([moved[axes.index(i)] for i in range(rank)], golden.shape))
+            places = np.asarray(
+                np.ravel_multi_index([moved[axes.index(i)] for i in range(rank)], golden.shape)
+            )
             if _found_at(actual, places, wanted):
                 yield f"the golden tensor is the actual one transposed by {axes}: is it in another layout?"
     for format, c0 in itertools.product(_BLOCKED, dict.fromkeys([default_c0(actual.dtype), 16, 8])):
@@ -144,7 +150,7 @@ def _other_types(actual: Logical, golden: Logical, numbers: Array) -> Iterator[s
             is_bfloat16 = name == "bfloat16"
             read = (bits.view("u2").astype("u4") << 16).view("f4") if is_bfloat16 else bits.view(name)
             if _agree(read, other):
-                yield f"the {side} data agrees when read as {name}, not {held}: another type of the same width"
+                yield f"the {side} data agrees when read as {name}, not {held}: is its type mislabelled?"
 
 
 def _sample(count: int) -> Array:

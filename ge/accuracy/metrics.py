@@ -20,7 +20,7 @@ _ZERO = np.longdouble(0)
 
 @dataclass(frozen=True)
 class Metrics:
-    """Over the elements that are finite on both sides. A complex number counts as two in cosine, mean and std.
+    """Over the elements that are finite on both sides. In cosine, mean and std a complex one is two.
 
     The two maxima are infinite if a NaN or an infinity is out of place. Where the golden value is 0 and the
     actual one is not, the relative error is 1.
@@ -104,7 +104,9 @@ class Sums:
             cosine_similarity=float(np.clip(cosine, -1, 1)),
             max_absolute_error=math.inf if has_misplaced else self.max_error,
             accumulated_relative_error=float(self.relative_errors),
-            relative_euclidean_distance=float(self.squared_errors and np.sqrt(self.squared_errors) / golden_norm),
+            relative_euclidean_distance=float(
+                self.squared_errors and np.sqrt(self.squared_errors) / golden_norm
+            ),
             mean_absolute_error=float(self.errors / count),
             root_mean_square_error=float(np.sqrt(self.squared_errors / count)),
             max_relative_error=math.inf if has_misplaced else self.max_relative_error,
@@ -133,7 +135,7 @@ def total(values: Array) -> Any:
 
 
 def kl_divergence(blocks: Callable[[], Iterable[tuple[Array, Array]]]) -> float:
-    """As msaccucmp defines it: each side is scaled to [0, 1] and then to a sum of 1. That takes two passes."""
+    """As msaccucmp defines it: each side is scaled to [0, 1] and then to a sum of 1. It takes two passes."""
 
     def finite_pairs() -> Iterable[Array]:
         for pair in blocks():

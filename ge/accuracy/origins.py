@@ -30,7 +30,9 @@ class Clues:
         return list(dict.fromkeys(label for label in (own, *self.labels, *_LABELS) if label in _LABELS))
 
 
-def find_origin(stored: StoredTensor, clues: Clues, given_shape: Sequence[int] | None, is_asked: bool) -> Logical:
+def find_origin(
+    stored: StoredTensor, clues: Clues, given_shape: Sequence[int] | None, is_asked: bool
+) -> Logical:
     """`is_asked` tells that the stored format is the user's word, and no mere default in a file."""
     desc, shape = stored.desc, tuple(stored.desc.shape)
     own = None if desc._origin_shape is None else tuple(desc.origin_shape)
@@ -42,9 +44,16 @@ def find_origin(stored: StoredTensor, clues: Clues, given_shape: Sequence[int] |
     if is_blocked(desc.format):
         told = clues.shapes if given_shape is None else [tuple(given_shape), *clues.shapes]
         layout = _unblocked(stored, own, told, clues)
-    elif own is not None and own != shape and _squeezed(own) == _squeezed(shape) and Layout.of(desc).is_identity:
+    elif (
+        own is not None
+        and own != shape
+        and _squeezed(own) == _squeezed(shape)
+        and Layout.of(desc).is_identity
+    ):
         # A device pads a short shape to the rank of its format.
-        return Logical(replace(stored, desc=desc.copy().set_shape(own)), Layout(desc.format, desc.format, own))
+        return Logical(
+            replace(stored, desc=desc.copy().set_shape(own)), Layout(desc.format, desc.format, own)
+        )
     else:
         layout = _unpermuted(stored, own, clues, is_asked)
     return Logical(stored, layout or Layout(desc.format, desc.format, shape))
@@ -61,7 +70,9 @@ def _unblocked(
     return None if own is None else Layout.of(desc)
 
 
-def _unpermuted(stored: StoredTensor, own: tuple[int, ...] | None, clues: Clues, is_asked: bool) -> Layout | None:
+def _unpermuted(
+    stored: StoredTensor, own: tuple[int, ...] | None, clues: Clues, is_asked: bool
+) -> Layout | None:
     desc, shape = stored.desc, tuple(stored.desc.shape)
     if own is not None and not (recorded := Layout.of(desc)).is_identity:
         return recorded
@@ -70,7 +81,9 @@ def _unpermuted(stored: StoredTensor, own: tuple[int, ...] | None, clues: Clues,
     if not (is_asked or is_labelled):
         return None
     may_move = is_asked and desc.format not in clues.labels
-    for logical, origin in itertools.product([own] if own not in (None, shape) else clues.shapes, clues.origins()):
+    for logical, origin in itertools.product(
+        [own] if own not in (None, shape) else clues.shapes, clues.origins()
+    ):
         layout = Layout(desc.format, origin, logical or ())
         if (logical != shape or may_move) and layout.storage_shape == shape:
             return layout

@@ -120,11 +120,15 @@ def _left(dump: Dump, pairs: Sequence[Pair]) -> list[DumpedTensor]:
 
 
 def _renaming(actual: Dump, golden: Dump, same_graph: bool) -> list[str]:
-    """Other tools name files after the model's file or its first input, so a manifest's name need not match."""
-    names = [{each.graph for each in dump.tensors if each.place.role == "output"} for dump in (actual, golden)]
+    """Other tools name their files after the model's file or its first input, not after the graph."""
+    names = [
+        {each.graph for each in dump.tensors if each.place.role == "output"} for dump in (actual, golden)
+    ]
     if len(names[0]) != 1 or len(names[1]) != 1 or names[0] == names[1]:
         return []
-    may_differ = same_graph or actual.single or golden.single or (actual.graph is None) != (golden.graph is None)
+    may_differ = (
+        same_graph or actual.single or golden.single or (actual.graph is None) != (golden.graph is None)
+    )
     renamed = [name for side in names for name in side if name is not None]
     return renamed if may_differ and len(renamed) == 2 else []
 

@@ -99,7 +99,7 @@ class Comparison:
         return f"<Comparison {summary(self)}>"
 
     def to_dict(self) -> dict[str, Any]:
-        """The command's JSON document, in which NaN and infinities are the strings `nan`, `inf` and `-inf`."""
+        """The command's JSON document. NaN and infinities are the strings `nan`, `inf` and `-inf`."""
         from .exports import to_json
 
         return to_json(self)

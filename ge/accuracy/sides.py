@@ -15,7 +15,11 @@ from ..graph import Tensor
 
 
 def open_side(
-    value: Any, name: str, graph_name: str | None = None, step: int | None = None, device_id: int | None = None
+    value: Any,
+    name: str,
+    graph_name: str | None = None,
+    step: int | None = None,
+    device_id: int | None = None,
 ) -> Dump:
     """A path, a `Dump`, one tensor, a run's list of outputs, or a dict named as an .npz is."""
     if isinstance(value, Dump):
@@ -37,5 +41,7 @@ def _held(place: Place, value: Any, name: str) -> DumpedTensor:
     except ValueError as error:
         raise GeError(f"{name} is not a tensor: {error}") from None
     if array.dtype == object and not all(isinstance(element, str | bytes) for element in array.flat):
-        raise TypeError(f"{name} must be an array, a Tensor, a list or dict of them, or a path, not {value!r:.60}")
+        raise TypeError(
+            f"{name} must be an array, a Tensor, a list or dict of them, or a path, not {value!r:.60}"
+        )
     return DumpedTensor(place, StoredTensor.of(array, name))

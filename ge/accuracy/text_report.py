@@ -45,7 +45,7 @@ def summary(comparison: Comparison) -> str:
 
 
 def one_line(text: str) -> str:
-    """`text` with its control characters spelled out: names come from files, and must not steer a terminal."""
+    """`text` with its control characters spelled out: no name from a file may steer a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
@@ -99,7 +99,12 @@ def _details(result: TensorResult) -> Iterator[str]:
 def _element(element: Element, actual: Side, golden: Side) -> list[str]:
     offsets = [offset for offset in (element.actual_offset, element.golden_offset) if offset is not None]
     where = " / ".join(map(str, dict.fromkeys(offsets)))
-    return [str(list(element.position)), _value(element.actual, actual), _value(element.golden, golden), where]
+    return [
+        str(list(element.position)),
+        _value(element.actual, actual),
+        _value(element.golden, golden),
+        where,
+    ]
 
 
 def _value(value: Any, side: Side) -> str:

@@ -18,7 +18,7 @@ from .tally import Tally
 
 
 class Element(NamedTuple):
-    """An element that differs. An offset counts bytes from the start of the file, and is None for an array."""
+    """An element that differs. An offset counts bytes from the file's start; an array has none."""
 
     position: tuple[int, ...]  # its logical index
     actual: Any
@@ -65,7 +65,9 @@ class Judge:
                 reason = f"its shape is {list(actual.shape)}, but the golden's is {list(golden.shape)}"
                 return Verdict(reason, hints=hints_for_shapes(actual, golden))
             if (actual.dtype is DataType.DT_STRING) != (golden.dtype is DataType.DT_STRING):
-                return Verdict(f"it is {dtypes.name(actual.dtype)}, but the golden is {dtypes.name(golden.dtype)}")
+                return Verdict(
+                    f"it is {dtypes.name(actual.dtype)}, but the golden is {dtypes.name(golden.dtype)}"
+                )
             tolerance = self.criterion.tolerance([actual.dtype, golden.dtype, *declared])
             error_map = ErrorMap(actual.shape) if self.maps else None
             tally = Tally(actual.shape, tolerance, max(self.worst, 1), error_map)
@@ -83,7 +85,9 @@ class Judge:
             metrics = replace(metrics, kl_divergence=kl_divergence(lambda: _blocks(actual, golden)))
         shape = Shape(actual.shape)
         worst = [
-            Element(shape.index(number), value, wanted, actual.byte_offset(number), golden.byte_offset(number))
+            Element(
+                shape.index(number), value, wanted, actual.byte_offset(number), golden.byte_offset(number)
+            )
             for _, number, value, wanted in tally.worst[: self.worst]
         ]
         return Verdict(

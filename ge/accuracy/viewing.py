@@ -55,7 +55,11 @@ def view(tensor: DumpedTensor, given: Given, is_alone: bool = True) -> Logical:
         held = f"{list(stored.desc.shape)} in {format_name(stored.desc.format)}"
         raise GeError(f"{stored.name} holds {held}, which is not a tensor of shape {list(given.shape)}")
     stored = stored.reshaped(given.shape)
-    return replace(logical, stored=stored, layout=Layout(stored.desc.format, stored.desc.format, tuple(stored.desc.shape)))
+    return replace(
+        logical,
+        stored=stored,
+        layout=Layout(stored.desc.format, stored.desc.format, tuple(stored.desc.shape)),
+    )
 
 
 def laid_out(logical: Logical, format: Format | None, given: Given) -> Array:
@@ -64,7 +68,9 @@ def laid_out(logical: Logical, format: Format | None, given: Given) -> Array:
     if format is None or format is origin:
         return array
     if is_blocked(origin):
-        raise GeError(f"{logical.stored.name} is in {format_name(origin)}: give its logical shape with --shape")
+        raise GeError(
+            f"{logical.stored.name} is in {format_name(origin)}: give its logical shape with --shape"
+        )
     if origin is Format.FORMAT_ND and array.ndim in (4, 5):
         origin = Format.FORMAT_NCHW if array.ndim == 4 else Format.FORMAT_NCDHW
     origin = origin if given.origin_format is None else given.origin_format

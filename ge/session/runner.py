@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,6 +24,9 @@ from ..graph.dtypes import Array
 from ..graph.node import VARIABLE_TYPES
 from . import feeding
 from .options import device_name, settings_of, warn_of_npu_options
+
+if TYPE_CHECKING:
+    from .containers import ContainerDump
 
 _CACHED_PLANS = 16
 
@@ -49,8 +52,20 @@ class Runner:
         self.plan = lru_cache(_CACHED_PLANS)(self._plan)
         self._variables = variables or Variables()
         self._observed = observed
+        self._containers: ContainerDump | None = None
+        if options.get("ge.exec.enableDump") == "1":
+            from . import containers
+
+            dump = self._containers = containers.ContainerDump(self.graph, options)
+            self._observed = lambda node: observed(node) or dump.observes(node)
 
     def run(self, inputs: Any, watchers: Sequence[Watcher] = ()) -> list[Tensor]:
+        if self._containers is None:
+            return self._run(inputs, watchers)
+        with self._containers.step() as dumping:
+            return self._run(inputs, [*watchers, *dumping])
+
+    def _run(self, inputs: Any, watchers: Sequence[Watcher]) -> list[Tensor]:
         if type(inputs) is not list:
             inputs = feeding.in_feed_order(inputs, self._inputs)
         arrays, signature = feeding.take(inputs)
