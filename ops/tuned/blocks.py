@@ -13,19 +13,18 @@ from ge.graph.dtypes import Array
 
 from . import tiles
 from .jit import compiled, subroutine
-from .packing import PANEL, Floats, pack_panels, pack_strip, pack_transposed_panels, plan_moves
+from .packing import PANEL, Floats, float32_at, pack_panels, pack_strip, pack_transposed_panels, plan_moves
 from .pointers import address
-from .tiles import HEIGHT, WIDTH
+from .tiles import HEIGHT, LINE, WIDTH
 from .tracing import where
 from .vectors import LANES, lanewise, load, store
 
 # A block of the right factor and one of sums fit a second-level cache of 512 KiB together.
-BLOCK_COLUMNS = 128
+BLOCK_COLUMNS = tiles.SUMS_PITCH
 BLOCK_ROWS = 43 * HEIGHT
 
 NO_BIAS, BIAS_BY_ROW, BIAS_BY_COLUMN = range(3)
 
-_LINE = 64
 _MOST_WANTED = 4096
 
 
@@ -65,8 +64,8 @@ class _Step(NamedTuple):
 
 
 def _aligned(size: int, dtype: type) -> Array:
-    spare: Array = np.zeros(size + _LINE, dtype)
-    return spare[-spare.ctypes.data % _LINE // spare.itemsize :][:size]
+    spare: Array = np.zeros(size + LINE, dtype)
+    return spare[-spare.ctypes.data % LINE // spare.itemsize :][:size]
 
 
 class _Scratch(threading.local):
@@ -76,7 +75,7 @@ class _Scratch(threading.local):
             _aligned(tiles.SQUARE * tiles.STRIP_PITCH, np.float32),
             _aligned(BLOCK_ROWS * BLOCK_COLUMNS, np.float32),
             _aligned(2 * BLOCK_COLUMNS, np.int64),
-            _aligned(_MOST_WANTED + 1, np.int64),
+            _aligned(_MOST_WANTED + tiles.LISTED, np.int64),
         )
 
 
@@ -128,7 +127,11 @@ def _multiply(
                 left_start + row * form.depth + now.term,
                 (now.item * form.rows + row) * form.columns + now.column,
             )
-            pack_strip(strip, left, here, form.depth, height, now.terms)
+            if left.itemsize == 4 and height == HEIGHT:
+                factors, pitch = float32_at(left, here), form.depth
+            else:
+                pack_strip(strip, left, here, form.depth, height, now.terms)
+                factors, pitch = strip, tiles.STRIP_PITCH
 
             ahead = here + HEIGHT * form.depth
             if index == strips - 1:
@@ -142,7 +145,7 @@ def _multiply(
                 count = _want_block(wanted, count, right, starts[then.item, 1], then, form, index, strips)
 
             sums = address(sum_room, index * HEIGHT * BLOCK_COLUMNS if grid.depth > 1 else 0)
-            _multiply_strip(sums, strip, panels, height, now, wanted, count)
+            _multiply_strip(sums, factors, pitch, panels, height, now, wanted, count)
             for each in range(height if is_complete else 0):
                 at = out + each * form.columns
                 shift = address(bias, bias_start + (row + each if form.bias == BIAS_BY_ROW else now.column))
@@ -177,12 +180,15 @@ def _want(
 
     A prefetch cannot fault, so the rows need not lie within the array.
     """
-    lines = (length * itemsize + 2 * _LINE - 2) // _LINE
-    for row in range(min(rows, (_MOST_WANTED - count) // lines)):
-        first = np.int64(array.ctypes.data) + (start + row * pitch) * itemsize
-        for line in range(0, lines * _LINE, _LINE):
-            wanted[count] = first + line
-            count += 1
+    lines = (length * itemsize + 2 * LINE - 2) // LINE
+    first = np.int64(array.ctypes.data) + start * itemsize
+    for _ in range(rows):
+        if count + lines > _MOST_WANTED:
+            break
+        for line in range(0, lines, tiles.LISTED):
+            tiles.list_lines(address(wanted, count + line), first + line * LINE)
+        first += pitch * itemsize
+        count += lines
     return count
 
 
@@ -209,7 +215,7 @@ def _want_block(
 
 @subroutine
 def _multiply_strip(
-    sums: Any, strip: Any, panels: Any, height: int, step: _Step, wanted: Any, count: int
+    sums: Any, strip: Any, pitch: int, panels: Any, height: int, step: _Step, wanted: Any, count: int
 ) -> None:
     across = (step.columns + WIDTH - 1) // WIDTH
     share, adds = count // across, step.term > 0
@@ -221,11 +227,11 @@ def _multiply_strip(
             address(wanted, index * share),
         )
         if step.columns - index * WIDTH <= tiles.NARROW_WIDTH:
-            tiles.narrow_tile(to, BLOCK_COLUMNS, adds, strip, panel, step.terms, ahead, pace)
+            tiles.narrow_tile(to, adds, strip, pitch, panel, step.terms, ahead, pace)
         elif height <= tiles.SHORT_HEIGHT:
-            tiles.short_tile(to, BLOCK_COLUMNS, adds, strip, panel, step.terms, ahead, pace)
+            tiles.short_tile(to, adds, strip, pitch, panel, step.terms, ahead, pace)
         else:
-            tiles.full_tile(to, BLOCK_COLUMNS, adds, strip, panel, step.terms, ahead, pace)
+            tiles.full_tile(to, adds, strip, pitch, panel, step.terms, ahead, pace)
 
 
 _rectified = lanewise(lambda x: where(x <= 0, 0, x))

@@ -56,6 +56,11 @@ def _vector(floats: Floats, at: int) -> Any:
 
 
 @subroutine
+def float32_at(floats: Floats, at: int) -> Any:
+    return address(_viewed(floats.memory, np.float32), at)
+
+
+@subroutine
 def pack_strip(strip: Any, matrix: Floats, start: int, pitch: int, rows: int, length: int) -> None:
     for row in range(rows):
         for at in range(0, length, LANES):
@@ -82,8 +87,13 @@ def pack_panels(
     """Every move is a whole vector. What one writes past the end of its run, a later one overwrites."""
     for term in range(terms):
         to, origin = address(panels, term * WIDTH), start + rows[term]
-        for move in range(count):
-            store(address(to, moves[2 * move]), 0, LANES, _vector(matrix, origin + moves[2 * move + 1]))
+        if matrix.itemsize == 4 and origin + moves[2 * count - 1] + LANES <= matrix.size:
+            for move in range(count):
+                vector = load(float32_at(matrix, origin + moves[2 * move + 1]), 0, LANES)
+                store(address(to, moves[2 * move]), 0, LANES, vector)
+        else:
+            for move in range(count):
+                store(address(to, moves[2 * move]), 0, LANES, _vector(matrix, origin + moves[2 * move + 1]))
 
 
 @subroutine

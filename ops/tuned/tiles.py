@@ -15,17 +15,29 @@ HEIGHT = 6
 WIDTH = 32 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 16
 DEPTH = 384  # the most terms that one call sums
 STRIP_PITCH = DEPTH + 16  # an odd number of cache lines, so that rows do not evict each other
+SUMS_PITCH = 128
 SQUARE = 8
-UNROLLED = 4  # the steps that go with one prefetch
+UNROLLED = 4  # the terms that go with one prefetch
 PACE_BITS = 16
+LINE = 64  # bytes
+LISTED = 8
 
 _INT64 = ir.IntType(64)
 _BYTES = ir.IntType(8).as_pointer()
 
 
-def _vector_at(builder: Any, start: Any, offset: Any, lanes: int) -> Any:
-    offset = _INT64(offset) if isinstance(offset, int) else offset
-    return builder.bitcast(builder.gep(start, [offset]), ir.VectorType(FLOAT, lanes).as_pointer())
+def _vector_at(builder: Any, start: Any, offset: Any, vector: Any) -> Any:
+    return builder.bitcast(
+        builder.gep(start, [_INT64(offset) if isinstance(offset, int) else offset]), vector.as_pointer()
+    )
+
+
+def _load(builder: Any, start: Any, offset: Any, lanes: int) -> Any:
+    return builder.load(_vector_at(builder, start, offset, ir.VectorType(FLOAT, lanes)), align=4)
+
+
+def _store(builder: Any, start: Any, offset: Any, value: Any) -> None:
+    builder.store(value, _vector_at(builder, start, offset, value.type), align=4)
 
 
 def _shuffled(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
@@ -39,57 +51,57 @@ def _prefetch(builder: Any, address: Any) -> None:
 
 
 def _tile(height: int, width: int) -> Any:
-    """`tile(sums, pitch, adds, strip, panel, depth, wanted, pace)` sets, or adds to, a tile of `sums`.
+    """`tile(sums, adds, strip, pitch, panel, depth, wanted, pace)` sets, or adds to, a tile of `sums`.
 
-    `strip` has a row of `depth` factors for each row of the tile, and `panel` has `depth` rows of `WIDTH`.
+    `strip` has `depth` factors for each row of the tile, `pitch` apart, and `panel` has `depth` rows.
     Meanwhile it prefetches the addresses listed in `wanted`, moving on by `pace` in fixed point: this loop
-    leaves the memory system idle, and only requests that are spread out are free.
+    leaves the memory system idle, but only requests that are spread out come free.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        sums, pitch, adds, strip, panel, depth, wanted, pace = arguments
-        vector = ir.VectorType(FLOAT, width)
-        totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(height)]
+        sums, adds, strip, pitch, panel, depth, wanted, pace = arguments
+        totals = [
+            cgutils.alloca_once_value(builder, ir.VectorType(FLOAT, width)(None)) for _ in range(height)
+        ]
+        factors = [builder.gep(strip, [builder.mul(pitch, _INT64(index))]) for index in range(height)]
 
-        def step(k: Any) -> None:
-            row = builder.load(_vector_at(builder, panel, builder.mul(k, _INT64(WIDTH)), width), align=4)
-            for index, total in enumerate(totals):
-                factor = builder.load(
-                    _vector_at(builder, builder.gep(strip, [k]), index * STRIP_PITCH, 1), align=4
+        def add_term(term: Any) -> None:
+            row = _load(builder, panel, builder.mul(term, _INT64(WIDTH)), width)
+            for start, total in zip(factors, totals, strict=True):
+                factor = _load(builder, start, term, 1)
+                operands = (_shuffled(builder, factor, factor, [0] * width), row, builder.load(total))
+                builder.store(
+                    multiply_add(*(Traced(context, builder, each) for each in operands)).value, total
                 )
-                terms = (_shuffled(builder, factor, factor, [0] * width), row, builder.load(total))
-                builder.store(multiply_add(*(Traced(context, builder, term) for term in terms)).value, total)
 
         rounds = builder.udiv(depth, _INT64(UNROLLED))
         with cgutils.for_range(builder, rounds) as loop:
             entry = builder.lshr(builder.mul(loop.index, pace), _INT64(PACE_BITS))
             _prefetch(builder, builder.load(builder.gep(wanted, [entry])))
             for offset in range(UNROLLED):
-                step(builder.add(builder.mul(loop.index, _INT64(UNROLLED)), _INT64(offset)))
+                add_term(builder.add(builder.mul(loop.index, _INT64(UNROLLED)), _INT64(offset)))
         with cgutils.for_range(builder, depth, start=builder.mul(rounds, _INT64(UNROLLED))) as loop:
-            step(loop.index)
+            add_term(loop.index)
 
-        rows = [
-            _vector_at(builder, sums, builder.mul(pitch, _INT64(index)), width) for index in range(height)
-        ]
         with builder.if_then(adds):
-            for row, total in zip(rows, totals, strict=True):
-                builder.store(builder.fadd(builder.load(row, align=4), builder.load(total)), total)
-        for row, total in zip(rows, totals, strict=True):
-            builder.store(builder.load(total), row, align=4)
+            for index, total in enumerate(totals):
+                earlier = _load(builder, sums, index * SUMS_PITCH, width)
+                builder.store(builder.fadd(earlier, builder.load(total)), total)
+        for index, total in enumerate(totals):
+            _store(builder, sums, index * SUMS_PITCH, builder.load(total))
 
     def tile(
         typing: Any,
         sums: Any,
-        pitch: Any,
         adds: Any,
         strip: Any,
+        pitch: Any,
         panel: Any,
         depth: Any,
         wanted: Any,
         pace: Any,
     ) -> Any:
-        return types.void(sums, types.intp, types.boolean, strip, panel, types.intp, wanted, types.intp), emit
+        return types.void(sums, types.boolean, strip, types.intp, panel, types.intp, wanted, types.intp), emit
 
     return intrinsic(tile)
 
@@ -106,10 +118,7 @@ def transpose_square(typing: Any, panel: Any, strip: Any) -> Any:
     """`transpose_square(panel, strip)`: `SQUARE` rows of a strip become as many columns of a panel."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        rows = [
-            builder.load(_vector_at(builder, arguments[1], i * STRIP_PITCH, SQUARE), align=4)
-            for i in range(SQUARE)
-        ]
+        rows = [_load(builder, arguments[1], i * STRIP_PITCH, SQUARE) for i in range(SQUARE)]
         # Swapping the off-diagonal blocks of every size transposes.
         for size in (4, 2, 1):
             upper = [lane + SQUARE - size if lane & size else lane for lane in range(SQUARE)]
@@ -118,6 +127,19 @@ def transpose_square(typing: Any, panel: Any, strip: Any) -> Any:
                 rows[i] = _shuffled(builder, *pair, upper)
                 rows[i + size] = _shuffled(builder, *pair, [lane + size for lane in upper])
         for i, row in enumerate(rows):
-            builder.store(row, _vector_at(builder, arguments[0], i * WIDTH, SQUARE), align=4)
+            _store(builder, arguments[0], i * WIDTH, row)
 
     return types.void(panel, strip), emit
+
+
+@intrinsic
+def list_lines(typing: Any, to: Any, first: Any) -> Any:
+    """`list_lines(to, first)`: write the addresses of `LISTED` cache lines, from `first` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(_INT64, LISTED)
+        start = builder.insert_element(vector(None), arguments[1], INT32(0))
+        offsets = vector([line * LINE for line in range(LISTED)])
+        _store(builder, arguments[0], 0, builder.add(_shuffled(builder, start, start, [0] * LISTED), offsets))
+
+    return types.void(to, types.int64), emit
