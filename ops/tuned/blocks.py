@@ -84,7 +84,7 @@ _scratch = _Scratch()
 
 def multiply(start: int, stop: int, *operands: Any) -> None:
     """Compute these blocks of the results, numbered by product, then rows, then columns."""
-    _multiply(start, stop, *operands, *_scratch.arrays)
+    _multiply(start, stop, *(operands + _scratch.arrays))
 
 
 @compiled

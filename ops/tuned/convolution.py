@@ -18,7 +18,7 @@ from .arrays import allocate
 from .blocks import BIAS_BY_ROW, NO_BIAS, Form
 from .planes import Planes, is_modest, rearrange_all
 from .pool import split
-from .products import Product, is_plain, widened
+from .products import Product, is_plain, widened, with_epilogue
 from .stencils import depthwise
 
 
@@ -46,14 +46,17 @@ def as_product(site: Site, convolution: Convolution) -> Kernel:
     # This copies only a filter that is not in NCHW.
     constant = None if site.input("filter").value is None else matrices(site.input("filter").value)
 
-    def kernel(x: Array, filter: Array, bias: Array | None = None, offset_w: None = None) -> Sequence[Array]:
+    def kernel(
+        x: Array, filter: Array, bias: Array | None = None, offset_w: None = None, addend: Array | None = None
+    ) -> Sequence[Array]:
+        addend = None if addend is None else image.channels_first(addend)
         cells = x = image.channels_first(x)
         if not is_pointwise:
             cells = allocate(rearranged)
             operands = (widened(x, settings), cells, planes.dims, planes.rows, planes.phases)
             split(rearrange_all, batch * channels, settings.threads, *operands, cost=planes.dims.size)
         return (
-            image.restore(product(matrices(filter) if constant is None else constant, cells, bias, None)),
+            image.restore(product(matrices(filter) if constant is None else constant, cells, bias, addend)),
         )
 
     return kernel
@@ -75,6 +78,5 @@ def _product(site: Site, convolution: Convolution, planes: Planes, is_pointwise:
     first_filters = items % groups * form.rows
     starts = np.stack([first_filters * form.depth, items * channels * planes.dims.size, first_filters], 1)
     patch_rows = np.add.outer(np.arange(channels) * planes.dims.size, planes.taps).ravel()
-    return Product(
-        form, starts, Spec(site.output.dtype, tuple(convolution.output)), site._settings, patch_rows
-    )
+    result = Spec(site.output.dtype, tuple(convolution.output))
+    return Product(with_epilogue(form, site), starts, result, site._settings, patch_rows)

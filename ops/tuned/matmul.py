@@ -11,7 +11,7 @@ from ge.registry.site import Kernel
 
 from ..matrix import transposes
 from .blocks import BIAS_BY_COLUMN, NO_BIAS, Form
-from .products import Product, is_plain
+from .products import Product, is_plain, with_epilogue
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
@@ -29,10 +29,12 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     else:
         starts = np.stack([_starts(x1.shape, batch), _starts(x2.shape, batch), np.zeros(math.prod(batch))], 1)
     form = Form(rows, depth, columns, flip2, bias=NO_BIAS if bias is None else BIAS_BY_COLUMN)
+    form = with_epilogue(form, site)
     product = Product(form, starts, y, site._settings)
 
-    def kernel(x1: Array, x2: Array, bias: Array | None = None, offset_w: None = None) -> Sequence[Array]:
-        return (product(x1.mT if flip1 else x1, x2, bias, None),)
+    def kernel(x1: Array, x2: Array, *others: Array | None) -> Sequence[Array]:
+        terms = (None if bias is None else others[0], others[-1] if form.has_addend else None)
+        return (product(x1.mT if flip1 else x1, x2, *terms),)
 
     return kernel
 

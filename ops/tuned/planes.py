@@ -55,7 +55,7 @@ def is_modest(windows: Sequence[Window]) -> bool:
 
 
 @subroutine
-def rearrange(to: Any, plane: Any, dims: Dims, rows: Array, phases: Array, fill: float) -> None:
+def rearrange(to: Any, plane: Any, dims: Dims, rows: Array, phases: Array, fill: np.float32) -> None:
     for phase in range(phases.size):
         first = phases[phase]
         start = min(max(-(first // dims.stride), 0), dims.run)
@@ -78,7 +78,7 @@ def rearrange(to: Any, plane: Any, dims: Dims, rows: Array, phases: Array, fill:
 
 
 @subroutine
-def _fill(run: Any, start: int, stop: int, fill: float) -> None:
+def _fill(run: Any, start: int, stop: int, fill: np.float32) -> None:
     for at in range(start, stop):
         run[at] = fill
 

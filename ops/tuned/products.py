@@ -58,6 +58,13 @@ def is_plain(site: Site) -> bool:
     )
 
 
+def with_epilogue(form: Form, site: Site) -> Form:
+    """`form` with the work of the nodes that were fused into this one, if any were."""
+    if "rectifies" not in site.attrs:
+        return form
+    return form._replace(has_addend=site.input("addend") is not None, rectifies=site.attrs["rectifies"])
+
+
 def widened(x: Array, settings: Settings) -> Array:
     """An input as flat float32, for a compiled kernel."""
     return source(tuned_cast(x, DataType.DT_FLOAT, settings), np.float32)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ge.compiler.passes.epilogues import apply_epilogue
 from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry import Site, Spec
@@ -77,9 +78,12 @@ def depthwise(site: Site, convolution: Convolution) -> Kernel:
     weigh = _weigher(site, convolution, np.ones(()))
     no_bias = np.zeros(convolution.output[1], np.float32)
 
-    def kernel(x: Array, filter: Array, bias: Array | None = None, offset_w: None = None) -> Any:
+    def kernel(
+        x: Array, filter: Array, bias: Array | None = None, offset_w: None = None, addend: Array | None = None
+    ) -> Any:
         weights = convolution.weights(filter, site)
-        return (weigh(x, weights, no_bias if bias is None else bias),)
+        y = weigh(x, weights, no_bias if bias is None else bias)
+        return (apply_epilogue(y, addend, site.attrs.get("rectifies", False)),)
 
     return kernel
 

@@ -26,9 +26,14 @@ def _may_fold(rewriter: Rewriter) -> bool:
     return rewriter.settings.fold_constants and rewriter.has(("Const", "Constant", "Shape", "Size", "Rank"))
 
 
+def _has_epilogues(rewriter: Rewriter) -> bool:
+    return rewriter.settings.kernels != "reference" and rewriter.has(("Add", "Relu"))
+
+
 # Each is `module.function`, with the condition under which it is worth importing.
 PASSES: list[tuple[str, _Condition]] = [
     ("constant_folding.fold_constants", _may_fold),
+    ("epilogues.fuse_epilogues", _has_epilogues),
 ]
 
 

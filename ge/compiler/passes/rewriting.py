@@ -133,6 +133,19 @@ class Rewriter:
                     _show_value(self.site(user), slot, after.value)
         self.discard(old.node)
 
+    def absorb(self, node: Node, last: Node, site: Site | None = None) -> None:
+        """Let `node` stand for the chain of sole readers that ends in `last`, whose work it now does too.
+
+        Given a `site` with an operator of its own, the node is no longer what its type says, nor free.
+        """
+        if site is not None:
+            self.inference.sites[node] = site
+            self._free.remove(node)
+            self._counts[node.type] -= 1
+        self.site(node).outputs = self.inference.outputs[node] = self.inference.outputs[last]
+        self._is_ordered = False
+        self.replace(Port(last), Port(node))
+
     def discard(self, node: Node) -> None:
         """Remove `node` if it is free and unread, and likewise what it read."""
         pending = [node]
