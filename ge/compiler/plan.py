@@ -71,9 +71,9 @@ class Planner:
         return self.plan_inferred(graph, Inference(self._settings).visit(graph))
 
     def plan_inferred(self, graph: Graph, inference: Inference) -> Plan:
+        arguments = {node: index for index, node in enumerate(graph.inputs)}
         if self._optimiser is not None:
             self._optimiser.optimise(graph, inference)
-        arguments = {node: index for index, node in enumerate(graph.inputs)}
         return self._plan(graph, inference, arguments, graph.outputs)
 
     def _subgraph_plan(self, graph: Graph, parent: Node, signature: Signature) -> Plan:

@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def _has(*types: str) -> _Condition:
 
 
 def _has_several_nodes(rewriter: Rewriter) -> bool:
-    return sum(1 for node in rewriter.nodes() if node.inputs) > 1
+    return any(islice((node for node in rewriter.nodes() if node.inputs), 1, None))
 
 
 def _may_fold(rewriter: Rewriter) -> bool:
@@ -32,7 +33,15 @@ def _has_epilogues(rewriter: Rewriter) -> bool:
 
 # Each is `module.function`, with the condition under which it is worth importing.
 PASSES: list[tuple[str, _Condition]] = [
+    ("no_ops.remove_no_ops", _has_several_nodes),
+    # Before folding, which would make a transposed copy of each weight.
+    ("matmul_transposes.fold_transposes_into_matmuls", _has("Transpose", "TransposeD")),
     ("constant_folding.fold_constants", _may_fold),
+    ("common_subexpressions.merge_common_subexpressions", _has_several_nodes),
+    ("batch_norm.fold_batch_norms", _has("BNInfer", "BatchNorm")),
+    ("norms.recognise_norms", _has("ReduceMean", "ReduceMeanD")),
+    ("softmax.recognise_softmax", _has("ReduceMax", "ReduceMaxD")),
+    ("gelu.recognise_gelu", _has("Erf", "Tanh")),
     ("epilogues.fuse_epilogues", _has_epilogues),
 ]
 

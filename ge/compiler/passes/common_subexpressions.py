@@ -1,0 +1,37 @@
+"""Computing once what several nodes compute from the same inputs."""
+
+from collections.abc import Hashable
+
+from ...graph import Node, Port
+from ...registry import Spec
+from ...registry.spec import SMALL
+from .rewriting import Rewriter
+
+
+def merge_common_subexpressions(rewriter: Rewriter) -> None:
+    first: dict[Hashable, Node] = {}
+    for node in rewriter.nodes():
+        if not node.inputs:
+            continue
+        site = rewriter.site(node)
+        inputs = tuple(map(_meaning, node.inputs, site.inputs))
+        outputs = tuple((spec.dtype, spec.shape, spec.format) for spec in site.outputs)
+        # Kernels read undeclared attributes too. `repr` tells -0.0 from 0.0, and `==` tells tensors apart.
+        twin = first.setdefault((node.type, inputs, outputs, repr(node.attrs)), node)
+        if twin is not node and rewriter.is_free(twin) and _are_alike(twin, node):
+            for old, new in zip(node.outputs, twin.outputs, strict=True):
+                if rewriter.is_free(node):
+                    rewriter.replace(old, new)
+
+
+def _meaning(port: Port | None, spec: Spec | None) -> Hashable:
+    """Exporters write a small constant anew for each reader, so those go by their values."""
+    if spec is None:
+        return None
+    if spec.value is not None and spec.size <= SMALL:
+        return spec.dtype, spec.shape, spec.format, spec.value.tobytes()
+    return port, spec.format
+
+
+def _are_alike(first: Node, second: Node) -> bool:
+    return (first.attrs, first.input_names) == (second.attrs, second.input_names)
