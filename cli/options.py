@@ -16,6 +16,7 @@ _SESSION_FLAGS = {
     "precision_mode": ("ge.exec.precision_mode", "MODE", "The npu device's precision mode."),
     "keep_dtype": ("ge.run.keepDtype", "FILE", "Nodes that the npu device must not narrow, one name a line."),
 }
+_PRECISION_MODES_V2 = ("fp16", "origin", "mixed_float16", "mixed_bfloat16", "mixed_hif8", "cube_hif8")
 
 
 def _load_plugins(ctx: click.Context, param: click.Parameter, paths: Sequence[str]) -> None:
@@ -83,6 +84,8 @@ def session_options(command: Callable[..., None]) -> Callable[..., None]:
         from ge.session.options import checked
 
         for flag, (key, _, _) in _SESSION_FLAGS.items():
+            if flag == "precision_mode" and arguments[flag] in _PRECISION_MODES_V2:
+                key += "_v2"
             if (value := arguments.pop(flag)) is not None and options.setdefault(key, value) != value:
                 raise click.UsageError(
                     f"--{flag.replace('_', '-')} {value} contradicts -O {key}={options[key]}"

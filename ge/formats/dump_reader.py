@@ -105,7 +105,10 @@ def _listed(folder: Path, listed: Manifest, entry: Entry) -> DumpedTensor:
         content = _as_listed(folder / entry.file, entry)
     except GeError as error:
         content = error
-    return DumpedTensor(entry.place, content, entry.file, manifest.safe_name(listed.graph), entry.declared)
+    graph = manifest.safe_name(listed.graph)
+    return DumpedTensor(
+        entry.place, content, entry.file, graph, entry.declared, True, entry.precision, entry.inserted
+    )
 
 
 def _as_listed(path: Path, entry: Entry) -> StoredTensor:

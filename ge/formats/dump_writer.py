@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..error import GeError
 from ..graph import TensorDesc, encoding
@@ -49,9 +50,9 @@ class DumpWriter:
         for path in (*map(self.path_of, places), self._manifest):
             self._require_not_kept(path)
 
-    def stage(self, place: Place, desc: TensorDesc, array: Array) -> None:
-        """Put a node's output aside until the run has succeeded."""
-        entry = Entry(manifest.file_name(self._graph, place, len(self.staged)), place, desc)
+    def stage(self, place: Place, desc: TensorDesc, array: Array, **details: Any) -> None:
+        """Put a node's output aside until the run has succeeded. `details` are other fields of its entry."""
+        entry = Entry(manifest.file_name(self._graph, place, len(self.staged)), place, desc, **details)
         with self._writing():
             (self._staging_folder() / entry.file).write_bytes(encoding.encode(array).data)
         self.staged.append(entry)

@@ -41,6 +41,8 @@ class DumpedTensor:
     graph: str | None = None  # the start of its file's name, where that names a graph
     declared: DataType | None = None  # the type in the graph, if the run computed in float64 instead
     exact_name: bool = True  # False if the node's name comes from a file name, which may have altered it
+    precision: str | None = None  # what the npu device rounded the node's operands to: a type, or "hf32"
+    inserted: bool = False  # whether the npu device added the node to the user's graph
 
     @property
     def stored(self) -> StoredTensor:

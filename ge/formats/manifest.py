@@ -29,6 +29,8 @@ class Entry:
     place: Place
     desc: TensorDesc
     declared: DataType | None = None
+    precision: str | None = None
+    inserted: bool = False
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,8 @@ def _entry_to_json(entry: Entry) -> dict[str, Any]:
         "original": place.original and {"node": place.original[0], "port": place.original[1]},
         "dtype": dtypes.name(desc.data_type),
         "declared_dtype": None if entry.declared is None else dtypes.name(entry.declared),
+        "precision": entry.precision,
+        "inserted": entry.inserted or None,
         "shape": desc.shape,
         "format": desc.format.name.removeprefix("FORMAT_"),
         "origin_shape": desc.origin_shape,
@@ -149,7 +153,8 @@ def _entry_from_json(fields: Any) -> Entry:
         desc.set_origin_format(_format(fields, "origin_format"))
     desc.c0, desc.sub_format = _optional(fields, "c0", int) or 0, _optional(fields, "groups", int) or 0
     declared = _optional(fields, "declared_dtype", str)
-    return Entry(file, place, desc, dtypes.parse(declared) if declared else None)
+    precision, inserted = _optional(fields, "precision", str), bool(_optional(fields, "inserted", bool))
+    return Entry(file, place, desc, dtypes.parse(declared) if declared else None, precision, inserted)
 
 
 def _field(fields: Any, key: str, kind: type[_T]) -> _T:

@@ -11,7 +11,8 @@ import numpy as np
 
 from ..compiler.executor import NodeRun
 from ..compiler.inference import Inference
-from ..compiler.plan import dtype_of
+from ..compiler.plan import spec_of
+from ..devices.npu import marks
 from ..formats.dump_writer import DumpWriter
 from ..formats.dumped import Place
 from ..formats.manifest import Entry
@@ -67,7 +68,7 @@ class RunDump:
             if array is not None:
                 original = original_of(Port(node, slot))
                 place = Place("node_output", slot, node.name, slot, node.type, subgraph, iteration, original)
-                self._writer.stage(place, output_desc(run.site, slot, array), array)
+                self._writer.stage(place, output_desc(run.site, slot, array), array, **marks.of(node))
 
     def finish(self, inputs: Any, outputs: Sequence[Any]) -> list[Path]:
         """Write the dump, and return the files of the outputs."""
@@ -100,18 +101,8 @@ class RunDump:
 
 
 def output_desc(site: Site, slot: int, array: Array) -> TensorDesc:
-    """How a node holds one of its outputs."""
-    return held_desc(site.outputs[slot], site.node.output_descs[slot], array)
-
-
-def held_desc(spec: Spec, declared: TensorDesc, array: Array) -> TensorDesc:
-    """An array's desc, with the origin that a device's passes recorded on its port if they laid it out."""
-    desc = TensorDesc(array.shape, spec.format, dtype_of(array, spec))
-    is_laid_out = declared.format is spec.format and declared.format is not declared.origin_format
-    if is_laid_out and fits(array.shape, declared.shape) and not declared.origin_shape.is_unknown_shape():
-        desc.set_origin_shape(declared.origin_shape).set_origin_format(declared.origin_format)
-        desc.c0, desc.sub_format = declared.c0, declared.sub_format
-    return desc
+    """How a node holds one of its outputs, with the origin shape and format of a blocked one."""
+    return spec_of(array, site.outputs[slot])._desc()
 
 
 def original_of(port: Port) -> tuple[str, int] | None:

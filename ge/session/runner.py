@@ -80,6 +80,7 @@ class Runner:
 
     def check(self) -> Graph:
         """Refuse a graph that no inputs could make run, and return the part of it that does run."""
+        check_has_weights(self._runnable)
         return self._runnable
 
     def compile(self, signature: Signature | None = None) -> Graph:
@@ -100,6 +101,7 @@ class Runner:
         return graph, inference
 
     def _plan(self, signature: Signature) -> Plan:
+        self.check()
         if type(self.device) is not NumpyDevice:
             # Any other device gives each of the user's nodes a meaning of its own, so none is optimised away.
             return self.device._planner(self.settings).plan(self.compile(signature))
@@ -118,7 +120,6 @@ class Runner:
         self.device._check(self.graph)
         graph = remove_dead_nodes(self.graph.copy())
         attach_weights(graph, self.options.get("ge.run.weightsDir"), self.options.get("ge.exec.value_bins"))
-        check_has_weights(graph)
         return graph
 
     @cached_property

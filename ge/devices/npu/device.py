@@ -24,6 +24,7 @@ from .findings import Finding, announce
 from .launch import launching
 from .placement import fallback_findings
 from .precision import choose_precision
+from .report import compile_findings, footprint
 from .rewriting import separate_subgraphs
 from .transfers import upload
 from .weights import convert_weights, misfit_findings
@@ -75,11 +76,6 @@ class NpuDevice(Device):
         return outputs if stay else [output.to_host() for output in outputs]
 
 
-def compile_findings(graph: Graph) -> list[Finding]:
-    """What compiling a graph has found, whatever its inputs will be."""
-    return misfit_findings(graph) + fallback_findings(graph)
-
-
 class _NpuPlanner(Planner):
     """Checks that the graph fits, binds its nodes to their engines, and gives their results their places."""
 
@@ -89,9 +85,7 @@ class _NpuPlanner(Planner):
         self.findings: list[Finding] = []
 
     def plan(self, graph: Graph) -> Plan:
-        Footprint.of(graph, Inference(self._settings).visit(graph), self._config).check(
-            graph, self._config.chip
-        )
+        footprint(graph, self._config).check(graph, self._config.chip)
         self.findings = compile_findings(graph)
         return super().plan(graph)
 

@@ -1,5 +1,9 @@
 """The node attributes in which the passes record their decisions: a compiled graph explains itself."""
 
+from typing import Any
+
+from ...graph import Node
+
 PREFIX = "_npu_"
 
 ENGINE = "_npu_engine"  # AI_CORE or AI_CPU
@@ -11,3 +15,9 @@ HOLDS_INTEGERS = "_npu_holds_integers"  # on a Cast whose values are whole numbe
 MISFIT = "_npu_misfit"  # on a constant that its new type cannot hold: the fields of a finding
 
 AI_CORE, AI_CPU = "AI Core", "AI CPU"
+
+
+def of(node: Node) -> dict[str, Any]:
+    """What a dump records of how the device ran a node."""
+    precision = node.attrs.get(PRECISION)
+    return {"precision": precision if isinstance(precision, str) else None, "inserted": INSERTED in node.attrs}
