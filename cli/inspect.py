@@ -4,7 +4,9 @@ from typing import Any
 
 import click
 
+from ge.compiler.checking import unsupported_types
 from ge.compiler.summary import summarise
+from ge.error import GeError
 from ge.formats.graph_file import load
 from ge.graph import Shape
 from ge.session.feeding import reshape_inputs
@@ -12,7 +14,7 @@ from ge.session.options import device_name
 from ge.session.runner import Runner
 
 from .options import plugin_option, session_options, shape_option
-from .terminal import json_option, say, say_json, say_table
+from .terminal import complain, json_option, say, say_json, say_table
 
 _PROBLEMS_SHOWN = 5
 
@@ -35,13 +37,24 @@ def command(
     """
     graph = load(path)
     reshape_inputs(graph, shapes)
-    if device_name(options) != "numpy":
-        graph = Runner(graph, options).compile()
+    runner = Runner(graph, options)
+    is_compiled = device_name(options) != "numpy"
+    if is_compiled and (graph._why_unrunnable or unsupported_types(graph)):
+        complain(
+            "warning", f"{graph} cannot run, so it is shown as it is, not as the device would compile it"
+        )
+        is_compiled = False
+    if is_compiled:
+        graph = runner.compile()
     summary = summarise(graph, with_nodes=with_nodes)
+    if is_compiled:
+        runner.device._describe(graph, summary)
     if as_json:
         say_json(summary)
     else:
         _show(summary)
+    if summary.get("refusal"):
+        raise GeError(summary["refusal"])
 
 
 def _show(summary: dict[str, Any]) -> None:
@@ -60,6 +73,10 @@ def _show(summary: dict[str, Any]) -> None:
     if "nodes" in summary:
         say("\nnodes")
         say_table([_node(node, summary["name"]) for node in summary["nodes"]], "  ")
+    if "memory" in summary:
+        from .npu import show_compilation
+
+        show_compilation(summary)
     if problems := summary["problems"]:
         say(f"\n{len(problems)} nodes could not be inferred")
         say_table([[problem] for problem in problems[:_PROBLEMS_SHOWN]], "  ")
@@ -71,10 +88,16 @@ def _show(summary: dict[str, Any]) -> None:
 
 def _node(node: dict[str, Any], root: str) -> list[str]:
     name = node["name"] if node["graph"] == root else f"{node['graph']}/{node['name']}"
-    return [name, node["type"], ", ".join(map(_tensor, node["outputs"]))]
+    return [name, node["type"], ", ".join(map(_tensor, node["outputs"])), _how(node)]
+
+
+def _how(node: dict[str, Any]) -> str:
+    """How the npu device runs a node."""
+    notes = [node.get("engine"), node.get("precision"), "inserted" if node.get("inserted") else None]
+    return ", ".join(filter(None, notes))
 
 
 def _tensor(tensor: dict[str, Any]) -> str:
-    return f"{tensor['dtype']} {tensor['shape']}" + (
-        "" if tensor["format"] == "ND" else f" {tensor['format']}"
-    )
+    format = "" if tensor["format"] == "ND" else f" {tensor['format']}"
+    origin = f" of {tensor['origin_shape']}" if "origin_shape" in tensor else ""
+    return f"{tensor['dtype']} {tensor['shape']}{format}{origin}"

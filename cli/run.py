@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +85,7 @@ def command(
             read = [path, *input_paths, *([golden] if golden else [])]
             run_dump = stack.enter_context(RunDump(folder, graph, runner.options, read))
             watchers += [run_dump.watch] if dump == "all" else []
-        outputs = _run(runner, inputs, watchers)
+        outputs, findings = _run(runner, inputs, watchers)
         dumped = run_dump.finish(inputs, outputs) if dump != "none" else []
     if trace:
         profile.write_trace(trace)
@@ -93,9 +93,13 @@ def command(
     document: dict[str, Any] | None = None
     if as_json:
         document = {"graph": graph.name, "device": runner.options["ge.run.device"]}
-        document |= {"outputs": _described(graph, outputs, dumped), "profile": slowest}
+        document |= {"outputs": _described(graph, outputs, dumped), "findings": findings, "profile": slowest}
     else:
         _show(graph, outputs, folder if dump != "none" else None, slowest)
+        if findings:
+            from .npu import show_findings
+
+            show_findings(findings)
     if golden is not None:
         _compare(folder if dump != "none" and os.path.isdir(golden) else outputs, golden, graph, document)
     elif document is not None:
@@ -115,12 +119,21 @@ def _compare(actual: Any, golden: str, graph: Graph, document: dict[str, Any] | 
     finish(comparison)
 
 
-def _run(runner: Runner, inputs: Sequence[Any], watchers: list[Watcher]) -> list[Tensor]:
+def _run(
+    runner: Runner, inputs: Sequence[Any], watchers: list[Watcher]
+) -> tuple[list[Tensor], list[dict[str, Any]]]:
+    """The outputs, and the npu device's findings."""
+    reporting: AbstractContextManager[list[dict[str, Any]]] = nullcontext([])
+    if runner.options["ge.run.device"] == "npu":
+        from .npu import reported_findings
+
+        reporting = reported_findings()
     # The graph may write to a RefData, and the dump must hold what was fed.
     nodes = runner.graph.inputs
     fed = [np.array(x) if node.type == "RefData" else x for node, x in zip(nodes, inputs, strict=True)]
-    with progress("running") as update:
-        return runner.run(fed, [*watchers, _stepper(update)] if sys.stderr.isatty() else watchers)
+    with reporting as findings, progress("running") as update:
+        outputs = runner.run(fed, [*watchers, _stepper(update)] if sys.stderr.isatty() else watchers)
+    return outputs, findings
 
 
 def _stepper(update: Callable[[int, int], None]) -> Watcher:

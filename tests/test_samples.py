@@ -12,6 +12,7 @@ from .conftest import ROOT
 SAMPLES = ROOT / "samples"
 GOLDEN = {
     "scatter_elements": np.complex64([1 + 1j, 10 - 1j, 3 + 3j, 20 - 2j, 5 + 5j]),
+    "overflow": np.float32([25, 400, 90000, 6400]),
     "get_rows": np.int32([[1, 2], [3, 4], [1, 2]]),
 }
 
@@ -36,6 +37,9 @@ def run_sample(request, tmp_path, monkeypatch, capsys, scratch_registry):
         ("get_rows", "rows:\n1 2\n3 4\n1 2\n"),
         # sigmoid(2) / (sigmoid(2) + 1/2) is 0.638
         ("eager", "token 1: experts [2, 1] with weights [0.64, 0.36]\n"),
+        ("overflow", "Ascend310P3: 25.0 400.0 65504.0 6400.0\n  node 'power' (Square) saturates"),
+        ("overflow", "Ascend910B2: 25.0 400.0 inf 6400.0\n  node 'power' (Square) overflows"),
+        ("overflow", "keep_dtype.txt: 25.0 400.0 90000.0 6400.0\n"),
         ("custom_operator", "0.000 7.616 10.000\n"),
     ],
 )

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from ..graph import Graph, Node, dtypes
+from ..graph.layouts import format_name
 from ..graph.node import CONST_TYPES
 from ..registry import Spec
 from .checking import stripped_constants, unsupported_types
@@ -39,8 +40,10 @@ def summarise(graph: Graph, *, with_nodes: bool = False) -> dict[str, Any]:
 
 
 def _tensor(spec: Spec) -> dict[str, Any]:
-    format = spec.format.name.removeprefix("FORMAT_")
-    return {"dtype": dtypes.name(spec.dtype), "shape": list(spec.shape), "format": format}
+    tensor = {"dtype": dtypes.name(spec.dtype), "shape": list(spec.shape), "format": format_name(spec.format)}
+    if (layout := spec._layout) is not None:
+        tensor |= {"origin_shape": list(layout.shape), "origin_format": format_name(layout.origin_format)}
+    return tensor
 
 
 def _node(node: Node, graph: Graph, inference: Inference) -> dict[str, Any]:

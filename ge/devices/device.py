@@ -44,6 +44,9 @@ class Device:
     def _check(self, graph: Graph) -> None:
         """Refuse options that do not suit the graph as the user wrote it."""
 
+    def _describe(self, compiled: Graph, summary: dict[str, Any]) -> None:
+        """Add what only this device knows to the summary of a graph that it compiled."""
+
     def _planner(self, settings: Settings) -> Planner:
         return Planner(settings, self.kernel)
 

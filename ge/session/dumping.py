@@ -18,7 +18,6 @@ from ..formats.dumped import Place
 from ..formats.manifest import Entry
 from ..graph import DataType, Graph, Port, Tensor, TensorDesc, dtypes
 from ..graph.dtypes import Array
-from ..graph.shape import fits
 from ..registry import Site, Spec
 from .feeding import in_feed_order
 

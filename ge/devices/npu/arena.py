@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ...compiler.inference import Inference
-from ...error import GeError
 from ...graph import DataType, Graph, Node, Port, dtypes
 from ...graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from ...graph.order import run_order
@@ -49,7 +48,7 @@ class Arena:
         live: dict[Port | None, tuple[int, int]] = {}
         for site in sites:
             node = site.node
-            for port, spec in zip(node.outputs, site.outputs, strict=True):
+            for port, spec in zip(node.outputs, site.outputs, strict=False):
                 if _is_sized(spec) and port not in leaving and _is_computed(node):
                     live[port] = self._take(block_size(spec, config.chip))
                     self.offsets[port] = live[port][0]
@@ -150,15 +149,17 @@ class Footprint:
     def fits(self) -> bool:
         return self.capacity_bytes is None or self.total_bytes <= self.capacity_bytes
 
-    def check(self, graph: Graph, chip: Chip) -> None:
-        if not self.fits:
-            holder = f"{chip.name} has" if self.capacity_bytes == chip.memory else "ge.run.memoryLimit is"
-            raise GeError(
-                f"{graph} does not fit: it needs {self.total_bytes:,} bytes of device memory "
-                f"({self.weight_bytes:,} of weights, {self.feature_map_bytes:,} of feature maps, "
-                f"{self.variable_bytes:,} of variables, {self.input_output_bytes:,} of inputs and outputs), "
-                f"but {holder} {self.capacity_bytes:,}"
-            )
+    def refusal(self, graph: Graph, chip: Chip) -> str | None:
+        """Why the graph cannot be loaded, if it does not fit."""
+        if self.fits:
+            return None
+        holder = f"{chip.name} has" if self.capacity_bytes == chip.memory else "ge.run.memoryLimit is"
+        return (
+            f"{graph} does not fit: it needs {self.total_bytes:,} bytes of device memory "
+            f"({self.weight_bytes:,} of weights, {self.feature_map_bytes:,} of feature maps, "
+            f"{self.variable_bytes:,} of variables, {self.input_output_bytes:,} of inputs and outputs), "
+            f"but {holder} {self.capacity_bytes:,}"
+        )
 
 
 def _rounded(size: int, unit: int) -> int:

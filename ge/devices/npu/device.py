@@ -11,23 +11,23 @@ from ...compiler.plan import Plan, Planner, Step, fastest_kernel
 from ...error import GeError, did_you_mean
 from ...graph import Graph, Placement, Port, Tensor
 from ...graph.dtypes import Array
+from ...graph.order import run_order
 from ...registry import Site
 from ...registry.settings import Settings
 from ...registry.site import Kernel
 from ..device import Device, Execute, Pass
 from . import marks
-from .arena import Arena, Footprint
+from .arena import Arena
 from .arithmetic import ai_core_kernel
 from .blocking import choose_layouts, redescribed
 from .config import Config
 from .findings import Finding, announce
 from .launch import launching
-from .placement import fallback_findings
 from .precision import choose_precision
-from .report import compile_findings, footprint
+from .report import compile_findings, describe, footprint
 from .rewriting import separate_subgraphs
 from .transfers import upload
-from .weights import convert_weights, misfit_findings
+from .weights import convert_weights
 
 
 class NpuDevice(Device):
@@ -43,7 +43,7 @@ class NpuDevice(Device):
             partial(choose_precision, config=self.config),
             partial(choose_layouts, chip=self.config.chip),
             partial(convert_weights, saturates=self.config.saturates),
-            _record_descs,
+            _tidy,
         )
 
     def _check(self, graph: Graph) -> None:
@@ -52,6 +52,11 @@ class NpuDevice(Device):
             raise GeError(
                 f"ge.run.keepDtype names {name!r}, but {graph} has no such node.{did_you_mean(name, names)}"
             )
+
+    def _describe(self, compiled: Graph, summary: dict[str, Any]) -> None:
+        summary |= describe(compiled, self.config)
+        for entry, node in zip(summary.get("nodes", ()), compiled.get_all_nodes(), strict=False):
+            entry |= {"engine": node.attrs.get(marks.ENGINE), **marks.of(node)}
 
     def _planner(self, settings: Settings) -> Planner:
         return _NpuPlanner(settings, self)
@@ -85,7 +90,8 @@ class _NpuPlanner(Planner):
         self.findings: list[Finding] = []
 
     def plan(self, graph: Graph) -> Plan:
-        footprint(graph, self._config).check(graph, self._config.chip)
+        if refusal := footprint(graph, self._config).refusal(graph, self._config.chip):
+            raise GeError(refusal)
         self.findings = compile_findings(graph)
         return super().plan(graph)
 
@@ -102,8 +108,10 @@ class _NpuPlanner(Planner):
         return storage.on_storage(site, fastest_kernel)
 
 
-def _record_descs(graph: Graph) -> Graph:
-    """Make every desc say what its port now holds, for whoever saves or inspects the graph."""
+def _tidy(graph: Graph) -> Graph:
+    """Put nodes in run order, and make each desc say what its port holds, for whoever reads the graph."""
+    for each in graph.walk():
+        each._nodes = dict.fromkeys(run_order([*each.inputs, *each.nodes]))
     for node, site in Inference().visit(graph).sites.items():
         for descs, specs in ((node.input_descs, site.inputs), (node.output_descs, site.outputs)):
             for slot, spec in enumerate(specs):

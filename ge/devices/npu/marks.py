@@ -20,4 +20,7 @@ AI_CORE, AI_CPU = "AI Core", "AI CPU"
 def of(node: Node) -> dict[str, Any]:
     """What a dump records of how the device ran a node."""
     precision = node.attrs.get(PRECISION)
-    return {"precision": precision if isinstance(precision, str) else None, "inserted": INSERTED in node.attrs}
+    return {
+        "precision": precision if isinstance(precision, str) else None,
+        "inserted": INSERTED in node.attrs,
+    }

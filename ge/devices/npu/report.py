@@ -29,5 +29,6 @@ def describe(compiled: Graph, config: Config) -> dict[str, Any]:
         "precision_mode": config.mode,
         "overflow": "saturate" if config.saturates else "inf_nan",
         "memory": {**asdict(memory), "total_bytes": memory.total_bytes, "fits": memory.fits},
+        "refusal": memory.refusal(compiled, config.chip),
         "findings": [asdict(finding) for finding in compile_findings(compiled)],
     }

@@ -4,29 +4,25 @@ import numpy as np
 import pytest
 
 import ge
-from ge.devices.npu import collect_findings
 from ge.devices.npu.config import MODES
 from ge.session.inputs import read_inputs
 from tests.ops.case import Case, bf16
 from tests.ops.cases import ALL
 
-ORIGIN = {"ge.exec.precision_mode": "must_keep_origin_dtype", "ge.exec.allow_hf32": "false"}
+from .running import run
+
+EXACT = {"ge.exec.precision_mode": "must_keep_origin_dtype", "ge.exec.allow_hf32": "false"}
 CASES = [case for case in ALL if isinstance(case, Case)]
-
-
-def run(graph, inputs, options):
-    with collect_findings():
-        return [y.numpy() for y in ge.run(graph, inputs, {"ge.run.device": "npu", **options})]
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case.id for case in CASES])
 def test_every_operator_runs(case):
     if case.op == "ScatterElements" and case.attrs.get("reduction") in ("max", "min"):
         with pytest.raises(ge.UnsupportedError, match="no reduction"):
-            run(case.graph(), case.arrays, ORIGIN)
+            run(case.graph(), case.arrays, EXACT)
         return
-    case.check(run(case.graph(), case.arrays, ORIGIN))
-    narrowed = run(case.graph(), case.arrays, {})
+    case.check(run(case.graph(), case.arrays, EXACT)[0])
+    narrowed = run(case.graph(), case.arrays)[0]
     assert [y.dtype for y in narrowed] == [y.dtype for y in case.outputs]
     if not case.data_dependent:
         assert [y.shape for y in narrowed] == [y.shape for y in case.outputs]
@@ -36,7 +32,7 @@ def torchair_errors(corpus, options):
     """For each output of each graph, its type and its error as a share of its largest element."""
     for file in sorted(corpus.glob("graphs/torchair/*/io*.npz")):
         graph, golden = ge.load(file.parent / "model.pb"), np.load(file)
-        for index, y in enumerate(run(graph, read_inputs(graph, [str(file)]).arrays, options)):
+        for index, y in enumerate(run(graph, read_inputs(graph, [str(file)]).arrays, options)[0]):
             expected = golden[f"output_{index}"]
             expected = expected.view(bf16) if y.dtype == bf16 else expected
             assert (y.dtype, y.shape) == (expected.dtype, expected.shape)
@@ -50,7 +46,7 @@ def torchair_errors(corpus, options):
 @pytest.mark.parametrize(
     ("options", "tolerance"),
     [
-        (ORIGIN, 1e-4),  # one graph has the tanh form of GELU where PyTorch ran the exact one
+        (EXACT, 1e-4),  # one graph has the tanh form of GELU where PyTorch ran the exact one
         *(
             pytest.param({key: mode}, 2**-6 if "b" in mode else 2**-8, id=mode)
             for key, modes in MODES.items()
