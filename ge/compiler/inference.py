@@ -103,6 +103,7 @@ class Inference:
             outputs = self._apply_rule(site) if given is None else [given]
             formats = map(format_of, node.output_descs)
             site.outputs = [_finished(node, *pair) for pair in zip(outputs, formats, strict=True)]
+            site.outputs = [storage.with_origin(spec, inputs) for spec in site.outputs]
         return site
 
     def _source(self, port: Port) -> Spec:

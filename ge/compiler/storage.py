@@ -71,6 +71,15 @@ def stored(spec: Spec, desc: TensorDesc) -> Spec:
     return Spec(spec.dtype, layout.storage_shape, layout.format, _layout=layout)
 
 
+def with_origin(output: Spec, inputs: Sequence[Spec | None]) -> Spec:
+    """An output that is stored just as an input is holds a logical tensor of the same shape."""
+    if is_blocked(output.format) and output._layout is None:
+        for spec in inputs:
+            if spec is not None and (spec.format, spec.shape) == (output.format, output.shape):
+                return replace(output, _layout=spec._layout)
+    return output
+
+
 def layout_of(array: Array, spec: Spec) -> Layout | None:
     """The layout of an array that `spec` describes, perhaps with unknown dims."""
     layout = array.layout if type(array) is _Tagged and array.layout else spec._layout

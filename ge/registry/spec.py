@@ -85,8 +85,7 @@ class Spec:
         """Another tensor of this kind. The format carries over while the rank does."""
         dims = self.shape if shape is None else tuple(shape)
         format = self.format if len(dims) == len(self.shape) else Format.FORMAT_ND
-        layout = self._layout if dims == self.shape else None
-        return Spec(self.dtype if dtype is None else dtype, dims, format, None, layout)
+        return Spec(self.dtype if dtype is None else dtype, dims, format)
 
     def __str__(self) -> str:
         return describe(self.dtype, self.shape)

@@ -11,13 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..compiler.executor import NodeRun, Watcher
+from ..compiler.plan import spec_of
 from ..error import GeError, GeWarning
 from ..formats.cann_container import Payload, write_container
 from ..formats.dump_names import container_name, flattened
 from ..graph import Graph, Node, Port
 from ..graph.desc import undeclared
 from ..graph.node import CONST_TYPES, INPUT_TYPES
-from .dumping import held_desc, original_of, output_desc
+from .dumping import original_of, output_desc
 
 _ABSENT = Payload(None, undeclared())
 
@@ -97,7 +98,7 @@ def _inputs(run: NodeRun) -> Iterator[Payload]:
         if array is None or spec is None or source is None:
             yield _ABSENT
         else:
-            yield Payload(array, held_desc(spec, source.node.output_descs[source.slot], array))
+            yield Payload(array, spec_of(array, spec)._desc())
 
 
 def _outputs(run: NodeRun) -> Iterator[Payload]:

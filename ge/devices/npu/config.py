@@ -1,6 +1,5 @@
 """The device's options, checked and with GE's defaults filled in."""
 
-import codecs
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -125,8 +124,7 @@ def _read(path: str | None, option: str) -> str:
             data = file.read(_MAX_LIST_BYTES + 1)
         if len(data) > _MAX_LIST_BYTES:
             raise GeError(f"{option}: {path} is larger than the limit of {_MAX_LIST_BYTES:,} bytes")
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        return data.decode("utf-8-sig")
     except OSError as error:
         raise GeError(f"{option}: cannot read {path}: {error.strerror}") from None
     except ValueError:

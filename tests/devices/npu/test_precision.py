@@ -71,7 +71,7 @@ def test_the_mix_lists_can_be_changed(tmp_path):
     assert spelled(found) == "32 32 32 16"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_listed_nodes_and_types_keep_their_precision(tmp_path, encoding):
     (path := tmp_path / "keep.txt").write_bytes(" cube \r\n\r\nOpType::Log1p".encode(encoding))
     assert spelled(precisions(chain(), {"ge.run.keepDtype": str(path)})) == "16 32 16 32"
