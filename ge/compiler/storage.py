@@ -23,7 +23,7 @@ from ..registry.spec import SMALL
 _SEE_STORAGE = INPUT_TYPES | CONST_TYPES | VARIABLE_TYPES | {"FileConstant", "NetOutput", "TransData"}
 
 
-class _Tagged(np.ndarray):  # type: ignore[type-arg]
+class _Tagged(np.ndarray):
     """A stored array that carries its layout, for when only the run can tell its logical shape."""
 
     layout: Layout | None = None
@@ -103,7 +103,7 @@ def on_storage(site: Site, bind: Callable[[Site], Kernel]) -> Kernel:
     if site._logical is None:
         return bind(site)
     kernel = bind(site._logical)
-    sources = [spec and spec._layout for spec in site.inputs]
+    sources = [None if spec is None else spec._layout for spec in site.inputs]
     targets = [spec._layout for spec in site.outputs]
 
     def run(*arrays: Any) -> list[Any]:

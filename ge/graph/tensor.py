@@ -76,12 +76,14 @@ class Tensor:
 
     def numpy(self) -> Array:
         """The values, as an array that shares a host tensor's memory. A device tensor's are copied."""
-        return _transfers().download(self._memory()) if self._is_on_device else self._memory()
+        return self._downloaded() if self._is_on_device else self._memory()
 
     def to_device(self) -> "Tensor":
         """Move the values to the npu device's memory, where a run reads them with no further copy."""
         if self.has_data and not self._is_on_device:
-            self._array, self._encoded = _transfers().upload(self._memory()), None
+            from ..devices.npu.transfers import upload
+
+            self._array, self._encoded = upload(self._memory()), None
         self._described().set_placement(Placement.PLACEMENT_DEVICE)
         return self
 
@@ -97,6 +99,11 @@ class Tensor:
         # A file's bytes are on the host, wherever its desc says that they will be.
         is_placed = self._desc is not None and self._desc._placement is Placement.PLACEMENT_DEVICE
         return is_placed and self._encoded is None
+
+    def _downloaded(self, numbers: "Array | None" = None) -> Array:
+        from ..devices.npu.transfers import download
+
+        return download(self._memory(), numbers)
 
     def _memory(self) -> Array:
         """The array that holds the values, on the host or on the device."""
@@ -118,7 +125,7 @@ class Tensor:
         if self._array is None and self._encoded is not None:
             return encoding.decode_some(self._encoded, self._data_type, self.shape, numbers)
         if self._is_on_device:
-            return _transfers().download(self._memory(), numbers)
+            return self._downloaded(numbers)
         return np.asarray(self._memory().flat[numbers])
 
     def get_data(self) -> Any:
@@ -180,12 +187,6 @@ class Tensor:
         if self._desc is None:
             self._desc = TensorDesc(self.numpy().shape, data_type=self._data_type)
         return self._desc
-
-
-def _transfers() -> Any:
-    from ..devices.npu import transfers
-
-    return transfers
 
 
 def _converted(data: Any, dtype: DataType) -> Array:

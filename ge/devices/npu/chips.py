@@ -20,7 +20,7 @@ class Chip:
     has_bfloat16: bool = False
     has_float32_cube: bool = False
     hf32_bits: tuple[int, int] | None = None  # mantissa bits that convolutions and matmuls keep
-    overflow_modes: tuple[str, ...] = ("saturate",)  # its own comes first
+    overflow: str = "saturate"
     training_mode: str = "allow_fp32_to_fp16"
     padding: int = 32  # bytes after each tensor
     has_32_byte_blocks: bool = False
@@ -39,17 +39,10 @@ _A2 = Chip(
     has_bfloat16=True,
     has_float32_cube=True,
     hf32_bits=(11, 11),
-    overflow_modes=("inf_nan", "saturate"),
+    overflow="inf_nan",
     training_mode="must_keep_origin_dtype",
 )
-_950 = replace(
-    _A2,
-    memory=128 * _GIB,
-    hf32_bits=(10, 11),
-    overflow_modes=("inf_nan",),
-    padding=0,
-    has_32_byte_blocks=True,
-)
+_950 = replace(_A2, memory=128 * _GIB, hf32_bits=(10, 11), padding=0, has_32_byte_blocks=True)
 _MODELS = {
     "Ascend310 Ascend910A Ascend910B": Chip(),
     "Ascend310P1 Ascend310P3": Chip(memory=24 * 10**9),

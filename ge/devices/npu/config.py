@@ -62,7 +62,7 @@ class Config:
             black_list=black_list,
             kept_names=frozenset(line for line in kept if not line.startswith(_TYPE_PREFIX)),
             kept_types=frozenset(line[len(_TYPE_PREFIX) :] for line in kept if line.startswith(_TYPE_PREFIX)),
-            saturates=options.get("ge.run.overflow", chip.overflow_modes[0]) == "saturate",
+            saturates=options.get("ge.run.overflow", chip.overflow) == "saturate",
             allow_hf32={"true": True, "false": False}.get(options.get("ge.exec.allow_hf32", "")),
             capacity=chip.memory if limit is None else int(limit),
             reuses_memory=options.get("ge.exec.disableReuseMemory") != "1",

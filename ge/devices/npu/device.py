@@ -38,11 +38,12 @@ class NpuDevice(Device):
         self.config = Config.of(options)
 
     def passes(self) -> Sequence[Pass]:
+        kernels: Any = self.options.get("ge.run.kernels", Settings.kernels)
         return (
             separate_subgraphs,
             partial(choose_precision, config=self.config),
             partial(choose_layouts, chip=self.config.chip),
-            partial(convert_weights, saturates=self.config.saturates),
+            partial(convert_weights, saturates=self.config.saturates, settings=Settings(kernels)),
             _tidy,
         )
 

@@ -77,7 +77,8 @@ def count_and_first(affected: Array) -> tuple[int, tuple[int, ...]]:
 
 def readers_of(node: Node) -> list[Node]:
     """The user's nodes that take this one's values, looking through inserted nodes."""
-    found, queue = {}, [node]
+    found: dict[Node, None] = {}
+    queue = [node]
     for source in queue:
         for user in source.users:
             if not any(port and port.node is source for port in user.inputs):

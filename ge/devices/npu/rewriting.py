@@ -65,7 +65,8 @@ class Rewriter:
             self.current.add_node(node)
             if source.node in self._state:
                 # State must be read when the reader would have read it: after all else that it waits for.
-                node.set_control_inputs(other for other in reader.producers if other is not source.node)
+                awaited = reader.control_inputs if reader.type == "Merge" else reader.producers
+                node.set_control_inputs(other for other in awaited if other is not source.node)
             else:
                 self._conversions[source, key] = node
         reader.connect(slot, Port(node))

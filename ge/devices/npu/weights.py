@@ -8,17 +8,20 @@ import numpy as np
 
 from ...compiler.inference import Inference
 from ...graph import DataType, Graph, NamedAttrs, Node, Port, Tensor, dtypes
-from ...graph.casting import cast, widen
+from ...graph.casting import widen
 from ...graph.dtypes import Array
 from ...graph.node import CONST_TYPES
 from ...registry import Spec
 from ...registry.nodes import make_node
+from ...registry.settings import Settings
+from ...registry.tuning import tuned_cast
 from . import marks
 from .findings import Finding, count_and_first, listing, readers_of
 from .overflow import has_specials, largest, saturated
 
 # Trained weights always hold a few values too small for float16, to no harm.
 _TOLERATED_UNDERFLOW = 0.1
+_SAMPLED = 1 << 14  # elements of a large constant, which tell whether its underflow is worth counting
 
 _derived: "weakref.WeakValueDictionary[Hashable, Array]" = weakref.WeakValueDictionary()
 
@@ -45,12 +48,12 @@ def derived(constant: Array, how: Hashable, make: Callable[[Array], Array]) -> A
     return array
 
 
-def convert_weights(graph: Graph, saturates: bool) -> Graph:
+def convert_weights(graph: Graph, saturates: bool, settings: Settings) -> Graph:
     inference = Inference().visit(graph)
     for each in graph.walk():
         constants = [node for node in each.nodes if node.type in CONST_TYPES and node in inference.outputs]
         for constant in constants:
-            _fold_conversions(each, constant, inference, saturates)
+            _fold_conversions(each, constant, inference, saturates, settings)
     return graph
 
 
@@ -63,7 +66,9 @@ def misfit_findings(graph: Graph) -> list[Finding]:
     return list(dict.fromkeys(Finding(**fields) for fields in tupled))
 
 
-def _fold_conversions(graph: Graph, constant: Node, inference: Inference, saturates: bool) -> None:
+def _fold_conversions(
+    graph: Graph, constant: Node, inference: Inference, saturates: bool, settings: Settings
+) -> None:
     source = inference[Port(constant)]
     chain = [constant]
     for node in chain:
@@ -82,7 +87,7 @@ def _fold_conversions(graph: Graph, constant: Node, inference: Inference, satura
         # The first new form takes the constant's name, unless the constant is still read as it was.
         attrs = {**constant.attrs} if node is needed[0] else {marks.INSERTED: True}
         folded = make_node(constant.type, (constant if node is needed[0] else node).name)
-        folded.attrs = {**attrs, "value": _converted(source, spec, saturates)}
+        folded.attrs = {**attrs, "value": _converted(source, spec, saturates, settings)}
         folded.output_descs = [spec._desc()]
         folded.set_control_inputs(constant.control_inputs)
         if misfit := misfits.get(spec.dtype):
@@ -103,12 +108,12 @@ def _take_over(new: Node, old: Node) -> None:
             user.connect(slot, Port(new))
 
 
-def _converted(source: Spec, target: Spec, saturates: bool) -> Tensor:
+def _converted(source: Spec, target: Spec, saturates: bool, settings: Settings) -> Tensor:
     if source.value is None:
         return Tensor._stored(None, target._desc())
 
     def convert(value: Array) -> Array:
-        array = cast(value, target.dtype)
+        array = tuned_cast(value, target.dtype, settings)
         if saturates and array is not value and has_specials(array):
             array = saturated(array)
         return array if target._layout is None else target._layout.pack(array)
@@ -126,13 +131,14 @@ def _misfit(
     wide, name = widen(value), dtypes.name(dtype)
     # Half a unit in the last place past either end of the range still rounds into it.
     ceiling, floor = (65520.0, 2.0**-25) if dtype is DataType.DT_FLOAT16 else (2.0**128 - 2.0**119, 2.0**-134)
+    sample = np.abs(wide.flat[:: wide.size // _SAMPLED | 1])
+    if -ceiling < wide.min(initial=0) <= wide.max(initial=0) < ceiling and not _vanishes(sample, floor, 0.5):
+        return None
     magnitude = np.abs(wide)
     affected = ~(magnitude < ceiling) if saturates else (magnitude >= ceiling) & (magnitude < np.inf)
     outcome = f"saturate at {largest(dtype):g}" if saturates else "become inf"
     if not affected.any():
-        zeros = np.count_nonzero(magnitude == 0)
-        vanishing = np.count_nonzero(magnitude <= floor) - zeros
-        if vanishing <= _TOLERATED_UNDERFLOW * (value.size - zeros):
+        if not _vanishes(magnitude, floor):
             return None
         affected, outcome = (magnitude <= floor) & (magnitude > 0), "become 0"
     count, index = count_and_first(affected)
@@ -142,3 +148,9 @@ def _misfit(
         f"{outcome}, the first at {list(index)}, which is {wide[index]:g}. It is read by {listing(readers)}"
     )
     return Finding("constant", constant.name, message, count, index, tuple(readers))
+
+
+def _vanishes(magnitude: Array, floor: float, margin: float = 1) -> bool:
+    """Whether more of the non-zero values than is tolerated, times `margin`, would round to zero."""
+    kept, nonzero = np.count_nonzero(magnitude > floor), np.count_nonzero(magnitude > 0)
+    return bool(nonzero - kept > margin * _TOLERATED_UNDERFLOW * nonzero)

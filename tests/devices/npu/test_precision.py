@@ -177,3 +177,11 @@ def test_subgraphs_are_narrowed_inside_and_keep_their_types_outside():
     inner.update_output_desc_y(desc([-2], "undefined"))
     (y, z), _ = run(graph([x, half], calls), [f32([2048]), np.array([1], bf16)])
     assert (y.dtype, y.item(), z.dtype, z.item()) == (f32, 2048, bf16, 2)
+
+
+@pytest.mark.parametrize(("taken", "expected"), [(False, 1), (True, 3)])
+def test_a_variable_passes_through_either_branch_of_a_switch(taken, expected):
+    pred, state = data("pred", [], "bool"), op.Variable("v").update_output_desc_y(desc([1]))
+    switch = apply("Switch", state.set_attr_value(f32([1])), pred)
+    merged = apply("Merge", [(switch, 0), apply("AssignAdd", (switch, 1), const(f32([2])))])
+    assert run(graph([pred], [(merged, 0)]), [np.bool_(taken)])[0][0].item() == expected
