@@ -150,7 +150,7 @@ def _multiply(
                 at = out + each * form.columns
                 shift = address(bias, bias_start + (row + each if form.bias == BIAS_BY_ROW else now.column))
                 row_sums = address(sums, each * BLOCK_COLUMNS)
-                _finish_row(address(y, at), row_sums, now.columns, shift, address(addend, at), form)
+                finish_row(address(y, at), row_sums, now.columns, shift, address(addend, at), form)
 
 
 @subroutine
@@ -238,7 +238,7 @@ _rectified = lanewise(lambda x: where(x <= 0, 0, x))
 
 
 @subroutine
-def _finish_row(y: Any, sums: Any, columns: int, bias: Any, addend: Any, form: Form) -> None:
+def finish_row(y: Any, sums: Any, columns: int, bias: Any, addend: Any, form: Form) -> None:
     for at in range(0, columns, LANES):
         total = load(address(sums, at), 0, LANES)
         if form.bias == BIAS_BY_ROW:

@@ -46,7 +46,7 @@ def _viewed(typing: Any, memory: Any, storage: Any) -> Any:
 
 
 @subroutine
-def _vector(floats: Floats, at: int) -> Any:
+def vector_at(floats: Floats, at: int) -> Any:
     """The lanes from `at` on. They may run into the next row, which does no harm, but not past the end."""
     if floats.itemsize == 4:
         return load(_viewed(floats.memory, np.float32), at, floats.size)
@@ -64,7 +64,9 @@ def float32_at(floats: Floats, at: int) -> Any:
 def pack_strip(strip: Any, matrix: Floats, start: int, pitch: int, rows: int, length: int) -> None:
     for row in range(rows):
         for at in range(0, length, LANES):
-            store(address(strip, row * STRIP_PITCH + at), 0, LANES, _vector(matrix, start + row * pitch + at))
+            store(
+                address(strip, row * STRIP_PITCH + at), 0, LANES, vector_at(matrix, start + row * pitch + at)
+            )
 
 
 @subroutine
@@ -93,7 +95,7 @@ def pack_panels(
                 store(address(to, moves[2 * move]), 0, LANES, vector)
         else:
             for move in range(count):
-                store(address(to, moves[2 * move]), 0, LANES, _vector(matrix, origin + moves[2 * move + 1]))
+                store(address(to, moves[2 * move]), 0, LANES, vector_at(matrix, origin + moves[2 * move + 1]))
 
 
 @subroutine

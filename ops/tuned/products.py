@@ -19,7 +19,9 @@ from .arrays import FLOAT_STORAGE, allocate, source, target
 from .blocks import BLOCK_COLUMNS, BLOCK_ROWS, Form, Grid, multiply
 from .packing import Floats
 from .pool import split
+from .thin import is_thin, multiply_thin
 from .tiles import DEPTH, HEIGHT, WIDTH
+from .vectors import LANES
 
 _ABSENT = source(np.zeros(1, np.float32), np.float32)
 _MULTIPLICATIONS_PER_ELEMENT = 16  # that take as long as the pool reckons for one element
@@ -38,14 +40,30 @@ class Product:
         rows = np.arange(form.depth) * form.columns if right_rows is None else right_rows
         self._layout = (form, grid, np.ascontiguousarray(starts, np.int64), rows.astype(np.int64))
         self._result, self._sums, self._settings = result, result.like(dtype=DataType.DT_FLOAT), settings
+        self._is_thin = len(starts) == 1 and right_rows is None and is_thin(form)
         self._blocks = len(starts) * grid.rows * grid.columns
         self._cost = _count(result.size * form.depth, self._blocks * _MULTIPLICATIONS_PER_ELEMENT)
 
     def __call__(self, left: Array, right: Array, bias: Array | None, addend: Array | None) -> Array:
         settings, y = self._settings, allocate(self._sums)
         terms = (_ABSENT if x is None else widened(x, settings) for x in (bias, addend))
-        operands: tuple[Any, ...] = (Floats.of(left), Floats.of(right), *terms, target(y, np.float32))
-        split(multiply, self._blocks, settings.threads, *self._layout, *operands, cost=self._cost)
+        operands: tuple[Any, ...] = (Floats.of(right), *terms, target(y, np.float32))
+        if self._is_thin:
+            form = self._layout[0]
+            vectors, cost = _count(form.columns, LANES), form.depth * LANES
+            split(
+                multiply_thin, vectors, settings.threads, form, widened(left, settings), *operands, cost=cost
+            )
+        else:
+            split(
+                multiply,
+                self._blocks,
+                settings.threads,
+                *self._layout,
+                Floats.of(left),
+                *operands,
+                cost=self._cost,
+            )
         return tuned_cast(y, self._result.dtype, settings)
 
 

@@ -45,6 +45,17 @@ def test_a_convolution_takes_its_residual_and_its_relu(filter, groups, format):
     assert steps(*built(formula, normal(2, 4, 6, 4), normal(*filter)), TUNED) == ["Conv2D"]
 
 
+@pytest.mark.parametrize("shape", [(20, 35), (35, 20)])
+def test_a_product_of_few_rows_takes_them_too(shape):
+    def formula(x, weights, bias, residual):
+        y = apply("MatMul", x, weights, bias, transpose_x2=shape[1] == 20)
+        return [apply("Relu", apply("Add", y, residual))]
+
+    assert steps(*built(formula, normal(3, 20), normal(*shape), normal(35), normal(3, 35)), TUNED) == [
+        "MatMul"
+    ]
+
+
 def test_of_two_products_that_are_added_one_takes_the_other():
     def formula(x, first, second):
         return [apply("Add", apply("MatMul", x, first), apply("MatMul", x, second))]

@@ -38,6 +38,7 @@ def assert_as_reference(op, *inputs, **attrs):
         (259, 50, 20),
         (530, 790, 270),
         (1, 1200, 300),
+        (7, 40, 4200),
     ],
 )
 @pytest.mark.parametrize("flips", [(False, False), (False, True), (True, False)])
@@ -73,9 +74,18 @@ def test_long_sums_stay_close_to_float64():
     np.testing.assert_allclose(y, x1.astype(f64) @ x2, rtol=1e-6)
 
 
-def test_a_row_is_the_same_in_any_batch():
+@pytest.mark.parametrize("flip", [False, True])
+def test_a_few_rows_of_any_values_are_the_same_on_any_threads(flip):
+    x2 = random(500, 700, dtype=f16)
+    (y,), (expected,) = tuned_and_reference(
+        "MatMul", random(3, 500, dtype=f16), x2.T if flip else x2, transpose_x2=flip
+    )
+    np.testing.assert_allclose(y, expected, rtol=2e-3, atol=1e-3)
+
+
+def test_an_element_is_the_same_wherever_it_lies():
     x1, x2 = random(100, 500), random(500, 70)
-    assert_identical(run("MatMul", x1[97:98], x2[:, 64:])[0], run("MatMul", x1, x2)[0][97:98, 64:])
+    assert_identical(run("MatMul", x1[87:], x2[:, 63:])[0], run("MatMul", x1, x2)[0][87:, 63:])
 
 
 def test_small_and_exotic_products_stay_on_numpy():
