@@ -1,6 +1,6 @@
 """The npu device: its passes, its planner, and the copies around a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -27,6 +27,7 @@ from .precision import choose_precision
 from .report import compile_findings, describe, footprint
 from .rewriting import separate_subgraphs
 from .transfers import upload
+from .transposes import fold_transposed_weights
 from .weights import convert_weights
 
 
@@ -36,11 +37,13 @@ class NpuDevice(Device):
     def __init__(self, options: Mapping[str, str]) -> None:
         super().__init__(options)
         self.config = Config.of(options)
+        self._transposed: dict[Hashable, Tensor] = {}
 
     def passes(self) -> Sequence[Pass]:
         kernels: Any = self.options.get("ge.run.kernels", Settings.kernels)
         return (
             separate_subgraphs,
+            partial(fold_transposed_weights, known=self._transposed),
             partial(choose_precision, config=self.config),
             partial(choose_layouts, chip=self.config.chip),
             partial(convert_weights, saturates=self.config.saturates, settings=Settings(kernels)),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...graph import DataType, Layout, Node, dtypes
-from ...graph.casting import cast, widen
+from ...graph.casting import widen
 from ...graph.dtypes import Array
 from . import launch, marks
 from .findings import Finding, count_and_first, listing, origin_of, readers_of
@@ -33,9 +33,9 @@ def largest(dtype: DataType) -> float:
 
 def saturated(array: Array) -> Array:
     """Infinities become the largest finite value of their sign, and NaN becomes 0."""
-    dtype = dtypes.from_numpy(array.dtype)
-    limit = largest(dtype)
-    return cast(np.asarray(np.nan_to_num(widen(array), posinf=limit, neginf=-limit)), dtype)
+    magnitude, infinity = _magnitude(array)
+    bits = array.view(magnitude.dtype) - (magnitude == infinity)
+    return np.where(magnitude > infinity, 0, bits).astype(magnitude.dtype, copy=False).view(array.dtype)
 
 
 def settle(
@@ -50,13 +50,10 @@ def settle(
 
     An infinity that was handed in, such as an attention mask's, is no overflow unless it is saturated.
     """
-    wide = widen(result)
-    if saturates:
-        affected = ~np.isfinite(wide)
-    elif all(_is_finite(operand) for operand in operands):
-        affected = np.isinf(wide)
-    else:
-        affected = np.isinf(wide) & np.isfinite(widen(unrounded))
+    magnitude, infinity = _magnitude(result)
+    affected = np.asarray(magnitude >= infinity if saturates else magnitude == infinity)
+    if not saturates and affected.any() and not all(map(_is_finite, operands)):
+        affected &= np.isfinite(widen(unrounded))
     if affected.any():
         affected = affected if layout is None else layout.unpack(affected)
         dtype = dtypes.from_numpy(result.dtype)
@@ -87,6 +84,12 @@ def check_integers(node: Node, operand: Array, result: Array) -> None:
         )
         names = tuple(each.name for each in nodes)
         launch.current.get().note(Finding("integers", subject.name, message, count, index, names))
+
+
+def _magnitude(array: Array) -> tuple[Array, int]:
+    """The elements' bits without their signs, and those of inf: numpy tests halves far more slowly."""
+    infinity, width = _INFINITY[dtypes.from_numpy(array.dtype)], array.itemsize
+    return np.asarray(array.view(f"u{width}") & (1 << 8 * width - 1) - 1), infinity
 
 
 def _is_finite(operand: Any) -> bool:

@@ -26,7 +26,7 @@ _SAMPLED = 1 << 14  # elements of a large constant, which tell whether its under
 _derived: "weakref.WeakValueDictionary[Hashable, Array]" = weakref.WeakValueDictionary()
 
 
-class _Identity:
+class Identity:
     """A key that stands for one array for as long as it lives, and for no other that takes its address."""
 
     def __init__(self, array: Array) -> None:
@@ -36,12 +36,12 @@ class _Identity:
         return self._address
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and self._array() is other._array() is not None
+        return isinstance(other, Identity) and self._array() is other._array() is not None
 
 
 def derived(constant: Array, how: Hashable, make: Callable[[Array], Array]) -> Array:
     """`make(constant)`, shared by every plan that needs it: a graph has a plan for each input shape."""
-    key = (_Identity(constant), how)
+    key = (Identity(constant), how)
     if (array := _derived.get(key)) is None:
         array = _derived[key] = make(constant)
         array.setflags(write=False)

@@ -4,7 +4,7 @@ import pytest
 import ge
 from ge import DataType, GeWarning, Input, Output, infer
 from tests.build import apply, const, data, graph
-from tests.ops.case import f32
+from tests.ops.case import bf16, f32
 
 from .running import ORIGIN, options, run
 
@@ -128,3 +128,11 @@ def test_nodes_that_fall_back_to_ai_cpu_keep_their_precision(scratch_registry):
         (y,), findings = run(*arguments, **settings)
         assert (y.item(), facts(findings)) == (third.item(), [("ai_cpu", "node", 1, None)])
         assert reason in findings[0].message
+
+
+@pytest.mark.parametrize(("dtype", "largest"), [("float16", 65504), ("bfloat16", 255 * 2.0**120)])
+def test_a_scalar_saturates_on_either_side(dtype, largest):
+    for sign in (1, -1):
+        x = np.array(sign * largest, bf16 if dtype == "bfloat16" else dtype)
+        (y,), findings = run(*applied("Add", x, x), {"ge.run.overflow": "saturate"}, mode=ORIGIN)
+        assert (float(y), facts(findings)) == (sign * largest, [("overflow", "node", 1, ())])

@@ -139,3 +139,12 @@ def test_the_result_agrees_with_what_ge_compiled(corpus):
         if node.type == "TransData":
             assert node not in inference.problems
             assert inference.outputs[node][0]._desc() == node.output_descs[0]
+
+
+def test_large_weights_are_transposed_at_compile_time():
+    x, weights = data("x", [-1, 512]), random(128, 512, dtype=np.int8).astype(f32)
+    transposed = apply("Transpose", const(weights), const(np.int64([1, 0])), name="t")
+    runner = Runner(graph([x], [apply("MatMul", x, transposed)]), options())
+    first, second = (runner.compile().find_node_by_name("t").attrs["value"] for _ in range(2))
+    assert (first.format, first.numpy() is second.numpy()) == (Format.FORMAT_FRACTAL_NZ, True)
+    assert runner.run([np.ones((1, 512), f32)])[0].data == [weights.sum(1).tolist()]
