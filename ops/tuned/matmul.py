@@ -1,19 +1,17 @@
 """The MatMul and BatchMatMul operators, on the blocked product."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ge.graph.dtypes import Array
-from ge.registry import Site, Spec
-from ge.registry.settings import Settings
+from ge.registry import Site
 from ge.registry.site import Kernel
 
 from ..matrix import transposes
-from .blocks import BIAS_BY_COLUMN, BIAS_BY_ROW, NO_BIAS, Form
+from .blocks import BIAS_BY_COLUMN, NO_BIAS, Form
 from .products import Product, is_plain, with_epilogue
-from .tiles import NARROW_WIDTH
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
@@ -33,27 +31,13 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     form = with_epilogue(
         Form(rows, depth, columns, flip2, bias=NO_BIAS if bias is None else BIAS_BY_COLUMN), site
     )
-    is_swapped = flip2 and len(starts) == 1 and rows <= NARROW_WIDTH < columns
-    product = (_swapped if is_swapped else Product)(form, starts, y, site._settings)
+    product = Product(form, starts, y, site._settings)
 
     def kernel(x1: Array, x2: Array, *others: Array | None) -> Sequence[Array]:
         terms = (None if bias is None else others[0], others[-1] if form.has_addend else None)
         return (product(x1.mT if flip1 else x1, x2, *terms),)
 
     return kernel
-
-
-def _swapped(form: Form, starts: Array, result: Spec, settings: Settings) -> Callable[..., Array]:
-    """A few rows times transposed weights, as the transpose of the reverse: the weights need no packing."""
-    rows, columns = form.rows, form.columns
-    reverse = form._replace(rows=columns, columns=rows, bias=NO_BIAS if form.bias == NO_BIAS else BIAS_BY_ROW)
-    product = Product(reverse, starts, result.like(shape=(columns, rows)), settings)
-
-    def multiply(left: Array, right: Array, bias: Array | None, addend: Array | None) -> Array:
-        y = product(right, left, bias, None if addend is None else addend.reshape(rows, columns).T)
-        return np.ascontiguousarray(y.T).reshape(result.shape)
-
-    return multiply
 
 
 def _starts(shape: Sequence[int], batch: Sequence[int]) -> Array:

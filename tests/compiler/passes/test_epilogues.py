@@ -45,13 +45,13 @@ def test_a_convolution_takes_its_residual_and_its_relu(filter, groups, format):
     assert steps(*built(formula, normal(2, 4, 6, 4), normal(*filter)), TUNED) == ["Conv2D"]
 
 
-@pytest.mark.parametrize("shape", [(20, 35), (35, 20)])
+@pytest.mark.parametrize("shape", [(32, 35), (35, 32)])
 def test_a_product_of_few_rows_takes_them_too(shape):
     def formula(x, weights, bias, residual):
-        y = apply("MatMul", x, weights, bias, transpose_x2=shape[1] == 20)
+        y = apply("MatMul", x, weights, bias, transpose_x2=shape[1] == 32)
         return [apply("Relu", apply("Add", y, residual))]
 
-    assert steps(*built(formula, normal(3, 20), normal(*shape), normal(35), normal(3, 35)), TUNED) == [
+    assert steps(*built(formula, normal(3, 32), normal(*shape), normal(35), normal(3, 35)), TUNED) == [
         "MatMul"
     ]
 

@@ -38,7 +38,7 @@ def assert_as_reference(op, *inputs, **attrs):
         (259, 50, 20),
         (530, 790, 270),
         (1, 1200, 300),
-        (7, 40, 4200),
+        (7, 48, 4201),
     ],
 )
 @pytest.mark.parametrize("flips", [(False, False), (False, True), (True, False)])
@@ -76,9 +76,9 @@ def test_long_sums_stay_close_to_float64():
 
 @pytest.mark.parametrize("flip", [False, True])
 def test_a_few_rows_of_any_values_are_the_same_on_any_threads(flip):
-    x2 = random(500, 700, dtype=f16)
+    x2 = random(512, 701, dtype=f16)
     (y,), (expected,) = tuned_and_reference(
-        "MatMul", random(3, 500, dtype=f16), x2.T if flip else x2, transpose_x2=flip
+        "MatMul", random(3, 512, dtype=f16), x2.T if flip else x2, transpose_x2=flip
     )
     np.testing.assert_allclose(y, expected, rtol=2e-3, atol=1e-3)
 
