@@ -1,12 +1,15 @@
 """The operator suite and the torchair corpus, on the npu device."""
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 import pytest
 
 import ge
 from ge.devices.npu.config import MODES
 from ge.session.inputs import read_inputs
-from tests.ops.case import Case, bf16
+from tests.ops.case import Case, bf16, f16, f32
 from tests.ops.cases import ALL
 
 from .running import run
@@ -22,16 +25,24 @@ def test_every_operator_runs(case):
             run(case.graph(), case.arrays, EXACT)
         return
     case.check(run(case.graph(), case.arrays, EXACT)[0])
-    narrowed = run(case.graph(), case.arrays)[0]
-    assert [y.dtype for y in narrowed] == [y.dtype for y in case.outputs]
-    if not case.data_dependent:
-        assert [y.shape for y in narrowed] == [y.shape for y in case.outputs]
+    if not any(x.dtype == bf16 for x in case.arrays):
+        # On inputs that float16 holds, the default mode gives the numpy device's results, rounded.
+        with np.errstate(over="ignore"):
+            inputs = [x.astype(f16).astype(f32) if x.dtype == f32 else x for x in case.arrays]
+        narrowed, findings = run(case.graph(), inputs)
+        if any(finding.kind == "overflow" for finding in findings):
+            assert any(np.isinf(y).any() for y in narrowed)
+        else:
+            replace(case, expected=ge.run(case.graph(), inputs), rtol=2e-3).check(narrowed)
+
+
+load = cache(ge.load)
 
 
 def torchair_errors(corpus, options):
     """For each output of each graph, its type and its error as a share of its largest element."""
     for file in sorted(corpus.glob("graphs/torchair/*/io*.npz")):
-        graph, golden = ge.load(file.parent / "model.pb"), np.load(file)
+        graph, golden = load(file.parent / "model.pb"), np.load(file)
         for index, y in enumerate(run(graph, read_inputs(graph, [str(file)]).arrays, options)[0]):
             expected = golden[f"output_{index}"]
             expected = expected.view(bf16) if y.dtype == bf16 else expected
