@@ -93,9 +93,9 @@ class _Opened:
         try:
             if isinstance(self.tensors, GeError):
                 raise self.tensors
-            return TensorResult.of(*self.pair, judge(*self.tensors, declared), self.tensors)
+            return TensorResult._of(*self.pair, judge(*self.tensors, declared), self.tensors)
         except GeError as error:
-            return replace(TensorResult.of(*self.pair, Verdict(str(error))), error=str(error))
+            return replace(TensorResult._of(*self.pair, Verdict(str(error))), error=str(error))
 
 
 def _judge_all(
@@ -115,7 +115,7 @@ def _judge_all(
 def _comparison(actual: Dump, golden: Dump, pairing: Pairing, results: list[TensorResult]) -> Comparison:
     lonely = Verdict(f"{actual.name} has no partner for this output of the graph")
     missing = [
-        TensorResult.of(None, each, lonely) for each in pairing.only_golden if each.place.role == "output"
+        TensorResult._of(None, each, lonely) for each in pairing.only_golden if each.place.role == "output"
     ]
     unpaired = [*pairing.only_actual, *pairing.only_golden]
     unreadable = [str(each.content) for each in unpaired if isinstance(each.content, GeError)]

@@ -38,14 +38,17 @@ def hints_for_values(actual: Logical, golden: Logical, tally: Tally) -> list[str
     if not tally.misplaced and not sums.golden.squares:
         return ["the golden tensor is all zeros"]
     hints = [*_saturation(actual, tally), *_tail(tally)]
-    if not hints and tally.count > 1:
-        numbers = np.union1d(_sample(tally.count), [offender.number for offender in tally.worst]).astype(int)
-        # Only a reordering leaves both the norm and the mean as they were.
-        spread = 0.02 * math.sqrt(float(sums.golden.squares / sums.golden.count))
-        if abs(sums.actual.std - sums.golden.std) <= spread >= abs(sums.actual.mean - sums.golden.mean):
-            hints += itertools.islice(_reorderings(actual, golden, numbers), 1)
-        hints = hints or [*_scaling(tally)] or [*itertools.islice(_other_types(actual, golden, numbers), 1)]
-    return hints
+    if hints or tally.count == 1:
+        return hints
+    numbers = np.union1d(_sample(tally.count), [offender.number for offender in tally.offenders]).astype(int)
+    sample = actual.take(numbers), golden.take(numbers)
+    # Guesses are checked loosely, so where the two are close already any guess would seem right.
+    if _agree(*sample):
+        return [*_scaling(tally)] or [*_narrower_arithmetic(*sample, tally)]
+    spread = 0.02 * math.sqrt(float(sums.golden.squares / sums.golden.count))
+    is_alike = max(abs(sums.actual.std - sums.golden.std), abs(sums.actual.mean - sums.golden.mean)) <= spread
+    reorderings = _reorderings(actual, golden, numbers) if is_alike else ()
+    return list(itertools.islice(itertools.chain(reorderings, _other_types(*sample), _scaling(tally)), 1))
 
 
 def hints_for_shapes(actual: Logical, golden: Logical) -> list[str]:
@@ -68,7 +71,7 @@ def _saturation(actual: Logical, tally: Tally) -> Iterator[str]:
         limits = {info.max, -info.min} - {0}
     else:
         return
-    for _, _, value, wanted in tally.worst[:1]:
+    for _, _, value, wanted in tally.offenders[:1]:
         if abs(value) == math.inf and math.isfinite(abs(wanted)):
             yield "the actual values overflowed to infinity: the type they were computed in saturated"
         elif abs(value) in limits and abs(wanted) > abs(value):
@@ -139,12 +142,21 @@ def _found_at(actual: Logical, places: Array, wanted: Array) -> bool:
     return _agree(actual.take(places[few]), wanted[few]) and _agree(actual.take(places), wanted)
 
 
-def _other_types(actual: Logical, golden: Logical, numbers: Array) -> Iterator[str]:
-    sample = {"actual": actual.take(numbers), "golden": golden.take(numbers)}
+def _narrower_arithmetic(actual: Array, golden: Array, tally: Tally) -> Iterator[str]:
+    def fits_float16(values: Array) -> bool:
+        return np.array_equal(values.astype(np.float16), values, equal_nan=True)
+
+    is_single = actual.dtype == np.float32 and tally.tolerance.precision == "float32"
+    if is_single and fits_float16(actual) and not fits_float16(in_float64(golden).real):
+        yield "the actual values seem to have been computed in float16: --precision float16 judges so"
+
+
+def _other_types(actual: Array, golden: Array) -> Iterator[str]:
+    sample = {"actual": actual, "golden": golden}
     for (side, bits), other in zip(sample.items(), reversed(sample.values()), strict=True):
         held = dtypes.name(dtypes.from_numpy(bits.dtype))
         for name in _TYPES_BY_WIDTH.get(bits.itemsize, ()):
-            if name == held or _agree(bits, other):
+            if name == held:
                 continue
             # A bfloat16 is the upper half of a float32, which spares importing ml_dtypes.
             is_bfloat16 = name == "bfloat16"

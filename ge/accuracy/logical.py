@@ -12,7 +12,7 @@ from ..graph.dtypes import Array
 from ..graph.layouts import Layout
 
 BLOCK = 1 << 15  # elements: the working arrays of one block stay in a core's cache
-_READ = 8 * BLOCK
+_READ_BYTES = 16 << 20  # enough to be mapped, not copied
 _GATHER = 32 * BLOCK  # scattered reads cost less for each element when there are more of them
 
 
@@ -57,10 +57,15 @@ class Logical:
 
     def _runs(self) -> Iterator[Array]:
         count = self.count
+        if count > BLOCK:
+            # Until it has once freed a large buffer, glibc hands each block's arrays back to the system and
+            # faults them in again, which makes a comparison three times slower.
+            np.empty(_READ_BYTES, np.uint8)
         if self.layout.is_identity and not self.stored.column_major:
             with self.stored.reader() as read:
-                for start in range(0, count, _READ):
-                    yield read(start, min(_READ, count - start))
+                step = _READ_BYTES // read(0, 0).itemsize
+                for start in range(0, count, step):
+                    yield read(start, min(step, count - start))
         elif self.stored.count <= 4 * _GATHER:
             yield self.array().reshape(-1)
         else:

@@ -9,9 +9,10 @@ import numpy as np
 
 from ..graph.dtypes import Array
 from .distances import components, in_float64
+from .logical import BLOCK
 
 _SHORT = 8192  # BLAS wakes its threads for a longer dot product, which costs more than it saves
-_ONES = np.ones(2 * _SHORT * 8)
+_ONES = np.ones(2 * BLOCK)
 _KL_FLOOR = 2.0**-23
 
 # Sums over blocks are long doubles, in whose range the square of any float64 fits on most machines.
@@ -22,8 +23,8 @@ _ZERO = np.longdouble(0)
 class Metrics:
     """Over the elements that are finite on both sides. In cosine, mean and std a complex one is two.
 
-    The two maxima are infinite if a NaN or an infinity is out of place. Where the golden value is 0 and the
-    actual one is not, the relative error is 1.
+    The two maxima are infinite if a NaN or an infinity is out of place. `errors_at_zero` counts the elements
+    whose golden value alone is 0. They raise the greatest relative error to 1, and are not in its sum.
     """
 
     cosine_similarity: float
@@ -39,6 +40,7 @@ class Metrics:
     golden_mean: float
     golden_std: float
     max_ulp_distance: int | None
+    errors_at_zero: int
     kl_divergence: float | None = None
 
 
@@ -71,7 +73,7 @@ class Sums:
 
     def __init__(self) -> None:
         self.actual, self.golden = Moments(), Moments()
-        self.count = 0
+        self.count = self.errors_at_zero = 0
         self.products = self.errors = self.squared_errors = self.relative_errors = _ZERO
         self.max_error = self.max_relative_error = 0.0
         self.max_ulps: int | None = None
@@ -92,8 +94,10 @@ class Sums:
         self.squared_errors += dot(error, error)
         relative = error / magnitude
         if not math.isfinite(greatest := float(relative.max())):
-            np.copyto(relative, error > 0, where=magnitude == 0)
-            greatest = float(relative.max())
+            at_zero = magnitude == 0
+            np.copyto(relative, 0, where=at_zero)
+            self.errors_at_zero += (errors := int(np.count_nonzero(at_zero & (error > 0))))
+            greatest = max(float(relative.max()), 1.0 if errors else 0.0)
         self.max_relative_error = max(self.max_relative_error, greatest)
         self.relative_errors += total(relative)
 
@@ -116,6 +120,7 @@ class Sums:
             golden_mean=float(self.golden.mean),
             golden_std=self.golden.std,
             max_ulp_distance=self.max_ulps,
+            errors_at_zero=self.errors_at_zero,
         )
 
 

@@ -39,7 +39,7 @@ class TensorResult:
     error: str | None = None  # why a file could not be read
 
     @classmethod
-    def of(
+    def _of(
         cls,
         actual: DumpedTensor | None,
         golden: DumpedTensor,

@@ -33,6 +33,30 @@ class _Block(NamedTuple):
         return self.start + (positions if self.kept is None else self.kept[positions])
 
 
+class _Worst:
+    """The few most severe elements so far. Among equals, the first in the tensor win."""
+
+    def __init__(self, kept: int) -> None:
+        self.offenders: list[Offender] = []
+        self._kept = kept
+
+    def consider(self, block: _Block, severity: Array, highest: float) -> None:
+        floor = self.offenders[-1].severity if len(self.offenders) == self._kept else 0.0
+        if highest <= floor:
+            return
+        positions = np.flatnonzero(severity > floor)
+        positions = positions[np.argsort(-severity[positions], kind="stable")[: self._kept]]
+        columns = (
+            severity[positions],
+            block.numbers(positions),
+            block.actual[positions],
+            block.golden[positions],
+        )
+        self.offenders += map(Offender, *(widen(column).tolist() for column in columns))
+        self.offenders.sort(key=lambda offender: (-offender.severity, offender.number))
+        del self.offenders[self._kept :]
+
+
 class Tally:
     """Give `add` the blocks of both tensors, with numpy's floating-point warnings off."""
 
@@ -49,18 +73,26 @@ class Tally:
         self.nonfinite = 0  # NaNs and infinities that both sides have
         self.max_ratio = 0.0  # of an error to its tolerance
         self.ratios = 0.0
-        self.worst: list[Offender] = []
+        self.worst, self.worst_over_cap = _Worst(worst), _Worst(worst)
         self.first_failure = self.count
         self.lowest_index = list(shape)  # along each axis, of any failure
-        self._worst_kept = worst
         self._ulp_type = tolerance.dtype
+
+    @property
+    def has_too_many_outside(self) -> bool:
+        return self.misplaced > 0 or (self.outside > 0 and self.outside / self.count > self.tolerance.exempt)
+
+    @property
+    def offenders(self) -> list[Offender]:
+        """The elements that did most to decide the verdict."""
+        return (
+            self.worst_over_cap if self.over_cap and not self.has_too_many_outside else self.worst
+        ).offenders
 
     def add(self, start: int, actual: Array, golden: Array) -> None:
         block = _Block(actual, golden, start)
         if actual.dtype == object:
-            unequal = np.flatnonzero(actual != golden)
-            self.different += unequal.size
-            self._fail_outright(block, unequal)
+            self._fail_outright(block, actual != golden)
             return
         wide_actual, wide_golden = in_float64(actual), in_float64(golden)
         error = absolute_error(actual, golden, wide_actual, wide_golden)
@@ -88,11 +120,10 @@ class Tally:
         rtol, atol = self.tolerance.rtol, self.tolerance.atol
         agree = np.isclose(actual[odd].real, golden[odd].real, rtol, atol, equal_nan=True)
         agree &= np.isclose(actual[odd].imag, golden[odd].imag, rtol, atol, equal_nan=True)
-        wrong = odd[~agree]
-        self.nonfinite += odd.size - wrong.size
-        self.misplaced += wrong.size
-        self.different += wrong.size
-        self._fail_outright(block, wrong)
+        is_wrong = ~finite
+        is_wrong[odd] = ~agree
+        self.nonfinite += int(np.count_nonzero(agree))
+        self.misplaced += self._fail_outright(block, is_wrong)
         return np.flatnonzero(finite)
 
     def _weigh(self, block: _Block, error: Array, greatest: float, magnitude: Array) -> None:
@@ -110,52 +141,35 @@ class Tally:
         if tolerance.mean is not None:
             self.ratios += float(total(severity))
         if highest >= 1 or tolerance.is_exact:
-            self._count_failures(block, np.flatnonzero(error > allowed))
-        if greatest > tolerance.cap and self._ulp_type is not None:
+            self._count_failures(block, error > allowed)
+        self.worst.consider(block, severity, highest)
+        # The cap decides only a tensor that has few enough elements out of tolerance.
+        if greatest > tolerance.cap and self._ulp_type is not None and not self.has_too_many_outside:
             large = np.flatnonzero(error > tolerance.cap)
             limit = np.maximum(tolerance.cap, tolerance.cap_ulps * ulp(magnitude[large], self._ulp_type))
-            self.over_cap += int(np.count_nonzero(error[large] > limit))
-            severity[large] = np.maximum(severity[large], error[large] / limit)
-            highest = float(severity.max())
+            excess = np.zeros_like(error)
+            excess[large] = np.where(error[large] > limit, error[large] / limit, 0)
+            self.over_cap += int(np.count_nonzero(excess))
+            self.worst_over_cap.consider(block, excess, float(excess.max()))
         if self.error_map is not None:
             self.error_map.add_errors(error)
-        if highest > (floor := self._floor):
-            positions = np.flatnonzero(severity > floor)
-            if positions.size > self._worst_kept:
-                # Among equals, the first in the tensor win.
-                cut = np.partition(severity[positions], -self._worst_kept)[-self._worst_kept]
-                ties = np.flatnonzero(severity == cut)[: self._worst_kept]
-                positions = np.concatenate([np.flatnonzero(severity > cut), ties])
-            self._remember(block, positions, severity[positions].tolist())
 
-    def _fail_outright(self, block: _Block, positions: Array) -> None:
-        self._count_failures(block, positions)
-        if positions.size and self._floor < math.inf:
-            self._remember(block, positions[: self._worst_kept], [math.inf] * self._worst_kept)
+    def _fail_outright(self, block: _Block, is_wrong: Array) -> int:
+        if count := self._count_failures(block, is_wrong):
+            self.different += count
+            self.worst.consider(block, np.where(is_wrong, math.inf, 0), math.inf)
+        return count
 
-    def _count_failures(self, block: _Block, positions: Array) -> None:
-        if not positions.size:
-            return
-        numbers = block.numbers(positions)
-        self.outside += numbers.size
-        self.first_failure = min(self.first_failure, int(numbers[0]))
-        for axis, lowest in enumerate(self.lowest_index):
-            if lowest:
-                along = numbers[:1] if axis == 0 else numbers
-                indexes = along // math.prod(self.shape[axis + 1 :]) % self.shape[axis]
-                self.lowest_index[axis] = min(lowest, int(indexes.min()))
-        if self.error_map is not None:
-            self.error_map.add_failures(numbers)
-
-    @property
-    def _floor(self) -> float:
-        """The severity that an element must exceed to be among the worst."""
-        if len(self.worst) < self._worst_kept:
-            return 0.0
-        return self.worst[-1].severity if self.worst else math.inf
-
-    def _remember(self, block: _Block, positions: Array, severities: list[float]) -> None:
-        actual, golden = widen(block.actual[positions]).tolist(), widen(block.golden[positions]).tolist()
-        self.worst += map(Offender, severities, block.numbers(positions).tolist(), actual, golden)
-        self.worst.sort(key=lambda offender: (-offender.severity, offender.number))
-        del self.worst[self._worst_kept :]
+    def _count_failures(self, block: _Block, is_wrong: Array) -> int:
+        self.outside += (count := int(np.count_nonzero(is_wrong)))
+        may_move_bounds = self.first_failure > block.start or any(self.lowest_index[1:])
+        if count and (may_move_bounds or self.error_map is not None):
+            numbers = block.numbers(np.flatnonzero(is_wrong))
+            self.first_failure = min(self.first_failure, int(numbers[0]))
+            for axis, lowest in enumerate(self.lowest_index):
+                if lowest:
+                    indexes = (numbers if axis else numbers[:1]) // math.prod(self.shape[axis + 1 :])
+                    self.lowest_index[axis] = min(lowest, int((indexes % self.shape[axis]).min()))
+            if self.error_map is not None:
+                self.error_map.add_failures(numbers)
+        return count

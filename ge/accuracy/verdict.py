@@ -88,7 +88,7 @@ class Judge:
             Element(
                 shape.index(number), value, wanted, actual.byte_offset(number), golden.byte_offset(number)
             )
-            for _, number, value, wanted in tally.worst[: self.worst]
+            for _, number, value, wanted in tally.offenders[: self.worst]
         ]
         return Verdict(
             reason,
@@ -121,7 +121,7 @@ def _reason(tally: Tally) -> str | None:
         return f"NaN or Inf is out of place in {_share(tally.misplaced, tally)}{more}"
     if tally.outside and tolerance.is_exact:
         return f"{_share(tally.outside, tally)} differ"
-    if tally.outside and tally.outside / tally.count > tolerance.exempt:
+    if tally.has_too_many_outside:
         return f"{_share(tally.outside, tally)} are out of tolerance ({tolerance})"
     if tally.over_cap:
         cap = f"both {tolerance.cap:g} and {tolerance.cap_ulps:,} ULP"

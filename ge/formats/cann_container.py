@@ -138,8 +138,10 @@ def _locate(entry: "OpInput | OpOutput", name: str, path: Path, offset: int, siz
     check_shape(desc.shape, name)
     origin = getattr(entry, "original_op", None)
     origin_format = _format_of(origin.format, name) if origin is not None and origin.name else None
-    # A plain tensor's original shape matters only if its axes were permuted, which takes both formats.
-    if entry.original_shape.dim and (is_blocked(desc.format) or origin_format is not None):
+    is_as_written = (
+        origin_format is None and not is_blocked(desc.format) and entry.original_shape == entry.shape
+    )
+    if entry.original_shape.dim and not is_as_written:
         check_shape(entry.original_shape.dim, name)
         desc.set_origin_shape(entry.original_shape.dim)
         desc.set_origin_format(Format.FORMAT_ND if origin_format is None else origin_format)
