@@ -15,8 +15,9 @@ from ..registry import Site
 from ..registry.operator import locate_ports
 from .binding import conformed_results
 from .faults import at_node
-from .plan import ABSENT, Plan, Step
+from .plan import ABSENT, Plan
 from .state import Cell
+from .step import Step
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def execute_straight(plan: Plan, arguments: Sequence[Any]) -> list[Any]:
     slots = plan.slots.copy()
     for index, slot, _ in plan.inputs:
         slots[slot] = arguments[index]
-    for kernel, reads, writes, frees, site in plan.steps:
+    for kernel, reads, writes, frees, site in plan.quick_steps:
         try:
             results = kernel(*[slots[slot] for slot in reads])  # type: ignore[misc]
         except Exception as error:
@@ -65,6 +66,8 @@ class Execution:
         self._depth = 0
 
     def run(self, plan: Plan, arguments: Sequence[Any]) -> list[Any]:
+        if plan.is_straight and not self._watchers and Cell not in map(type, arguments):
+            return execute_straight(plan, arguments)
         slots = plan.slots.copy()
         for index, slot, _ in plan.inputs:
             slots[slot] = arguments[index]

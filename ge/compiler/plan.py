@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property, lru_cache, partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -23,20 +23,14 @@ from .faults import at_node
 from .inference import Inference
 from .memory import check_memory
 from .passes.pipeline import Optimiser
+from .step import Step
+from .ufuncs import UfuncKernel, ufunc_kernel
 
 Signature: TypeAlias = tuple[tuple[DataType, tuple[int, ...], Format], ...]
 
 ABSENT = 0  # the slot that an unconnected input reads; it holds None
 _SUBGRAPH_PLANS = 256
 _STATEFUL_TYPES = VARIABLE_TYPES | {"RefData", "Switch"}
-
-
-class Step(NamedTuple):
-    kernel: Kernel | None  # None for a Variable and for a node that calls subgraphs
-    reads: tuple[int, ...]
-    writes: tuple[int, ...]
-    frees: tuple[int, ...]  # the slots whose last use this is
-    site: Site
 
 
 @dataclass(frozen=True)
@@ -50,6 +44,15 @@ class Plan:
     outputs: list[int]
     output_specs: list[Spec]
     is_straight: bool  # no state, no branches and no subgraphs
+
+    @cached_property
+    def quick_steps(self) -> list[Step]:
+        """The steps of a straight plan, for a run that no watcher sees."""
+        if sum(type(step.kernel) is UfuncKernel for step in self.steps) < 2:
+            return self.steps
+        from .shortcuts import with_shortcuts
+
+        return with_shortcuts(self.steps, self.slots)
 
 
 class Planner:
@@ -78,7 +81,7 @@ class Planner:
 
     def _subgraph_plan(self, graph: Graph, parent: Node, signature: Signature) -> Plan:
         if self._optimiser is not None:
-            graph = graph.copy()
+            graph = graph._copy(shares_descs=True)
         arguments = argument_indexes(graph, parent, len(signature))
         specs = {node: Spec(*signature[index]) for node, index in arguments.items()}
         inference = Inference(self._settings).visit(graph, specs)
@@ -165,7 +168,7 @@ class Planner:
 
 def fastest_kernel(site: Site) -> Kernel:
     """The tuned kernel for a site, or else the reference one."""
-    reference = reference_kernel(site)
+    reference = ufunc_kernel(site) or reference_kernel(site)
     return tuned_kernel(site, reference) or reference
 
 

@@ -1,14 +1,13 @@
 """Loading a graph file of any kind, and saving one that GE can load."""
 
-import gc
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
 from ..error import GeError, located
 from ..graph import Graph
+from ..graph.collector import collector_paused
 from ..graph.limits import MAX_FILE_BYTES
 from .atomic import atomic_write
 
@@ -23,7 +22,7 @@ def load(path: str | os.PathLike[str]) -> Graph:
     from .containers import read_graph
 
     try:
-        with _collector_paused():
+        with collector_paused():
             graph = read_graph(_read(Path(path)))
     except GeError as error:
         raise located(os.fspath(path), error) from None
@@ -47,7 +46,7 @@ def write(graph: Graph, path: str | os.PathLike[str], *, as_text: bool) -> None:
 
     if not isinstance(graph, Graph):
         raise TypeError(f"expected a Graph, not {graph!r}")
-    with _collector_paused(), ExitStack() as undo:
+    with collector_paused(), ExitStack() as undo:
         graph = graph.copy()
         room = MAX_FILE_BYTES - _BYTES_A_NODE * len(graph.get_all_nodes())
         # Text spells most bytes with four characters.
@@ -73,15 +72,3 @@ def _read(path: Path) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise GeError(f"the file is above {_LIMIT}")
     return data
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Making a large graph leaves no garbage, yet would have the collector search it again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -144,7 +144,10 @@ class TensorDesc:
         self.set_placement(value)
 
     def copy(self) -> "TensorDesc":
-        twin = TensorDesc(self._shape, self._format, self._data_type)
+        twin = TensorDesc.__new__(TensorDesc)  # a large graph copies millions, all checked already
+        twin._shape = Shape.__new__(Shape)
+        twin._shape.extend(self._shape)
+        twin._format, twin._data_type = self._format, self._data_type
         twin._origin_shape = None if self._origin_shape is None else Shape(self._origin_shape)
         twin._origin_format, twin._placement = self._origin_format, self._placement
         twin.sub_format, twin.c0 = self.sub_format, self.c0

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from ..error import GeError
+from .collector import collector_paused
 from .limits import MAX_NESTING
 from .node import INPUT_TYPES, Node, Port, read_attr, write_attr
 from .order import reachable
@@ -95,23 +96,32 @@ class Graph:
 
     def copy(self) -> "Graph":
         """A graph that later edits to this one do not reach. Attribute values are shared."""
+        return self._copy(shares_descs=False)
+
+    def _copy(self, *, shares_descs: bool) -> "Graph":
+        """Sharing saves half the time, and suits whoever replaces descs but never changes one."""
         twins = {graph: Graph(graph.name) for graph in self.walk()}
-        for graph, twin in twins.items():
-            graph._copy_into(twin, twins)
+        with collector_paused():
+            for graph, twin in twins.items():
+                graph._copy_into(twin, twins, shares_descs)
         return twins[self]
 
-    def _copy_into(self, twin: "Graph", graphs: dict["Graph", "Graph"]) -> None:
+    def _copy_into(self, twin: "Graph", graphs: dict["Graph", "Graph"], shares_descs: bool) -> None:
         twin.attrs, twin._unmodelled = dict(self.attrs), dict(self._unmodelled)
         twin._folder, twin._why_unrunnable = self._folder, self._why_unrunnable
         twin._loose_subgraphs = [graphs[graph] for graph in self._loose_subgraphs]
         nodes = {node: twin.add_node(Node(node.name, node.type, node.attrs)) for node in self.nodes}
         for node, new in nodes.items():
-            if stranger := next((other for other in node.producers if other not in nodes), None):
-                raise GeError(f"{node} reads {stranger}, which is not in {self}")
-            for name, source, desc in zip(node.input_names, node.inputs, node.input_descs, strict=True):
-                new.add_input(name, source and Port(nodes[source.node], source.slot), desc.copy())
-            new.output_names = list(node.output_names)
-            new.output_descs = [desc.copy() for desc in node.output_descs]
+            for producer in node.producers:
+                if producer not in nodes:
+                    raise GeError(f"{node} reads {producer}, which is not in {self}")
+            new.inputs = [None] * len(node.inputs)
+            for slot, source in enumerate(node.inputs):
+                if source is not None:
+                    new.connect(slot, Port(nodes[source.node], source.slot))
+            new.input_names, new.output_names = list(node.input_names), list(node.output_names)
+            new.input_descs = [desc if shares_descs else desc.copy() for desc in node.input_descs]
+            new.output_descs = [desc if shares_descs else desc.copy() for desc in node.output_descs]
             if node.control_inputs:
                 new.set_control_inputs(nodes[other] for other in node.control_inputs)
             new.subgraphs = [graphs[graph] for graph in node.subgraphs]

@@ -22,7 +22,8 @@ def run_order(nodes: Iterable[Node]) -> list[Node]:
     """`nodes` with each after its producers, and otherwise in the order given."""
     done: dict[Node, None] = {}
     for root in nodes:
-        if root in done:
+        if all(map(done.__contains__, root.producers)):
+            done[root] = None
             continue
         path = {root: iter(root.producers)}
         stack = [root]

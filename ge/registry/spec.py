@@ -46,7 +46,7 @@ class Spec:
     @property
     def is_static(self) -> bool:
         """Whether the type and every dim are known."""
-        return self.dtype is not DataType.DT_UNDEFINED and min(self.shape, default=0) >= 0
+        return self.dtype is not DataType.DT_UNDEFINED and (not self.shape or min(self.shape) >= 0)
 
     @property
     def dims(self) -> tuple[int, ...]:
@@ -62,7 +62,7 @@ class Spec:
     @property
     def size(self) -> int:
         """The number of elements, or -1 if that is unknown."""
-        return math.prod(self.shape) if 0 in self.shape or min(self.shape, default=0) >= 0 else -1
+        return math.prod(self.shape) if not self.shape or min(self.shape) >= 0 or 0 in self.shape else -1
 
     @property
     def nbytes(self) -> int:

@@ -20,6 +20,7 @@ from ..devices.numpy import NumpyDevice
 from ..formats.weights import attach_weights
 from ..graph import Graph, Node, Tensor
 from ..graph.casting import cast
+from ..graph.collector import collector_paused
 from ..graph.dtypes import Array
 from ..graph.node import VARIABLE_TYPES
 from . import feeding
@@ -49,6 +50,7 @@ class Runner:
         self.options = {**options, "ge.run.device": device_name(options)}
         self.settings = settings_of(options)
         self.device = find_device(device_name(options))(self.options)
+        self._is_numpy = type(self.device) is NumpyDevice
         self.plan = lru_cache(_CACHED_PLANS)(self._plan)
         self._variables = variables or Variables()
         self._observed = observed
@@ -91,7 +93,7 @@ class Runner:
         return graph
 
     def _inferred(self, signature: Signature | None) -> tuple[Graph, Inference]:
-        graph = self._runnable.copy()
+        graph = self._runnable._copy(shares_descs=self._is_numpy and not self.settings.float64)
         if signature is not None:
             feeding.declare_inputs(graph, signature)
         inference = Inference(self.settings, check_types=True).visit(graph)
@@ -100,9 +102,10 @@ class Runner:
             inference = Inference(self.settings).visit(compute_in_float64(graph))
         return graph, inference
 
+    @collector_paused()
     def _plan(self, signature: Signature) -> Plan:
         self.check()
-        if type(self.device) is not NumpyDevice:
+        if not self._is_numpy:
             # Any other device gives each of the user's nodes a meaning of its own, so none is optimised away.
             return self.device._planner(self.settings).plan(self.compile(signature))
         optimiser = self._optimiser if self.settings.optimise else None
@@ -114,11 +117,12 @@ class Runner:
         return Optimiser(self._observed, has_state)
 
     @cached_property
+    @collector_paused()
     def _runnable(self) -> Graph:
         """The part of compiling that no input affects."""
         check_supported(self.graph)
         self.device._check(self.graph)
-        graph = remove_dead_nodes(self.graph.copy())
+        graph = remove_dead_nodes(self.graph._copy(shares_descs=True))
         attach_weights(graph, self.options.get("ge.run.weightsDir"), self.options.get("ge.exec.value_bins"))
         return graph
 

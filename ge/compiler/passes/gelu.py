@@ -29,7 +29,8 @@ _TOLERANCE = 3e-7  # constants are rounded to float32, and no further
 
 def recognise_gelu(rewriter: Rewriter) -> None:
     for gate in rewriter.nodes(*_ARGUMENTS):
-        if (x := _variable(rewriter, gate)) is None:
+        reader = rewriter.sole_reader(gate)
+        if reader is None or reader.type not in ("Add", "Adds") or (x := _variable(rewriter, gate)) is None:
             continue
         node: Node | None = gate
         for _ in range(_DEPTH):

@@ -143,6 +143,8 @@ class Rewriter:
             self._free.remove(node)
             self._counts[node.type] -= 1
         self.site(node).outputs = self.inference.outputs[node] = self.inference.outputs[last]
+        # Like a new node it waits for its first reader, lest it pull its new inputs ahead of others.
+        self.graph._nodes[node] = self.graph._nodes.pop(node)
         self._is_ordered = False
         self.replace(Port(last), Port(node))
 

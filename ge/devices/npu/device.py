@@ -7,7 +7,8 @@ from typing import Any
 from ...compiler import storage
 from ...compiler.binding import read_only
 from ...compiler.inference import Inference
-from ...compiler.plan import Plan, Planner, Step, fastest_kernel
+from ...compiler.plan import Plan, Planner, fastest_kernel
+from ...compiler.step import Step
 from ...error import GeError, did_you_mean
 from ...graph import Graph, Placement, Port, Tensor
 from ...graph.dtypes import Array

@@ -1,0 +1,92 @@
+"""What each node costs: to run when its tensors are tiny, and to load and compile among 100,000."""
+
+import gc
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import ge
+from ge.graph import Port
+from ge.registry.nodes import make_node
+from ge.session.runner import Runner
+
+from .contestants import ONNX_RUNTIME, PYTORCH, data_nodes, ge_run, onnx_model, onnx_runtime, pytorch
+from .harness import Bench
+
+_ADDS = 1000
+_SIZES = (10_000, 100_000)
+_STAGES = ("load", "check", "first run")
+_INPUTS = [np.float32([1, 2, 3, 4]), np.float32([0.5, -0.25, 0.125, 1])]
+
+
+def run(bench: Bench) -> None:
+    if bench.wants(name := "1,000 chained Adds on tiny tensors"):
+        _race_adds(bench, name)
+    if bench.wants("Time a node, 100,000 nodes over 10,000"):
+        _compare_sizes(bench)
+
+
+def _race_adds(bench: Bench, name: str) -> None:
+    from onnx import helper
+
+    graph = ge.Graph("adds")
+    total, term = data_nodes(graph, _INPUTS)
+    for index in range(_ADDS):
+        total = Port(graph.add_node(make_node("Add", f"add{index}", [total, term])))
+    names = ["x0", *(f"sum{index}" for index in range(1, _ADDS)), "y"]
+    nodes = [helper.make_node("Add", [names[at], "x1"], [names[at + 1]]) for at in range(_ADDS)]
+
+    def eager(total, term):
+        for _ in range(_ADDS):
+            total = total + term
+        return total
+
+    peers = {
+        ONNX_RUNTIME: onnx_runtime(onnx_model(nodes, _INPUTS), _INPUTS, bench.threads),
+        PYTORCH: pytorch(eager, _INPUTS, bench.threads),
+    }
+    bench.race(name, ge_run(graph.set_outputs([total]), _INPUTS, bench.threads), peers, target=1)
+
+
+def _compare_sizes(bench: Bench) -> None:
+    """Linear growth keeps the time for a node the same, and quadratic growth would make it tenfold."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder) / f"{size}.air" for size in _SIZES]
+        for size, path in zip(_SIZES, paths, strict=True):
+            ge.save(_layers(size), path)
+        small = np.median([_stages(paths[0]) for _ in range(3)], axis=0)
+        large = _stages(paths[1])
+    for stage, *times in zip(_STAGES, small, large, strict=True):
+        seconds = {f"{size:,} nodes": float(each) for size, each in zip(_SIZES, times, strict=True)}
+        growth = (times[1] / _SIZES[1]) / (times[0] / _SIZES[0])
+        name = f"Time a node, 100,000 nodes over 10,000: {stage}"
+        bench.record(name, growth, target=1.5, at_most=True, seconds=seconds)
+
+
+def _layers(size: int) -> ge.Graph:
+    """A deep graph with work for the passes, and with an input that a fifth of its nodes read."""
+    graph = ge.Graph("layers")
+    y, scale = data_nodes(graph, _INPUTS)
+
+    def add(type: str, *inputs: Port, **attrs: object) -> Port:
+        return Port(graph.add_node(make_node(type, f"{type}{layer}", inputs, attrs)))
+
+    for layer in range(size // 5):
+        bias = add("Const", value=_INPUTS[0] / (layer + 1))
+        y = add("Identity", add("Mul", add("Tanh", add("Add", y, bias)), scale))
+    return graph.set_outputs([y])
+
+
+def _stages(path: Path) -> list[float]:
+    gc.collect()
+    marks = [time.perf_counter()]
+    graph = ge.load(path)
+    marks.append(time.perf_counter())
+    runner = Runner(graph, {"ge.run.device": "numpy"})
+    runner.check()
+    marks.append(time.perf_counter())
+    runner.run(_INPUTS)
+    marks.append(time.perf_counter())
+    return list(np.diff(marks))

@@ -1,0 +1,116 @@
+"""Real models against ONNX Runtime and PyTorch: warm, on the npu device, and from a cold process."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import ge
+
+from .contestants import ONNX_RUNTIME, PYTORCH, ge_run, onnx_runtime, pytorch
+from .harness import OURS, Bench, Contestant
+from .models import MODELS, Model, Size
+
+# The title, the model, the size of its inputs, and the target against the fastest peer.
+_ROWS = [
+    ("MiniLM 8x128", "all-MiniLM-L6-v2", (8, 128), 0.8),
+    ("distilgpt2 1x128", "distilgpt2", (1, 128), 0.8),
+    ("ViT-base", "vit-base", (1, 3, 224, 224), 0.8),
+    ("ResNet-50", "resnet-50", (1, 3, 224, 224), 0.6),
+]
+_FORCE_FP16 = {"ge.run.device": "npu", "ge.exec.precision_mode": "force_fp16"}
+
+
+def run(bench: Bench) -> None:
+    for title, name, size, target in _ROWS:
+        rows = [f"{title}, {part}" for part in ("warm", "npu over numpy", "whole process", "from cold")]
+        warm, npu, whole, cold = map(bench.wants, rows)
+        if not (warm or npu or whole or cold):
+            continue
+        model = MODELS[name]
+        graph, inputs = ge.load(model.path()), list(model.inputs(size).values())
+        ours = ge_run(graph, inputs, bench.threads)
+        if warm:
+            peers = {
+                ONNX_RUNTIME: onnx_runtime(model.path(), inputs, bench.threads),
+                PYTORCH: pytorch(model.torch_module(), inputs, bench.threads),
+            }
+            bench.race(rows[0], ours, peers, target=target, tolerance=1e-4)
+            del peers
+        if npu:
+            _time_npu(bench, rows[1], ours, ge_run(graph, inputs, bench.threads, _FORCE_FP16))
+        if whole:
+            _time_command(bench, rows[2], ours, graph, inputs)
+        if cold:
+            _time_cold_starts(bench, rows[3], model, size)
+
+
+def _time_npu(bench: Bench, name: str, numpy: Contestant, npu: Contestant) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ge.GeWarning)  # an attention mask overflows float16 by design
+        seconds = bench.medians({"npu": npu, "numpy": numpy})
+    bench.record(name, seconds["npu"] / seconds["numpy"], target=4, at_most=True, seconds=seconds)
+
+
+def _time_command(
+    bench: Bench, name: str, ours: Contestant, graph: ge.Graph, inputs: list[np.ndarray]
+) -> None:
+    """The seconds that `ge-run model.air` takes beyond one warm run, once its kernels are cached."""
+    with tempfile.TemporaryDirectory() as folder:
+        ge.save(graph, Path(folder) / "model.air")
+        np.savez(Path(folder) / "inputs.npz", **{f"input_{at}": x for at, x in enumerate(inputs)})
+        command = [Path(sys.executable).with_name("ge-run"), "model.air", "-i", "inputs.npz"]
+        command += ["--device", "numpy", "-O", f"ge.run.threads={bench.threads}"]
+        times = []
+        for _ in range(4):
+            started = time.perf_counter()
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+            times.append(time.perf_counter() - started)
+    seconds = {"process": float(np.median(times[1:])), **bench.medians({"warm run": ours})}
+    extra = seconds["process"] - seconds["warm run"]
+    bench.record(name, extra, "s", target=3, at_most=True, seconds=seconds)
+
+
+def _time_cold_starts(bench: Bench, name: str, model: Model, size: Size) -> None:
+    for contestant in (OURS, ONNX_RUNTIME, PYTORCH):
+        arguments = json.dumps([contestant, model.name, size, bench.threads])
+        command = [sys.executable, "-m", __name__, arguments]
+        report = subprocess.run(command, check=True, capture_output=True).stdout
+        load, first_run, peak = json.loads(report.splitlines()[-1])
+        bench.record(
+            f"{name}: {contestant}", peak / 2**20, "MiB", seconds={"load": load, "first run": first_run}
+        )
+
+
+def _cold_start(contestant: str, name: str, size: Size, threads: int) -> tuple[float, float, int]:
+    """In a new process: the seconds to import and load, those of the first run, and the peak bytes."""
+    model = MODELS[name]
+    inputs = list(model.inputs(tuple(size)).values())
+    started = time.perf_counter()
+    if contestant == OURS:
+        call = ge_run(ge.load(model.path()), inputs, threads)
+    elif contestant == ONNX_RUNTIME:
+        call = onnx_runtime(model.path(), inputs, threads)
+    else:
+        call = pytorch(model.torch_module(), inputs, threads)
+    loaded = time.perf_counter()
+    call()
+    return loaded - started, time.perf_counter() - loaded, _peak_bytes()
+
+
+def _peak_bytes() -> int:
+    # On Linux, getrusage would count the peak of the process that started this one.
+    if (status := Path("/proc/self/status")).exists():
+        return 1024 * int(status.read_text().split("VmHWM:")[1].split()[0])
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+if __name__ == "__main__":
+    print(json.dumps(_cold_start(*json.loads(sys.argv[1]))))

@@ -1,0 +1,26 @@
+import gc
+import sys
+
+import numpy as np
+
+from ge import DataType
+from ge.session.runner import Runner
+
+from ..build import apply, const, data, graph
+
+
+def test_runs_with_ever_new_shapes_do_not_grow_memory():
+    """Each plan folds a constant of its own, and shares another with the rest."""
+    x = data("x", [-1])
+    count = apply("Cast", apply("Shape", x), dst_type=DataType.DT_FLOAT)
+    weights = apply("Mul", apply("Neg", const(np.ones((300, 1), np.float32))), count)
+    runner = Runner(graph([x], [apply("Add", apply("Add", x, x), weights)]), {"ge.run.kernels": "reference"})
+
+    def blocks_after(sizes):
+        for size in sizes:
+            runner.run([np.zeros(size, np.float32)])
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    settled = blocks_after(range(1, 50))
+    assert blocks_after(range(50, 450)) - settled < 400  # fewer than one object a run
