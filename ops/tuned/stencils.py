@@ -69,7 +69,7 @@ def tune_avg_pool(site: Site, reference: Kernel) -> Kernel | None:
     if (cells := pooling.windows[0].kernel * pooling.windows[1].kernel) > _MOST_AVERAGED:
         return None
     channels = pooling.image.dims(x)[1]
-    weights, bias = np.ones(channels * cells, np.float32), np.zeros(channels, np.float32)
+    weights, bias = np.ones(channels * cells, np.float32), np.full(channels, -0.0, np.float32)
     weigh = _weigher(site, pooling, pooling.divisors(site))
     return lambda x: (weigh(x, weights, bias),)
 
@@ -178,7 +178,7 @@ def _weighted_sums(
         factors = address(weights, channel * taps.size)
         for row in range(height):
             for at in range(0, width, LANES):
-                total = filled(0)
+                total = filled(-0.0)  # the only start that keeps a sum of negative zeros negative
                 for tap in range(taps.size):
                     cells = load(address(room, row * pitch + at + taps[tap]), 0, LANES)
                     total = _multiply_add(cells, factors[tap], total)

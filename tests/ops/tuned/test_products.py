@@ -138,3 +138,9 @@ def test_convolutions_of_several_blocks(dtype, kernel, stride, formats):
     )
     attrs = convolution([stride] * 2, pads=[kernel // 2] * 4, format=formats[0])
     assert_as_reference("Conv2D", x, filter, whole(20), **attrs)
+
+
+@pytest.mark.parametrize("op", ["MaxPoolV3", "AvgPoolV2"])
+@pytest.mark.parametrize("value", [-0.0, 2.0**-140])
+def test_pools_keep_negative_zeros_and_subnormals(op, value):
+    assert_as_reference(op, np.full((1, 2, 4, 40), value, f32), ksize=[1, 1, 2, 2], strides=[1, 1, 2, 2])
