@@ -1,6 +1,7 @@
 """`ge-run compare`: judge tensor files or dumps against golden ones."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -12,15 +13,22 @@ from .tensor_options import bare_file_options, step_options
 from .terminal import complain, json_option, progress, say, say_json
 
 
+def tolerance_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags that say how close is close enough, under the names that `compare` takes."""
+    choice = click.Choice(STANDARDS, case_sensitive=False)
+    standard = click.option("--standard", type=choice, help="Default: mixed.")
+    rtol = click.option("--rtol", type=float, help="Every element must be within atol + rtol * |golden|.")
+    atol = click.option("--atol", type=float, help="Of these two, the one left out is 0.")
+    return standard(rtol(atol(command)))
+
+
 @click.command()
 @click.argument("actual")
 @click.argument("golden")
 @click.option("--graph", metavar="GRAPH", help="The graph, which gives bare files their types and shapes.")
 @bare_file_options
 @step_options
-@click.option("--standard", type=click.Choice(STANDARDS, case_sensitive=False), help="Default: mixed.")
-@click.option("--rtol", type=float, help="Every element must be within atol + rtol * |golden|.")
-@click.option("--atol", type=float, help="Of these two, the one left out is 0.")
+@tolerance_options
 @click.option(
     "--precision", metavar="TYPE", help="Judge floats as this type, or hf32. Default: the coarser side's."
 )

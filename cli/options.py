@@ -6,8 +6,11 @@ from typing import Any
 
 import click
 
-from ge.graph import Shape
+from ge.formats.graph_file import load
+from ge.graph import Graph, Shape
 from ge.graph.shape import parse_shape
+from ge.session.feeding import reshape_inputs
+from ge.session.options import checked
 
 # Each flag stands for a session option.
 _SESSION_FLAGS = {
@@ -76,13 +79,23 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
     return files(shape_option(seed(command)))
 
 
+def load_for_inputs(path: str, shapes: dict[str, Shape], seed: int | None) -> tuple[Graph, Any]:
+    """The graph as `input_options` have it, and with a seed the function that makes up its inputs."""
+    graph = load(path)
+    reshape_inputs(graph, shapes)
+    if seed is None:
+        return graph, None
+    from ge.session.random_data import fill_stripped_weights, random_inputs
+
+    fill_stripped_weights(graph, seed)
+    return graph, random_inputs(graph, seed)
+
+
 def session_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the flags that choose and set up a device. The command gets them as one checked dict, `options`."""
 
     @functools.wraps(command)
     def gather(*, options: dict[str, str], **arguments: Any) -> None:
-        from ge.session.options import checked
-
         for flag, (key, _, _) in _SESSION_FLAGS.items():
             if flag == "precision_mode" and arguments[flag] in _PRECISION_MODES_V2:
                 key += "_v2"

@@ -11,17 +11,15 @@ import click
 import numpy as np
 
 from ge.compiler.executor import NodeRun, Watcher
-from ge.formats.graph_file import load
 from ge.graph import Graph, Shape, Tensor, dtypes, format_tensor
 from ge.graph.casting import widen
 from ge.graph.shape import describe
 from ge.session.dumping import RunDump
-from ge.session.feeding import reshape_inputs
 from ge.session.inputs import read_inputs
 from ge.session.profile import Profile
 from ge.session.runner import Runner
 
-from .options import input_options, plugin_option, session_options
+from .options import input_options, load_for_inputs, plugin_option, session_options
 from .terminal import json_option, progress, say, say_json, say_table
 
 _VALUES_SHOWN = 8
@@ -65,14 +63,7 @@ def command(
 
     With neither -i nor --random, the inputs are <graph name>_input_<i>.bin beside GRAPH.
     """
-    graph = load(path)
-    reshape_inputs(graph, shapes)
-    fill = None
-    if seed is not None:
-        from ge.session.random_data import fill_stripped_weights, random_inputs
-
-        fill_stripped_weights(graph, seed)
-        fill = random_inputs(graph, seed)
+    graph, fill = load_for_inputs(path, shapes, seed)
     if float64:
         options["ge.run.float64"] = "1"
     runner = Runner(graph, options, observed=lambda node: dump == "all")
@@ -82,7 +73,7 @@ def command(
     with ExitStack() as stack:
         watchers: list[Watcher] = [profile] if trace else []
         if dump != "none":
-            read = [path, *input_paths, *([golden] if golden else [])]
+            read: list[str | Path] = [path, *input_paths, *filter(None, [golden])]
             run_dump = stack.enter_context(RunDump(folder, graph, runner.options, read))
             watchers += [run_dump.watch] if dump == "all" else []
         outputs, findings = _run(runner, inputs, watchers)

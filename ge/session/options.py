@@ -128,6 +128,11 @@ def device_name(options: Mapping[str, str]) -> str:
     return options.get("ge.run.device") or os.environ.get("GE_RUN_DEVICE") or "numpy"
 
 
+def without_npu_options(options: Mapping[str, str]) -> dict[str, str]:
+    """The options for a run of the same graph on the numpy device."""
+    return {key: value for key, value in options.items() if key not in _NPU_ONLY} | {"ge.run.device": "numpy"}
+
+
 def warn_of_npu_options(options: Mapping[str, str]) -> None:
     if device_name(options) == "numpy" and (unused := [key for key in options if key in _NPU_ONLY]):
         advice = "choose the npu device with ge.run.device=npu or --device npu"

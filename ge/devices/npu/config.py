@@ -48,6 +48,11 @@ class Config:
     capacity: int | None
     reuses_memory: bool
 
+    @property
+    def kept_lines(self) -> list[str]:
+        """What is kept, as the lines of a keep-dtype file."""
+        return [*sorted(_TYPE_PREFIX + type for type in self.kept_types), *sorted(self.kept_names)]
+
     @classmethod
     def of(cls, options: Mapping[str, str]) -> "Config":
         chip = find_chip(options.get("ge.socVersion") or DEFAULT_CHIP)

@@ -1,0 +1,170 @@
+"""Finding the nodes that must keep their declared type for the npu device's outputs to be right."""
+
+import itertools
+import os
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from ..devices.npu import marks
+from ..devices.npu.config import Config
+from ..devices.npu.findings import Finding, collect_findings
+from ..error import GeError
+from ..formats.atomic import atomic_write
+from ..graph import Graph, Tensor
+from ..session import feeding
+from ..session.options import without_npu_options
+from ..session.runner import Runner
+from .comparison import compare
+
+_HALF_TYPES = ("float16", "bfloat16")
+_LOSSES = ("overflow", "constant", "integers")  # the findings that keeping a node can mend
+_MOST_HINTED_TRIALS = 12  # each names only the first overflow, so after a few, halving is quicker
+
+
+@dataclass(frozen=True)
+class KeptNodes:
+    """The outcome of a search. A set that was `found` has been run, and has passed."""
+
+    outcome: Literal["none_needed", "found", "none_enough"]
+    reasons: Mapping[str, str]  # for each node, in run order
+    narrowed: int  # how many nodes the device would narrow
+    runs: int
+    failure: str | None = None  # with no node kept; or with all kept, if that is not enough
+    is_minimal: bool = True  # false if the runs ran out before every node had been tried on its own
+
+
+@dataclass(frozen=True)
+class _Trial:
+    failure: str | None
+    losses: Sequence[Finding]
+
+    def reason_for(self, name: str) -> str:
+        loss = next((finding for finding in self.losses if name in finding.nodes), None)
+        return loss.message if loss else f"without it, {self.failure}"
+
+
+def find_kept_nodes(
+    graph: Graph,
+    inputs: Sequence[Any],
+    options: Mapping[str, str],
+    tolerance: Mapping[str, Any],
+    most_runs: int,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> KeptNodes:
+    """Search, on top of what `options` keep already. `tolerance` holds arguments of `compare`."""
+    with tempfile.TemporaryDirectory() as folder:
+        trials = _Trials(graph, inputs, options, tolerance, Path(folder) / "keep.txt")
+        candidates = trials.narrowed_nodes()
+        baseline = trials.run(())
+        if baseline.failure is None:
+            return KeptNodes("none_needed", {}, len(candidates), trials.count)
+        kept = _follow_findings(trials, baseline, candidates)
+        if kept is None and (failure := trials.run(candidates).failure) is not None:
+            return KeptNodes("none_enough", {}, len(candidates), trials.count, failure)
+        reasons, is_minimal = _shrink(trials, kept or candidates, most_runs, progress)
+        return KeptNodes("found", reasons, len(candidates), trials.count, baseline.failure, is_minimal)
+
+
+def write_keep_list(path: str | os.PathLike[str], names: Iterable[str], options: Mapping[str, str]) -> None:
+    """Write the file that `--keep-dtype` and ATC take: what `options` keep already, and then `names`."""
+    lines = dict.fromkeys([*Config.of(options).kept_lines, *names])
+    with atomic_write(path) as file:
+        file.write("".join(f"{line}\n" for line in lines).encode())
+
+
+class _Trials:
+    """Runs of the npu device with different nodes kept, each judged against the float64 run."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        inputs: Sequence[Any],
+        options: Mapping[str, str],
+        tolerance: Mapping[str, Any],
+        list_file: Path,
+    ) -> None:
+        self._graph, self._inputs, self._list_file = graph, inputs, list_file
+        self._options = {**options, "ge.run.device": "npu"}
+        narrowest = "bfloat16" if Config.of(options).mode.endswith("precision_bf16") else "float16"
+        self._tolerance = {**tolerance, "precision": tolerance.get("precision") or narrowest}
+        self._golden = self._outputs({**without_npu_options(options), "ge.run.float64": "1"})
+        if not self._golden:
+            raise GeError(f"{graph} has no outputs to judge")
+        self._done: dict[frozenset[str], _Trial] = {}
+
+    @property
+    def count(self) -> int:
+        return len(self._done)
+
+    def narrowed_nodes(self) -> list[str]:
+        """The user's nodes that run in a half type, less those whose name no line of a file can hold."""
+        compiled = Runner(self._graph, self._options).compile(feeding.take(self._inputs)[1])
+        nodes = (node for node in compiled.get_all_nodes() if marks.INSERTED not in node.attrs)
+        names = dict.fromkeys(node.name for node in nodes if node.attrs.get(marks.PRECISION) in _HALF_TYPES)
+        return [name for name in names if name.strip().splitlines() == [name]]
+
+    def run(self, kept: Iterable[str]) -> _Trial:
+        if (key := frozenset(kept)) not in self._done:
+            write_keep_list(self._list_file, key, self._options)
+            with collect_findings() as findings:
+                failure = self._failure({**self._options, "ge.run.keepDtype": str(self._list_file)})
+            self._done[key] = _Trial(failure, [finding for finding in findings if finding.kind in _LOSSES])
+        return self._done[key]
+
+    def _failure(self, options: Mapping[str, str]) -> str | None:
+        try:
+            outputs = self._outputs(options)
+        except GeError as error:
+            # Such as an index that an overflow put out of range.
+            return f"the run fails: {error}"
+        comparison = compare(outputs, self._golden, **self._tolerance)
+        failed = next((result for result in comparison.tensors if not result.passed), None)
+        return failed and f"{failed.name} fails: {failed.verdict.reason}"
+
+    def _outputs(self, options: Mapping[str, str]) -> list[Tensor]:
+        # A RefData is written to, and every run must start from the same values.
+        return Runner(self._graph, options).run([np.array(each) for each in self._inputs])
+
+
+def _follow_findings(trials: _Trials, trial: _Trial, candidates: Sequence[str]) -> list[str] | None:
+    """Keep whatever overflows until nothing does. None if that alone does not mend the outputs."""
+    kept: set[str] = set()
+    for _ in range(_MOST_HINTED_TRIALS):
+        named = {name for finding in trial.losses for name in finding.nodes}.intersection(candidates)
+        if named <= kept:
+            break
+        kept |= named
+        if (trial := trials.run(kept)).failure is None:
+            return [name for name in candidates if name in kept]
+    return None
+
+
+def _shrink(
+    trials: _Trials, passing: Sequence[str], most_runs: int, progress: Callable[[int, int], None]
+) -> tuple[dict[str, str], bool]:
+    """Drop ever smaller runs of nodes from a set that passes, wherever it still passes without them.
+
+    Large runs go first, so that a search which is cut short has dropped what is cheapest to drop.
+    """
+    kept = dict.fromkeys(passing, "it was not tried on its own before the runs ran out")
+    pending = deque([passing])
+    for done in itertools.count():
+        if not pending or trials.count >= most_runs:
+            break
+        progress(done, done + sum(2 * len(group).bit_length() - 1 for group in pending))
+        group = pending.popleft()
+        trial = trials.run(kept.keys() - group)
+        if trial.failure is None:
+            for name in group:
+                del kept[name]
+        elif len(group) == 1:
+            kept[group[0]] = trial.reason_for(group[0])
+        else:
+            pending += [group[: len(group) // 2], group[len(group) // 2 :]]
+    return kept, not pending
