@@ -10,6 +10,7 @@ from ..graph.node import CONST_TYPES
 from . import ge_ir_pb2 as ir
 from . import outline_pb2 as outline
 from .modeldef.reader import read_model
+from .onnx_model import ONNX_START
 from .text import decode_text, encoding_of
 
 _HEAD_BYTES = 65536
@@ -47,9 +48,10 @@ def _read_by_content(data: bytes) -> Graph:
         if b"manifest.json" in data:
             raise UnsupportedError(f"this is a compiled package (.om2), which ge-run cannot read. {_INSTEAD}")
         raise GeError("this is a zip archive, such as an .npz or a PyTorch checkpoint, not a graph file")
-    if data.startswith(b"\x08"):
-        # An ONNX model opens with `ir_version`, a number in field 1, where a ModelDef has a string.
-        return _read_onnx(data)
+    if data.startswith(ONNX_START):
+        raise UnsupportedError(
+            "this looks like an ONNX model, which can be read from a file but not from a pipe"
+        )
     head = data[:_HEAD_BYTES].decode(encoding_of(data), errors="replace")
     if not _CONTROL_CHARACTER.search(head, 0, 1024) and (graph := _read_text(data, head)):
         return graph
@@ -57,10 +59,6 @@ def _read_by_content(data: bytes) -> Graph:
     if not model.graph:
         raise GeError("this is not a graph file: it holds no graph")
     return read_model(model)
-
-
-def _read_onnx(data: bytes) -> Graph:
-    raise UnsupportedError("this looks like an ONNX model, not a GE graph")
 
 
 def _read_text(data: bytes, head: str) -> Graph | None:

@@ -20,10 +20,11 @@ _BYTES_A_NODE = 8192  # generous for all that is not a weight
 def load(path: str | os.PathLike[str]) -> Graph:
     """Read a graph file, whose kind is recognised by its content."""
     from .containers import read_graph
+    from .onnx_model import is_onnx, read_onnx
 
     try:
         with collector_paused():
-            graph = read_graph(_read(Path(path)))
+            graph = read_onnx(Path(path)) if is_onnx(Path(path)) else read_graph(_read(Path(path)))
     except GeError as error:
         raise located(os.fspath(path), error) from None
     for member in graph.walk():

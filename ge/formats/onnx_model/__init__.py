@@ -1,0 +1,32 @@
+"""Importing ONNX models. Everything below this module needs the `onnx` extra."""
+
+from pathlib import Path
+
+from ...error import GeError
+from ...graph import Graph
+
+# An ONNX model opens with `ir_version`, a number in field 1, where a ModelDef has a string.
+ONNX_START = b"\x08"
+
+
+def is_onnx(path: Path) -> bool:
+    """Only the start is read, since the importer leaves a model's weights on disk until it needs them."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return file.read(len(ONNX_START)) == ONNX_START
+    except (OSError, ValueError):
+        return False
+
+
+def read_onnx(path: Path) -> Graph:
+    """The GE graph that computes what the ONNX model in this file does."""
+    try:
+        import onnx  # noqa: F401
+    except ImportError:
+        raise GeError("this is an ONNX model, and reading one needs: pip install 'ge-run[onnx]'") from None
+    from .importer import import_model
+    from .parsing import parse_model
+
+    return import_model(parse_model(path), path)

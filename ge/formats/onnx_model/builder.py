@@ -1,0 +1,269 @@
+"""Building a GE graph node by node, knowing the type and shape of each value as it is made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ...compiler.inference import Inference
+from ...error import GeError, UnsupportedError
+from ...graph import DataType, Format, Graph, Node, Port, Tensor, dtypes
+from ...graph.casting import cast
+from ...graph.node import CONST_TYPES
+from ...registry import Spec
+from ...registry.nodes import make_node
+from .names import Names
+
+# A subgraph gets its own copy of an outer constant up to this size, so that shape rules can read it.
+_COPIED_ELEMENTS = 64
+
+Dim: TypeAlias = "int | Value"  # a length: an int where it is known, and else an int64 scalar
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """A tensor of the graph being built. Arithmetic on it adds nodes, and a Python number takes its type."""
+
+    builder: "Builder"
+    port: Port
+    spec: Spec
+
+    @property
+    def dtype(self) -> DataType:
+        return self.spec.dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The dims, with -1 for those that only a run will tell."""
+        if not self.spec.has_rank:
+            raise UnsupportedError("the rank of an input is not known before the run: declare the shapes")
+        return self.spec.shape
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def known(self) -> list[Any] | None:
+        """The elements, if they are known before the run."""
+        return None if self.spec.value is None else self.spec.values()
+
+    def axis(self, axis: int) -> int:
+        """`axis` counted from the front."""
+        if not -self.rank <= axis < self.rank:
+            raise GeError(f"axis is {axis}, but the input has rank {self.rank}")
+        return axis % self.rank
+
+    def dim(self, axis: int) -> Dim:
+        if self.spec.has_rank and self.shape[self.axis(axis)] >= 0:
+            return self.shape[axis]
+        return self.dims().take(axis)
+
+    def dims(self) -> "Value":
+        return self.op("Shape", dtype=DataType.DT_INT64)
+
+    def op(self, type: str, *others: Any, **attrs: Any) -> "Value":
+        """Apply a GE operator whose first input this is."""
+        return self.builder.op(type, self, *others, **attrs)
+
+    def like(self, value: Any) -> "Value":
+        """`value`, made a constant of this type if it is not in the graph yet."""
+        return value if isinstance(value, Value) else self.builder.const(value, self.dtype)
+
+    def cast(self, dtype: DataType) -> "Value":
+        return self if dtype is self.dtype else self.op("Cast", dst_type=dtype)
+
+    def widened(self) -> "Value":
+        """In float32 if it is of a narrower float type, so that a result of several nodes rounds once."""
+        return self.cast(dtypes.widened(self.dtype))
+
+    def reshape(self, shape: "Sequence[Dim] | Value") -> "Value":
+        return self.op("Reshape", shape if isinstance(shape, Value) else self.builder.vector(shape))
+
+    def scalar(self) -> "Value":
+        return self if self.spec.shape == () else self.reshape([])
+
+    def unsqueeze(self, *axes: int) -> "Value":
+        return self.op("Unsqueeze", axes=axes) if axes else self
+
+    def squeeze(self, *axes: int) -> "Value":
+        return self.op("Squeeze", axis=axes) if axes else self
+
+    def take(self, indices: Any, axis: int = 0) -> "Value":
+        return self.op("GatherV2", indices, axis, negative_index_support=True)
+
+    def slice(self, start: int, stop: int | None, axis: int = 0) -> "Value":
+        return self.op("StridedSliceV2", [start], [2**63 - 1 if stop is None else stop], [axis])
+
+    def where(self, chosen: "Value", otherwise: Any) -> "Value":
+        return self.op("SelectV2", chosen, chosen.like(otherwise))
+
+    def clip(self, low: Any, high: Any) -> "Value":
+        return self.op("ClipByValue", self.like(low), self.like(high))
+
+    def __add__(self, other: Any) -> "Value":
+        return self.op("Add", self.like(other))
+
+    def __sub__(self, other: Any) -> "Value":
+        return self.op("Sub", self.like(other))
+
+    def __rsub__(self, other: Any) -> "Value":
+        return self.like(other) - self
+
+    def __mul__(self, other: Any) -> "Value":
+        return self.op("Mul", self.like(other))
+
+    def __truediv__(self, other: Any) -> "Value":
+        return self.op("RealDiv", self.like(other))
+
+    def __floordiv__(self, other: Any) -> "Value":
+        return self.op("FloorDiv", self.like(other))
+
+    def __lt__(self, other: Any) -> "Value":
+        return self.op("Less", self.like(other))
+
+    def __ge__(self, other: Any) -> "Value":
+        return self.op("GreaterEqual", self.like(other))
+
+    def __and__(self, other: "Value") -> "Value":
+        return self.op("LogicalAnd", other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+class Builder:
+    """Adds nodes to one graph. New nodes are named after `prefix`, the ONNX node being imported."""
+
+    def __init__(self, name: str, names: Names) -> None:
+        self.graph = Graph(name)
+        self.names = names
+        self.prefix = name
+        self.made: list[Node] = []
+        self._inference = Inference()
+        self._arguments: list[Value] = []  # what the parent node is given, shared by all its subgraphs
+        self._own_arguments = 0  # the first ones, which a loop changes from turn to turn
+        self._data: dict[int, Value] = {}
+        self._locals: dict[Port, Value] = {}
+
+    def node(
+        self,
+        type: str,
+        /,
+        *inputs: Any,
+        format: Format | None = None,
+        output_count: int = 0,
+        subgraphs: Sequence[Graph] = (),
+        **attrs: Any,
+    ) -> list[Value]:
+        """Add a node, and return all its outputs.
+
+        An input is a `Value`, None, a tuple of values for a dynamic port, or integers for an int64 constant.
+        `format` labels the inputs and the output that have as many axes as it names.
+        """
+        ports = [[*map(self._port, each)] if isinstance(each, tuple) else self._port(each) for each in inputs]
+        name = self.names.fresh(f"{self.prefix}/{type}")
+        node = make_node(type, name, ports, attrs, output_counts=[output_count], subgraphs=subgraphs)
+        if format is not None:
+            node.output_descs[0].format = format
+            for port, desc in zip(node.inputs, node.input_descs, strict=True):
+                if port and len(self._inference[port].shape) == len(format.name.removeprefix("FORMAT_")):
+                    desc.format = format
+        return self._add(node)
+
+    def op(self, type: str, *inputs: Any, **attrs: Any) -> Value:
+        """Add a node, and return its first output."""
+        return self.node(type, *inputs, **attrs)[0]
+
+    def const(self, value: Any, dtype: DataType | None = None, name: str = "") -> Value:
+        array = np.asarray(value) if dtype is None else cast(np.asarray(value), dtype)
+        tensor = Tensor(array)
+        node = make_node("Const", self.names.fresh(name or f"{self.prefix}/Const"), attrs={"value": tensor})
+        return self._add(node.update_output_desc(0, tensor.get_tensor_desc()))[0]
+
+    def data(self, name: str, index: int, spec: Spec) -> Value:
+        node = make_node("Data", name, attrs={"index": index})
+        return self._add(node.update_output_desc(0, spec._desc()), spec)[0]
+
+    def integer(self, value: Dim) -> Value:
+        return value if isinstance(value, Value) else self.const(value, DataType.DT_INT64)
+
+    def vector(self, dims: Sequence[Dim]) -> Value:
+        """The int64 vector of these lengths."""
+        if not any(isinstance(dim, Value) for dim in dims):
+            return self.const(dims, DataType.DT_INT64)
+        return self.op("Pack", tuple(dims), N=len(dims))
+
+    def concat(self, parts: Sequence[Any], axis: int = 0) -> Value:
+        return self.op("ConcatD", tuple(parts), concat_dim=axis, N=len(parts))
+
+    def arange(self, stop: Dim) -> Value:
+        return self.op("Range", 0, stop, 1)
+
+    def rename(self, node: Node, name: str) -> None:
+        self.names.release([node.name])
+        node.name = name
+
+    # Subgraphs
+
+    def subgraph(self, role: str, arguments: list[Value]) -> "Builder":
+        """A builder for a subgraph of the next node. The outer values that it reads join `arguments`."""
+        inner = Builder(self.names.fresh(f"{self.prefix}/{role}"), self.names)
+        inner._arguments, inner._own_arguments = arguments, len(arguments)
+        return inner
+
+    def argument(self, index: int, spec: Spec) -> Value:
+        """The Data for one of the parent's arguments, which `spec` describes if it has none yet."""
+        if index not in self._data:
+            self._data[index] = self.data(self.names.fresh(f"{self.graph.name}/argument{index}"), index, spec)
+        return self._data[index]
+
+    def arguments(self, start: int = 0, stop: int | None = None) -> list[Value]:
+        given = list(enumerate(self._arguments))[start:stop]
+        return [self.argument(index, value.spec.like()) for index, value in given]
+
+    def local(self, value: Value) -> Value:
+        """`value` as this graph sees it, although it may belong to one that encloses it."""
+        if value.builder is self:
+            return value
+        if value.port not in self._locals:
+            self._locals[value.port] = self._capture(value)
+        return self._locals[value.port]
+
+    def finish(self, results: Sequence[Value]) -> Graph:
+        """Name the outputs. A subgraph gets a Data for every argument, as GE expects."""
+        ports = [self.local(value).port for value in results]
+        self.arguments()
+        self.graph._return(ports)
+        return self.graph
+
+    def discard(self) -> None:
+        """Free the names of a subgraph that will be built again."""
+        for graph in self.graph.walk():
+            self.names.release(
+                [graph.name, *(node.name for node in graph.nodes if node is not graph.net_output)]
+            )
+
+    def _capture(self, value: Value) -> Value:
+        # A float that a node computed is left to that node, whose precision the device decides.
+        is_exact = value.port.node.type in CONST_TYPES or not dtypes.is_inexact(value.dtype)
+        if value.spec.value is not None and is_exact and value.spec.size <= _COPIED_ELEMENTS:
+            return self.const(value.spec.value, name=f"{self.graph.name}/{value.port.node.name}")
+        captured = [argument.port for argument in self._arguments]
+        if value.port not in captured[self._own_arguments :]:
+            captured.append(value.port)
+            self._arguments.append(value)
+        return self.argument(captured.index(value.port, self._own_arguments), value.spec)
+
+    def _port(self, source: Any) -> Port | None:
+        return None if source is None else self.local(self.integer(source)).port
+
+    def _add(self, node: Node, given: Spec | None = None) -> list[Value]:
+        self.names.count_node()
+        self.made.append(self.graph.add_node(node))
+        specs = self._inference.visit_node(node, given)
+        try:
+            self._inference.sites[node]._check_types()
+        except GeError as error:
+            raise UnsupportedError(f"for GE's {node.type}, {error}") from None
+        return [Value(self, port, spec) for port, spec in zip(node.outputs, specs, strict=True)]

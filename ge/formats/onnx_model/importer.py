@@ -1,0 +1,260 @@
+"""Turning an ONNX model into a GE graph, one node at a time."""
+
+from collections import ChainMap, Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, defs, helper
+
+from ...error import GeError, UnsupportedError, located
+from ...graph import Graph
+from ...graph.limits import MAX_NESTING
+from . import mappings, schemas  # noqa: F401 - importing the mappings fills the table
+from .builder import Builder, Value
+from .names import Names
+from .survey import Survey, all_nodes, key_of, label_of
+from .table import EXPAND, MAPPINGS, Call
+from .types import declared_spec
+from .weights import Weights
+
+_REFUSED = object()  # stands for the outputs of a node that could not be imported
+
+
+class _AlreadyRefused(Exception):
+    """This node cannot be imported, for a reason that has been noted."""
+
+
+class _Attribute(NamedTuple):
+    proto: AttributeProto
+    scope: "_Scope"  # where it was written, which is what a graph in it can see
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """What the names in one graph or function body mean."""
+
+    opsets: Mapping[str, int]
+    values: ChainMap[str, Any] = field(default_factory=ChainMap)
+    attributes: Mapping[str, _Attribute] = field(default_factory=dict)  # of the call, in a function body
+    caller: str = ""  # the name of the node whose function this is
+    depth: int = 0
+
+    def read(self, name: str) -> Value | None:
+        if name and name not in self.values:
+            raise GeError(f"no input, initializer or earlier node gives {name!r}")
+        value: Value | None = self.values[name] if name else None
+        if value is _REFUSED:
+            raise _AlreadyRefused
+        return value
+
+    def require(self, name: str) -> Value:
+        if (value := self.read(name)) is None:
+            raise GeError(f"the output {name!r} has no value")
+        return value
+
+
+def import_model(model: ModelProto, path: Path) -> Graph:
+    """`path` is the model's file, which holds its weights or lies beside them."""
+    if not model.HasField("graph"):
+        raise GeError("it starts as an ONNX model does, but holds no graph")
+    with np.errstate(all="ignore"):
+        return _Importer(model, path).run()
+
+
+class _Importer:
+    def __init__(self, model: ModelProto, path: Path) -> None:
+        self._model = model
+        self._name = model.graph.name or path.stem
+        self._weights = Weights(path)
+        self._functions = {(schemas.domain_of(f), f.name, f.overload): f for f in model.functions}
+        self._names = Names(node.name for node in all_nodes(model.graph.node))
+        self._refusals: dict[str, list[str]] = {}  # for each reason, what it applies to
+
+    def run(self) -> Graph:
+        source, scope = self._model.graph, _Scope(schemas.opsets_of(self._model.opset_import))
+        survey = Survey(self._functions)
+        survey.visit(source.node, scope.opsets)
+        builder = Builder(self._name, self._names)
+        # Old exporters list every weight among the inputs.
+        weights = {tensor.name for tensor in source.initializer}
+        for index, entry in enumerate(each for each in source.input if each.name not in weights):
+            with self._step(scope, "input", entry.name, [entry.name]):
+                spec = declared_spec(entry.type)
+                scope.values[entry.name] = builder.data(self._names.claim(entry.name), index, spec)
+        self._import_graph(builder, source, scope)
+        if survey.unsupported or self._refusals:
+            raise UnsupportedError(_listing(survey.unsupported, self._refusals))
+        return builder.finish([scope.require(entry.name) for entry in source.output])
+
+    @contextmanager
+    def _step(self, scope: _Scope, kind: str, name: str, outputs: Sequence[str]) -> Iterator[None]:
+        """Name the place in any error, and carry on past a refusal so that all of them are listed."""
+        try:
+            yield
+        except (UnsupportedError, _AlreadyRefused) as error:
+            if isinstance(error, UnsupportedError):
+                self._refusals.setdefault(f"{kind}: {error}", []).append(name)
+            scope.values.update(dict.fromkeys(outputs, _REFUSED))
+        except GeError as error:
+            raise located(f"{kind} {name!r}", error) from error
+        except (ArithmeticError, LookupError, OSError, TypeError, ValueError) as error:
+            raise GeError(f"{kind} {name!r} is malformed: {type(error).__name__}: {error}") from error
+
+    def _import_graph(self, builder: Builder, graph: GraphProto, scope: _Scope) -> None:
+        for tensor in graph.initializer:
+            with self._step(scope, "initializer", tensor.name, [tensor.name]):
+                scope.values[tensor.name] = builder.const(self._weights.array(tensor), name=tensor.name)
+        for name in (sparse.values.name for sparse in graph.sparse_initializer):
+            with self._step(scope, "initializer", name, [name]):
+                raise UnsupportedError("it is sparse")
+        self._import_nodes(builder, graph.node, scope)
+
+    def _import_nodes(self, builder: Builder, nodes: Sequence[NodeProto], scope: _Scope) -> None:
+        if scope.depth > MAX_NESTING:
+            raise GeError(f"subgraphs and functions nest deeper than the limit of {MAX_NESTING}")
+        outer = builder.prefix
+        for node in nodes:
+            own = node.name or next(filter(None, node.output), node.op_type)
+            if scope.caller:
+                name = self._names.fresh(f"{scope.caller}/{own}")
+            else:
+                name = self._names.claim(own) if node.name else self._names.fresh(own)
+            with self._step(scope, f"{label_of(node)} node", name, node.output):
+                builder.prefix = name
+                self._import_node(builder, node, scope, name)
+        builder.prefix = outer
+
+    def _import_node(self, builder: Builder, node: NodeProto, scope: _Scope, name: str) -> None:
+        inputs = [value and builder.local(value) for value in map(scope.read, node.input)]
+        wanted = [index for index, output in enumerate(node.output) if output]
+        earlier = len(builder.made)
+        results = self._apply(builder, node, scope, inputs, max(wanted, default=0) + 1)
+        if not wanted:
+            return
+        if wanted[-1] >= len(results):
+            raise UnsupportedError(f"it has {wanted[-1] + 1} outputs, but only {len(results)} can be given")
+        first = results[wanted[0]]
+        if first.port.node not in builder.made[earlier:] or first.port.node.type == "Data":
+            first = results[wanted[0]] = builder.op("Identity", first)
+        builder.rename(first.port.node, name)
+        scope.values.update((node.output[index], results[index]) for index in wanted)
+
+    def _apply(
+        self, builder: Builder, node: NodeProto, scope: _Scope, inputs: list[Value | None], output_count: int
+    ) -> list[Value]:
+        given = _attributes_of(node, scope)
+        if (function := self._functions.get(key_of(node))) is not None:
+            return self._expand(builder, function, scope, inputs, given, output_count)
+        opset = scope.opsets.get(domain := schemas.domain_of(node), 0)
+        if (schema := schemas.find_schema(domain, node.op_type, opset)) is None:
+            # The survey has listed the model's own nodes, but not those of ONNX's functions.
+            raise UnsupportedError("it has no mapping") if scope.caller else _AlreadyRefused
+        specs = [value and value.spec for value in inputs]
+        protos = {name: attribute.proto for name, attribute in given.items()}
+        schemas.check_attributes(schema, protos)
+        schemas.check_inputs(schema, specs)
+        defaults = {name: _Attribute(proto, scope) for name, proto in schemas.defaults_of(schema).items()}
+        if schemas.is_mapped(schema):
+            call = Call(builder, node.op_type, schema.since_version, output_count, len(node.output))
+            if (results := self._map(call, schema, inputs, given, defaults)) is not EXPAND:
+                return results
+        resolved = helper.make_node(node.op_type, [], node.output, domain=domain)
+        resolved.input.extend(name if value else "" for name, value in zip(node.input, inputs, strict=True))
+        for name, proto in protos.items():
+            resolved.attribute.append(proto)
+            resolved.attribute[-1].name = name
+        function = schemas.defining_function(schema, opset, resolved, specs)
+        return self._expand(builder, function, scope, inputs, defaults | given, output_count)
+
+    def _map(
+        self,
+        call: Call,
+        schema: defs.OpSchema,
+        inputs: Sequence[Value | None],
+        given: dict[str, _Attribute],
+        defaults: dict[str, _Attribute],
+    ) -> list[Value] | None:
+        mapping = MAPPINGS[schema.name]
+        for name in given.keys() - mapping.attributes:
+            if name not in defaults or self._value(given[name]) != self._value(defaults[name]):
+                raise UnsupportedError(f"attribute {name!r} is implemented only at its default")
+        heeded = {
+            name: self._value(each) for name, each in (defaults | given).items() if name in mapping.attributes
+        }
+        results = mapping.function(call, *inputs, **heeded)
+        return [results] if isinstance(results, Value) else None if results is EXPAND else list(results)
+
+    def _value(self, attribute: _Attribute) -> Any:
+        proto = attribute.proto
+        match proto.type:
+            case AttributeProto.GRAPH:
+                return partial(self._inline, proto.g, attribute.scope)
+            case AttributeProto.TENSOR:
+                return self._weights.array(proto.t)
+            case AttributeProto.STRING:
+                return proto.s.decode(errors="surrogateescape")
+            case AttributeProto.STRINGS:
+                return [text.decode(errors="surrogateescape") for text in proto.strings]
+        return helper.get_attribute_value(proto)
+
+    def _inline(
+        self, graph: GraphProto, outer: _Scope, builder: Builder, inputs: Sequence[Value]
+    ) -> list[Value]:
+        if len(graph.input) != len(inputs):
+            raise GeError(f"its subgraph takes {len(graph.input)} inputs, but is given {len(inputs)}")
+        values = outer.values.new_child({entry.name: x for entry, x in zip(graph.input, inputs, strict=True)})
+        scope = replace(outer, values=values, depth=outer.depth + 1)
+        self._import_graph(builder, graph, scope)
+        return [builder.local(scope.require(entry.name)) for entry in graph.output]
+
+    def _expand(
+        self,
+        builder: Builder,
+        function: FunctionProto,
+        outer: _Scope,
+        inputs: Sequence[Value | None],
+        given: dict[str, _Attribute],
+        output_count: int,
+    ) -> list[Value]:
+        if len(inputs) > len(function.input):
+            raise GeError(f"it has {len(inputs)} inputs, but its function takes {len(function.input)}")
+        defaults = {proto.name: _Attribute(proto, outer) for proto in function.attribute_proto}
+        scope = _Scope(
+            {**outer.opsets, **schemas.opsets_of(function.opset_import)},
+            ChainMap(dict(zip(function.input, inputs, strict=False)), dict.fromkeys(function.input)),
+            defaults | given,
+            builder.prefix,
+            outer.depth + 1,
+        )
+        self._import_nodes(builder, function.node, scope)
+        # ONNX's functions leave out the optional outputs that the node skips.
+        *skippable, last = function.output[:output_count]
+        stand_in = scope.require(last)
+        return [*(scope.require(name) if name in scope.values else stand_in for name in skippable), stand_in]
+
+
+def _attributes_of(node: NodeProto, scope: _Scope) -> dict[str, _Attribute]:
+    """The node's attributes. In a function body one may stand for the caller's, or be absent as that is."""
+    found = {
+        proto.name: scope.attributes.get(proto.ref_attr_name)
+        if proto.ref_attr_name
+        else _Attribute(proto, scope)
+        for proto in node.attribute
+    }
+    return {name: attribute for name, attribute in found.items() if attribute is not None}
+
+
+def _listing(operators: Counter[str], refusals: Mapping[str, Sequence[str]]) -> str:
+    lines = []
+    if operators:
+        counts = ", ".join(f"{label} x{count}" for label, count in sorted(operators.items()))
+        lines.append(f"operators with no mapping: {counts}")
+    for reason, names in refusals.items():
+        others = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        lines.append(f"{reason} ({names[0]!r}{others})")
+    return "the ONNX model needs what ge-run does not implement:\n  " + "\n  ".join(lines)

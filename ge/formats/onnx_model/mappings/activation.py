@@ -1,0 +1,79 @@
+"""Activations."""
+
+from ....error import UnsupportedError
+from ....graph import DataType
+from ..builder import Value
+from ..table import Call, maps, same_inputs
+
+same_inputs({type: type for type in ("HardSwish", "Mish", "Relu", "Sigmoid", "Softplus", "Softsign", "Tanh")})
+
+
+@maps("Elu", "Selu")
+def elu(call: Call, x: Value, *, alpha: float, gamma: float = 1.0) -> Value:
+    return x.op("Elu", alpha=alpha, scale=gamma)
+
+
+@maps("Gelu")
+def gelu(call: Call, x: Value, *, approximate: str) -> Value:
+    return x.op("GeluV2", approximate=approximate)
+
+
+@maps("HardSigmoid")
+def hard_sigmoid(call: Call, x: Value, *, alpha: float, beta: float) -> Value:
+    return x.op("HardSigmoid", alpha=alpha, beta=beta)
+
+
+@maps("LeakyRelu")
+def leaky_relu(call: Call, x: Value, *, alpha: float) -> Value:
+    return x.op("LeakyRelu", negative_slope=alpha)
+
+
+@maps("PRelu")
+def p_relu(call: Call, x: Value, slope: Value) -> Value:
+    """GE's PRelu lays a vector of slopes along the channels, where ONNX's lays it along the last axis."""
+    return (x < 0).where(x * slope, x)
+
+
+@maps("Swish")
+def swish(call: Call, x: Value, *, alpha: float) -> Value:
+    return x.op("Swish", scale=alpha)
+
+
+@maps("Softmax", "LogSoftmax")
+def softmax(call: Call, x: Value, *, axis: int) -> Value:
+    """Before opset 13, all the axes from `axis` on count as one."""
+    type = f"{call.type}V2"
+    if call.version >= 13 or axis == -1:
+        return x.op(type, axes=[axis])
+    if x.spec.has_rank:
+        return x.op(type, axes=range(x.axis(axis), x.rank))
+    return x.op("Flatten", axis=axis).op(type, axes=[1]).reshape(x.dims())
+
+
+@maps("Hardmax")
+def hardmax(call: Call, x: Value, *, axis: int) -> Value:
+    def along(x: Value, axis: int) -> Value:
+        return x.op("ArgMaxV2", axis).op("OneHot", x.dim(axis), x.like(1), x.like(0), axis=x.axis(axis))
+
+    return along(x, axis) if call.version >= 13 else along(x.op("Flatten", axis=axis), 1).reshape(x.dims())
+
+
+@maps("Dropout")
+def dropout(
+    call: Call,
+    x: Value,
+    rate: Value | None = None,
+    training_mode: Value | None = None,
+    *,
+    ratio: float = 0.5,
+    seed: int = 0,
+) -> list[Value]:
+    """Outside training nothing is dropped, whatever the ratio and the seed."""
+    if training_mode and training_mode.known != [False] and not (rate and rate.known == [0]):
+        raise UnsupportedError("in training mode its result is random")
+    if call.output_count == 1:
+        return [x]
+    return [
+        x,
+        x.dims().op("Fill", call.builder.const(1, DataType.DT_BOOL if call.version >= 10 else x.dtype)),
+    ]

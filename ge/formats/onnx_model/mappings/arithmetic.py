@@ -1,0 +1,90 @@
+"""Elementwise arithmetic, comparison and logic."""
+
+from functools import reduce
+
+from ....graph import DataType, dtypes
+from ..builder import Value
+from ..table import Call, choose, maps, same_inputs
+
+_SAME_NAME = (
+    *("Abs", "Ceil", "Erf", "Exp", "Expm1", "Floor", "Log", "Log1p", "Neg", "Reciprocal", "Round", "Sign"),
+    *("Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Cosh", "Sin", "Sinh", "Sqrt", "Tan"),
+    *("Add", "Mul", "Sub", "Equal", "Greater", "Less", "BitwiseAnd", "BitwiseOr", "BitwiseXor"),
+)
+
+same_inputs({type: type for type in _SAME_NAME})
+same_inputs(
+    {
+        "And": "LogicalAnd",
+        "BitwiseNot": "Invert",
+        "Div": "RealDiv",  # GE's Div floors integers, where ONNX's truncates
+        "GreaterOrEqual": "GreaterEqual",
+        "IsNaN": "IsNan",
+        "LessOrEqual": "LessEqual",
+        "Not": "LogicalNot",
+        "Or": "LogicalOr",
+        "Where": "SelectV2",
+        "Xor": "NotEqual",
+    }
+)
+
+
+@maps("Max", "Min", "Sum")
+def chain(call: Call, *inputs: Value) -> Value:
+    type = {"Max": "Maximum", "Min": "Minimum", "Sum": "Add"}[call.type]
+    return reduce(lambda total, x: total.op(type, x), inputs)
+
+
+@maps("Mean")
+def mean(call: Call, *inputs: Value) -> Value:
+    return (reduce(Value.__add__, map(Value.widened, inputs)) / len(inputs)).cast(inputs[0].dtype)
+
+
+@maps("Pow")
+def power(call: Call, x: Value, y: Value) -> Value:
+    """The result has the base's type, where GE's Pow would promote."""
+    if x.dtype is y.dtype:
+        common = x.dtype
+    elif dtypes.is_integer(x.dtype):
+        common = DataType.DT_INT64 if dtypes.is_integer(y.dtype) else DataType.DT_DOUBLE
+    else:
+        common = DataType.DT_DOUBLE if y.dtype is DataType.DT_DOUBLE else dtypes.widened(x.dtype)
+    return x.cast(common).op("Pow", y.cast(common)).cast(x.dtype)
+
+
+@maps("Mod")
+def mod(call: Call, a: Value, b: Value, *, fmod: int) -> Value:
+    """ATC's plug-in gives Mod for both, which is wrong for the default where the signs differ."""
+    return a.op("Mod" if fmod else "FloorMod", b)
+
+
+@maps("BitShift")
+def bit_shift(call: Call, x: Value, y: Value, *, direction: str) -> Value:
+    return x.op(choose("direction", direction, {"LEFT": "LeftShift", "RIGHT": "RightShift"}), y)
+
+
+@maps("Clip")
+def clip(
+    call: Call,
+    x: Value,
+    low: Value | None = None,
+    high: Value | None = None,
+    *,
+    min: float | None = None,
+    max: float | None = None,
+) -> Value:
+    """Where the bounds cross, the upper one wins in ONNX and the lower one in ClipByValue."""
+    if call.version < 11:
+        low, high = x.like(min), x.like(max)
+    if low and high and low.known and high.known and low.known <= high.known:
+        return x.clip(low.scalar(), high.scalar())
+    x = x.op("Maximum", low.scalar()) if low else x
+    return x.op("Minimum", high.scalar()) if high else x
+
+
+@maps("IsInf")
+def is_inf(call: Call, x: Value, *, detect_negative: int, detect_positive: int) -> Value:
+    if detect_negative and detect_positive:
+        return x.op("IsInf")
+    infinity = "inf" if detect_positive else "-inf" if detect_negative else "nan"
+    return x.op("Equal", x.like(float(infinity)))

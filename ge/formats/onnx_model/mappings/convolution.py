@@ -1,0 +1,111 @@
+"""Convolutions."""
+
+from dataclasses import replace
+from typing import Any
+
+from ....error import GeError, UnsupportedError
+from ....graph import DataType
+from ....graph.shape import fits
+from ..builder import Value
+from ..table import Call, maps
+from .quantisation import centred, requantised
+from .windows import Window
+
+
+def _kernel(filter: Value, kernel_shape: list[int] | None) -> list[int]:
+    if kernel_shape and filter.spec.has_rank and not fits(kernel_shape, filter.shape[2:]):
+        raise GeError(f"kernel_shape is {kernel_shape}, but the filter is {filter.spec}")
+    return kernel_shape or list(filter.shape[2:])
+
+
+def _attrs(window: Window, group: int) -> dict[str, Any]:
+    return {**window.attrs(), "dilations": [1, 1, *window.lifted().dilations], "groups": group}
+
+
+@maps("Conv", "ConvInteger", "QLinearConv")
+def convolution(
+    call: Call,
+    *inputs: Any,
+    auto_pad: str,
+    group: int,
+    dilations: list[int] | None = None,
+    kernel_shape: list[int] | None = None,
+    pads: list[int] | None = None,
+    strides: list[int] | None = None,
+) -> Value:
+    def plain(x: Value, filter: Value, bias: Value | None = None) -> Value:
+        window = Window.of(_kernel(filter, kernel_shape), auto_pad, strides, dilations, pads)
+        attrs = _attrs(window, group) | ({"auto_pad": window.same} if window.same else {})
+        type = "Conv3D" if window.rank == 3 else "Conv2D"
+        return window.lower(window.lift(x).op(type, window.lift(filter), bias, **attrs))
+
+    def integer(
+        x: Value,
+        filter: Value,
+        x_zero: Value | None = None,
+        zero: Value | None = None,
+        bias: Value | None = None,
+    ) -> Value:
+        return plain(centred(x, x_zero), centred(filter, zero and _leading(zero, filter.rank)), bias)
+
+    if call.type != "QLinearConv":
+        return plain(*inputs) if call.type == "Conv" else integer(*inputs)
+    x, x_scale, x_zero, filter, scale, zero, y_scale, y_zero, *bias = inputs
+    total = integer(x, filter, x_zero, zero, *bias)
+    return requantised(total, x_scale, _leading(scale, filter.rank - 1), y_scale, y_zero)
+
+
+def _leading(parameter: Value, rank: int) -> Value:
+    """One value for each filter, or for all, shaped to broadcast along the first of `rank` axes."""
+    return parameter.reshape([-1, *[1] * (rank - 1)])
+
+
+@maps("ConvTranspose")
+def conv_transpose(
+    call: Call,
+    x: Value,
+    filter: Value,
+    bias: Value | None = None,
+    *,
+    auto_pad: str,
+    group: int,
+    dilations: list[int] | None = None,
+    kernel_shape: list[int] | None = None,
+    output_padding: list[int] | None = None,
+    output_shape: list[int] | None = None,
+    pads: list[int] | None = None,
+    strides: list[int] | None = None,
+) -> Value:
+    window = Window.of(_kernel(filter, kernel_shape), auto_pad, strides, dilations, pads)
+    extra = output_padding or [0] * window.rank
+    if output_shape or window.same:
+        excess = _excess(x, window, extra, output_shape)
+        # A result larger than the input covers is padded at its end.
+        extra = [more - min(cells, 0) for more, cells in zip(extra, excess, strict=True)]
+        small, large = ([max(cells + odd, 0) // 2 for cells in excess] for odd in (0, 1))
+        before, after = (small, large) if window.same == "SAME_UPPER" else (large, small)
+        window = replace(window, before=before, after=after)
+    attrs = _attrs(window, group)
+    rank = len(attrs["strides"])
+    # With an input_size of zeros, GE works out the result's shape.
+    y = call.builder.op(
+        "Conv3DTranspose" if window.rank == 3 else "Conv2DTranspose",
+        call.builder.const([0] * rank, DataType.DT_INT32),
+        window.lift(x),
+        window.lift(filter),
+        bias,
+        output_padding=[0] * (rank - window.rank) + extra,
+        **attrs,
+    )
+    return window.lower(y)
+
+
+def _excess(x: Value, window: Window, extra: list[int], output_shape: list[int] | None) -> list[int]:
+    """By how many cells the unpadded result would exceed the wanted one, along each axis."""
+    if min(window.kernel) < 0 or (output_shape and min(x.shape[2:]) < 0):
+        raise UnsupportedError("its padding follows from dims that are not known before the run")
+    beyond = [window.span(axis) + extra[axis] - window.strides[axis] for axis in range(window.rank)]
+    if not output_shape:
+        return beyond
+    axes = zip(x.shape[2:], window.strides, beyond, output_shape[-window.rank :], strict=True)
+    return [size * stride + cells - wanted for size, stride, cells, wanted in axes]

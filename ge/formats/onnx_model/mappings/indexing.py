@@ -1,0 +1,95 @@
+"""Gathers and scatters."""
+
+from ....error import GeError, UnsupportedError
+from ....graph import DataType
+from ..builder import Value
+from ..table import Call, choose, maps
+
+# ATC's plug-in hands every reduction to ScatterElements, which takes those it does not know for "none".
+_SCATTERS = {
+    **dict.fromkeys(["none", "add", "mul"], "ScatterElements"),
+    **dict.fromkeys(["max", "min", "mean"], "ScatterElementsV2"),
+}
+
+
+@maps("Gather")
+def gather(call: Call, x: Value, indices: Value, *, axis: int) -> Value:
+    return x.take(indices, axis)
+
+
+@maps("GatherElements")
+def gather_elements(call: Call, x: Value, indices: Value, *, axis: int) -> Value:
+    return x.op("GatherElements", indices, dim=axis)
+
+
+@maps("GatherND")
+def gather_nd(call: Call, x: Value, indices: Value, *, batch_dims: int = 0) -> Value:
+    """GatherNd has no batches, so each point gets its batch's coordinates in front."""
+    if batch_dims:
+        builder, rank = call.builder, indices.rank
+        if not 0 < batch_dims < rank:
+            raise GeError(f"batch_dims is {batch_dims}, but indices has rank {rank}")
+        column = builder.vector([*(indices.dim(axis) for axis in range(rank - 1)), 1])
+        batches = [
+            builder.arange(indices.dim(axis)).unsqueeze(*range(1, rank - axis)).op("Expand", column)
+            for axis in range(batch_dims)
+        ]
+        indices = builder.concat([*batches, indices.cast(DataType.DT_INT64)], -1)
+    return x.op("GatherNd", indices, negative_index_support=True)
+
+
+@maps("Scatter", "ScatterElements")
+def scatter_elements(
+    call: Call, x: Value, indices: Value, updates: Value, *, axis: int, reduction: str = "none"
+) -> Value:
+    type = choose("reduction", reduction, _SCATTERS)
+    # On a device, the second works in place.
+    x = x if type == "ScatterElements" else x.op("TensorMove")
+    return x.op(type, indices, updates, axis=axis, reduction=reduction)
+
+
+@maps("ScatterND")
+def scatter_nd(call: Call, x: Value, indices: Value, updates: Value, *, reduction: str = "none") -> Value:
+    if not isinstance(depth := indices.dim(-1), int):
+        raise UnsupportedError("the last dim of indices is not known before the run")
+    builder, dims = call.builder, x.dims()
+    addressed = dims.slice(0, depth)
+    if reduction in ("none", "add") and depth:
+        if min(indices.known or [-1]) < 0:
+            indices = (indices < 0).where(indices + addressed.cast(indices.dtype), indices)
+        return x.op("TensorMove").op(
+            "ScatterNdAdd" if reduction == "add" else "ScatterNdUpdate", indices, updates
+        )
+    # Only the scatters along an axis have the other reductions, so number the slices and scatter rows.
+    count, width = (part.op("ReduceProd", [0]) for part in (addressed, dims.slice(depth, None)))
+    rows = builder.arange(count).reshape(addressed).op("GatherNd", indices, negative_index_support=True)
+    table = builder.vector([rows.op("Size", dtype=DataType.DT_INT64), width])
+    places = rows.reshape([-1, 1]).op("Expand", table)
+    flat = x.reshape([count, width])
+    return scatter_elements(call, flat, places, updates.reshape(table), axis=0, reduction=reduction).reshape(
+        dims
+    )
+
+
+@maps("TensorScatter")
+def tensor_scatter(
+    call: Call, cache: Value, update: Value, starts: Value | None = None, *, axis: int, mode: str
+) -> Value:
+    axis = cache.axis(axis)
+    places = call.builder.arange(update.dim(axis)).unsqueeze(*range(1, cache.rank - axis))
+    if starts is not None:
+        places += starts.unsqueeze(*range(1, cache.rank))
+    if choose("mode", mode, {"linear": False, "circular": True}):
+        places = places.op("FloorMod", cache.dim(axis))
+    return cache.op("ScatterElements", places.op("Expand", update.dims()), update, axis=axis)
+
+
+@maps("NonZero")
+def non_zero(call: Call, x: Value) -> Value:
+    return x.op("NonZero", transpose=True)
+
+
+@maps("Compress")
+def compress(call: Call, x: Value, condition: Value, *, axis: int | None = None) -> Value:
+    chosen = condition.op("NonZero").squeeze(1)
+    return x.reshape([-1]).take(chosen) if axis is None else x.take(chosen, axis)

@@ -1,0 +1,48 @@
+"""Matrix products."""
+
+from ....error import UnsupportedError
+from ....graph import dtypes
+from ..builder import Value
+from ..table import EXPAND, Call, Outputs, maps
+
+
+@maps("MatMul")
+def mat_mul(call: Call, a: Value, b: Value) -> Value:
+    """A vector counts as a matrix of one row on the left, and of one column on the right."""
+    is_row, is_column = (x.spec.has_rank and x.rank == 1 for x in (a, b))
+    y = (a.unsqueeze(0) if is_row else a).op("BatchMatMulV2", b.unsqueeze(1) if is_column else b)
+    return y.squeeze(*[-2] * is_row, *[-1] * is_column)
+
+
+@maps("Gemm")
+def gemm(
+    call: Call,
+    a: Value,
+    b: Value,
+    c: Value | None = None,
+    *,
+    alpha: float,
+    beta: float,
+    transA: int,
+    transB: int,
+) -> Outputs:
+    if call.version >= 29 and a.rank != 2:
+        return EXPAND
+    if dtypes.is_integer(a.dtype) and not (alpha.is_integer() and beta.is_integer()):
+        raise UnsupportedError("its matrices are of integers, but alpha or beta is a fraction")
+    transposes = {"transpose_x1": bool(transA), "transpose_x2": bool(transB)}
+    c = c if beta else None
+    is_bias = c is None or (beta == 1 and c.spec.is_static and c.shape == (b.dim(0 if transB else 1),))
+    if alpha == 1 and is_bias:
+        return a.op("MatMulV2", b, c, **transposes)
+    y = _scaled(a.widened().op("MatMulV2", b.widened(), **transposes), alpha)
+    return (y + _scaled(c.widened(), beta) if c else y).cast(a.dtype)
+
+
+def _scaled(x: Value, factor: float) -> Value:
+    return x if factor == 1 else x * factor
+
+
+@maps("Einsum")
+def einsum(call: Call, *inputs: Value, equation: str) -> Value:
+    return call.builder.op("Einsum", inputs, equation=equation, N=len(inputs))

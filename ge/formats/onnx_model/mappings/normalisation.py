@@ -1,0 +1,114 @@
+"""Normalisations."""
+
+from ....error import UnsupportedError
+from ....graph import DataType
+from ..builder import Value
+from ..table import EXPAND, Call, Outputs, choose, maps
+from ..types import data_type
+
+
+def _by_channel(call: Call, type: str, x: Value, *parameters: Value, **attrs: object) -> list[Value]:
+    return call.builder.node(type, x, *parameters, data_format="NCHW", **attrs)
+
+
+@maps("BatchNormalization")
+def batch_normalization(
+    call: Call,
+    x: Value,
+    scale: Value,
+    bias: Value,
+    mean: Value,
+    variance: Value,
+    *,
+    epsilon: float,
+    momentum: float,
+    training_mode: int = 0,
+) -> list[Value]:
+    if not training_mode:
+        if call.output_count > 1:
+            raise UnsupportedError("training is implemented from opset 14 on, where it is a mode")
+        return _by_channel(
+            call, "BatchNorm", x, scale, bias, mean, variance, epsilon=epsilon, is_training=False
+        )[:1]
+    y = _by_channel(call, "BatchNorm", x, scale, bias, epsilon=epsilon, is_training=True)[0]
+    # GE's running variance is the unbiased one, and ONNX's is not.
+    others, wide = [0, *range(2, x.rank)], x.widened()
+    own_mean = wide.op("ReduceMean", others, keep_dims=True)
+    own_variance = wide.op("SquaredDifference", own_mean).op("ReduceMean", others)
+    running = [
+        old * momentum + new.cast(old.dtype) * (1 - momentum)
+        for old, new in ((mean, own_mean.reshape([-1])), (variance, own_variance))
+    ]
+    return [y, *running]
+
+
+@maps("InstanceNormalization")
+def instance_normalization(call: Call, x: Value, scale: Value, bias: Value, *, epsilon: float) -> Value:
+    return _by_channel(call, "InstanceNorm", x, scale, bias, epsilon=epsilon)[0]
+
+
+def _computes_as_ge(stash_type: int) -> bool:
+    return data_type(stash_type) is DataType.DT_FLOAT
+
+
+def _count_of_trailing(x: Value, axis: int) -> int:
+    return -axis if axis < 0 and not x.spec.has_rank else x.rank - x.axis(axis)
+
+
+@maps("GroupNormalization")
+def group_normalization(
+    call: Call, x: Value, scale: Value, bias: Value, *, epsilon: float, num_groups: int, stash_type: int = 1
+) -> Outputs:
+    """Before opset 21, the scale and the bias were for each group."""
+    if call.version < 21 or not _computes_as_ge(stash_type):
+        return EXPAND
+    return _by_channel(call, "GroupNorm", x, scale, bias, num_groups=num_groups, eps=epsilon)[0]
+
+
+@maps("LayerNormalization")
+def layer_normalization(
+    call: Call,
+    x: Value,
+    scale: Value,
+    bias: Value | None = None,
+    *,
+    axis: int,
+    epsilon: float,
+    stash_type: int,
+) -> Outputs:
+    if not _computes_as_ge(stash_type):
+        return EXPAND
+    count = _count_of_trailing(x, axis)
+    # The scale may be broadcast, but where no dim of it is 1 it has the shape of what is normalised.
+    is_whole = scale.spec.is_static and scale.rank == count and 1 not in scale.shape
+    normalized = list(scale.shape) if is_whole else call.builder.vector([*map(x.dim, range(-count, 0))])
+    y, *statistics = call.builder.node("LayerNormV4", x, normalized, scale, bias, epsilon=epsilon)
+    return [y, *(each.cast(DataType.DT_FLOAT) for each in statistics[: call.output_count - 1])]
+
+
+@maps("RMSNormalization")
+def rms_normalization(
+    call: Call, x: Value, scale: Value, *, axis: int, epsilon: float, stash_type: int
+) -> Outputs:
+    is_whole = scale.spec.is_static and scale.rank == _count_of_trailing(x, axis) and 1 not in scale.shape
+    if is_whole and x.dtype is scale.dtype and _computes_as_ge(stash_type):
+        return x.op("RmsNorm", scale, epsilon=epsilon)
+    return EXPAND
+
+
+@maps("LpNormalization")
+def lp_normalization(call: Call, x: Value, *, axis: int, p: int) -> Value:
+    wide = x.widened()
+    total = wide.op(choose("p", p, {1: "Abs", 2: "Square"})).op("ReduceSum", [axis], keep_dims=True)
+    norm = total if p == 1 else total.op("Sqrt")
+    return norm.op("NotEqual", norm.like(0)).where(wide / norm, 0).cast(x.dtype)
+
+
+@maps("LRN")
+def lrn(call: Call, x: Value, *, alpha: float, beta: float, bias: float, size: int) -> Value:
+    """GE's LRN has only windows of odd size, so this sums over the channels by their indices."""
+    builder, wide = call.builder, x.widened()
+    pads = [0, 0, (size - 1) // 2, size // 2, *[0, 0] * (x.rank - 2)]
+    neighbours = builder.arange(x.dim(1)).unsqueeze(1) + builder.arange(size)
+    total = wide.op("Square").op("PadV3", pads).take(neighbours, 1).op("ReduceSum", [2])
+    return (wide * total.op("Power", scale=alpha / size, shift=bias, power=-beta)).cast(x.dtype)

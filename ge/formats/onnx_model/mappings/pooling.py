@@ -1,0 +1,197 @@
+"""Pools.
+
+GE's own take undilated windows along two axes. Any other pool is separable, so it is done one axis at a time,
+by gathering each window's cells and reducing them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ....error import GeError
+from ....graph import DataType, dtypes
+from ..builder import Dim, Value
+from ..table import Call, maps
+from .windows import Window
+
+
+@dataclass(frozen=True)
+class _Sweep:
+    """The windows along one axis. Each tensor is [windows, cells of a window], and broadcasts at `axis`."""
+
+    axis: int
+    places: Value  # of the cells in the input, or of the nearest ones that exist
+    in_input: Value
+    in_padded: Value  # with `ceil_mode`, a window may reach past even the padding
+
+    def cells(self, x: Value, filler: Any) -> Value:
+        return self.in_input.where(x.take(self.places, self.axis), filler)
+
+    def total(self, cells: Value) -> Value:
+        return cells.op("ReduceSum", [self.axis + 1])
+
+
+def _sweeps(x: Value, window: Window, ceil_mode: bool) -> Iterator[_Sweep]:
+    """The last axis comes first, so that of equal cells the first in row-major order wins."""
+    builder = x.builder
+    for axis in reversed(range(window.rank)):
+        size, stride, span = x.dim(2 + axis), window.strides[axis], window.span(axis)
+        before: Dim = window.before[axis]
+        after: Dim = window.after[axis]
+        if window.same:
+            count = (size + (stride - 1)) // stride
+            padding = _pick(max, (count - 1) * stride + span - size, 0)
+            before = (padding + int(window.same == "SAME_LOWER")) // 2
+            after = padding - before
+        else:
+            count = (size + before + after - span + (stride - 1) * ceil_mode) // stride + 1
+            if ceil_mode:
+                count = _pick(min, count, (size + before + (stride - 1)) // stride)
+        starts = builder.arange(count).unsqueeze(1) * stride - before
+        places = starts + builder.arange(window.kernel[axis]) * window.dilations[axis]
+        spread = places.unsqueeze(*range(2, window.rank + 1 - axis))
+        inside = (spread >= 0) & (spread < size)
+        yield _Sweep(2 + axis, places.clip(0, size - 1), inside, spread < size + after)
+
+
+def _pick(choice: Any, a: Dim, b: Dim) -> Dim:
+    if isinstance(a, Value):
+        return a.op("Maximum" if choice is max else "Minimum", b)
+    return choice(a, b)  # type: ignore[no-any-return]
+
+
+def _window(x: Value, kernel: list[int], auto_pad: str, *lists: list[int] | None) -> Window:
+    if min(kernel, default=0) < 1 or (x.spec.has_rank and x.rank != len(kernel) + 2):
+        raise GeError(f"kernel_shape is {kernel}, which is no window for the input, {x.spec}")
+    return Window.of(kernel, auto_pad, *lists)
+
+
+def _has_own_operator(window: Window) -> bool:
+    is_plain = window.rank <= 2 and set(window.dilations) == {1} and window.same != "SAME_LOWER"
+    return is_plain and all(
+        max(pads) < size for size, *pads in zip(window.kernel, window.before, window.after, strict=True)
+    )
+
+
+def _own_operator(type: str, x: Value, window: Window, ceil_mode: bool, **attrs: Any) -> Value:
+    mode = "SAME" if window.same else "CALCULATED"
+    ksize = [1, 1, *window.lifted().kernel]
+    pooled = window.lift(x).op(
+        type, ksize=ksize, padding_mode=mode, ceil_mode=ceil_mode, **window.attrs(), **attrs
+    )
+    return window.lower(pooled)
+
+
+def _rounds_up(ceil_mode: int, auto_pad: str) -> bool:
+    return bool(ceil_mode) and auto_pad in ("NOTSET", "")
+
+
+@maps("MaxPool")
+def max_pool(
+    call: Call,
+    x: Value,
+    *,
+    auto_pad: str,
+    kernel_shape: list[int],
+    ceil_mode: int = 0,
+    dilations: list[int] | None = None,
+    pads: list[int] | None = None,
+    storage_order: int = 0,
+    strides: list[int] | None = None,
+) -> list[Value]:
+    window, ceil = (
+        _window(x, kernel_shape, auto_pad, strides, dilations, pads),
+        _rounds_up(ceil_mode, auto_pad),
+    )
+    if call.output_count == 1 and _has_own_operator(window):
+        return [_own_operator("MaxPoolV3", x, window, ceil)]
+    lowest = -np.inf if dtypes.is_float(x.dtype) else np.iinfo(dtypes.to_numpy(x.dtype)).min
+    y, numbers = x, _numbered(x, storage_order) if call.output_count > 1 else None
+    for sweep in _sweeps(x, window, ceil):
+        cells, within = sweep.cells(y, lowest), sweep.axis + 1
+        y = cells.op("ReduceMax", [within])
+        if numbers is not None:
+            winners = cells.op("ArgMaxV2", within).unsqueeze(within)
+            numbers = (
+                numbers.take(sweep.places, sweep.axis)
+                .op("GatherElements", winners, dim=within)
+                .squeeze(within)
+            )
+    return [y, numbers] if numbers else [y]
+
+
+def _numbered(x: Value, storage_order: int) -> Value:
+    """The number of each cell, counting the cells of an image by rows or else by columns."""
+    numbers = x.builder.arange(x.op("Size", dtype=DataType.DT_INT64))
+    if not storage_order:
+        return numbers.reshape(x.dims())
+    order = [0, 1, *reversed(range(2, x.rank))]
+    return numbers.reshape(x.dims().take(order)).op("Transpose", order)
+
+
+@maps("AveragePool")
+def average_pool(
+    call: Call,
+    x: Value,
+    *,
+    auto_pad: str,
+    count_include_pad: int,
+    kernel_shape: list[int],
+    ceil_mode: int = 0,
+    dilations: list[int] | None = None,
+    pads: list[int] | None = None,
+    strides: list[int] | None = None,
+) -> Value:
+    window, ceil = (
+        _window(x, kernel_shape, auto_pad, strides, dilations, pads),
+        _rounds_up(ceil_mode, auto_pad),
+    )
+    if _has_own_operator(window):
+        return _own_operator("AvgPoolV2", x, window, ceil, exclusive=not count_include_pad)
+    y = x.widened()
+    for sweep in _sweeps(x, window, ceil):
+        counted = sweep.in_padded if count_include_pad else sweep.in_input
+        y = sweep.total(sweep.cells(y, 0)) / counted.cast(y.dtype).op("ReduceSum", [1])
+    return y.cast(x.dtype)
+
+
+@maps("LpPool")
+def lp_pool(
+    call: Call,
+    x: Value,
+    *,
+    auto_pad: str,
+    kernel_shape: list[int],
+    p: int,
+    ceil_mode: int = 0,
+    dilations: list[int] | None = None,
+    pads: list[int] | None = None,
+    strides: list[int] | None = None,
+) -> Value:
+    window = _window(x, kernel_shape, auto_pad, strides, dilations, pads)
+    y = _power(x.widened().op("Abs"), p)
+    for sweep in _sweeps(x, window, _rounds_up(ceil_mode, auto_pad)):
+        y = sweep.total(sweep.cells(y, 0))
+    return _power(y, 1 / p).cast(x.dtype)
+
+
+def _power(x: Value, exponent: float) -> Value:
+    return x.op("Pow", x.like(exponent))
+
+
+@maps("GlobalAveragePool")
+def global_average_pool(call: Call, x: Value) -> Value:
+    return x.op("GlobalAveragePool")
+
+
+@maps("GlobalMaxPool")
+def global_max_pool(call: Call, x: Value) -> Value:
+    return x.op("ReduceMax", list(range(2, x.rank)), keep_dims=True)
+
+
+@maps("GlobalLpPool")
+def global_lp_pool(call: Call, x: Value, *, p: int) -> Value:
+    total = _power(x.widened().op("Abs"), p).op("ReduceSum", list(range(2, x.rank)), keep_dims=True)
+    return _power(total, 1 / p).cast(x.dtype)

@@ -1,0 +1,73 @@
+"""Reductions, scans and sorting."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from ....graph import DataType
+from ..builder import Value
+from ..table import Call, maps
+
+_Reduce: TypeAlias = Callable[[str, Value], Value]
+
+# Those that are a sum with something before or after it.
+_COMPOSED: dict[str, Callable[[_Reduce, Value], Value]] = {
+    "ReduceL1": lambda reduce, x: reduce("ReduceSum", x.op("Abs")),
+    "ReduceL2": lambda reduce, x: _inexact(reduce("ReduceSum", x.op("Square"))).op("Sqrt"),
+    "ReduceLogSum": lambda reduce, x: _inexact(reduce("ReduceSum", x)).op("Log"),
+    "ReduceSumSquare": lambda reduce, x: reduce("ReduceSum", x.op("Square")),
+}
+
+
+def _inexact(x: Value) -> Value:
+    return x if x.dtype is DataType.DT_FLOAT else x.cast(DataType.DT_DOUBLE)
+
+
+@maps("ReduceLogSumExp", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", *_COMPOSED)
+def reduction(
+    call: Call,
+    x: Value,
+    listed: Value | None = None,
+    *,
+    keepdims: int,
+    axes: list[int] | None = None,
+    noop_with_empty_axes: int = 0,
+) -> Value:
+    def reduce(type: str, x: Value) -> Value:
+        over = listed or axes or []
+        return x.op(type, over, keep_dims=bool(keepdims), noop_with_empty_axes=bool(noop_with_empty_axes))
+
+    if call.type in _COMPOSED:
+        return _COMPOSED[call.type](reduce, x.widened()).cast(x.dtype)
+    return reduce(call.type, x.cast(DataType.DT_UINT8) if x.dtype is DataType.DT_BOOL else x).cast(x.dtype)
+
+
+@maps("ArgMax", "ArgMin")
+def arg_extreme(call: Call, x: Value, *, axis: int, keepdims: int, select_last_index: int = 0) -> Value:
+    type = "ArgMaxV2" if call.type == "ArgMax" else "ArgMin"
+    found = (
+        x.dim(axis) - 1 - x.op("ReverseV2", [axis]).op(type, axis) if select_last_index else x.op(type, axis)
+    )
+    return found.op("ExpandDims", axis) if keepdims else found
+
+
+@maps("CumSum")
+def cumulative(call: Call, x: Value, axis: Value, *, exclusive: int, reverse: int) -> Value:
+    return x.op(call.type.capitalize(), axis.scalar(), exclusive=bool(exclusive), reverse=bool(reverse))
+
+
+@maps("TopK")
+def top_k(
+    call: Call,
+    x: Value,
+    count: Value | None = None,
+    *,
+    axis: int,
+    k: int = 0,
+    largest: int = 1,
+    sorted: int = 1,
+) -> list[Value]:
+    """Where no order is asked for, the sorted one will do."""
+    wanted = count.scalar() if count else k
+    return call.builder.node(
+        "TopKV2", x, wanted, dim=axis, largest=bool(largest), indices_dtype=DataType.DT_INT64
+    )

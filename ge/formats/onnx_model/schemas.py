@@ -1,0 +1,114 @@
+"""What the onnx package knows of an operator: its signature in each opset, and its defining function."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from onnx import AttributeProto, FunctionProto, NodeProto, OperatorSetIdProto, TypeProto, defs
+
+from ...error import GeError, UnsupportedError
+from ...graph import dtypes
+from ...registry import Spec
+from .table import MAPPINGS, NEWEST_OPSET
+from .types import type_proto
+
+# Before this, operators broadcast by other rules.
+_OLDEST_OPSET = 7
+
+_Option = defs.OpSchema.FormalParameterOption
+
+
+def domain_of(node: NodeProto | FunctionProto | OperatorSetIdProto) -> str:
+    return "" if node.domain == "ai.onnx" else node.domain
+
+
+def opsets_of(imports: Sequence[OperatorSetIdProto]) -> dict[str, int]:
+    opsets = {domain_of(entry): entry.version for entry in imports}
+    if opsets.get("", 0) > (newest := defs.onnx_opset_version()):
+        known = f"the installed onnx package knows them up to {newest}"
+        raise UnsupportedError(f"the model uses opset {opsets['']}, but {known}: upgrade onnx")
+    return opsets
+
+
+@lru_cache(maxsize=1024)
+def find_schema(domain: str, type: str, opset: int) -> defs.OpSchema | None:
+    """The operator as that opset defines it, if it can be mapped or expanded."""
+    try:
+        schema = defs.get_schema(type, opset, domain)
+    except (defs.SchemaError, TypeError):
+        return None
+    is_superseded = not domain and opset < _OLDEST_OPSET and _changed_by(type, schema.since_version)
+    return schema if not is_superseded and (is_mapped(schema) or has_function(schema)) else None
+
+
+def _changed_by(type: str, version: int) -> bool:
+    return defs.get_schema(type, _OLDEST_OPSET).since_version != version
+
+
+def is_mapped(schema: defs.OpSchema) -> bool:
+    return not schema.domain and schema.name in MAPPINGS and schema.since_version <= NEWEST_OPSET
+
+
+def has_function(schema: defs.OpSchema) -> bool:
+    return bool(schema.has_function or schema.has_context_dependent_function)  # type: ignore[attr-defined]
+
+
+def defaults_of(schema: defs.OpSchema) -> dict[str, AttributeProto]:
+    declared = schema.attributes.items()
+    return {name: entry.default_value for name, entry in declared if entry.default_value.type}
+
+
+def check_attributes(schema: defs.OpSchema, given: Mapping[str, AttributeProto]) -> None:
+    declared = schema.attributes
+    for name, attribute in given.items():
+        if name not in declared:
+            raise UnsupportedError(f"attribute {name!r} is unknown in this opset")
+        if attribute.type != int(declared[name].type):
+            found = AttributeProto.AttributeType.Name(attribute.type)
+            raise GeError(f"attribute {name!r} is of type {found}, but must be {declared[name].type.name}")
+    for name, entry in declared.items():
+        if entry.required and name not in given:
+            raise GeError(f"the required attribute {name!r} is not set")
+
+
+def check_inputs(schema: defs.OpSchema, inputs: Sequence[Spec | None]) -> None:
+    """Refuse missing inputs, and mixed types that GE would quietly promote."""
+    if not schema.min_input <= len(inputs) <= schema.max_input:
+        raise GeError(f"it has {len(inputs)} inputs, but the operator takes {_count_of_inputs(schema)}")
+    formals = schema.inputs
+    first: dict[str, Spec] = {}
+    for index, spec in enumerate(inputs):
+        formal = formals[min(index, len(formals) - 1)]
+        if spec is None:
+            # Exporters leave out the inputs of Resize that its first versions require but do not read.
+            if formal.option != _Option.Optional and (schema.name != "Resize" or index == 0):
+                raise GeError(f"input {formal.name!r} is missing")
+        elif formal.is_homogeneous and (other := first.setdefault(formal.type_str, spec)).dtype != spec.dtype:
+            found = f"input {index} is {dtypes.name(spec.dtype)}"
+            raise GeError(f"{found}, but must match an earlier one, a {dtypes.name(other.dtype)}")
+
+
+def _count_of_inputs(schema: defs.OpSchema) -> str:
+    least, most = schema.min_input, schema.max_input
+    return str(least) if least == most else f"{least} to {most}" if most < 100 else f"at least {least}"
+
+
+def defining_function(
+    schema: defs.OpSchema, opset: int, node: NodeProto, inputs: Sequence[Spec | None]
+) -> FunctionProto:
+    """The function that ONNX defines this node by. Some depend on its attributes and input types."""
+    fixed: list[int] = schema.function_opset_versions  # type: ignore[attr-defined]
+    dependent: list[int] = schema.context_dependent_function_opset_versions  # type: ignore[attr-defined]
+    versions = fixed + dependent
+    encoded = b""
+    if versions:
+        version = max((each for each in versions if each <= opset), default=min(versions))
+        if version in fixed:
+            encoded = schema.get_function_with_opset_version(version)  # type: ignore[attr-defined]
+        else:
+            types = [(type_proto(spec) if spec else TypeProto()).SerializeToString() for spec in inputs]
+            build = schema.get_context_dependent_function_with_opset_version  # type: ignore[attr-defined]
+            encoded = build(version, node.SerializeToString(), types)
+    function = FunctionProto.FromString(encoded)
+    if not function.node:
+        raise UnsupportedError("ONNX defines no function for these attributes and inputs")
+    return function

@@ -1,0 +1,63 @@
+"""A look over all of a model's nodes before any is imported."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeAlias
+
+from onnx import FunctionProto, NodeProto
+
+from ...error import GeError
+from ...graph.limits import MAX_NESTING, MAX_NODES
+from .schemas import domain_of, find_schema, opsets_of
+
+FunctionKey: TypeAlias = tuple[str, str, str]  # domain, name, overload
+
+
+def key_of(node: NodeProto) -> FunctionKey:
+    return domain_of(node), node.op_type, node.overload
+
+
+def label_of(node: NodeProto) -> str:
+    """The node's operator, fit to print."""
+    return repr(".".join(map(str, filter(None, [domain_of(node), node.op_type]))))[1:-1]
+
+
+def all_nodes(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
+    """These nodes and those of the graphs nested in them."""
+    queue = list(nodes)
+    for node in queue:
+        yield node
+        queue += (inner for attribute in node.attribute for inner in attribute.g.node)
+
+
+class Survey:
+    """Counts the operators that cannot be imported, and refuses functions that expand without bound."""
+
+    def __init__(self, functions: Mapping[FunctionKey, FunctionProto]) -> None:
+        self.unsupported: Counter[str] = Counter()
+        self._functions = functions
+        self._sizes: dict[FunctionKey, int] = {}
+
+    def visit(self, nodes: Iterable[NodeProto], opsets: Mapping[str, int], depth: int = 0) -> int:
+        """The number of nodes once the model's own functions are expanded."""
+        if depth > MAX_NESTING:
+            raise GeError(f"functions call themselves, or nest deeper than the limit of {MAX_NESTING}")
+        size = 0
+        for node in all_nodes(nodes):
+            key = key_of(node)
+            if key in self._functions and key not in self._sizes:
+                function = self._functions[key]
+                inner = {**opsets, **opsets_of(function.opset_import)}
+                self._sizes[key] = self.visit(function.node, inner, depth + 1)
+            elif key not in self._functions:
+                self._check(node, opsets)
+            size += 1 + self._sizes.get(key, 0)
+        if size > MAX_NODES:
+            raise GeError(f"the model expands to more than the limit of {MAX_NODES:,} nodes")
+        return size
+
+    def _check(self, node: NodeProto, opsets: Mapping[str, int]) -> None:
+        domain = domain_of(node)
+        if find_schema(domain, node.op_type, opset := opsets.get(domain, 0)) is None:
+            is_a_matter_of_version = any(find_schema(domain, node.op_type, other) for other in (9, 2**30))
+            self.unsupported[label_of(node) + (f" of opset {opset}" if is_a_matter_of_version else "")] += 1

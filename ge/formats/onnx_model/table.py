@@ -1,0 +1,69 @@
+"""The table of mappings from ONNX operators to GE's.
+
+A mapping takes the `Call`, then the node's inputs by position (None for an absent one), then by keyword the
+attributes that it heeds. An attribute that it does not name is refused unless it has its default. It returns
+the node's outputs, or `EXPAND` to leave this node to the function that ONNX defines the operator by.
+"""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Final, TypeAlias, TypeVar
+
+from ...error import UnsupportedError
+from .builder import Builder, Value
+
+# The newest opset whose operators the mappings were written for.
+NEWEST_OPSET = 29
+
+EXPAND: Final = None
+
+Outputs: TypeAlias = Value | Sequence[Value] | None
+# An attribute that holds a graph: it adds that graph's nodes to a builder, given its inputs.
+Body: TypeAlias = Callable[[Builder, Sequence[Value]], list[Value]]
+
+_Function = TypeVar("_Function", bound=Callable[..., Outputs])
+_Choice = TypeVar("_Choice")
+
+
+@dataclass(frozen=True)
+class Call:
+    """One ONNX node."""
+
+    builder: Builder
+    type: str
+    version: int  # the opset in which its operator last changed
+    output_count: int  # up to the last one that it names
+    declared_outputs: int  # with those that it leaves unnamed
+
+
+@dataclass(frozen=True)
+class Mapping:
+    function: Callable[..., Outputs]
+    attributes: frozenset[str]
+
+
+MAPPINGS: dict[str, Mapping] = {}
+
+
+def maps(*types: str) -> Callable[[_Function], _Function]:
+    """Enter a function in the table as the mapping of these ONNX operators."""
+
+    def enter(function: _Function) -> _Function:
+        parameters = inspect.signature(function).parameters.values()
+        attributes = frozenset(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
+        MAPPINGS.update(dict.fromkeys(types, Mapping(function, attributes)))
+        return function
+
+    return enter
+
+
+def same_inputs(table: dict[str, str]) -> None:
+    """Map each ONNX operator to a GE operator that takes the same inputs and needs no attribute."""
+    maps(*table)(lambda call, *inputs: call.builder.op(table[call.type], *inputs))
+
+
+def choose(attribute: str, value: Any, choices: dict[Any, _Choice]) -> _Choice:
+    if value not in choices:
+        raise UnsupportedError(f"{attribute} is {value!r}, not one of {', '.join(map(repr, choices))}")
+    return choices[value]
