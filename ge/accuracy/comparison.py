@@ -51,7 +51,7 @@ def compare(
     judge = Judge(Criterion(standard, rtol, atol, precision), worst, kl, maps)
     given = Given.parse(dtype, shape, format)
     graph = graph if graph is None or isinstance(graph, Graph) else load(graph)
-    golden_side = open_side(golden, "golden", graph and graph.name, step, device_id)
+    golden_side = open_side(golden, "golden", graph.name if graph else None, step, device_id)
     actual_side = open_side(actual, "actual", graph.name if graph else golden_side.graph, step, device_id)
     facts = None
     if graph is not None:
@@ -78,7 +78,7 @@ class _Opened:
 
     @classmethod
     def of(cls, pair: Pair, given: Given, facts: "GraphFacts | None") -> "_Opened":
-        in_graph = facts and (facts.desc(pair.golden.place) or facts.desc(pair.actual.place))
+        in_graph = (facts.desc(pair.golden.place) or facts.desc(pair.actual.place)) if facts else None
         try:
             return cls(pair, settle_pair(*pair, given, in_graph))
         except GeError as error:

@@ -76,7 +76,7 @@ def settle(
         shapes=[shape for shape in told if min(shape, default=0) >= 0],
         origin_format=given.origin_format,
         labels=[label for label in labels if isinstance(label, Format)],
-        partner=settled and settled.layout,
+        partner=settled.layout if settled else None,
     )
     types = _types(stored, given, in_graph, partner)
     shapes = _shapes(stored, given, in_graph, clues)

@@ -46,8 +46,9 @@ def hints_for_values(actual: Logical, golden: Logical, tally: Tally) -> list[str
     if _agree(*sample):
         return [*_scaling(tally)] or [*_narrower_arithmetic(*sample, tally)]
     spread = 0.02 * math.sqrt(float(sums.golden.squares / sums.golden.count))
-    is_alike = max(abs(sums.actual.std - sums.golden.std), abs(sums.actual.mean - sums.golden.mean)) <= spread
-    reorderings = _reorderings(actual, golden, numbers) if is_alike else ()
+    # A reordering leaves the mean and the spread as they were.
+    drift = max(abs(sums.actual.std - sums.golden.std), abs(float(sums.actual.mean - sums.golden.mean)))
+    reorderings = _reorderings(actual, golden, numbers) if drift <= spread else ()
     return list(itertools.islice(itertools.chain(reorderings, _other_types(*sample), _scaling(tally)), 1))
 
 
@@ -64,6 +65,7 @@ def hints_for_shapes(actual: Logical, golden: Logical) -> list[str]:
 def _saturation(actual: Logical, tally: Tally) -> Iterator[str]:
     if dtypes.is_complex(actual.dtype) or actual.dtype is DataType.DT_BOOL:
         return
+    limits: set[float]
     if dtypes.is_float(actual.dtype):
         limits = {_FLOAT16_MAX, float(float_info(actual.dtype).max), math.inf}
     elif dtypes.bits(actual.dtype) >= 8:

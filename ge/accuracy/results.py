@@ -48,7 +48,9 @@ class TensorResult:
     ) -> "TensorResult":
         is_named = actual is None or golden.place.role in ("input", "output") or not actual.file
         name = str(golden.place if actual is None or is_named else actual.place)
-        return cls(name, verdict, actual and Side._of(actual, tensors[0]), Side._of(golden, tensors[1]))
+        return cls(
+            name, verdict, Side._of(actual, tensors[0]) if actual else None, Side._of(golden, tensors[1])
+        )
 
     @property
     def passed(self) -> bool:
