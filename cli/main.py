@@ -13,7 +13,7 @@ from ge.error import GeError, GeWarning, did_you_mean
 from .terminal import complain
 
 # Each is the function `command` in the module of its name, imported only when it is called.
-_COMMANDS = ("run", "compare", "print", "convert", "inspect", "ops", "precision")
+_COMMANDS = ("run", "compare", "print", "convert", "inspect", "ops", "test", "precision")
 
 _FAILED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 

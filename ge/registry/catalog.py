@@ -9,7 +9,8 @@ import importlib
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -70,6 +71,20 @@ def register(operator: Operator) -> None:
         message = f"operator {operator.type!r} of {earlier.module} is replaced by that of {operator.module}"
         warnings.warn(message, GeWarning, stacklevel=3)
     _operators[operator.type] = operator
+
+
+@contextmanager
+def including(operators: Iterable[Operator]) -> Iterator[None]:
+    """Know these operators of another process for the length of a block."""
+    all_operators()
+    before = dict(_operators)
+    _operators.update({operator.type: operator for operator in operators})
+    try:
+        yield
+    finally:
+        for type in _operators.keys() - before.keys():
+            del _operators[type]
+        _operators.update(before)
 
 
 def defer(modules: Iterable[str]) -> None:

@@ -59,6 +59,8 @@ _INDEX_PORTS: dict[str, tuple[str, Callable[[Site], Any]]] = {
     "ScatterElementsV2": ("indices", _along("var", lambda site: site.attrs["axis"])),
     "ScatterNd": ("indices", lambda site: site.input("shape").values()[: site.input("indices").dims[-1]]),
     "ScatterNdAdd": ("indices", _leading("var")),
+    "ScatterNdMax": ("indices", _leading("var")),
+    "ScatterNdMin": ("indices", _leading("var")),
     "ScatterNdUpdate": ("indices", _leading("var")),
     "ScatterUpdate": ("indices", _along("var", lambda site: 0)),
     "TensorScatterUpdate": ("indices", _leading("x")),
@@ -72,18 +74,18 @@ _MOVERS = re.compile(
 _MEASURERS = ("Shape", "Size", "Rank")  # these read no values
 
 
-def index_bound(site: Site, slot: int) -> int | None:
+def index_bounds(site: Site, slot: int) -> list[int] | None:
     """The number that the input at `slot` must stay below if it holds indices; None if it holds none.
 
-    For rows of coordinates it is the smallest of their bounds.
+    For rows of coordinates there is a number for each.
     """
     port, bound = _INDEX_PORTS.get(site.node.type, (None, None))
     if port is None or bound is None or slot not in site._connected(port):
         return None
     try:
-        return max(int(np.min(bound(site))), 1)
+        return [max(int(each), 1) for each in np.ravel(bound(site))] or [1]
     except (NotKnown, IndexError, ValueError):
-        return 1
+        return [1]
 
 
 def random_inputs(graph: Graph, seed: int) -> Callable[[int], Array]:
@@ -151,7 +153,7 @@ def _integer_range(node: Node, inference: Inference) -> tuple[int, int]:
             for slot, port in enumerate(user.inputs)
             if port and port.node is source and user in inference.sites
         )
-        return [bound for reader in readers if (bound := index_bound(*reader)) is not None]
+        return [bound for reader in readers for bound in index_bounds(*reader) or ()]
 
     largest = 2 ** (dtypes.bits(inference[Port(node)].dtype) - 1)
     if direct := bounds(reachable([node], lambda source: filter(keeps_values, source.users))):

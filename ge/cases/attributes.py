@@ -1,0 +1,98 @@
+"""Sorting a row's `attributes` into those of the node and the values of its constant inputs."""
+
+import re
+import warnings
+from contextlib import suppress
+from typing import Any
+
+from ..error import GeError, GeWarning
+from ..graph import DataType, dtypes
+from ..graph.attrs import AttrKind, attr_value
+from ..registry import Attr
+from .case import Case
+from .cells import parse_cell
+
+_SYNONYMS = {"axis": "axes", "axes": "axis", "keepdim": "keepdims", "keepdims": "keepdim"}
+
+# The attributes that choose an output's type, and that output. A kernel's table may leave them out, since the
+# kernel is chosen by the types of its tensors.
+_TYPE_ATTRS = {
+    "dst_type": 0,
+    "dtype": -1,
+    "indice_dtype": 0,
+    "indices_dtype": 1,
+    "type": 0,
+    "y2_dtype": 1,
+}
+
+
+def folded(name: str) -> str:
+    """What the spellings of a name have in common: `max_pool_v3` is `MaxPoolV3`."""
+    return name.replace("_", "").lower()
+
+
+def sort_attributes(case: Case) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The node's attributes, and the values that the row gives to inputs, by port."""
+    declared = {attr.name: attr for attr in case.operator.attrs}
+    names = [*declared, *case.operator.input_index]
+    unset = {folded(name): name for name in names if name not in case.attributes}
+    attrs, values = _implied(case), {}
+    for key, value in case.attributes.items():
+        name = key if key in names else unset.get(folded(key)) or unset.get(_SYNONYMS.get(folded(key), ""))
+        if name in declared:
+            attrs[name] = _as_declared(declared[name], value)
+        elif name is not None:
+            values[name] = value
+        else:
+            warnings.warn(f"{case.operator.type} declares no attribute {key!r:.60}", GeWarning, stacklevel=2)
+            # GE's operators read a few undeclared ones. Others, such as #enable_pad, steer Huawei's tools.
+            if re.fullmatch(r"[A-Za-z]\w*", key):
+                with suppress(TypeError, GeError):
+                    attrs[key] = attr_value(value)
+    return attrs, values
+
+
+def _implied(case: Case) -> dict[str, Any]:
+    """The attributes that the row's tensors speak for."""
+    implied: dict[str, Any] = {}
+    types = [output.dtype for output in case.outputs]
+    for attr in case.operator.attrs:
+        if attr.name == "N":
+            implied["N"] = sum(each.port.kind == "dynamic" for each in case.inputs)
+        elif attr.name in ("num", "num_split") and attr.required:
+            implied[attr.name] = len(case.outputs)
+        elif attr.name in _TYPE_ATTRS and case.operator.is_builtin and not attr.inert:
+            with suppress(IndexError):
+                if (dtype := types[_TYPE_ATTRS[attr.name]]) is not None:
+                    implied[attr.name] = dtype
+    return implied
+
+
+def _as_declared(attr: Attr, value: Any) -> Any:
+    if isinstance(value, str) and value not in (attr.choices or ()):
+        value = next((each for each in attr.choices or () if str(each).lower() == value.lower()), value)
+    try:
+        return attr._coerce(_loosened(attr.type, value))
+    except (TypeError, ValueError, GeError):
+        raise GeError(f"attribute {attr.name!r} is a {attr.type.value}, not {value!r:.80}") from None
+
+
+def _loosened(kind: AttrKind, value: Any) -> Any:
+    """`value` as a graph has it: tables write 0.0 for 0, [1] for 1, and a type's name for its number."""
+    if isinstance(value, str) and kind not in (AttrKind.STRING, AttrKind.LIST_STRING):
+        value = parse_cell(value)
+    if (element := kind.element) is not None:
+        elements = value if isinstance(value, tuple) else (value,)
+        if element.element is None and all(isinstance(each, tuple) for each in elements):
+            elements = tuple(each for pair in elements for each in pair)
+        return [_loosened(element, each) for each in elements]
+    if isinstance(value, tuple) and len(value) == 1:
+        return _loosened(kind, value[0])
+    if kind in (AttrKind.INT, AttrKind.TYPE, AttrKind.BOOL):
+        if isinstance(value, str) and kind is not AttrKind.BOOL:
+            return dtypes.parse(value)
+        if isinstance(value, float) and value.is_integer():
+            return int(value)
+    if kind is AttrKind.FLOAT and isinstance(value, int) and not isinstance(value, DataType):
+        return float(value)
+    return value

@@ -1,0 +1,125 @@
+"""Trying rows on a Dask cluster, whose workers have ge-run but none of the user's files."""
+
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..devices.device import find_device, register_device
+from ..error import GeError
+from ..formats import manifest
+from ..formats.atomic import atomic_write
+from ..registry import catalog, plugins
+from .trial import Outcome, Plan, Task, try_rows
+from .workers import Batch, Finished, batches, lost
+
+_PATIENCE = 10  # seconds to wait for the scheduler
+_WITHOUT_WORKERS = 120  # seconds to wait for a worker, at the start or after the last was lost
+
+# The registry, the warning filters and the BLAS belong to the process, which a worker's threads share.
+_one_at_a_time = threading.Lock()
+
+
+def on_cluster(tasks: Sequence[Task], plan: Plan, address: str) -> Finished:
+    """Each task's position and outcome, as they come. The scheduler hands a lost worker's rows to another."""
+    try:
+        import distributed
+    except ImportError:
+        raise GeError("--cluster needs Dask: pip install 'ge-run[dask]'") from None
+    try:
+        client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise GeError(f"cannot reach the Dask scheduler at {address}: {error}") from None
+    extensions = _pack_extensions(plan)
+    running: dict[Any, Batch] = {}
+
+    def submit(batch: Batch) -> None:
+        running[client.submit(_work, [tasks[at] for at in batch], plan, extensions, pure=False)] = batch
+
+    with client:
+        waiting = batches(len(tasks), max(len(client.nthreads()), 1))
+        while True:
+            room = 4 * max(len(client.nthreads()), 1) - len(running)
+            for _, batch in zip(range(room), waiting, strict=False):
+                submit(batch)
+            if not running:
+                return
+            for future in _some_done(client, list(running)):
+                batch = running.pop(future)
+                try:
+                    outcomes, files = future.result()
+                except distributed.KilledWorker:
+                    if len(batch) == 1:
+                        yield batch[0], lost(tasks[batch[0]])
+                    for at in batch if len(batch) > 1 else ():
+                        submit([at])
+                except Exception as error:
+                    raise GeError(
+                        f"the cluster at {address} failed: {type(error).__name__}: {error}"
+                    ) from error
+                else:
+                    _write(plan, {tasks[at].folder for at in batch}, files)
+                    yield from zip(batch, outcomes, strict=True)
+
+
+def _some_done(client: Any, futures: list[Any]) -> list[Any]:
+    deadline = time.monotonic() + _WITHOUT_WORKERS
+    while not (done := [future for future in futures if future.done()]):
+        if client.nthreads():
+            deadline = time.monotonic() + _WITHOUT_WORKERS
+        elif time.monotonic() > deadline:
+            raise GeError(f"the cluster has had no worker for {_WITHOUT_WORKERS} seconds")
+        time.sleep(0.02)
+    return done
+
+
+def _pack_extensions(plan: Plan) -> bytes:
+    """The operators of the plug-ins and the device, with their code and that of the modules beside them."""
+    import cloudpickle
+
+    modules = [
+        sys.modules[name] for names in plugins.loaded.values() for name in names if name in sys.modules
+    ]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        operators = [operator for operator in catalog.all_operators() if not operator.is_builtin]
+        packed: bytes = cloudpickle.dumps((operators, find_device(plan.device)))
+    except Exception as error:
+        raise GeError(f"the plug-ins cannot be sent to the cluster: {error}") from error
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+    return packed
+
+
+def _work(tasks: Sequence[Task], plan: Plan, extensions: bytes) -> tuple[list[Outcome], dict[Any, bytes]]:
+    """On a worker: the outcomes, and what was saved, by folder and file."""
+    import cloudpickle
+
+    with _one_at_a_time, tempfile.TemporaryDirectory() as scratch:
+        operators, device = cloudpickle.loads(extensions)
+        if plan.device not in ("numpy", "npu"):
+            register_device(plan.device, device)
+        with catalog.including(operators):
+            outcomes = try_rows(tasks, replace(plan, save=plan.save and Path(scratch)))
+        return outcomes, {
+            (file.parent.name, file.name): file.read_bytes() for file in Path(scratch).glob("*/*")
+        }
+
+
+def _write(plan: Plan, folders: set[str], files: dict[tuple[str, str], bytes]) -> None:
+    """A folder has no manifest while its other files are replaced."""
+    if plan.save is None:
+        return
+    for folder in folders & {folder for folder, _ in files}:
+        (plan.save / folder).mkdir(parents=True, exist_ok=True)
+        names = [name for each, name in files if each == folder]
+        for name in sorted(names, key=lambda name: name.endswith(manifest.SUFFIX)):
+            (plan.save / folder / f"{manifest.safe_name(folder)}{manifest.SUFFIX}").unlink(missing_ok=True)
+            with atomic_write(plan.save / folder / Path(name).name) as file:
+                file.write(files[folder, name])

@@ -1,0 +1,102 @@
+"""Seeded values of a given type within a range."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ..graph import DataType, dtypes
+from ..graph.casting import cast
+from ..graph.dtypes import Array
+from .case import Dims, Range
+
+_PARTS = {
+    DataType.DT_COMPLEX32: DataType.DT_FLOAT16,
+    DataType.DT_COMPLEX64: DataType.DT_FLOAT,
+    DataType.DT_COMPLEX128: DataType.DT_DOUBLE,
+}
+
+
+def draw(rng: np.random.Generator, dtype: DataType, shape: Dims, within: Range) -> Array:
+    """Uniform values in as much of the range as the type has. A bound that is not finite appears itself."""
+    count = math.prod(shape)
+    if dtype in _PARTS:
+        return draw(rng, _PARTS[dtype], (2 * count,), within).view(dtypes.to_numpy(dtype)).reshape(shape)
+    if dtype is DataType.DT_STRING:
+        return draw(rng, DataType.DT_INT64, shape, within).astype(bytes).astype(object)
+    musts = list(within.musts)
+    if dtypes.is_float(dtype):
+        values = _floats(rng, dtype, count, within.low, within.high)
+        musts += [bound for bound in within[:2] if isinstance(bound, float) and not math.isfinite(bound)]
+    else:
+        low, high = integer_bounds(dtype, within)
+        wide = np.uint64 if high >= 2**63 else np.int64
+        values = rng.integers(low, high, count, wide, endpoint=True).astype(dtypes.to_numpy(dtype))
+    if musts := musts[:count]:
+        values[rng.choice(count, len(musts), replace=False)] = as_type(musts, dtype)
+    return values.reshape(shape)
+
+
+def as_type(numbers: Sequence[Any], dtype: DataType) -> Array:
+    """Python numbers as an array. Integers saturate, so 2**63 - 1 means "to the end" in int32 too."""
+    if dtypes.is_integer(dtype):
+        whole = [_clamped(number, *_limits(dtype)) for number in numbers]
+        return np.array(whole, dtypes.to_numpy(dtypes.widened(dtype))).astype(dtypes.to_numpy(dtype))
+    return cast(np.array(numbers, complex if dtypes.is_complex(dtype) else float), dtype)
+
+
+def integer_bounds(dtype: DataType, within: Range) -> tuple[int, int]:
+    """The least and the greatest value to draw. For bool, 0 and 1 stand for zero and for anything else."""
+    low, high = sorted(_clamped(bound, -(2**64), 2**64) for bound in within[:2])
+    if dtype is DataType.DT_BOOL:
+        return int(not within.low <= 0 <= within.high), int(within.low != 0 or within.high != 0)
+    # Truncating moved a fractional bound towards zero, which may be out of the range.
+    inner = low + (low < min(within[:2])), high - (high > max(within[:2]))
+    low, high = inner if inner[0] <= inner[1] else (low, high)
+    return _clamped(low, *_limits(dtype)), _clamped(high, *_limits(dtype))
+
+
+def _clamped(number: Any, least: int, greatest: int) -> int:
+    number = float(number) if isinstance(number, str) else number
+    return int(min(max(0 if number != number else number, least), greatest))
+
+
+def _floats(rng: np.random.Generator, dtype: DataType, count: int, low: float, high: float) -> Array:
+    bounds = sorted(bound for bound in (low, high) if bound == bound) or [math.nan]
+    if bounds[0] != bounds[0] or bounds[0] == math.inf or bounds[-1] == -math.inf:
+        return np.repeat(as_type(bounds[:1], dtype), count)
+    least, greatest = _limits(dtype)
+    low, high = _inward(dtype, *(min(max(bound, least), greatest) for bound in (bounds[0], bounds[-1])))
+    # In halves, since the width of the range may be more than a float64 holds.
+    values = rng.uniform(-1, 1, count)
+    values *= high / 2 - low / 2
+    values += high / 2 + low / 2
+    return cast(np.clip(values, low, high, out=values), dtype)
+
+
+def _inward(dtype: DataType, low: float, high: float) -> tuple[float, float]:
+    """The bounds as values of the type, inside the range if it has any, so that no rounding leaves it."""
+    nearest = as_type([low, high], dtype)
+    start, stop = nearest.astype(float).tolist()
+    if start == stop:
+        return start, stop
+    inner = np.nextafter(nearest, nearest[::-1]).astype(float).tolist()
+    inside = start if start >= low else inner[0], stop if stop <= high else inner[1]
+    return inside if inside[0] <= inside[1] else (start, stop)
+
+
+@cache
+def _limits(dtype: DataType) -> tuple[Any, Any]:
+    """The least and the greatest finite value of a type."""
+    held = dtypes.to_numpy(dtype)
+    if dtypes.is_integer(dtype):
+        is_signed = dtypes.to_numpy(dtypes.widened(dtype)).kind == "i"
+        least = -(2 ** (dtypes.bits(dtype) - 1)) if is_signed else 0
+        return least, least + 2 ** dtypes.bits(dtype) - 1
+    if held.type in (np.float16, np.float32, np.float64):
+        return float(np.finfo(held).min), float(np.finfo(held).max)
+    import ml_dtypes
+
+    return float(ml_dtypes.finfo(held).min), float(ml_dtypes.finfo(held).max)
