@@ -30,6 +30,11 @@ def read_graph(data: bytes) -> Graph:
         graph = _read_by_content(data)
     except DecodeError:
         raise GeError("this is not a graph file, or it is damaged or cut short") from None
+    return completed(graph)
+
+
+def completed(graph: Graph) -> Graph:
+    """A graph as it was read, with a name, and with the reason if it cannot run."""
     graph.name = graph.name or Graph().name
     graph._why_unrunnable = graph._why_unrunnable or _why_too_late_a_stage(graph)
     return graph

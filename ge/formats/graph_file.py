@@ -14,17 +14,17 @@ from .atomic import atomic_write
 TEXT_SUFFIXES = (".txt", ".pbtxt")
 _LIMIT = "the limit of 2 GiB for a graph file"
 _BLOCK_BYTES = 2**20
+_LARGE_FILE_BYTES = 2**22
 _BYTES_A_NODE = 8192  # generous for all that is not a weight
 
 
 def load(path: str | os.PathLike[str]) -> Graph:
     """Read a graph file, whose kind is recognised by its content."""
-    from .containers import read_graph
     from .onnx_model import is_onnx, read_onnx
 
     try:
         with collector_paused():
-            graph = read_onnx(Path(path)) if is_onnx(Path(path)) else read_graph(_read(Path(path)))
+            graph = read_onnx(Path(path)) if is_onnx(Path(path)) else _read_ge_file(Path(path))
     except GeError as error:
         raise located(os.fspath(path), error) from None
     for member in graph.walk():
@@ -58,6 +58,17 @@ def write(graph: Graph, path: str | os.PathLike[str], *, as_text: bool) -> None:
                     raise GeError(f"even without its weights, {graph} is above {_LIMIT}")
                 file.write(piece)
         undo.pop_all()
+
+
+def _read_ge_file(path: Path) -> Graph:
+    from .containers import completed, read_graph
+
+    if os.path.isfile(path) and _LARGE_FILE_BYTES <= os.path.getsize(path) <= MAX_FILE_BYTES:
+        from .modeldef.large_files import read_large_model
+
+        if (graph := read_large_model(path)) is not None:
+            return completed(graph)
+    return read_graph(_read(path))
 
 
 def _read(path: Path) -> bytes:

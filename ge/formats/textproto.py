@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from google.protobuf.descriptor import FieldDescriptor
 
 from ..error import GeError, GeWarning
+from .wire import varint
 
 _MAX_DEPTH = 64
 _REPEATED_BLOCKS = frozenset({"attr", "input_desc", "output_desc"})
@@ -58,7 +59,7 @@ def _fields(descriptor: Any) -> dict[str, _Field]:
     }
     return {
         field.name: _Field(
-            _varint(field.number << 3 | wire_types.get(field.type, 0)),
+            varint(field.number << 3 | wire_types.get(field.type, 0)),
             field.type,
             field.message_type,
             {value.name: value.number for value in field.enum_type.values} if field.enum_type else {},
@@ -137,17 +138,17 @@ class _Parser:
             return encoded
         else:
             raise self._unexpected("a value of the field's type")
-        return b"".join((field.tag, _varint(len(payload)), payload)) if field else b""
+        return b"".join((field.tag, varint(len(payload)), payload)) if field else b""
 
     def _number(self, field: _Field, word: str) -> bytes:
         try:
             if field.type == FieldDescriptor.TYPE_FLOAT:
                 return _float32(float(word if word.lower().endswith("inf") else word.rstrip("fF")))
             if field.type == FieldDescriptor.TYPE_BOOL:
-                return _varint(_BOOLS[word])
+                return varint(_BOOLS[word])
             number = field.enum[word] if word in field.enum else int(word, 0)
             if not field.message and field.type not in _STRING_TYPES and -(2**63) <= number < 2**63:
-                return _varint(number)
+                return varint(number % 2**64)
         except (KeyError, ValueError):
             pass
         raise self._error(f"{word[:40]!r} is not a value that this field can have")
@@ -214,13 +215,3 @@ def _float32(value: float) -> bytes:
         return struct.pack("<f", value)
     except OverflowError:
         return struct.pack("<f", math.copysign(math.inf, value))
-
-
-def _varint(number: int) -> bytes:
-    number &= 2**64 - 1
-    encoded = bytearray()
-    while number > 0x7F:
-        encoded.append(number & 0x7F | 0x80)
-        number >>= 7
-    encoded.append(number)
-    return bytes(encoded)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ...error import GeError, UnsupportedError, located
 from ...graph import DataType, Format, NamedAttrs, Placement, Tensor, TensorDesc
 from ...graph.attrs import AttrKind, EmptyList, OpaqueAttr
+from ...graph.encoding import Bytes
 from ...graph.limits import MAX_RANK
 from ...graph.shape import UNKNOWN_RANK
 from .. import ge_ir_pb2 as ir
@@ -61,7 +62,7 @@ class ValueReader:
         """An attribute in full, where the container abbreviates them."""
         return key, value
 
-    def _data(self, tensor: ir.TensorDef) -> bytes | memoryview:
+    def _data(self, tensor: ir.TensorDef) -> Bytes:
         """A tensor's bytes, wherever the container keeps them."""
         return tensor.data
 
@@ -104,7 +105,7 @@ class ValueReader:
                 return self._desc(stored)
             case AttrKind.TENSOR:
                 desc, data = self._desc(stored.desc), self._data(stored)
-                return Tensor._stored(data if data or 0 in desc.shape else None, desc)
+                return Tensor._stored(data if len(data) or 0 in desc.shape else None, desc)
             case AttrKind.NAMED_ATTRS:
                 values = {key: self._value(stored.attr[key]) for key in sorted(stored.attr)}
                 return NamedAttrs(stored.name, {k: value for k, value in values.items() if value is not None})

@@ -1,0 +1,68 @@
+"""Protobuf's wire format, as far as it takes to leave a file's large weights out of its message.
+
+Left to protobuf, every weight would be in memory three times: in the file's bytes, in the message and in its
+array.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import BinaryIO, TypeAlias
+
+from google.protobuf.message import DecodeError
+
+# For each kind of message, the fields that can lead to a weight, with the kinds that they hold.
+Routes: TypeAlias = Mapping[str, Mapping[int, str]]
+WEIGHT = "weight"  # the kind of a field that holds the bytes themselves
+
+_LARGE = 1 << 16
+_MAX_DEPTH = 100  # protobuf's own limit
+_VARINT, _FIXED64, _DELIMITED, _FIXED32 = 0, 1, 2, 5
+
+
+def without_weights(
+    file: BinaryIO, end: int, routes: Routes, stand_in: Callable[[int, int], bytes], path: tuple[str, ...]
+) -> bytes:
+    """The message that runs from the file's position to `end`, whose kind is the last of `path`.
+
+    Each large weight gives way to the fields that `stand_in(offset, size)` returns.
+    """
+    kept = bytearray()
+    while file.tell() < end:
+        key = _read_varint(file)
+        number, wire_type = divmod(key, 8)
+        if wire_type == _VARINT:
+            kept += varint(key) + varint(_read_varint(file))
+            continue
+        size = _read_varint(file) if wire_type == _DELIMITED else {_FIXED32: 4, _FIXED64: 8}.get(wire_type)
+        start = file.tell()
+        if size is None or start + size > end or len(path) > _MAX_DEPTH:
+            raise DecodeError
+        kind = routes[path[-1]].get(number) if size >= _LARGE else None
+        if kind == WEIGHT:
+            kept += stand_in(start, size)
+            file.seek(start + size)
+            continue
+        if kind is None:
+            payload = file.read(size)
+        else:
+            payload = without_weights(file, start + size, routes, stand_in, (*path, kind))
+        kept += varint(key) + (varint(len(payload)) if wire_type == _DELIMITED else b"") + payload
+    return bytes(kept)
+
+
+def varint(value: int) -> bytes:
+    encoded = bytearray()
+    while value >= 0x80:
+        encoded.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes([*encoded, value])
+
+
+def _read_varint(file: BinaryIO) -> int:
+    value = 0
+    for shift in range(0, 70, 7):
+        if not (byte := file.read(1)):
+            break
+        value |= (byte[0] & 0x7F) << shift
+        if byte[0] < 0x80:
+            return value
+    raise DecodeError
