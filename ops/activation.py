@@ -13,8 +13,8 @@ from .axes import channel_axis, chosen_axis
 from .elementwise import QUANTIZED, as_float, as_output, described, floating, in_floats, unary
 from .error_function import erfc
 
-_SELU_ALPHA = 1.6732632423543772
-_SELU_SCALE = 1.0507009873554805
+SELU_ALPHA = 1.6732632423543772
+SELU_SCALE = 1.0507009873554805
 
 
 def _gated(x: Array, gate: Array | float) -> Array:
@@ -68,7 +68,7 @@ def leaky_relu(x: Array, *, negative_slope: float) -> Array:
     return np.where(x > 0, x, _gated(x, negative_slope))
 
 
-def _slope_shape(x: Spec, weight: Spec) -> tuple[int, ...]:
+def slope_shape(x: Spec, weight: Spec) -> tuple[int, ...]:
     """The shape in which `weight` broadcasts to `x`."""
     if weight.size == 1:
         return ()
@@ -81,7 +81,7 @@ def _slope_shape(x: Spec, weight: Spec) -> tuple[int, ...]:
 
 def _prelu_rule(x: Spec, weight: Spec) -> Spec:
     if x.has_rank and weight.is_static:
-        slopes = _slope_shape(x, weight)
+        slopes = slope_shape(x, weight)
         needed = [UNKNOWN_DIM if size == 1 else size for size in slopes]
         if len(slopes) > x.rank or not fits(needed, x.shape[x.rank - len(slopes) :]):
             raise GeError(
@@ -104,7 +104,7 @@ def prelu(x: Array, weight: Array, *, site: Site) -> Array:
     A vector with one weight for each channel lies along the channel axis, which is 1 unless the format of `x`
     puts it last. Any other weight broadcasts.
     """
-    slopes = weight.reshape(_slope_shape(site.input("x"), site.input("weight")))
+    slopes = weight.reshape(slope_shape(site.input("x"), site.input("weight")))
     return np.where(x > 0, x, _gated(x, slopes))
 
 
@@ -124,7 +124,7 @@ def elu(x: Array, *, alpha: float, scale: float, input_scale: float) -> Array:
 @reg_op("Selu", *unary(TensorType.REAL), infer=infer.like())
 def selu(x: Array, *, site: Site) -> Array:
     """Elu with the constants that make it self-normalising, truncated for integers."""
-    return as_output(elu(as_float(x), alpha=_SELU_ALPHA, scale=_SELU_SCALE, input_scale=1), site)
+    return as_output(elu(as_float(x), alpha=SELU_ALPHA, scale=SELU_SCALE, input_scale=1), site)
 
 
 @reg_op(

@@ -73,7 +73,7 @@ def _log_sum_exp(x: Array, axes: _Axes) -> Array:
     return np.log(total(np.exp(x - peak), axes)) + peak
 
 
-def _reduced_axes(x: Spec, axes: Sequence[int], noop_with_empty_axes: bool = False) -> _Axes:
+def reduced_axes(x: Spec, axes: Sequence[int], noop_with_empty_axes: bool = False) -> _Axes:
     return chosen_axes(x, axes if axes or noop_with_empty_axes else range(x.rank))
 
 
@@ -82,7 +82,7 @@ def _reduced_shape(
 ) -> tuple[int, ...]:
     if not (axes or keep_dims or noop_with_empty_axes):
         return ()
-    gone = _reduced_axes(x, axes, noop_with_empty_axes)
+    gone = reduced_axes(x, axes, noop_with_empty_axes)
     return tuple(
         1 if axis in gone else dim for axis, dim in enumerate(x.dims) if keep_dims or axis not in gone
     )
@@ -106,7 +106,7 @@ def _declare(
     """Declare a reduction whose axes are an input."""
 
     def kernel(x: Array, axes: Array, *, noop_with_empty_axes: bool = False, site: Site) -> Array:
-        over = _reduced_axes(site.input("x"), axes.ravel().tolist(), noop_with_empty_axes)
+        over = reduced_axes(site.input("x"), axes.ravel().tolist(), noop_with_empty_axes)
         return _finished(reducer(x, over), over, site.attrs["keep_dims"])
 
     kernel.__doc__ = reducer.__doc__
@@ -122,7 +122,7 @@ def _declare_d(type: str, reducer: _Reducer, types: TensorType, *attrs: Attr) ->
     """Declare a reduction whose axes are an attribute."""
 
     def kernel(x: Array, *, axes: list[int], noop_with_empty_axes: bool = False, site: Site) -> Array:
-        over = _reduced_axes(site.input("x"), axes, noop_with_empty_axes)
+        over = reduced_axes(site.input("x"), axes, noop_with_empty_axes)
         return _finished(reducer(x, over), over, site.attrs["keep_dims"])
 
     kernel.__doc__ = reducer.__doc__
@@ -180,7 +180,7 @@ def _norm_shape(x: Spec, *, axes: list[int], keepdim: bool) -> tuple[int, ...]:
 )
 def lp_norm(x: Array, *, p: float, axes: list[int], keepdim: bool, epsilon: float, site: Site) -> Array:
     """The p-norm over `axes`, or over all if there are none, and at least `epsilon`."""
-    over = _reduced_axes(site.input("x"), axes)
+    over = reduced_axes(site.input("x"), axes)
     if epsilon > 0 and site.output.dtype is DataType.DT_FLOAT16:
         epsilon = max(epsilon, 1e-7)  # as GE does, lest it round to zero
     return _finished(np.maximum(_norm(np.abs(x), over, p), epsilon), over, keepdim)

@@ -16,12 +16,14 @@ from .site import Kernel, Site
 Tuner: TypeAlias = Callable[[Site, Kernel], Kernel | None]
 
 _Cast: TypeAlias = Callable[[Array, DataType, int], Array]
+_Test: TypeAlias = Callable[[Site], bool]
 
 # In elements. Below this, numpy is done in less time than a run would ever win back from loading numba.
 LARGE = 1 << 16
 
 _tuners: dict[str, list[Tuner]] = defaultdict(list)
 _casts: dict[tuple[DataType, DataType], _Cast] = {}
+_fusion_tests: dict[str, _Test] = {}
 
 
 def tuner(*types: str) -> Callable[[Tuner], Tuner]:
@@ -59,3 +61,18 @@ def tuned_cast(array: Array, dtype: DataType, settings: Settings) -> Array:
         if function is not None:
             return function(array, dtype, settings.threads)
     return cast(array, dtype)
+
+
+def offer_fusion(*types: str) -> Callable[[_Test], _Test]:
+    """Return a decorator for the test of whether a site of these types can be compiled into a chain."""
+
+    def offer(test: _Test) -> _Test:
+        _fusion_tests.update(dict.fromkeys(types, test))
+        return test
+
+    return offer
+
+
+def is_fusible(site: Site) -> bool:
+    test = _fusion_tests.get(site.node.type)
+    return test is not None and site._settings.kernels != "reference" and test(site)

@@ -48,7 +48,7 @@ def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
         else:
             array = np.require(encoding.native(array), requirements=("C", "A")).view()
         # Whatever is read-only among the results is not the run's own, and is copied on the way out.
-        array.setflags(False)  # `write`, by position: naming it takes longer than the rest of the call
+        array.setflags(False)  # type: ignore[call-arg]  # naming `write` would double its time
         arrays.append(array)
         signature.append((dtype, array.shape, format))
     return arrays, tuple(signature)

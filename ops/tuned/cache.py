@@ -37,7 +37,7 @@ def folder() -> Path | None:
         return Path(chosen)
     base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
     path = Path(base or os.path.expanduser("~/.cache"))
-    return path / "ge-run" if base or path.is_absolute() else None
+    return path / "ge-run" / "kernels" if base or path.is_absolute() else None
 
 
 def identity(value: Any) -> str:

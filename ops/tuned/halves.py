@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 
 from .jit import intrinsic
-from .tracing import INT16, INT32, Traced, where
+from .tracing import FLOAT, INT16, INT32, Traced, where
 
 _INFINITY = 0x7F800000
 _REBIAS = (127 - 15) << 23  # from float16's exponent to float32's
@@ -24,7 +24,7 @@ def _has_float16(x: Traced) -> bool:
 
 def from_float16(bits: Traced) -> Traced:
     if _has_float16(bits):
-        return bits.convert("bitcast", ir.HalfType()).convert("fpext", ir.FloatType())
+        return bits.convert("bitcast", ir.HalfType()).convert("fpext", FLOAT)
     wide = bits.convert("zext", INT32)
     magnitude = (wide & 0x7FFF) << 13
     finite = (magnitude.as_float() * 2.0**112).bits()
@@ -53,16 +53,18 @@ def to_bfloat16(x: Traced) -> Traced:
     return where(x.is_nan(), bits >> 16 & 0x8000 | 0x7FC0, rounded).convert("trunc", INT16)
 
 
-# By the name of the type that `arrays.FLOAT_STORAGE` holds each float in.
+# By the name of the type that `arrays.LANE_STORAGE` holds each in.
 DECODE: dict[str, Callable[[Traced], Traced]] = {
     "float32": lambda x: x,
     "uint16": from_float16,
     "int16": from_bfloat16,
+    "uint8": lambda flag: (flag.equals(0) ^ 1).convert("uitofp", FLOAT),
 }
 ENCODE: dict[str, Callable[[Traced], Traced]] = {
     "float32": lambda x: x,
     "uint16": to_float16,
     "int16": to_bfloat16,
+    "uint8": lambda x: (x.equals(0) ^ 1).convert("zext", ir.IntType(8)),
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import extending
+from numba.core.ccallback import CFunc
 from numba.core.compiler_lock import global_compiler_lock
 
 from .cache import KernelCache, identity
@@ -40,6 +41,17 @@ def subroutine(function: _F) -> _F:
     return cast(
         _F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(_named_uniquely(function))
     )
+
+
+def callback(function: Callable[..., None], *parameters: Any) -> Any:
+    """Compile a C function with parameters of these numba types. Kernels call it by its `address`.
+
+    That takes a fraction of the time of a kernel that Python can call, and it is kept on disk alike.
+    """
+    made = CFunc(_named_uniquely(function), (parameters, numba.void), {}, {"error_model": "numpy"})
+    made._cache = KernelCache(function)
+    made.compile()
+    return made
 
 
 def intrinsic(definition: Callable[..., Any]) -> Any:

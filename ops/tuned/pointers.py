@@ -46,12 +46,18 @@ def prefetch(typing: Any, start: Any, count: Any) -> Any:
     """`prefetch(start, count)`: begin to load these elements, where the processor would not foresee it."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        word, size = ir.IntType(32), arguments[1].type
-        declared = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
+        size = arguments[1].type
         length = builder.mul(arguments[1], size(context.get_abi_sizeof(context.get_data_type(start.dtype))))
         with cgutils.for_range_slice(builder, size(0), length, size(64)) as (offset, _):
-            line = builder.gep(builder.bitcast(arguments[0], _BYTES), [offset])
-            builder.call(function, [line, word(0), word(3), word(1)])  # to read, into every level, as data
+            emit_prefetch(builder, arguments[0], offset)
 
     return types.void(start, types.intp), emit
+
+
+def emit_prefetch(builder: Any, pointer: Any, offset: Any) -> None:
+    """Of the cache line that lies `offset` bytes on. An address that is not mapped does no harm."""
+    word = ir.IntType(32)
+    declared = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
+    function = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
+    line = builder.gep(builder.bitcast(pointer, _BYTES), [offset])
+    builder.call(function, [line, word(0), word(3), word(1)])  # to read, into every level, as data

@@ -52,14 +52,14 @@ def each(task: Callable[[int], _T], count: int, threads: int) -> list[_T]:
 
 
 def split(
-    function: Callable[..., _T], count: int, threads: int, *arguments: Any, cost: int = _LEAST_WORK
+    function: Callable[..., _T], count: int, threads: int, *arguments: Any, cost: float = _LEAST_WORK
 ) -> list[_T]:
     """Call `function(start, stop, *arguments)` on ranges that cover `range(count)`, and list what it returns.
 
     `cost` is the number of elements that one item stands for: little work is not split. The ranges depend on
     `threads`, so no result may depend on them.
     """
-    pieces = min(threads, count, count * cost // _LEAST_WORK)
+    pieces = min(threads, count, int(count * cost) // _LEAST_WORK)
     if pieces < 2:
         return [function(0, count, *arguments)]
     return each(

@@ -16,37 +16,42 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from .halves import DECODE, ENCODE
 from .jit import intrinsic
-from .tracing import FLOAT, INT32, Traced, where
+from .tracing import FLOAT, INT32, Traced, multiply_add, where
 
 LANES = 16
+# So many terms of one sign may be added in float32 lanes before they join a float64 sum, at little loss.
+RUN = 16 * LANES
 
 _IR_VECTOR = ir.VectorType(FLOAT, LANES)
 _IR_INDEXES = ir.VectorType(INT32, LANES)
 
 
 class VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(f"float32x{LANES}")
+    def __init__(self, element: Any) -> None:
+        self.held_as = ir.VectorType(element, LANES)
+        super().__init__(f"{element}x{LANES}")
 
 
-VECTOR = VectorType()
-register_model(VectorType)(lambda manager, type: models.PrimitiveModel(manager, type, _IR_VECTOR))
+VECTOR, SUMS = VectorType(FLOAT), VectorType(ir.DoubleType())
+register_model(VectorType)(lambda manager, type: models.PrimitiveModel(manager, type, type.held_as))
 
 
-def spread(scalar: Traced) -> Traced:
+def spread(scalar: Traced, lanes: int = LANES) -> Traced:
     """A scalar in every lane."""
-    blank = ir.VectorType(scalar.element, LANES)(None)
+    blank = ir.VectorType(scalar.element, lanes)(None)
     first = scalar.builder.insert_element(blank, scalar.value, INT32(0))
-    return scalar.wrap(scalar.builder.shuffle_vector(first, blank, _IR_INDEXES(None)))
+    return scalar.wrap(scalar.builder.shuffle_vector(first, blank, ir.VectorType(INT32, lanes)(None)))
 
 
-def emit_load(context: Any, builder: Any, pointer: Any, stored: Any, count: Any) -> Traced:
+def emit_load(
+    context: Any, builder: Any, pointer: Any, stored: Any, count: Any, lanes: int = LANES
+) -> Traced:
     """The elements at `pointer` as they are stored. Lanes from `count` on are zero, and are not read."""
-    whole = ir.VectorType(context.get_data_type(stored), LANES)
+    whole = ir.VectorType(context.get_data_type(stored), lanes)
     size = context.get_abi_sizeof(whole.element)
     scratch = cgutils.alloca_once(builder, whole)
     before = builder.block
-    with builder.if_then(builder.icmp_signed("<", count, count.type(LANES)), likely=False):
+    with builder.if_then(builder.icmp_signed("<", count, count.type(lanes)), likely=False):
         builder.store(whole(None), scratch)
         part = builder.bitcast(scratch, pointer.type)
         cgutils.raw_memcpy(builder, part, pointer, count, size)
@@ -61,7 +66,8 @@ def emit_store(pointer: Any, count: Any, stored: Traced) -> None:
     """Write the first `count` lanes, or all of them."""
     builder, whole = stored.builder, stored.value.type
     scratch = cgutils.alloca_once(builder, whole)
-    with builder.if_else(builder.icmp_signed("<", count, count.type(LANES)), likely=False) as (short, full):
+    is_short = builder.icmp_signed("<", count, count.type(whole.count))
+    with builder.if_else(is_short, likely=False) as (short, full):
         with short:
             builder.store(stored.value, scratch)
             cgutils.raw_memcpy(builder, pointer, scratch, count, stored.context.get_abi_sizeof(whole.element))
@@ -135,7 +141,7 @@ def _emitter(formula: Callable[..., Traced]) -> Callable[..., Any]:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         operands = [
             Traced(context, builder, argument)
-            if type == VECTOR
+            if isinstance(type, VectorType)
             else spread(Traced(context, builder, context.cast(builder, argument, type, types.float32)))
             for argument, type in zip(arguments, signature.args, strict=True)
         ]
@@ -156,8 +162,8 @@ def lanewise(formula: Callable[..., Traced], result: Any = VECTOR) -> Any:
     return intrinsic(definition)
 
 
-def across(combine: Callable[[Traced, Traced], Traced]) -> Any:
-    """Let compiled kernels reduce a vector to one float32, by halves."""
+def across(combine: Callable[[Traced, Traced], Traced], result: Any = types.float32) -> Any:
+    """Let compiled kernels reduce a vector to one number, by halves."""
 
     def reduce(vector: Traced) -> Traced:
         builder, half = vector.builder, LANES
@@ -166,7 +172,7 @@ def across(combine: Callable[[Traced, Traced], Traced]) -> Any:
             vector = combine(vector, vector.wrap(builder.shuffle_vector(vector.value, vector.value, swapped)))
         return vector.wrap(builder.extract_element(vector.value, INT32(0)))
 
-    return lanewise(reduce, types.float32)
+    return lanewise(reduce, result)
 
 
 def _overload(function: Callable[..., Any]) -> None:
@@ -183,4 +189,15 @@ for _name in ("add", "sub", "mul", "truediv"):
     _overload(getattr(operator, f"i{_name}"))
 
 filled = lanewise(lambda number: number)
-total = across(operator.add)
+fused = lanewise(multiply_add)
+
+
+# A sum is kept in float64 lanes, where it neither drifts nor overflows.
+@intrinsic
+def no_sums(typing: Any) -> Any:
+    return SUMS(), lambda *_: SUMS.held_as(None)
+
+
+accumulate = lanewise(lambda sums, vector: sums + vector.convert("fpext", ir.DoubleType()), SUMS)
+rounded = lanewise(lambda sums: sums.convert("fptrunc", FLOAT))
+total = across(operator.add, types.float64)

@@ -17,7 +17,7 @@ from .cases import ALL
 
 CASES = [case for case in ALL if isinstance(case, Case)]
 REFUSALS = [case for case in ALL if isinstance(case, Refusal)]
-BUILT_IN = [operator for operator in catalog.all_operators() if operator.is_builtin]
+BUILT_IN = [operator for operator in catalog.all_operators() if operator.is_builtin and operator.is_public]
 # These mean something only in a larger graph, and are tested with the session.
 STRUCTURAL = {"Data", "RefData", "FileConstant", "NetOutput", "NoOp", "Switch", "Variable", "VariableV2"}
 

@@ -43,6 +43,7 @@ PASSES: list[tuple[str, _Condition]] = [
     ("softmax.recognise_softmax", _has("ReduceMax", "ReduceMaxD")),
     ("gelu.recognise_gelu", _has("Erf", "Tanh")),
     ("epilogues.fuse_epilogues", _has_epilogues),
+    ("elementwise_chains.fuse_elementwise_chains", _has_several_nodes),  # last: it hides its members
 ]
 
 

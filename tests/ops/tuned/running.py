@@ -12,12 +12,14 @@ from ..case import Case
 
 
 def graph_of(op, inputs, **attrs):
-    """Integer inputs of at most one dim, such as axes, are constants if they are short."""
+    """A later input that is a scalar or a few integers, such as axes, is a constant."""
     case = Case(op, list(inputs), None, attrs=attrs)
 
     def is_constant(array):
-        return array.dtype.kind == "i" and array.ndim < 2 and array.size < 7 and array is not case.arrays[0]
+        is_setting = array.ndim == 0 or (array.dtype.kind == "i" and array.ndim == 1 and array.size < 7)
+        return is_setting and array is not first
 
+    case.inputs[0] = first = inputs[0] if isinstance(inputs[0], list) else np.asarray(inputs[0])
     graph = case.graph(lambda array: None if is_constant(array) else array.shape)
     return graph, [array for array in case.arrays if not is_constant(array)]
 
@@ -54,3 +56,8 @@ def assert_identical(actual, expected):
     if actual.tobytes() != expected.tobytes():
         np.testing.assert_array_equal(actual, expected)
         raise AssertionError("a zero has the wrong sign")
+
+
+def assert_close(actual, expected, rtol, atol=0):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_allclose(actual.astype(float), expected.astype(float), rtol, atol)

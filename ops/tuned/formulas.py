@@ -1,0 +1,173 @@
+"""What each element-by-element operator computes, as a formula of traced float32 values.
+
+A bool is 0 or 1. A formula does its reference kernel's arithmetic in the same order, so only those that call
+`functions` may differ from it, in the last places.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from ge.graph import DataType
+from ge.registry import Site
+
+from .. import channel_normalisation
+from ..activation import SELU_ALPHA, SELU_SCALE, slope_shape
+from ..axes import channel_axis
+from . import functions
+from .arrays import LANE_STORAGE
+from .functions import at_least, at_most, exp, exp_below_zero, expm1, gelu, log1p, sigmoid, tanh
+from .tracing import Traced, where
+
+_LARGEST = float(np.finfo(np.float32).max)
+_MOST_OPERANDS = 8
+
+
+class Recipe(NamedTuple):
+    """How one node is computed: `FORMULAS[formula](*inputs, *numbers)`."""
+
+    formula: str
+    numbers: tuple[float, ...]
+    shapes: list[tuple[int, ...]]  # in which the inputs broadcast
+
+
+def _maximum(a: Traced, b: Traced) -> Traced:
+    return where(a.is_nan(), a, where(a > b, a, b))
+
+
+def _minimum(a: Traced, b: Traced) -> Traced:
+    return where(a.is_nan(), a, where(a < b, a, b))
+
+
+def _relu(x: Traced) -> Traced:
+    return where(x <= 0, 0, x)
+
+
+def _clip(x: Traced, low: float, high: float) -> Traced:
+    return at_most(at_least(x, low), high)
+
+
+def _gated(x: Traced, gate: Traced) -> Traced:
+    return where(gate.equals(0), _clip(x, -_LARGEST, _LARGEST), x) * gate
+
+
+def _gelu_tanh(x: Traced) -> Traced:
+    return at_least(x, -_LARGEST) * sigmoid(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
+
+
+def _softplus(x: Traced) -> Traced:
+    return _relu(x) + log1p(exp_below_zero(-abs(x)))
+
+
+def _leaky(x: Traced, slope: Traced) -> Traced:
+    return where(x > 0, x, _gated(x, slope))
+
+
+def _choose(condition: Traced, chosen: Traced, otherwise: Traced) -> Traced:
+    return where(condition.equals(0), otherwise, chosen)
+
+
+def _test(holds: Callable[..., Traced]) -> Callable[..., Traced]:
+    return lambda *operands: where(holds(*operands), operands[0].like(1), 0)
+
+
+def _batch_norm(
+    x: Traced, scale: Traced, offset: Traced, mean: Traced, variance: Traced, epsilon: Traced
+) -> Traced:
+    return (x - mean) * (scale * (1 / (variance + epsilon).call("sqrt"))) + offset
+
+
+_TESTS: dict[str, Callable[..., Traced]] = {
+    "Less": _test(operator.lt),
+    "LessEqual": _test(operator.le),
+    "Greater": _test(operator.gt),
+    "GreaterEqual": _test(operator.ge),
+    "Equal": _test(lambda a, b: a.equals(b)),
+    "NotEqual": _test(lambda a, b: a.equals(b) ^ 1),
+    "IsNan": _test(lambda x: x.is_nan()),
+    "LogicalNot": _test(lambda x: x.equals(0)),
+}
+
+FORMULAS: dict[str, Callable[..., Traced]] = {
+    **_TESTS,
+    **dict.fromkeys(["Add", "Adds", "BiasAdd"], operator.add),
+    **dict.fromkeys(["Mul", "Muls"], operator.mul),
+    **dict.fromkeys(["Div", "RealDiv"], operator.truediv),
+    **dict.fromkeys(["Axpy", "AxpyV2"], lambda a, b, alpha: a + b * alpha),
+    **dict.fromkeys(["Select", "SelectV2"], _choose),
+    **dict.fromkeys(["LeakyRelu", "PRelu"], _leaky),
+    "Sub": operator.sub,
+    "Neg": operator.neg,
+    "Abs": operator.abs,
+    "AddN": lambda *terms: reduce(operator.add, terms),
+    "Cast": lambda x: x,
+    "MaskedFill": lambda x, mask, value: _choose(mask, value, x),
+    "Maximum": _maximum,
+    "Minimum": _minimum,
+    "ClipByValue": lambda x, low, high: _maximum(_minimum(x, high), low),
+    "ClipByValueV2": lambda x, low, high: _minimum(_maximum(x, low), high),
+    "Square": lambda x: x * x,
+    "SquaredDifference": lambda a, b: (a - b) * (a - b),
+    "Pow 2": lambda x, _: x * x,
+    "Pow 3": lambda x, _: x * x * x,
+    "Sqrt": lambda x: x.call("sqrt"),
+    "Rsqrt": lambda x: 1 / x.call("sqrt"),
+    "Reciprocal": lambda x: 1 / x,
+    "BNInfer": _batch_norm,
+    "Exp": exp,
+    "Expm1": expm1,
+    "Log": functions.log,
+    "Log1p": log1p,
+    "Erf": functions.erf,
+    "Tanh": tanh,
+    "Sigmoid": sigmoid,
+    "Relu": _relu,
+    "Relu6": lambda x: _clip(x, 0, 6),
+    "Gelu": _gelu_tanh,
+    "GeluV2 tanh": _gelu_tanh,
+    "GeluV2 none": gelu,
+    "FastGelu": lambda x: at_least(x, -_LARGEST) * sigmoid(1.702 * x),
+    "Swish": lambda x, scale: _gated(x, sigmoid(scale * x)),
+    "HardSwish": lambda x: at_least(x, -_LARGEST) * (_clip(x + 3, 0, 6) / 6),
+    "HardSigmoid": lambda x, alpha, beta: _clip(alpha * x + beta, 0, 1),
+    "Softplus": _softplus,
+    "LogSigmoid": lambda x: -_softplus(-x),
+    "Mish": lambda x: at_least(x, -_LARGEST) * tanh(_softplus(x)),
+    "Elu": lambda x, alpha, scale, input_scale: scale * where(x > 0, x, alpha * expm1(input_scale * x)),
+    "Selu": lambda x: SELU_SCALE * where(x > 0, x, SELU_ALPHA * expm1(x)),
+}
+
+
+def recipe(site: Site) -> Recipe | None:
+    """None if no formula fits the node's types and attributes."""
+    inputs, output = [spec for spec in site.inputs if spec is not None], site.output
+    if len(inputs) > _MOST_OPERANDS or any(spec.dtype not in LANE_STORAGE for spec in (*inputs, output)):
+        return None
+    if output.dtype is DataType.DT_BOOL and site.node.type not in (*_TESTS, "Cast"):
+        return None
+    name, attrs = site.node.type, site.attrs
+    shapes = [spec.shape for spec in inputs]
+    match name:
+        case "Exp" | "Log":
+            is_plain = (attrs["base"], attrs["scale"], attrs["shift"]) == (-1, 1, 0)
+            return Recipe(name, (), shapes) if is_plain else None
+        case "Pow" if inputs[1].size == 1 and inputs[1].value is not None:
+            name += f" {inputs[1].item():.17g}"
+        case "GeluV2":
+            name += f" {attrs['approximate']}"
+        case "Select":
+            shapes[0] += (1,) * (output.rank - len(shapes[0]))
+        case "PRelu":
+            shapes[1] = slope_shape(*inputs)
+        case "BiasAdd":
+            shapes[1] += (1,) * (output.rank - 1 - channel_axis(inputs[0], attrs["data_format"]))
+        case "BNInfer":
+            ones = (1,) * (output.rank - 1 - channel_normalisation.channel_axis(site))
+            shapes[1:] = [(spec.size, *ones) for spec in inputs[1:]]
+    # Every float attribute of these operators is an operand, in the order of its declaration.
+    numbers = tuple(value for value in attrs.values() if isinstance(value, float))
+    return Recipe(name, numbers, shapes) if name in FORMULAS else None

@@ -1,0 +1,125 @@
+"""The norms whose statistics are taken over contiguous elements: by layer, by RMS, by instance and by group.
+
+As in the reference kernels, sums are kept in float64, and the variance is that of the centred values.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ge.graph import DataType, dtypes
+from ge.graph.casting import cast
+from ge.graph.dtypes import Array
+from ge.registry.site import Kernel, Site
+from ge.registry.tuning import tuned_cast
+
+from ..channel_normalisation import channel_axis
+from ..normalisation import inverse_deviation
+from .arrays import FLOAT_STORAGE, allocate, source, target
+from .jit import compiled
+from .pointers import address, prefetch
+from .pool import split
+from .vectors import LANES, RUN, accumulate, filled, fused, load, no_sums, padded, store, total
+
+
+class _Rows(NamedTuple):
+    """A tensor as rows that are each normalised alone."""
+
+    length: int
+    parameters: tuple[int, ...]  # the shape that gamma and beta are given
+    per_channel: bool = False  # if so, that shape is [groups, channels in a row]
+
+
+def tune(site: Site, reference: Kernel) -> Kernel | None:
+    output, rows = site.output, _rows(site)
+    types = {spec.dtype for spec in (*site.inputs, *site.outputs) if spec and dtypes.is_float(spec.dtype)}
+    if rows is None or not types <= FLOAT_STORAGE.keys():
+        return None
+    loop = _normaliser("RmsNorm" not in site.node.type, rows.per_channel)
+    epsilon = site.attrs["epsilon" if "epsilon" in site.attrs else "eps"]
+    count, settings = output.size // rows.length, site._settings
+    ports, written = list(site._operator.input_index)[1:], FLOAT_STORAGE[output.dtype]
+
+    def parameter(array: Array | None, neutral: float) -> Array:
+        wide = np.full((), neutral, np.float32) if array is None else cast(array, DataType.DT_FLOAT)
+        if wide.size != math.prod(rows.parameters):
+            wide = np.broadcast_to(wide.reshape(wide.shape[-len(rows.parameters) :]), rows.parameters)
+        return source(wide, np.float32, (rows.parameters[0] if rows.per_channel else 1, -1))
+
+    def kernel(x: Array, *others: Any) -> Sequence[Array]:
+        named = dict(zip(ports, others, strict=False))
+        if "x2" in named:
+            x = np.add(*(tuned_cast(term, DataType.DT_FLOAT, settings) for term in (x, named["x2"])))
+        # Adding -0.0 changes nothing, not even the sign of a zero.
+        gamma, beta = parameter(named.get("gamma"), 1), parameter(named.get("beta"), -0.0)
+        y, moments = allocate(output), np.empty((2, count), np.float32)
+        operands = source(x, FLOAT_STORAGE[dtypes.from_numpy(x.dtype)], (count, -1)), gamma, beta, epsilon
+        split(loop, count, settings.threads, *operands, target(y, written), moments, cost=rows.length)
+        found = {"y": y, "x": x, "mean": moments[0], "variance": moments[1]}
+        found["rstd"] = inverse_deviation(moments[1], epsilon)
+        pairs = zip(site._operator.outputs, site.outputs, strict=False)
+        return [
+            tuned_cast(found[port.name].reshape(spec.shape), spec.dtype, settings) for port, spec in pairs
+        ]
+
+    return kernel
+
+
+def _rows(site: Site) -> _Rows | None:
+    shape = site.output.shape
+    match site.node.type:
+        case "InstanceNorm" | "GroupNorm" | "GroupNormV2":
+            groups = site.attrs.get("num_groups", shape[1])
+            rows = _Rows(math.prod(shape[1:]) // groups, (groups, shape[1] // groups), per_channel=True)
+            return rows if channel_axis(site) == 1 else None
+        case "LayerNorm" | "LayerNormV3":
+            trailing = shape[site.attrs["begin_norm_axis"] :]
+        case "LayerNormV4":
+            trailing = shape[len(shape) - site.input("normalized_shape").size :]
+        case _:
+            trailing = site.input("gamma").shape
+    parameters = (site.input(name) for name in ("gamma", "beta") if name in site._operator.input_index)
+    if not trailing or any(spec and math.prod(spec.shape[: -len(trailing)]) > 1 for spec in parameters):
+        return None
+    return _Rows(math.prod(trailing), trailing)
+
+
+@cache
+def _normaliser(is_centred: bool, per_channel: bool) -> Callable[..., None]:
+    @compiled
+    def normalise(
+        start: int, stop: int, x: Array, gamma: Array, beta: Array, epsilon: float, y: Array, moments: Array
+    ) -> None:
+        count, length = x.shape
+        channels = gamma.shape[1] if per_channel else 1
+        span = length // channels
+        for index in range(start, stop):
+            row, sums = address(x, index * length), no_sums()
+            for at in range(0, length if is_centred else 0, LANES):
+                sums = accumulate(sums, load(row, at, length))
+            mean, sums = np.float32(total(sums) / length), no_sums()
+            for first in range(0, length, RUN):
+                squares = filled(0)
+                for at in range(first, min(first + RUN, length), LANES):
+                    # This pass leaves memory idle, and the next two would wait for it.
+                    prefetch(address(row, length + at), 1)
+                    prefetch(address(y, index * length + at), 1)
+                    centred = padded(load(row, at, length) - mean, length - at, 0)
+                    squares = fused(centred, centred, squares)
+                sums = accumulate(sums, squares)
+            variance = np.float32(total(sums) / length)
+            address(moments, index)[0], address(moments, count + index)[0] = mean, variance
+            factor = np.float32(1) / np.sqrt(variance + np.float32(epsilon))
+            for channel in range(channels):
+                own = index % gamma.shape[0] * channels + channel
+                scales, shifts = address(gamma, own), address(beta, own)
+                for at in range(0, span, LANES):
+                    scale = filled(scales[0]) if per_channel else load(scales, at, span)
+                    shift = filled(shifts[0]) if per_channel else load(shifts, at, span)
+                    values = (load(address(row, channel * span), at, span) - mean) * factor
+                    store(address(y, index * length + channel * span), at, span, fused(values, scale, shift))
+
+    return normalise

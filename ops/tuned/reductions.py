@@ -1,0 +1,116 @@
+"""Sums, means, maxima and minima of floats.
+
+The kernel reduces the longest run of adjacent axes, in blocks that the shape alone decides. numpy finishes
+what little is left, so the order of the additions does not depend on the threads.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ge.graph.casting import cast
+from ge.graph.dtypes import Array
+from ge.registry.site import Kernel, Site
+
+from ..reduction import reduced_axes
+from .arrays import FLOAT_STORAGE, source
+from .formulas import FORMULAS
+from .halves import widen
+from .jit import compiled, subroutine
+from .pointers import address
+from .pool import split
+from .vectors import LANES, accumulate, across, filled, lanewise, load, no_sums, padded, total
+
+_BLOCK = 1 << 16  # elements
+_LEAST_ROWS = 256  # in a block, so that the partial results are few beside the input
+_STRIP = 1024  # columns, whose totals stay in the first cache
+
+
+def tune(site: Site, reference: Kernel) -> Kernel | None:
+    x, output = site.input("x"), site.output
+    if "axes" not in site.attrs and site.input("axes").value is None:
+        return None
+    named = site.attrs["axes"] if "axes" in site.attrs else site.input("axes").values()
+    axes = reduced_axes(x, named, site.attrs.get("noop_with_empty_axes", False))
+    if not axes or not {x.dtype, output.dtype} <= FLOAT_STORAGE.keys():
+        return None
+    runs = [
+        list(run) for is_reduced, run in itertools.groupby(range(x.rank), axes.__contains__) if is_reduced
+    ]
+    run = max(runs, key=lambda run: math.prod(x.shape[axis] for axis in run))
+    before, after = x.shape[: run[0]], x.shape[run[-1] + 1 :]
+    outer, inner = math.prod(before), math.prod(after)
+    length, block = x.size // (outer * inner), max(_BLOCK // inner, _LEAST_ROWS)
+    blocks, strips = -(-length // block), -(-inner // _STRIP)
+    kind = site.node.type.removeprefix("Reduce").removesuffix("D")
+    finish = {"Max": np.maximum, "Min": np.minimum}.get(kind, np.add)
+    loop = (_by_rows if inner == 1 else _by_columns)(finish.__name__)
+    cost = min(length, block) * min(inner, _STRIP) // 4
+
+    def kernel(array: Array, *_: Array) -> Sequence[Array]:
+        partial = np.empty((outer, blocks, inner), np.float64)
+        operands = source(array, FLOAT_STORAGE[x.dtype], (outer, length, inner)), block, partial
+        split(loop, outer * blocks * strips, site._settings.threads, *operands, cost=cost)
+        y = finish.reduce(
+            partial.reshape(*before, blocks, *[1] * (len(run) - 1), *after), axes, keepdims=True
+        )
+        y = y / (x.size // output.size) if kind == "Mean" else y
+        return (cast(y.reshape(output.shape), output.dtype),)
+
+    return kernel
+
+
+_START = {"add": 0.0, "maximum": -math.inf, "minimum": math.inf}
+_COMBINE = {
+    "add": subroutine(lambda a, b: a + b),
+    "maximum": subroutine(lambda a, b: b if b > a or b != b else a),
+    "minimum": subroutine(lambda a, b: b if b < a or b != b else a),
+}
+
+
+@cache
+def _by_rows(name: str) -> Callable[..., None]:
+    neutral = _START[name]
+    begin: Callable[[], Any] = no_sums
+    combine, finish = accumulate, total
+    if name != "add":
+        formula = FORMULAS[name.title()]
+        begin, combine, finish = subroutine(lambda: filled(neutral)), lanewise(formula), across(formula)
+
+    @compiled
+    def reduce_rows(start: int, stop: int, x: Array, block: int, partial: Array) -> None:
+        length, blocks = x.shape[1], partial.shape[1]
+        for index in range(start, stop):
+            row, first = address(x, index // blocks * length), index % blocks * block
+            lanes, end = begin(), min(first + block, length)
+            for at in range(first, end, LANES):
+                lanes = combine(lanes, padded(load(row, at, end), end - at, neutral))
+            address(partial, index)[0] = finish(lanes)
+
+    return reduce_rows
+
+
+@cache
+def _by_columns(name: str) -> Callable[..., None]:
+    neutral, combine = _START[name], _COMBINE[name]
+
+    @compiled
+    def reduce_columns(start: int, stop: int, x: Array, block: int, partial: Array) -> None:
+        _, length, inner = x.shape
+        blocks, strips = partial.shape[1], -(-inner // _STRIP)
+        for index in range(start, stop):
+            piece, left = index // strips, index % strips * _STRIP
+            first, width = piece % blocks * block, min(_STRIP, inner - left)
+            totals = address(partial, piece * inner + left)
+            for column in range(width):
+                totals[column] = neutral
+            for at in range(first, min(first + block, length)):
+                row = address(x, (piece // blocks * length + at) * inner + left)
+                for column in range(width):
+                    totals[column] = combine(totals[column], np.float64(widen(row[column])))
+
+    return reduce_columns

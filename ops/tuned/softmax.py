@@ -1,0 +1,121 @@
+"""Softmax and its logarithm over adjacent axes, in three passes over a row that stays in the cache."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from ge.graph.dtypes import Array
+from ge.registry.site import Kernel, Site
+
+from ..softmax import normalised_axes
+from . import functions
+from .arrays import FLOAT_STORAGE, allocate, grouped, source, target
+from .jit import compiled
+from .pointers import address, prefetch
+from .pool import split
+from .tracing import where
+from .vectors import (
+    LANES,
+    RUN,
+    accumulate,
+    across,
+    filled,
+    lanewise,
+    load,
+    no_sums,
+    padded,
+    rounded,
+    store,
+    total,
+)
+
+# These may pass over a NaN: it reaches the whole row anyway, through the sum.
+_larger = lanewise(lambda a, b: where(a > b, a, b))
+_largest = across(lambda a, b: where(a > b, a, b))
+# The weights are all too large by one power of two, which cancels in the quotient.
+_exp, _log = lanewise(functions.raised_exp), lanewise(lambda whole: functions.log(whole / functions.RAISE))
+
+
+def tune(site: Site, reference: Kernel) -> Kernel | None:
+    given, output = site.inputs[0], site.output
+    shape = grouped(output.shape, normalised_axes(site))
+    if given is None or shape is None or not {given.dtype, output.dtype} <= FLOAT_STORAGE.keys():
+        return None
+    outer, length, inner = shape
+    loop = (_by_rows if inner == 1 else _by_columns)(site.node.type == "LogSoftmaxV2")
+    width = 1 if inner == 1 else LANES
+
+    def normalise(start: int, stop: int, x: Array, y: Array) -> None:
+        loop(start, stop, x, y, np.empty(length * width + LANES, np.float32))
+
+    def kernel(x: Array) -> Sequence[Array]:
+        y = allocate(output)
+        operands = source(x, FLOAT_STORAGE[given.dtype], shape), target(y, FLOAT_STORAGE[output.dtype], shape)
+        split(normalise, outer * -(-inner // width), site._settings.threads, *operands, cost=length * width)
+        return (y,)
+
+    return kernel
+
+
+@cache
+def _by_rows(is_log: bool) -> Callable[..., None]:
+    @compiled
+    def softmax_rows(start: int, stop: int, x: Array, y: Array, scratch: Array) -> None:
+        length, kept = x.shape[1], address(scratch, 0)
+        for index in range(start, stop):
+            row, to = address(x, index * length), address(y, index * length)
+            peaks = filled(-math.inf)
+            for at in range(0, length, LANES):
+                peaks = _larger(peaks, padded(load(row, at, length), length - at, -math.inf))
+            peak, sums = _largest(peaks), no_sums()
+            for first in range(0, length, RUN):
+                run = filled(0)
+                for at in range(first, min(first + RUN, length), LANES):
+                    # This pass leaves memory idle, and the next two would wait for it.
+                    prefetch(address(row, length + at), 1)
+                    prefetch(address(to, at), 1)
+                    shifted = padded(load(row, at, length) - peak, length - at, -math.inf)
+                    weights = _exp(shifted)
+                    run += weights
+                    store(kept, at, at + LANES, shifted if is_log else weights)
+                sums = accumulate(sums, run)
+            whole = _log(total(sums)) if is_log else filled(1 / total(sums))
+            for at in range(0, length, LANES):
+                values = load(kept, at, at + LANES)
+                store(to, at, length, values - whole if is_log else values * whole)
+
+    return softmax_rows
+
+
+@cache
+def _by_columns(is_log: bool) -> Callable[..., None]:
+    @compiled
+    def softmax_columns(start: int, stop: int, x: Array, y: Array, scratch: Array) -> None:
+        """Each lane works down a column of its own."""
+        _, length, inner = x.shape
+        strips, kept, end = -(-inner // LANES), address(scratch, 0), length * LANES
+        for index in range(start, stop):
+            first, left = index // strips * length, index % strips * LANES
+            peaks, sums = filled(-math.inf), no_sums()
+            for row in range(length):
+                values = load(address(x, (first + row) * inner), left, inner)
+                peaks = _larger(peaks, values)
+                store(kept, row * LANES, end, values)
+            for at in range(0, end, LANES):
+                shifted = load(kept, at, end) - peaks
+                weights = _exp(shifted)
+                sums = accumulate(sums, weights)
+                store(kept, at, end, shifted if is_log else weights)
+            whole = _log(rounded(sums)) if is_log else rounded(sums)
+            for row in range(length):
+                values = load(kept, row * LANES, end)
+                store(
+                    address(y, (first + row) * inner),
+                    left,
+                    inner,
+                    values - whole if is_log else values / whole,
+                )
+
+    return softmax_columns

@@ -1,0 +1,124 @@
+"""Transposes that are written out at once, in tiles, and not left as a view for their reader to copy."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from ge.graph.dtypes import Array
+from ge.registry.site import Kernel, Site
+
+from .arrays import allocate, bits_storage, source, target
+from .jit import compiled, intrinsic, subroutine
+from .pointers import address, copy
+from .pool import split
+
+_TILE = 32  # rows of the result, which are read together
+_BAND = 256  # columns of the result in one item of work
+_SQUARE = 8  # elements a side, turned over in registers
+
+
+def tune(site: Site, reference: Kernel) -> Kernel | None:
+    x, output, stored = site.input("x"), site.output, bits_storage(site.output.dtype)
+    if stored in (None, np.complex128) or x.dtype is not output.dtype or (order := _order(site)) is None:
+        return None
+    axes = _merged_axes(x.shape, order)
+    if len(axes) < 2:
+        return None  # no element moves
+    # A plane's columns are the result's last axis. Its rows are the input's, or else the axis before.
+    columns = axes.pop()
+    rows = axes.pop(next((at for at, axis in enumerate(axes) if axis[1] == 1), -1))
+    layout = np.array([*axes, rows, columns], np.intp)
+    items = math.prod(axis[0] for axis in axes) * -(-rows[0] // _TILE) * -(-columns[0] // _BAND)
+
+    def kernel(array: Array, *_: Array) -> Sequence[Array]:
+        y = allocate(output)
+        operands = source(array, stored), layout, target(y, stored)
+        split(_transpose, items, site._settings.threads, *operands, cost=output.size // items)
+        return (y,)
+
+    return kernel
+
+
+def _order(site: Site) -> list[int] | None:
+    rank = site.output.rank
+    if site.node.type == "Transpose":
+        named = None if site.input("perm").value is None else site.input("perm").values()
+    else:
+        named = site.attrs["order" if site.node.type == "Permute" else "perm"]
+    return None if named is None else list(dict.fromkeys([*(axis % rank for axis in named), *range(rank)]))
+
+
+def _merged_axes(shape: Sequence[int], order: Sequence[int]) -> list[tuple[int, int, int]]:
+    """The result's axes, as (length, stride in the input, stride in the result), merged where they can be."""
+    axes: list[tuple[int, int, int]] = []
+    written = math.prod(shape)
+    for axis in order:
+        if (length := shape[axis]) > 1:
+            stride, written = math.prod(shape[axis + 1 :]), written // length
+            if axes and axes[-1][1] == length * stride:
+                length *= axes.pop()[0]
+            axes.append((length, stride, written))
+    return axes
+
+
+@compiled
+def _transpose(start: int, stop: int, x: Array, layout: Array, y: Array) -> None:
+    rank = len(layout)
+    rows, row_stride, pitch = layout[rank - 2, 0], layout[rank - 2, 1], layout[rank - 2, 2]
+    columns, stride = layout[rank - 1, 0], layout[rank - 1, 1]
+    down, across = -(-rows // _TILE), -(-columns // _BAND)
+    for item in range(start, stop):
+        left, top, plane = item % across * _BAND, item // across % down * _TILE, item // across // down
+        read, written = top * row_stride + left * stride, top * pitch + left
+        for axis in range(rank - 3, -1, -1):
+            index, plane = plane % layout[axis, 0], plane // layout[axis, 0]
+            read, written = read + index * layout[axis, 1], written + index * layout[axis, 2]
+        height, width = min(_TILE, rows - top), min(_BAND, columns - left)
+        if stride == 1:
+            for row in range(height):
+                copy(address(y, written + row * pitch), address(x, read + row * row_stride), width)
+        else:
+            _flip(address(y, written), pitch, address(x, read), stride, height, width)
+
+
+@subroutine
+def _flip(to: Any, pitch: int, start: Any, stride: int, height: int, width: int) -> None:
+    """`to[row * pitch + column] = start[column * stride + row]`, by squares wherever a whole one fits."""
+    for left in range(0, width, _SQUARE):
+        for top in range(0, height, _SQUARE):
+            corner, origin = address(to, top * pitch + left), address(start, left * stride + top)
+            if left + _SQUARE <= width and top + _SQUARE <= height:
+                _flip_square(corner, pitch, origin, stride)
+                continue
+            for row in range(min(_SQUARE, height - top)):
+                for column in range(min(_SQUARE, width - left)):
+                    corner[row * pitch + column] = origin[column * stride + row]
+
+
+@intrinsic
+def _flip_square(typing: Any, to: Any, pitch: Any, start: Any, stride: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        line = ir.VectorType(context.get_data_type(to.dtype), _SQUARE).as_pointer()
+
+        def lines(corner: Any, step: Any) -> list[Any]:
+            offsets = (builder.mul(step, step.type(at)) for at in range(_SQUARE))
+            return [builder.bitcast(builder.gep(corner, [offset]), line) for offset in offsets]
+
+        vectors = [builder.load(pointer, align=1) for pointer in lines(*arguments[2:])]
+        # Each round swaps one bit of an element's row with that bit of its column.
+        for bit in (1, 2, 4):
+            pairs = [(vectors[row & ~bit], vectors[row | bit]) for row in range(_SQUARE)]
+            vectors = [builder.shuffle_vector(*pair, _swapping(bit, row)) for row, pair in enumerate(pairs)]
+        for vector, pointer in zip(vectors, lines(*arguments[:2]), strict=True):
+            builder.store(vector, pointer, align=1)
+
+    return types.void(to, types.intp, start, types.intp), emit
+
+
+def _swapping(bit: int, row: int) -> Any:
+    picks = [(_SQUARE if column & bit else 0) + (column & ~bit | row & bit) for column in range(_SQUARE)]
+    return ir.VectorType(ir.IntType(32), _SQUARE)(picks)
