@@ -40,7 +40,7 @@ def _fold_known_values(rewriter: Rewriter) -> None:
 
 
 def _computed(rewriter: Rewriter, site: Site, size: int) -> list[Array] | None:
-    sources = [spec and spec.value for spec in site.inputs]
+    sources = [None if spec is None else spec.value for spec in site.inputs]
     compute = cache(lambda: reference_kernel(site)(*sources))
     tensors = [spec and (spec.dtype, spec.shape, spec.format) for spec in (*site.inputs, *site.outputs)]
     recipe = repr((rewriter.graph.name, site.node, site.node.attrs, tensors))
