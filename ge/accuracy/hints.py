@@ -82,7 +82,7 @@ def _saturation(actual: Logical, tally: Tally) -> Iterator[str]:
 
 def _tail(tally: Tally) -> Iterator[str]:
     """Failures that fill most of the tensor's end, or of the end of one axis, and lie nowhere else."""
-    if tally.count < 3 or not tally.outside:
+    if tally.outside < (2 if tally.count < 8 else 1):
         return
     length = tally.count - tally.first_failure
     if length <= tally.count / 2 and tally.outside > length / 2:

@@ -28,7 +28,7 @@ def open_side(
         return read_dump(value, graph_name, step=step, device_id=device_id)
     if isinstance(value, Mapping):
         return Dump(name, [_held(parse_key(str(key)), value[key], f"{name}[{key!r}]") for key in value])
-    if isinstance(value, list | tuple) and value and all(isinstance(x, Tensor | np.ndarray) for x in value):
+    if isinstance(value, list | tuple) and all(isinstance(x, Tensor | np.ndarray) for x in value):
         return Dump(name, [_held(Place("output", i), each, f"{name}[{i}]") for i, each in enumerate(value)])
     return Dump(name, [_held(Place("node_output", 0, "tensor"), value, name)], single=True)
 

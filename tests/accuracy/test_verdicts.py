@@ -233,6 +233,7 @@ def test_lists_of_outputs_pair_by_position():
     assert ge.compare(outputs, [GOLDEN, SQUARE]).passed
     assert ge.compare(outputs, {"output_1": SQUARE}).passed
     assert not ge.compare(outputs[:1], [GOLDEN, SQUARE]).passed
+    assert not ge.compare([], []).passed
 
 
 def test_assert_close_raises_the_report():
