@@ -10,6 +10,8 @@ from typing import Any
 
 import click
 
+from ge.formats.json_values import plain
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
@@ -28,7 +30,7 @@ def complain(level: str, text: str) -> None:
 
 def say_json(document: Any) -> None:
     """JSON has no NaN or infinity, so those are written as strings."""
-    click.echo(json.dumps(_finite(document), indent=2, allow_nan=False))
+    click.echo(json.dumps(plain(document), indent=2, allow_nan=False))
 
 
 def say_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
@@ -62,13 +64,3 @@ def progress(label: str, patience: float = 0.5) -> Iterator[Callable[[int, int],
     finally:
         if bar is not None:
             bar.stop()
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(each) for each in value]
-    if isinstance(value, complex):
-        return _finite([value.real, value.imag])
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

@@ -8,6 +8,7 @@ import os
 from typing import Any
 
 from ..formats.atomic import atomic_write
+from ..formats.json_values import plain
 from .results import Comparison, Side, TensorResult
 from .text_report import one_line
 
@@ -27,7 +28,7 @@ def to_json(comparison: Comparison) -> dict[str, Any]:
         "actual": comparison.actual,
         "golden": comparison.golden,
         "problem": comparison.problem,
-        "tensors": [_plain(_tensor(each)) for each in comparison.tensors],
+        "tensors": [plain(_tensor(each)) for each in comparison.tensors],
         "unpaired": {"actual": list(comparison.only_actual), "golden": list(comparison.only_golden)},
         "errors": comparison.errors,
         "notes": list(comparison.notes),
@@ -73,17 +74,6 @@ def _tensor(result: TensorResult) -> dict[str, Any]:
 
 def _side(side: Side) -> dict[str, Any]:
     return {"name": str(side.place), **dict(zip(side._fields[1:], side[1:], strict=True))}
-
-
-def _plain(value: Any) -> Any:
-    """`value` with nothing in it that JSON lacks."""
-    if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
-    if isinstance(value, complex):
-        return _plain([value.real, value.imag])
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _row(index: int, result: TensorResult) -> list[object]:

@@ -70,7 +70,7 @@ def _saturation(actual: Logical, tally: Tally) -> Iterator[str]:
         limits = {_FLOAT16_MAX, float(float_info(actual.dtype).max), math.inf}
     elif dtypes.bits(actual.dtype) >= 8:
         info = np.iinfo(dtypes.to_numpy(actual.dtype))
-        limits = {info.max, -info.min} - {0}
+        limits = {limit for limit in (info.max, -info.min) if limit}
     else:
         return
     for _, _, value, wanted in tally.offenders[:1]:
