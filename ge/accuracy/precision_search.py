@@ -125,7 +125,7 @@ class _Trials:
             return f"the run fails: {error}"
         comparison = compare(outputs, self._golden, **self._tolerance)
         failed = next((result for result in comparison.tensors if not result.passed), None)
-        return failed and f"{failed.name} fails: {failed.verdict.reason}"
+        return None if failed is None else f"{failed.name} fails: {failed.verdict.reason}"
 
     def _outputs(self, options: Mapping[str, str]) -> list[Tensor]:
         # A RefData is written to, and every run must start from the same values.

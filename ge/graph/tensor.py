@@ -183,6 +183,10 @@ class Tensor:
     def __repr__(self) -> str:
         return f"Tensor({describe(self._data_type, self.shape)}, {self.format.name})"
 
+    def __str__(self) -> str:
+        """The description, and the values as numpy abridges them."""
+        return f"{self!r}\n{widen(self.numpy())}" if self.has_data else repr(self)
+
     def _described(self) -> TensorDesc:
         if self._desc is None:
             self._desc = TensorDesc(self.numpy().shape, data_type=self._data_type)

@@ -1,12 +1,13 @@
 """Taking the caller's tensors into a run and handing its results back, with no memory shared either way."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..compiler.plan import Signature, dtype_of, spec_of
-from ..error import GeError
+from ..error import GeError, GeWarning
 from ..graph import DataType, Format, Graph, Node, Tensor, dtypes, encoding
 from ..graph.casting import cast
 from ..graph.dtypes import Array
@@ -74,7 +75,14 @@ def declare_inputs(graph: Graph, signature: Signature) -> None:
         if desc.origin_shape == desc.shape:
             desc._origin_shape = None
         desc.set_data_type(declared).set_shape(shape)
-        node.update_output_desc(0, desc if format is _ND else desc.set_format(format))
+        if format is not _ND:
+            desc.set_format(format)
+        if desc.format is Format.FORMAT_FRACTAL_NZ and len(shape) < 4:
+            # GE's own examples label plain matrices so.
+            message = f"{found}, too few dims for FRACTAL_NZ, so its values are taken in row-major order"
+            warnings.warn(message, GeWarning, stacklevel=2)
+            desc.set_format(_ND).set_origin_format(_ND)
+        node.update_output_desc(0, desc)
 
 
 def hand_over(results: Sequence[Array], specs: Sequence[Spec]) -> list[Tensor]:

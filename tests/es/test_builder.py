@@ -154,3 +154,11 @@ def test_ai_core_support_comes_with_its_reason(builder):
     assert relu == (True, "")
     assert (wide_relu[0], "float64" in wide_relu[1]) == (False, True)
     assert (scatter[0], "'max'" in scatter[1]) == (False, True)
+
+
+def test_a_plain_matrix_labelled_fractal_nz_is_read_row_by_row(builder):
+    x = builder.create_input(0).set_format(Format.FORMAT_FRACTAL_NZ)
+    given = ge.Tensor([1, 3, 4, 2], format=Format.FORMAT_FRACTAL_NZ, shape=[2, 2])
+    with pytest.warns(ge.GeWarning, match="too few dims for FRACTAL_NZ"):
+        (best,) = ge.run(builder.build_and_reset([es.TopKV2(x, 1).values]), [given])
+    assert str(best) == "Tensor(float32 [2, 1], FORMAT_ND)\n[[3.]\n [4.]]"
