@@ -1,5 +1,7 @@
 """The error of the tuned approximations, against float64. The benchmarks run this on every float32."""
 
+from functools import cache
+
 import numpy as np
 from scipy import special
 
@@ -20,17 +22,24 @@ FUNCTIONS = {
 }
 
 
+@cache
+def _session(op):
+    session = ge.Session({"ge.run.kernels": "tuned", "ge.run.threads": "1", "ge.run.device": "numpy"})
+    session.add_graph(0, Case(op, [np.float32([0])], None).graph(lambda array: [-1]))
+    return session
+
+
 def largest_error(name, x):
-    """In units in the last place. NaN, the infinities and the sign of every result must be exactly right."""
+    """In units in the last place, and at least 0.5. NaN, the infinities and every sign must be right."""
     op, function, _ = FUNCTIONS[name]
-    graph = Case(op, [x], None).graph()
-    found = ge.run(graph, [x], {"ge.run.kernels": "tuned", "ge.run.threads": "1"})[0].numpy()
+    found = _session(op).run_graph(0, [x])[0].numpy()
     with np.errstate(all="ignore"):
         true = function(x.astype(np.float64))
         nearest = true.astype(np.float32)
-        is_finite = np.isfinite(nearest)
-        np.testing.assert_array_equal(found[~is_finite], nearest[~is_finite])
-        found, true = found[is_finite], true[is_finite]
-        np.testing.assert_array_equal(np.signbit(found), np.signbit(true))
-        exponents = np.frexp(np.maximum(np.abs(true), 2.0**-126))[1]
-        return float(np.ldexp(np.abs(found - true), 24 - exponents).max(initial=0))
+    is_off = (found.view(np.int32) != nearest.view(np.int32)) & ~(np.isnan(found) & np.isnan(nearest))
+    at = np.flatnonzero(is_off)
+    found, true, nearest = found[at], true[at], nearest[at]
+    is_near = np.isfinite(found) & np.isfinite(nearest) & (np.signbit(found) == np.signbit(nearest))
+    assert is_near.all(), f"{name} of {x[at][~is_near]} gives {found[~is_near]}"
+    exponents = np.frexp(np.maximum(np.abs(true), 2.0**-126))[1]
+    return float(np.ldexp(np.abs(found - true), 24 - exponents).max(initial=0.5))

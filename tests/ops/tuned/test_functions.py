@@ -13,4 +13,4 @@ SAMPLE = np.concatenate([np.arange(0, 2**32, 4099), NEAR.ravel()]).astype(np.uin
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_the_error_is_within_the_stated_bound_over_the_whole_range(name):
-    assert 0.4 < largest_error(name, SAMPLE) <= FUNCTIONS[name][2]
+    assert 0.5 < largest_error(name, SAMPLE) <= FUNCTIONS[name][2]
