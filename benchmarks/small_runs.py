@@ -1,5 +1,6 @@
 """What a run costs beside its kernels: one tiny run, and a whole process."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -35,9 +36,13 @@ def _whole_process(bench, name, model, folder):
         OURS: [Path(sys.executable).with_name("ge-run"), SAMPLE],
         ONNX_RUNTIME: [sys.executable, "-c", PEER_SCRIPT, SAMPLE.with_name(prefix)],
     }
+    # An installed package has its bytecode. A checkout gets it in the first run, unless this is set.
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
     seconds = bench.medians(
         {
-            who: partial(subprocess.run, command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            who: partial(
+                subprocess.run, command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL
+            )
             for who, command in commands.items()
         }
     )

@@ -1,5 +1,7 @@
 """The entry point: finds the command, and turns whatever goes wrong into a message and an exit status."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -9,6 +11,7 @@ from typing import Any
 import click
 
 from ge.error import GeError, GeWarning, did_you_mean
+from ge.graph.collector import collector_paused
 
 from .terminal import complain
 
@@ -16,6 +19,9 @@ from .terminal import complain
 _COMMANDS = ("run", "compare", "print", "convert", "inspect", "ops", "test", "precision")
 
 _FAILED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+# The collections that Python makes as it exits take a tenth of a short run, and free nothing that matters.
+atexit.register(gc.freeze)
 
 
 class _Commands(click.Group):
@@ -25,7 +31,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f".{cmd_name}", __package__).command
+        with collector_paused():
+            command: click.Command = importlib.import_module(f".{cmd_name}", __package__).command
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

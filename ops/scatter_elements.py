@@ -122,11 +122,14 @@ def _tune_small(site: Site, reference: Kernel) -> Kernel | None:
 
     def kernel(data: Array, indices: Array, updates: Array) -> Sequence[Array]:
         try:
-            offsets = steps.take(indices) + bases  # `take` wraps and checks, as the operator does
+            offsets = steps[indices] + bases  # numpy wraps and checks, as the operator does
         except IndexError:
             return reference(data, indices, updates)
         y = data.copy()
-        _apply(y.ravel(), offsets.ravel(), updates.ravel(), reduction)
+        if reduction == "none":
+            y.put(offsets, updates)
+        else:
+            _apply(y.ravel(), offsets.ravel(), updates.ravel(), reduction)
         return (y,)
 
     return kernel

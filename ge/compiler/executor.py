@@ -47,8 +47,11 @@ def execute_straight(plan: Plan, arguments: Sequence[Any]) -> list[Any]:
             results = kernel(*[slots[slot] for slot in reads])  # type: ignore[misc]
         except Exception as error:
             raise at_node(site.node, error) from error
-        for slot, result in zip(writes, results, strict=False):
-            slots[slot] = result
+        if len(writes) == 1:
+            slots[writes[0]] = results[0]
+        else:
+            for slot, result in zip(writes, results, strict=False):
+                slots[slot] = result
         for slot in frees:
             slots[slot] = None
     return [slots[slot] for slot in plan.outputs]

@@ -16,13 +16,16 @@ from typing import TypeVar
 
 from ..error import GeError, GeWarning, UnsupportedError, did_you_mean
 from .declarations import Attr, Input, Output, Subgraph
+from .entry_points import load_own, loaders
 from .operator import Function, Operator
 
 _F = TypeVar("_F", bound=Function)
 
 _operators: dict[str, Operator] = {}
-_pending: list[Callable[[], object]] = []
-_discovered = False
+_pending: list[Callable[[], object]] = [
+    partial(load_own, "ge.ops"),
+    lambda: _pending.extend(loaders("ge.ops").values()),
+]
 _lock = threading.RLock()
 
 
@@ -137,12 +140,6 @@ def _attacher(type: str) -> Callable[[_F], _F]:
 
 
 def _load_next() -> bool:
-    global _discovered
-    if not _discovered:
-        from .entry_points import loaders
-
-        _discovered = True
-        _pending.extend(loaders("ge.ops").values())
     if not _pending:
         return False
     _pending.pop(0)()

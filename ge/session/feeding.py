@@ -88,9 +88,9 @@ def declare_inputs(graph: Graph, signature: Signature) -> None:
 def hand_over(results: Sequence[Array], specs: Sequence[Spec]) -> list[Tensor]:
     """The results as tensors that own their memory."""
     tensors, owners = [], set()
-    for array, spec in zip(results, specs, strict=False):
-        flags, owner = array.flags, id(array if array.base is None else array.base)
-        if not (flags.writeable and flags.c_contiguous) or owner in owners:
+    for index, array in enumerate(results):
+        spec, owner = specs[index], id(array if array.base is None else array.base)
+        if not array.flags.carray or owner in owners:  # `carray`: writable, aligned and row-major
             array = array.copy()
         owners.add(owner)
         tensor = Tensor._of(array, dtype_of(array, spec))

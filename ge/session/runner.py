@@ -67,6 +67,7 @@ class Runner:
         with self._containers.step() as dumping:
             return self._run(inputs, [*watchers, *dumping])
 
+    @np.errstate(all="ignore")  # as a decorator, it costs half of what `with` does
     def _run(self, inputs: Any, watchers: Sequence[Watcher]) -> list[Tensor]:
         if type(inputs) is not list:
             inputs = feeding.in_feed_order(inputs, self._inputs)
@@ -75,10 +76,9 @@ class Runner:
         if self.settings.float64:
             for index, _, site in plan.inputs:
                 arrays[index] = read_only(cast(arrays[index], site.output.dtype))
-        with np.errstate(all="ignore"):
-            if plan.is_straight and not watchers:
-                return self.device._launch(plan, inputs, arrays, _run_straight)
-            return self.device._launch(plan, inputs, arrays, partial(self._run_with_state, watchers=watchers))
+        if plan.is_straight and not watchers:
+            return self.device._launch(plan, inputs, arrays, _run_straight)
+        return self.device._launch(plan, inputs, arrays, partial(self._run_with_state, watchers=watchers))
 
     def check(self) -> Graph:
         """Refuse a graph that no inputs could make run, and return the part of it that does run."""
