@@ -123,10 +123,8 @@ def _multiply(
         for index in range(strips):
             row = now.row + index * HEIGHT
             height = min(HEIGHT, now.row + now.rows - row)
-            here, out = (
-                left_start + row * form.depth + now.term,
-                (now.item * form.rows + row) * form.columns + now.column,
-            )
+            here = left_start + row * form.depth + now.term
+            out = (now.item * form.rows + row) * form.columns + now.column
             if left.itemsize == 4 and height == HEIGHT:
                 factors, pitch = float32_at(left, here), form.depth
             else:
@@ -201,16 +199,8 @@ def _want_block(
     if form.is_transposed:
         row, rows, column, length, pitch = column, length, row, rows, form.depth
     first, share = _share(rows, 1, part, parts)
-    return _want(
-        wanted,
-        count,
-        right.memory,
-        right.itemsize,
-        start + (row + first) * pitch + column,
-        pitch,
-        share,
-        length,
-    )
+    start += (row + first) * pitch + column
+    return _want(wanted, count, right.memory, right.itemsize, start, pitch, share, length)
 
 
 @subroutine

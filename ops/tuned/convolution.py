@@ -38,7 +38,7 @@ def as_product(site: Site, convolution: Convolution) -> Kernel:
         each.kernel == each.stride == 1 and each.reach == each.size for each in convolution.windows
     )
     product = _product(site, convolution, planes, is_pointwise)
-    rearranged = Spec(DataType.DT_FLOAT, (batch * channels * planes.dims.size,))
+    rearranged = Spec(DataType.DT_FLOAT, (batch * channels * planes.size,))
 
     def matrices(filter: Array) -> Array:
         return np.ascontiguousarray(convolution.weights(filter, site))
@@ -53,8 +53,8 @@ def as_product(site: Site, convolution: Convolution) -> Kernel:
         cells = x = image.channels_first(x)
         if not is_pointwise:
             cells = allocate(rearranged)
-            operands = (widened(x, settings), cells, planes.dims, planes.rows, planes.phases)
-            split(rearrange_all, batch * channels, settings.threads, *operands, cost=planes.dims.size)
+            operands = (widened(x, settings), cells, planes)
+            split(rearrange_all, batch * channels, settings.threads, *operands, cost=planes.size)
         return (
             image.restore(product(matrices(filter) if constant is None else constant, cells, bias, addend)),
         )
@@ -76,7 +76,7 @@ def _product(site: Site, convolution: Convolution, planes: Planes, is_pointwise:
     )
     items = np.arange(batch * groups)
     first_filters = items % groups * form.rows
-    starts = np.stack([first_filters * form.depth, items * channels * planes.dims.size, first_filters], 1)
-    patch_rows = np.add.outer(np.arange(channels) * planes.dims.size, planes.taps).ravel()
+    starts = np.stack([first_filters * form.depth, items * channels * planes.size, first_filters], 1)
+    patch_rows = np.add.outer(np.arange(channels) * planes.size, planes.taps).ravel()
     result = Spec(site.output.dtype, tuple(convolution.output))
     return Product(with_epilogue(form, site), starts, result, site._settings, patch_rows)

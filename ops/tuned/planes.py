@@ -5,7 +5,6 @@ window meets along a row of the result is one run of memory, whatever the stride
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,21 +17,18 @@ from .pointers import address
 from .vectors import LANES
 
 
-class Dims(NamedTuple):
+class Planes(NamedTuple):
     height: int
     width: int
     stride: int  # along the width
     run: int  # the cells of a row in one phase
     size: int  # of a rearranged plane
-
-
-@dataclass(frozen=True)
-class Planes:
-    dims: Dims
     rows: Array  # the image's row that each stored row holds, which for padding lies outside it
     phases: Array  # likewise, the column at which each phase starts
     taps: Array  # where each cell of the window starts in a rearranged plane
     pitch: int  # from there to where it starts for the next row of the result
+    result_height: int
+    result_width: int
 
     @classmethod
     def of(cls, windows: Sequence[Window]) -> "Planes":
@@ -45,8 +41,19 @@ class Planes:
         run = across.count + int(shifts[-1])
         line = len(phases) * run
         taps = np.add.outer(np.arange(down.kernel) * down.dilation * line, phase_of * run + shifts).ravel()
-        dims = Dims(down.size, across.size, across.stride, run, len(rows) * line)
-        return cls(dims, rows, phases - across.before, taps, down.stride // step * line)
+        return cls(
+            height=down.size,
+            width=across.size,
+            stride=across.stride,
+            run=run,
+            size=len(rows) * line,
+            rows=rows,
+            phases=phases - across.before,
+            taps=taps,
+            pitch=down.stride // step * line,
+            result_height=down.count,
+            result_width=across.count,
+        )
 
 
 def is_modest(windows: Sequence[Window]) -> bool:
@@ -55,26 +62,28 @@ def is_modest(windows: Sequence[Window]) -> bool:
 
 
 @subroutine
-def rearrange(to: Any, plane: Any, dims: Dims, rows: Array, phases: Array, fill: np.float32) -> None:
+def rearrange(to: Any, x: Array, number: int, planes: Planes, fill: np.float32) -> None:
+    """Write the plane of `x` that has this number."""
+    plane, rows, phases = address(x, number * planes.height * planes.width), planes.rows, planes.phases
     for phase in range(phases.size):
         first = phases[phase]
-        start = min(max(-(first // dims.stride), 0), dims.run)
-        stop = min(max(-((first - dims.width) // dims.stride), start), dims.run)
+        start = min(max(-(first // planes.stride), 0), planes.run)
+        stop = min(max(-((first - planes.width) // planes.stride), start), planes.run)
         for index in range(rows.size):
-            run = address(to, (index * phases.size + phase) * dims.run)
-            if not 0 <= rows[index] < dims.height:
-                _fill(run, 0, dims.run, fill)
+            run = address(to, (index * phases.size + phase) * planes.run)
+            if not 0 <= rows[index] < planes.height:
+                _fill(run, 0, planes.run, fill)
                 continue
-            cells = address(plane, rows[index] * dims.width + first)
+            cells = address(plane, rows[index] * planes.width + first)
             _fill(run, 0, start, fill)
-            _fill(run, stop, dims.run, fill)
+            _fill(run, stop, planes.run, fill)
             # With its stride spelled out, a loop vectorises.
-            if dims.stride == 1:
+            if planes.stride == 1:
                 _gather(run, cells, start, stop, 1)
-            elif dims.stride == 2:
+            elif planes.stride == 2:
                 _gather(run, cells, start, stop, 2)
             else:
-                _gather(run, cells, start, stop, dims.stride)
+                _gather(run, cells, start, stop, planes.stride)
 
 
 @subroutine
@@ -90,7 +99,6 @@ def _gather(run: Any, cells: Any, start: int, stop: int, stride: int) -> None:
 
 
 @compiled
-def rearrange_all(start: int, stop: int, x: Array, to: Array, dims: Dims, rows: Array, phases: Array) -> None:
-    for index in range(start, stop):
-        plane = address(x, index * dims.height * dims.width)
-        rearrange(address(to, index * dims.size), plane, dims, rows, phases, np.float32(0))
+def rearrange_all(start: int, stop: int, x: Array, to: Array, planes: Planes) -> None:
+    for number in range(start, stop):
+        rearrange(address(to, number * planes.size), x, number, planes, np.float32(0))

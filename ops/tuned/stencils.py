@@ -15,7 +15,7 @@ from ..convolution import Convolution
 from ..pooling import Pooling
 from .arrays import FLOAT_STORAGE, allocate, source, target
 from .jit import compiled
-from .planes import Dims, Planes, is_modest, rearrange
+from .planes import Planes, is_modest, rearrange
 from .pointers import address
 from .pool import split
 from .products import widened
@@ -39,18 +39,13 @@ def tune_max_pool(site: Site, reference: Kernel) -> Kernel | None:
         np.arange(down.kernel) * down.dilation * across.size, np.arange(across.kernel) * across.dilation
     )
     corners = np.add.outer(down.starts * across.size, across.starts)
-    geometry = (planes.dims, planes.rows, planes.phases, planes.taps, planes.pitch, down.count, across.count)
     offsets = places.astype(np.float32).ravel()
 
     def kernel(x: Array) -> Any:
         y, winners = allocate(result), np.empty(result.size * has_argmax, np.float32)
-        operands = (
-            widened(pooling.image.channels_first(x), settings),
-            target(y, np.float32),
-            winners,
-            offsets,
-        )
-        split(_maxima, y.shape[0] * y.shape[1], settings.threads, *operands, *geometry, cost=planes.dims.size)
+        cells = widened(pooling.image.channels_first(x), settings)
+        operands = (cells, target(y, np.float32), winners, offsets)
+        split(_maxima, y.shape[0] * y.shape[1], settings.threads, *operands, planes, cost=planes.size)
         results = [tuned_cast(y, site.output.dtype, settings)]
         if has_argmax:
             if (y == -np.inf).any():
@@ -95,13 +90,12 @@ def _weigher(site: Site, sliding: Pooling | Convolution, divisors: Array) -> Any
     batch, channels, height, width = result.shape
     multiplier = channels // image.dims(site.input("x"))[1]
     table = source(np.broadcast_to(divisors, (height, width)).astype(np.float32), np.float32)
-    geometry = (planes.dims, planes.rows, planes.phases, planes.taps, planes.pitch, height, width)
 
     def weigh(x: Array, weights: Array, bias: Array) -> Array:
         y = allocate(result)
         x, weights, bias = (widened(each, settings) for each in (image.channels_first(x), weights, bias))
         operands = (x, target(y, np.float32), weights, bias, table, multiplier)
-        split(_weighted_sums, batch * channels, settings.threads, *operands, *geometry, cost=planes.dims.size)
+        split(_weighted_sums, batch * channels, settings.threads, *operands, planes, cost=planes.size)
         return image.restore(tuned_cast(y, site.output.dtype, settings))
 
     return weigh
@@ -116,36 +110,18 @@ _multiply_add = lanewise(multiply_add)
 
 @compiled
 def _maxima(
-    start: int,
-    stop: int,
-    x: Array,
-    y: Array,
-    winners: Array,
-    offsets: Array,
-    dims: Dims,
-    rows: Array,
-    phases: Array,
-    taps: Array,
-    pitch: int,
-    height: int,
-    width: int,
+    start: int, stop: int, x: Array, y: Array, winners: Array, offsets: Array, planes: Planes
 ) -> None:
-    room = np.zeros(dims.size + LANES, np.float32)
+    room, taps = np.zeros(planes.size + LANES, np.float32), planes.taps
+    height, width = planes.result_height, planes.result_width
     for index in range(start, stop):
-        rearrange(
-            address(room, 0),
-            address(x, index * dims.height * dims.width),
-            dims,
-            rows,
-            phases,
-            np.float32(-np.inf),
-        )
+        rearrange(address(room, 0), x, index, planes, np.float32(-np.inf))
         for row in range(height):
             out = (index * height + row) * width
             for at in range(0, width, LANES):
                 largest, winner = filled(-np.inf), filled(0)
                 for tap in range(taps.size):
-                    cells = load(address(room, row * pitch + at + taps[tap]), 0, LANES)
+                    cells = load(address(room, row * planes.pitch + at + taps[tap]), 0, LANES)
                     winner = _if_larger(cells, largest, offsets[tap], winner)
                     largest = _if_larger(cells, largest, cells, largest)
                 store(address(y, out), at, width, largest)
@@ -163,24 +139,19 @@ def _weighted_sums(
     bias: Array,
     divisors: Array,
     multiplier: int,
-    dims: Dims,
-    rows: Array,
-    phases: Array,
-    taps: Array,
-    pitch: int,
-    height: int,
-    width: int,
+    planes: Planes,
 ) -> None:
-    room = np.zeros(dims.size + LANES, np.float32)
+    room, taps = np.zeros(planes.size + LANES, np.float32), planes.taps
+    height, width = planes.result_height, planes.result_width
     for index in range(start, stop):
-        plane, channel = address(x, index // multiplier * dims.height * dims.width), index % bias.size
-        rearrange(address(room, 0), plane, dims, rows, phases, np.float32(0))
+        rearrange(address(room, 0), x, index // multiplier, planes, np.float32(0))
+        channel = index % bias.size
         factors = address(weights, channel * taps.size)
         for row in range(height):
             for at in range(0, width, LANES):
                 total = filled(-0.0)  # the only start that keeps a sum of negative zeros negative
                 for tap in range(taps.size):
-                    cells = load(address(room, row * pitch + at + taps[tap]), 0, LANES)
+                    cells = load(address(room, row * planes.pitch + at + taps[tap]), 0, LANES)
                     total = _multiply_add(cells, factors[tap], total)
                 total = total / load(address(divisors, row * width), at, width) + bias[channel]
                 store(address(y, (index * height + row) * width), at, width, total)
