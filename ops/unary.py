@@ -98,7 +98,10 @@ def round_half_even(x: Array, *, decimals: int) -> Array:
 
 
 def _affine(x: Array, scale: float, shift: float) -> Array:
-    scaled = as_float(x) if scale == 1 else as_float(x) * scale
+    if (scale, shift) == (1, 0):
+        return as_float(x)
+    # An exponential would magnify the rounding of a float32 argument to hundreds of ULP.
+    scaled = x.astype(np.promote_types(x.dtype, np.float64)) * scale
     return scaled if shift == 0 else scaled + shift
 
 

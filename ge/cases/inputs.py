@@ -2,11 +2,13 @@
 
 import hashlib
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ..compiler.memory import check_memory
-from ..graph import DataType, Tensor
+from ..graph import DataType, Tensor, TensorDesc
 from ..graph.casting import cast, widen
 from ..graph.dtypes import Array
 from ..graph.layouts import declared_layout
@@ -22,30 +24,66 @@ _DIVISIONS = ("Addcdiv", "Div", "FloorDiv", "FloorMod", "Mod", "RealDiv", "Trunc
 _ALONG_AXIS = ("ScatterElements", "ScatterElementsV2")
 _OVERWRITING = ("ScatterNdUpdate", "ScatterUpdate", "TensorScatterUpdate")
 
+_STEPS: dict[str, Callable[..., Any]] = {
+    "FloorDiv": lambda site, x1, x2: np.floor(x1 / x2),
+    "TruncateDiv": lambda site, x1, x2: np.trunc(x1 / x2),
+    "Round": lambda site, x: np.rint(
+        x * 10.0**places if (places := site.attrs["decimals"]) >= 0 else x / 10.0**-places
+    ),
+}
+_FINE_STEPS = 2**20  # beyond this, a step of 1 is within every standard
+_REDRAWS = 16
+
 
 def draw_inputs(site: Site, fed: dict[int, Described], name: str, seed: int) -> list[Tensor]:
-    """A tensor for each slot in `fed`. Its values depend on the seed, the case's name and the input alone."""
+    """A tensor for each slot in `fed`. The values depend on the seed, `name` and the inputs alone."""
     check_memory(24 * sum(each.size for each in fed.values()), Settings())
     digest = hashlib.sha256(f"{site.node.type} {name}".encode(errors="replace")).digest()
-    drawn: dict[str, Array] = {}
-    tensors = []
+    rng = np.random.default_rng([seed, int.from_bytes(digest[:8], "little")])
+    drawn: dict[int, Array] = {}
     for slot, each in fed.items():
-        rng = np.random.default_rng([seed, int.from_bytes(digest[:8], "little"), slot])
-        desc = each.desc()
-        layout = declared_layout(desc)
-        shape = tuple(desc.shape) if layout is None else layout.shape
-        if (bounds := index_bounds(site._logical or site, slot)) is not None:
-            values = _indices(rng, site, shape, bounds, integer_bounds(desc.data_type, each.range))
-            values = cast(values, desc.data_type)
-        else:
-            values = draw(rng, desc.data_type, shape, each.range)
-        if site.node.type in _DIVISIONS and each.name == "x2":
-            values = _divisors(values, desc.data_type, each.range, drawn.get("x1"))
-        elif each.name == "variance" and site._operator.is_builtin:
-            values = np.asarray(np.abs(values))
-        drawn[each.name] = values
-        tensors.append(Tensor._of(values if layout is None else layout.pack(values), desc.data_type, desc))
-    return tensors
+        drawn[slot] = _valid(rng, site, slot, each, drawn)
+    for _ in range(_REDRAWS):
+        if (on_steps := _on_steps(site, list(drawn.values()))) is None:
+            break
+        slot = max(drawn, key=lambda slot: drawn[slot].size * (fed[slot].range.low != fed[slot].range.high))
+        places = np.broadcast_to(np.arange(drawn[slot].size).reshape(drawn[slot].shape), on_steps.shape)
+        again = _valid(rng, site, slot, fed[slot], drawn)
+        drawn[slot].flat[places[on_steps]] = again.flat[places[on_steps]]
+    return [_stored(drawn[slot], each.desc()) for slot, each in fed.items()]
+
+
+def _valid(
+    rng: np.random.Generator, site: Site, slot: int, each: Described, drawn: dict[int, Array]
+) -> Array:
+    desc = each.desc()
+    shape = tuple(desc.shape) if (layout := declared_layout(desc)) is None else layout.shape
+    if (bounds := index_bounds(site._logical or site, slot)) is not None:
+        return cast(
+            _indices(rng, site, shape, bounds, integer_bounds(desc.data_type, each.range)), desc.data_type
+        )
+    values = draw(rng, desc.data_type, shape, each.range)
+    if site.node.type in _DIVISIONS and each.name == "x2":
+        return _divisors(values, desc.data_type, each.range, drawn.get(slot - 1))
+    return np.asarray(np.abs(values)) if each.name == "variance" and site._operator.is_builtin else values
+
+
+def _stored(values: Array, desc: TensorDesc) -> Tensor:
+    layout = declared_layout(desc)
+    return Tensor._of(values if layout is None else layout.pack(values), desc.data_type, desc)
+
+
+def _on_steps(site: Site, arrays: list[Array]) -> Array | None:
+    """Where the rounding of a float32 quotient or product alone decides which whole number it becomes.
+
+    Either number is right there, so no device can be judged by it. None if there is no such place.
+    """
+    step = _STEPS.get(site.node.type)
+    if step is None or site.output.dtype is not DataType.DT_FLOAT or len(arrays) < len(site.inputs):
+        return None
+    narrow, wide = (step(site, *(array.astype(dtype) for array in arrays)) for dtype in ("f4", "f8"))
+    places = np.asarray((narrow != wide) & (np.abs(wide) < _FINE_STEPS))
+    return places if places.any() else None
 
 
 def _indices(
