@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ge.compiler.executor import check_iterations
 from ge.error import GeError
 from ge.graph import DataType, dtypes
 from ge.graph.casting import widen
@@ -79,11 +80,6 @@ def _carried(body: _BodyRule, initial: list[Spec]) -> list[Spec]:
         current = widened
 
 
-def _check_iterations(count: int, site: Site) -> None:
-    if count > (limit := site._settings.max_loop_iterations):
-        raise GeError(f"the loop needs more than {limit:,} iterations, the limit ge.run.maxLoopIterations")
-
-
 def _if_rule(cond: Spec, input: list[Spec], *, then_branch: _BodyRule, else_branch: _BodyRule) -> list[Spec]:
     return _any_branch([then_branch, else_branch], input)
 
@@ -136,11 +132,10 @@ def _while_rule(input: list[Spec], *, cond: _BodyRule, body: _BodyRule) -> list[
     Subgraph("body"),
     infer=_while_rule,
 )
-def while_(input: list[Array], *, cond: _Body, body: _Body, site: Site) -> list[Array]:
+def while_(input: list[Array], *, cond: _Body, body: _Body) -> list[Array]:
     """Replace the values by what `body` makes of them, for as long as `cond` holds for them."""
-    values, count = input, 0
+    values = input
     while _is_true(cond(values)[0]):
-        _check_iterations(count := count + 1, site)
         values = body(values)
     return values
 
@@ -166,7 +161,7 @@ def for_(
     first, stop, step = _single(start, "start"), _single(limit, "limit"), _single(delta, "delta")
     if step == 0:
         raise GeError("delta is 0, so the loop would never end")
-    _check_iterations(-((first - stop) // step), site)
+    check_iterations(-((first - stop) // step), site)
     values = input
     for counter in range(first, stop, step):
         values = body([np.array(counter, np.asarray(start).dtype), *values])

@@ -7,7 +7,7 @@ from .conftest import ROOT
 
 LAYERS = [
     ["error"],
-    ["graph"],
+    ["graph", "text"],
     ["registry"],
     ["op", "es", "formats", "compiler"],
     ["devices", "ops"],

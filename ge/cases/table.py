@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..error import GeError
-from ..formats.text import decode_text
+from ..text import decode_text
 
 _KEY_COLUMNS = {"op_name", "api_name"}
 _KEY_COLUMN = re.compile("(op|api)[ _-]name", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """Running a plan."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +19,8 @@ from .faults import at_node
 from .plan import ABSENT, Plan
 from .state import Cell
 from .step import Step
+
+_LOOP_TYPES = ("While", "For")  # the last subgraph of each is its body
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ class Execution:
     def __init__(self, variables: dict[str, Cell], watchers: Sequence[Watcher] = ()) -> None:
         self._variables = variables
         self._watchers = watchers
-        self._depth = 0
+        self._callers: tuple[str, ...] = ()  # the nodes whose subgraphs are running, outermost first
+        self._iterations: Counter[tuple[str, ...]] = Counter()
 
     def run(self, plan: Plan, arguments: Sequence[Any]) -> list[Any]:
         if plan.is_straight and not self._watchers and Cell not in map(type, arguments):
@@ -114,7 +118,7 @@ class Execution:
         self, plan: Plan, site: Site, inputs: Sequence[Any], outputs: Sequence[Any], started: float
     ) -> None:
         seconds = time.perf_counter() - started
-        event = NodeRun(site, inputs, list(map(_peek, outputs)), plan, self._depth, started, seconds)
+        event = NodeRun(site, inputs, list(map(_peek, outputs)), plan, len(self._callers), started, seconds)
         for watcher in self._watchers:
             watcher(event)
 
@@ -144,16 +148,27 @@ class Execution:
             (*_type_and_shape(argument, spec), spec.format if spec else Format.FORMAT_ND)
             for argument, spec in zip(arguments, specs[len(specs) - len(arguments) :], strict=True)
         )
-        self._depth += 1
+        outer = self._callers
+        callers = (*outer, site.node.name)
+        if site.node.type in _LOOP_TYPES and graph is site.node.subgraphs[-1]:
+            # Over the whole run, or loops within loops could go on for ever, each within the limit.
+            self._iterations[callers] += 1
+            check_iterations(self._iterations[callers], site)
+        self._callers = callers
         try:
             results = self.run(plan.planner.subgraph_plan(graph, site.node, signature), arguments)
         except GeError as error:
             raise located(f"in {graph}", error) from error
         finally:
-            self._depth -= 1
+            self._callers = outer
         # A cell that a loop carries stays one, so that every iteration writes to the same variable.
         carried = set(map(id, arguments))
         return [result if id(result) in carried else read(result) for result in results]
+
+
+def check_iterations(count: int, site: Site) -> None:
+    if count > (limit := site._settings.max_loop_iterations):
+        raise GeError(f"the loop needs more than {limit:,} iterations, the limit ge.run.maxLoopIterations")
 
 
 def read(value: Any) -> Any:

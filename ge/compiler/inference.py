@@ -1,21 +1,22 @@
 """Working out the type, shape and format of every tensor, and the values of the small constant ones."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ..error import GeError, located
-from ..graph import DataType, Format, Graph, Node, Port, TensorDesc
+from ..graph import DataType, Format, Graph, Node, Port, TensorDesc, dtypes
 from ..graph.casting import cast
 from ..graph.layouts import is_blocked
 from ..graph.limits import MAX_NESTING, MAX_RANK
 from ..graph.node import INPUT_TYPES, VARIABLE_TYPES
 from ..graph.order import run_order
 from ..registry import Site, Spec, catalog
+from ..registry.operator import locate_ports
 from ..registry.promotion import with_precision
 from ..registry.settings import Settings
 from ..registry.spec import SMALL, UNKNOWN, NotKnown
@@ -28,6 +29,7 @@ from .faults import at_node
 PRECISION_ATTR = "_ge_run_precision"
 
 _SOURCE_TYPES = INPUT_TYPES | VARIABLE_TYPES  # their input is a dummy
+_MAX_VISITS = 500  # of one subgraph: each loop around it that changes a shape may double them
 _UNSAID_FORMATS = (Format.FORMAT_ND, Format.FORMAT_RESERVED)
 
 
@@ -48,6 +50,7 @@ class Inference:
         self._settings = settings or Settings()
         self.check_types, self._lenient = check_types, lenient
         self._calls: dict[Graph, tuple[object, list[Spec]]] = {}
+        self._visits: Counter[Graph] = Counter()
         self._depth = 0
 
     def __getitem__(self, port: Port) -> Spec:
@@ -113,6 +116,8 @@ class Inference:
 
     def _apply_rule(self, site: Site) -> list[Spec]:
         node, operator, count = site.node, site._operator, site.output_count
+        if count > len(operator.outputs) > 0:
+            locate_ports(operator.outputs, node.output_names, "output")  # refuses those that fit no port
         subgraphs = {}
         if operator.subgraphs or node.subgraphs:
             subgraphs = site._subgraphs([partial(self._call, graph, node) for graph in node.subgraphs])
@@ -137,6 +142,9 @@ class Inference:
             return self._calls[graph][1]
         if self._depth >= MAX_NESTING:
             raise GeError(f"subgraphs nest deeper than the limit of {MAX_NESTING}")
+        self._visits[graph] += 1
+        if self._visits[graph] > _MAX_VISITS:
+            raise GeError(f"the shapes in {graph} have not settled within the limit of {_MAX_VISITS} tries")
         indexes = argument_indexes(graph, parent, len(arguments))
         self._depth += 1
         try:
@@ -170,11 +178,20 @@ def _finished(node: Node, spec: Spec, format: Format) -> Spec:
         raise GeError(f"an output has rank {len(spec.shape)}, more than the limit of {MAX_RANK}")
     if spec.has_rank and min(spec.shape, default=0) < -1:
         raise GeError(f"an output would have the shape {list(spec.shape)}")
-    precision: Any = node.attrs.get(PRECISION_ATTR)
-    if precision is not None and (dtype := with_precision(spec.dtype, DataType(precision))) is not spec.dtype:
+    if (
+        PRECISION_ATTR in node.attrs
+        and (dtype := with_precision(spec.dtype, _precision(node))) is not spec.dtype
+    ):
         value = None if spec.value is None else read_only(cast(spec.value, dtype))
         spec = dataclasses.replace(spec, dtype=dtype, value=value)
     return _seen_as(spec, format)
+
+
+def _precision(node: Node) -> DataType:
+    value = node.attrs[PRECISION_ATTR]
+    if not (isinstance(value, int) and dtypes.is_float(dtype := dtypes.from_number(value))):
+        raise GeError(f"attribute {PRECISION_ATTR!r} is {value!r:.80}, but must be a float type")
+    return dtype
 
 
 def _evaluated(site: Site) -> list[Spec]:

@@ -28,4 +28,10 @@ def _available() -> int:
         bounds.append(1024 * int(Path("/proc/meminfo").read_text().split("MemAvailable:")[1].split()[0]))
     with suppress(OSError, ValueError):
         bounds.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    with suppress(ImportError, OSError):
+        import resource
+
+        if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:  # `ulimit -v`
+            mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            bounds.append(max(cap - mapped, 0))
     return min(bounds)

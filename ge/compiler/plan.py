@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from ..error import GeError
 from ..graph import DataType, Format, Graph, Node, Port, dtypes
 from ..graph.dtypes import Array
+from ..graph.forking import cached_property
 from ..graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from ..graph.order import run_order
 from ..registry import Site, Spec

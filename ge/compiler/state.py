@@ -1,6 +1,5 @@
 """The tensors that a graph may write to: Variables and RefData."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from ..error import GeError
 from ..graph.dtypes import Array
+from ..graph.forking import Lock
 
 
 class Cell:
@@ -38,7 +38,7 @@ class Variables:
 
     def __init__(self) -> None:
         self._values: dict[str, Array | None] = {}
-        self._lock = threading.RLock()
+        self._lock = Lock()
 
     @contextmanager
     def transaction(self) -> Iterator[dict[str, Cell]]:

@@ -7,11 +7,11 @@ from google.protobuf.message import DecodeError
 from ..error import GeError, UnsupportedError
 from ..graph import Graph
 from ..graph.node import CONST_TYPES
+from ..text import decode_text, encoding_of
 from . import ge_ir_pb2 as ir
 from . import outline_pb2 as outline
 from .modeldef.reader import read_model
 from .onnx_model import ONNX_START
-from .text import decode_text, encoding_of
 
 _HEAD_BYTES = 65536
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1f]")

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..error import GeError
 from ..graph import Format
 from ..graph.shape import describe
+from ..text import decode_text
 from . import cann_container, cann_folders, manifest, npy
 from .byte_sources import file_size, first_bytes, reading
 from .dump_names import Named, parse_container_name, parse_key, parse_stem
@@ -157,7 +158,7 @@ def _is_text_output(path: Path, named: Named) -> bool:
 
 def _long_names(path: Path) -> dict[str, str]:
     """CANN replaces a name that is too long by a hash, and lists both."""
-    lines = first_bytes(path, file_size(path)).decode("utf-8-sig", errors="replace").splitlines()
+    lines = decode_text(first_bytes(path, file_size(path)), "latin-1").splitlines()
     try:
         return {row[0].strip(): row[1].strip() for row in csv.reader(lines) if len(row) == 2}
     except csv.Error as error:

@@ -4,9 +4,9 @@ from functools import cache
 from typing import Any
 
 from ..error import GeError, located
+from ..text import decode_text
 from . import ge_ir_pb2 as ir
 from . import outline_pb2 as outline
-from .text import decode_text
 from .textproto import text_to_binary
 from .torchair_view_pb2 import View
 

@@ -8,7 +8,6 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from ..error import GeError, UnsupportedError, did_you_mean
 from . import dtypes
 from .desc import TensorDesc
 from .dtypes import Array
+from .forking import cached_property
 from .shape import UNKNOWN_DIM, UNKNOWN_RANK, fits
 from .types import DataType, Format
 

@@ -15,6 +15,7 @@ from functools import partial
 from typing import TypeVar
 
 from ..error import GeError, GeWarning, UnsupportedError, did_you_mean
+from ..graph.forking import wait_before_fork
 from .declarations import Attr, Input, Output, Subgraph
 from .entry_points import load_own, loaders
 from .operator import Function, Operator
@@ -27,6 +28,7 @@ _pending: list[Callable[[], object]] = [
     lambda: _pending.extend(loaders("ge.ops").values()),
 ]
 _lock = threading.RLock()
+wait_before_fork(_lock)
 
 
 def reg_op(

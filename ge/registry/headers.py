@@ -11,6 +11,7 @@ from typing import Any
 from ..error import GeError, GeWarning
 from ..graph import DataType, dtypes
 from ..graph.attrs import AttrKind
+from ..text import decode_text
 from . import catalog
 from .cpp_literals import evaluate
 from .declarations import Attr, DynamicInput, DynamicOutput, Input, OptionalInput, Output, Subgraph
@@ -28,7 +29,7 @@ _PORTS = {
 }
 _STRING = r'"(?:\\.|[^"\\\n])*"'
 _NOT_CODE = re.compile(
-    rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*#(?:\\\r?\n|/\*.*?(?:\*/|\Z)|[^\n])*",
+    rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*#(?:\\\n|/\*.*?(?:\*/|\Z)|[^\n])*",
     re.DOTALL | re.MULTILINE,
 )
 _START = re.compile(r"\bREG_OP\s*\(")
@@ -68,7 +69,7 @@ def _read(file: Path) -> str:
     except OSError as error:
         raise GeError(f"cannot read {file}: {error.strerror}") from None
     # Only comments hold other than ASCII, in whichever encoding their author used.
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
+    return decode_text(data, "latin-1")
 
 
 def _declarations(source: str) -> Iterator[tuple[int, str]]:

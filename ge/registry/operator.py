@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeAlias
 
 from ..error import GeError, UnsupportedError
 from ..graph import Node
+from ..graph.forking import cached_property
 from .calling import Parameters, parameters
 from .declarations import Attr, Input, Output, Subgraph
 

@@ -3,7 +3,6 @@
 import itertools
 import os
 import shutil
-import threading
 import time
 import warnings
 from collections.abc import Iterator, Mapping
@@ -17,6 +16,7 @@ from ..formats.cann_container import Payload, write_container
 from ..formats.dump_names import container_name, flattened
 from ..graph import Graph, Node, Port
 from ..graph.desc import undeclared
+from ..graph.forking import Lock
 from ..graph.node import CONST_TYPES, INPUT_TYPES
 from .dumping import original_of, output_desc
 
@@ -39,7 +39,7 @@ class ContainerDump:
         self._chosen_steps = _parse_steps(options.get("ge.exec.dumpStep", ""))
         self._layers = _layers(graph, options.get("ge.exec.dumpLayer", "").split())
         self._steps = itertools.count()
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     def observes(self, node: Node) -> bool:
         return node.type not in CONST_TYPES and (self._layers is None or node.name in self._layers)

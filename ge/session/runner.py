@@ -1,7 +1,7 @@
 """One graph on one device: compiled for each signature of inputs, and run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from ..graph import Graph, Node, Tensor
 from ..graph.casting import cast
 from ..graph.collector import collector_paused
 from ..graph.dtypes import Array
+from ..graph.forking import cached_property
 from ..graph.node import VARIABLE_TYPES
 from . import feeding
 from .options import device_name, settings_of, warn_of_npu_options

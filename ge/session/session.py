@@ -1,7 +1,6 @@
 """Sessions: graphs by number, with the options and variables that they share."""
 
 import os
-import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +8,7 @@ from ..compiler.state import Variables
 from ..devices.device import find_device
 from ..error import SUCCESS, GeError
 from ..graph import Graph, Tensor
+from ..graph.forking import Lock
 from .options import checked, device_name
 from .runner import Runner
 
@@ -29,7 +29,7 @@ class Session:
         self._runners: dict[int, Runner] = {}
         self._queues: dict[int, ThreadPoolExecutor] = {}  # by process: a fork inherits no threads
         self._is_closed = False
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     def add_graph(self, graph_id: int, add_graph: Graph, options: Mapping[str, str] | None = None) -> int:
         """Add a graph as it is now: later edits to it do not reach the session."""

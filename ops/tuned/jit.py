@@ -1,6 +1,5 @@
 """The decorators that compile a function with numba."""
 
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -9,6 +8,8 @@ from numba import extending
 from numba.core.ccallback import CFunc
 from numba.core.compiler_lock import global_compiler_lock
 
+from ge.graph.forking import wait_before_fork
+
 from .cache import KernelCache, identity
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -16,13 +17,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 # numpy's error model makes a division by zero an infinity, not a branch that keeps a loop from vectorising.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
-if hasattr(os, "register_at_fork"):
-    # A child would otherwise inherit the lock from a thread that it does not inherit.
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
+wait_before_fork(global_compiler_lock)
 
 
 def compiled(function: _F) -> _F:

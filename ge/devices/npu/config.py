@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...error import GeError, UnsupportedError
+from ...text import decode_text
 from .chips import DEFAULT_CHIP, Chip, find_chip
 from .families import BLACK_LIST, WHITE_LIST
 
@@ -128,9 +129,9 @@ def _read(path: str | None, option: str) -> str:
         with Path(path).open("rb") as file:
             data = file.read(_MAX_LIST_BYTES + 1)
         if len(data) > _MAX_LIST_BYTES:
-            raise GeError(f"{option}: {path} is larger than the limit of {_MAX_LIST_BYTES:,} bytes")
-        return data.decode("utf-8-sig")
+            raise GeError(f"it is larger than the limit of {_MAX_LIST_BYTES:,} bytes")
+        return decode_text(data)
     except OSError as error:
         raise GeError(f"{option}: cannot read {path}: {error.strerror}") from None
-    except ValueError:
-        raise GeError(f"{option}: {path} is not UTF-8 text") from None
+    except (GeError, ValueError) as error:
+        raise GeError(f"{option}: {path}: {error}") from None

@@ -58,7 +58,7 @@ class Fields(NamedTuple):
 
     alone: str
     listed: str
-    val_type: ir.ListType
+    val_type: "ir.ListType"
 
 
 FIELDS = {

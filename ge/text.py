@@ -2,7 +2,7 @@
 
 import codecs
 
-from ..error import GeError
+from .error import GeError
 
 _MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",

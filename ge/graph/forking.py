@@ -1,0 +1,55 @@
+"""What keeps a forked child from waiting for ever on a lock that a thread of its parent held."""
+
+import functools
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+
+
+class Lock:
+    """A re-entrant lock that a child gets unlocked. What it guards must be fit for use at every moment."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        _locks.add(self)
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *exception: object) -> None:
+        self._lock.release()
+
+    def _unlock(self) -> None:
+        if self._lock.acquire(blocking=False):
+            self._lock.release()  # it is free, or held by the very thread that forked
+        else:
+            self._lock = threading.RLock()
+
+
+class cached_property(functools.cached_property[_T]):
+    """As Python's from 3.12 on. Before that, all instances share one lock while any computes its value."""
+
+    def __init__(self, function: Callable[[Any], _T]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()
+
+
+def wait_before_fork(lock: Any) -> None:
+    """Make a fork wait for a re-entrant lock, where what it guards is of no use half done."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+
+
+def _unlock_all() -> None:
+    for lock in _locks:
+        lock._unlock()
+
+
+_locks: weakref.WeakSet[Lock] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unlock_all)
