@@ -17,7 +17,7 @@ from ge.formats.dump_reader import read_dump
 from tests.build import apply, const, data, graph
 from tests.dumps import dump_all, values
 
-from .test_graph_files import seeded
+from .effort import seeded
 
 X = values(5, 20)
 NUMBERS = [0, 1, 2, 3, 4, 13, 16, 25, 27, 28, 29, 33, 37, 40, 255, 2**31 - 1]

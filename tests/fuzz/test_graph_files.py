@@ -1,13 +1,12 @@
 """Damaged graph files: any outcome but a result or a GeError is a fault."""
 
-import os
 import re
 from contextlib import suppress
 
 import numpy as np
 import pytest
 from google.protobuf import text_format
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import ge
@@ -16,14 +15,9 @@ from ge.formats.weights import attach_weights
 from ge.graph import DumpFormat, NamedAttrs
 from tests.formats import graphs
 
+from .effort import seeded
+
 pytestmark = pytest.mark.filterwarnings("ignore::ge.GeWarning")
-seeded = settings(
-    max_examples=int(os.environ.get("GE_RUN_FUZZ_EXAMPLES", "60")),
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
-)
 
 CONTAINERS = {
     "binary": lambda model: model.SerializeToString(deterministic=True),

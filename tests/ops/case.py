@@ -52,8 +52,11 @@ class _Application:
             return Port(graph.add_node(node))
 
         ports = [[*map(source, entry)] if isinstance(entry, list) else source(entry) for entry in self.inputs]
+        return graph.set_outputs([graph.add_node(self.node("node", ports))])
+
+    def node(self, name, ports):
         node = make_node(
-            self.op, "node", ports, self.attrs, output_counts=self.counts, subgraphs=self.subgraphs
+            self.op, name, ports, self.attrs, output_counts=self.counts, subgraphs=self.subgraphs
         )
         declared = catalog.require(self.op)
         for port, format in self.formats.items():
@@ -61,7 +64,7 @@ class _Application:
             if port not in declared.input_index:
                 names, descs = node.output_names, node.output_descs
             descs[names.index(port)].format = Format[f"FORMAT_{format}"]
-        return graph.set_outputs([graph.add_node(node)])
+        return node
 
 
 @dataclass

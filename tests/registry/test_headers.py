@@ -1,10 +1,5 @@
-import contextlib
-import warnings
-
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import ge
 from ge import DataType, GeError, GeWarning
@@ -146,23 +141,3 @@ def test_a_malformed_declaration_is_skipped_with_its_line(tmp_path, chain, cause
 )
 def test_defaults_are_read_as_cpp_reads_them(text, value):
     assert evaluate(text) == value
-
-
-def test_a_damaged_header_gives_at_most_warnings(tmp_path):
-    pieces = st.sampled_from(
-        [*'(){},"\\.#*/-\n\0', "/*", "1e999", "9" * 30, "REG_OP(", ".ATTR(a, Int, ", "DT_X"]
-    )
-
-    @settings(max_examples=200, derandomize=True, deadline=None)
-    @given(
-        st.lists(st.tuples(st.integers(0, len(HEADER)), st.integers(0, 6), pieces), min_size=1, max_size=4)
-    )
-    def fuzz(edits):
-        text = HEADER
-        for at, removed, piece in edits:
-            text = text[:at] + piece + text[at + removed :]
-        with warnings.catch_warnings(), contextlib.suppress(GeError):
-            warnings.simplefilter("ignore")
-            assert all(catalog.find(type) for type in load(tmp_path, text))
-
-    fuzz()
