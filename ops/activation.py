@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from ge.error import GeError
+from ge.graph import dtypes
+from ge.graph.casting import cast
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
 
-from .axes import channel_axis, chosen_axis
+from .axes import channel_axis, chosen_axis, require_single
 from .elementwise import QUANTIZED, as_float, as_output, described, floating, in_floats, unary
 from .error_function import erfc
 
@@ -171,6 +173,33 @@ def swi_glu(x: Array, *, dim: int) -> Array:
     """Swish of the first half of `x` along `dim`, times the second half."""
     first, second = np.split(x, 2, dim)
     return swish(first, scale=1) * second
+
+
+@reg_op("GLU", *unary(TensorType.FLOAT), Attr("dim", int, -1), infer=infer.shaped(_halved, format="x"))
+def glu(x: Array, *, dim: int) -> Array:
+    """The first half of `x` along `dim`, times the sigmoid of the second half."""
+    first, second = np.split(x, 2, dim)
+    return _gated(first, _sigmoid(second))
+
+
+def _threshold_rule(x: Spec, threshold: Spec, value: Spec | None) -> Spec:
+    require_single(threshold, "threshold")
+    require_single(value, "value")
+    return x.like()
+
+
+@reg_op(
+    "ThresholdV2",
+    Input("x", TensorType.REAL),
+    Input("threshold", TensorType.REAL),
+    OptionalInput("value", TensorType.REAL),
+    Output("y", TensorType.REAL),
+    infer=_threshold_rule,
+)
+def threshold_v2(x: Array, threshold: Array, value: Array | None) -> Array:
+    """`value`, or 0 without one, where x is at most `threshold`, and x elsewhere."""
+    filler = 0 if value is None else cast(value.reshape(()), dtypes.from_numpy(x.dtype))
+    return np.where(x <= threshold.reshape(()), filler, x)
 
 
 @reg_op(

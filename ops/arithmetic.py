@@ -8,7 +8,18 @@ from ge.error import GeError
 from ge.graph import DataType, dtypes
 from ge.graph.casting import cast
 from ge.graph.dtypes import Array
-from ge.registry import Attr, DynamicInput, Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import (
+    Attr,
+    DynamicInput,
+    Input,
+    OptionalInput,
+    Output,
+    Site,
+    Spec,
+    TensorType,
+    infer,
+    reg_op,
+)
 
 from .axes import channel_axis
 from .elementwise import ORDERED, PAIR, QUANTIZED, as_float, as_output, binary, described, is_exact, unary
@@ -79,6 +90,20 @@ def axpy(x1: Array, x2: Array, *, alpha: float, site: Site) -> Array:
 def axpy_v2(x1: Array, x2: Array, alpha: Array) -> Array:
     """x1 + alpha * x2."""
     return x1 + alpha * x2
+
+
+@reg_op(
+    "Sxpy",
+    Input("x1", TensorType.NUMBER),
+    Input("x2", TensorType.NUMBER),
+    OptionalInput("alpha", TensorType.NUMBER),
+    Output("y", TensorType.NUMBER),
+    infer=infer.broadcast(),
+    promote=(*PAIR, "alpha"),
+)
+def sxpy(x1: Array, x2: Array, alpha: Array | None) -> Array:
+    """x1 - alpha * x2. torchair writes it for a number minus a tensor."""
+    return x1 - (x2 if alpha is None else alpha * x2)
 
 
 def _total_shape(x: list[Spec], *, N: int) -> tuple[int, ...]:

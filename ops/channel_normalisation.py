@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ge.error import GeError
+from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, OptionalInput, Site, Spec, TensorType, reg_op
@@ -109,10 +110,10 @@ def batch_norm(
     variance: Array | None,
     *,
     epsilon: float,
-    data_format: str,
     is_training: bool,
     exponential_avg_factor: float,
     site: Site,
+    **layout: object,
 ) -> tuple[Array, ...]:
     """BNInfer or, in training, the same with the batch's own statistics.
 
@@ -146,6 +147,54 @@ def _moved(running: Array | None, start: float, latest: Array, factor: float) ->
     return (1 - factor) * (
         running.ravel() if running is not None and running.size else start
     ) + factor * latest
+
+
+def _batch_norm_v3(
+    x: Spec, weight: Spec, bias: Spec, mean: Spec, variance: Spec, *, site: Site
+) -> list[Spec]:
+    saved = Spec(DataType.DT_FLOAT, (_channels(site, "weight", "bias", "running_mean", "running_var"),))
+    return [x.like(), mean.like(), variance.like(), saved, saved]
+
+
+@reg_op(
+    "BatchNormV3",
+    *float_inputs("x", "weight", "bias", "running_mean", "running_var"),
+    *float_outputs("y", "running_mean", "running_var", "save_mean", "save_rstd"),
+    Attr("epsilon", float, 1e-5),
+    Attr("momentum", float, 0.1),
+    Attr("is_training", bool, True),
+    infer=_batch_norm_v3,
+)
+def batch_norm_v3(
+    x: Array,
+    weight: Array,
+    bias: Array,
+    running_mean: Array,
+    running_var: Array,
+    *,
+    epsilon: float,
+    momentum: float,
+    is_training: bool,
+    site: Site,
+) -> tuple[Array, ...]:
+    """BatchNorm that moves the running statistics in place, by `momentum`. Out of training it saves zeros.
+
+    `save_rstd` is 1 / sqrt(variance + epsilon), as on Ascend 950. Atlas A2 and A3 put the variance there.
+    """
+    y, mean, variance, *saved, _ = batch_norm(
+        x,
+        weight,
+        bias,
+        running_mean,
+        running_var,
+        epsilon=epsilon,
+        is_training=is_training,
+        exponential_avg_factor=momentum,
+        site=site,
+    )
+    if not is_training:
+        saved = [np.zeros_like(each) for each in saved]
+    return y, mean.reshape(running_mean.shape), variance.reshape(running_var.shape), *saved
 
 
 def _instance_norm(x: Spec, gamma: Spec, *, site: Site) -> list[Spec]:

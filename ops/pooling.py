@@ -16,6 +16,8 @@ from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_
 from .windows import Axes, Window, axis_letters, pad, taps, windows
 
 _MODES = ("SAME", "VALID", "CALCULATED")
+# These may give one pad for both ends of an axis.
+_PADDED_ALIKE = ("AvgPool3D", "MaxPoolWithArgmaxV3", "MaxPool3DWithArgmaxV2")
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Pooling:
     @classmethod
     def at(cls, site: Site) -> "Pooling":
         x, attrs = site.input("x"), site.attrs
-        spatial = 3 if site.node.type.endswith("3D") else 2
+        spatial = 3 if "3D" in site.node.type else 2
         image = Axes.of("x", x, spatial, attrs.get("data_format", "NCHW"))
         sizes, ones = image.dims(x)[2:], [1] * spatial
         if attrs.get("global_pooling"):
@@ -46,9 +48,8 @@ class Pooling:
         )
         # Old graphs spell global pooling as a window of -1.
         kernel = [size if cells == UNKNOWN_DIM else cells for size, cells in zip(sizes, kernel, strict=True)]
-        return cls(
-            image, windows(sizes, kernel, strides, dilations, _padding(site), bool(attrs.get("ceil_mode")))
-        )
+        padding, ceil_mode = _padding(site, spatial), bool(attrs.get("ceil_mode"))
+        return cls(image, windows(sizes, kernel, strides, dilations, padding, ceil_mode))
 
     def output(self, x: Spec, dtype: DataType) -> Spec:
         return self.image.spec(dtype, [*self.image.dims(x)[:2], *(each.count for each in self.windows)], x)
@@ -85,7 +86,7 @@ def _per_axis(name: str, entries: list[int], image: Axes) -> list[int]:
     )
 
 
-def _padding(site: Site) -> Sequence[int] | str:
+def _padding(site: Site, spatial: int) -> Sequence[int] | str:
     attrs = site.attrs
     # AvgPool3D declares no mode, but GE's TensorFlow parser leaves one on it.
     mode = attrs.get("padding_mode") or site.node.attrs.get("padding") or "CALCULATED"
@@ -94,8 +95,8 @@ def _padding(site: Site) -> Sequence[int] | str:
     if mode != "CALCULATED":
         return mode
     pads = attrs["pads"]
-    is_symmetric = site.node.type == "AvgPool3D" and len(pads) in (1, 3)
-    return np.repeat(pads, 6 // len(pads)).tolist() if is_symmetric else pads
+    is_symmetric = site.node.type in _PADDED_ALIKE and len(pads) in (1, spatial)
+    return np.repeat(pads, 2 * spatial // len(pads)).tolist() if is_symmetric else pads
 
 
 def _rule(x: Spec, *, site: Site) -> Spec:
@@ -178,29 +179,41 @@ def _with_argmax(x: Spec, *, dtype: int, site: Site) -> tuple[Spec, Spec]:
     return pooling.output(x, x.dtype), pooling.output(x, dtypes.from_number(dtype))
 
 
-@reg_op(
-    "MaxPoolWithArgmaxV1",
-    *_MAX,
-    Output("argmax", TensorType.INDEX),
-    Attr("pads", list[int]),
-    Attr("dtype", int, 3, choices=(DataType.DT_INT32.value, DataType.DT_INT64.value)),
-    Attr("dilation", list[int], [1, 1, 1, 1]),
-    Attr("ceil_mode", bool, False),
-    infer=_with_argmax,
-)
 def max_pool_with_argmax(x: Array, *, site: Site, **geometry: object) -> tuple[Array, Array]:
-    """The largest cell of each window, and the first place where it stands, as `row * width + column`."""
+    """The largest cell of each window, and the flat index in its channel of the first that is so large."""
     pooling = Pooling.at(site)
     x, sliding = pooling.image.channels_first(x), pooling.windows
-    height, width = x.shape[2:]
+    sizes = x.shape[2:]
     padded = pad(x, sliding, _lowest(x), site)
-    places = pad(np.arange(height * width).reshape(1, 1, height, width), sliding, -1, site)
+    places = pad(np.arange(math.prod(sizes)).reshape(1, 1, *sizes), sliding, -1, site)
     y = pooling.reduce(np.maximum, padded)
     argmax = np.full(y.shape, -1)
     for _, met in taps(sliding, y.shape[2:]):
         is_largest = (padded[met] == y) | np.isnan(padded[met])
         np.copyto(argmax, places[met], where=is_largest & (argmax < 0))
     return pooling.image.restore(y), pooling.image.restore(argmax)
+
+
+_WITH_ARGMAX = (*_MAX, Output("argmax", TensorType.INDEX), Attr("pads", list[int]))
+_ARGMAX_TYPE = Attr("dtype", int, 3, choices=(DataType.DT_INT32.value, DataType.DT_INT64.value))
+_CEIL_MODE = Attr("ceil_mode", bool, False)
+
+for _type, _attrs in {
+    "MaxPoolWithArgmaxV1": (_ARGMAX_TYPE, Attr("dilation", list[int], [1] * 4), _CEIL_MODE),
+    "MaxPoolWithArgmaxV3": (
+        _ARGMAX_TYPE,
+        Attr("dilation", list[int], [1] * 2),
+        _CEIL_MODE,
+        Attr("data_format", str, "NCHW"),
+    ),
+    "MaxPool3DWithArgmaxV2": (
+        Attr("dilation", list[int], [1] * 3),
+        _CEIL_MODE,
+        Attr("data_format", str, "NCDHW"),
+        _ARGMAX_TYPE,
+    ),
+}.items():
+    reg_op(_type, *_WITH_ARGMAX, *_attrs, infer=_with_argmax)(max_pool_with_argmax)
 
 
 def spatial_axes(x: Spec) -> tuple[int, ...]:

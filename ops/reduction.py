@@ -7,7 +7,8 @@ from typing import TypeAlias
 import numpy as np
 
 from ge.error import GeError
-from ge.graph import DataType
+from ge.graph import DataType, dtypes
+from ge.graph.casting import cast
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, UNKNOWN_RANK
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
@@ -152,6 +153,104 @@ _declare_d("ReduceMeanD", _mean, TensorType.NUMBER, _noop(False))
 _declare_d("ReduceProdD", _product, TensorType.NUMBER)
 _declare_d("ReduceMaxD", _max, ORDERED)
 _declare_d("ReduceMinD", _min, ORDERED)
+
+
+def _mean_with_cast_rule(x: Spec, *, dtype: DataType, site: Site) -> list[Spec]:
+    result = x.dtype if dtype is DataType.DT_UNDEFINED else dtype
+    if result is not DataType.DT_UNDEFINED and result not in TensorType.NUMBER:
+        raise GeError(f"attribute 'dtype' is {dtypes.name(result)}, but must be a type of number")
+    return infer.shaped(_shape_by_input, result, format="x")(site=site)
+
+
+@reg_op(
+    "ReduceMeanWithCast",
+    Input("x", TensorType.ORDINARY),
+    Input("axes", TensorType.INDEX),
+    Output("y", TensorType.NUMBER),
+    _KEEP_DIMS,
+    _noop(True),
+    Attr("dtype", DataType, DataType.DT_UNDEFINED),
+    infer=_mean_with_cast_rule,
+)
+def mean_with_cast(
+    x: Array, axes: Array, *, keep_dims: bool, noop_with_empty_axes: bool, site: Site
+) -> Array:
+    """ReduceMean of `x` once it is cast to `dtype`, if that is given."""
+    over = reduced_axes(site.input("x"), axes.ravel().tolist(), noop_with_empty_axes)
+    x = cast(cast(x, site.output.dtype), dtypes.widened(site.output.dtype))
+    return _finished(_mean(x, over), over, keep_dims)
+
+
+def _variance(x: Array, mean: Array, axes: _Axes, correction: int) -> Array:
+    count = math.prod(x.shape[axis] for axis in axes)
+    return total(np.square(x.astype(np.float64) - mean), axes) / max(count - correction, 0)
+
+
+def _deviation_shape(x: Spec, *, dim: list[int], keepdim: bool) -> _Axes:
+    return _reduced_shape(x, axes=dim, keep_dims=keepdim)
+
+
+@reg_op(
+    "ReduceStdV2",
+    Input("x", TensorType.FLOAT),
+    Output("std", TensorType.FLOAT),
+    Output("mean", TensorType.FLOAT),
+    Attr("dim", list[int], []),
+    Attr("correction", int, 1),
+    Attr("keepdim", bool, False),
+    Attr("is_mean_out", bool, True, inert=True),  # without it, GE may leave the mean unwritten
+    infer=infer.shaped(_deviation_shape, format="x"),
+)
+def std_and_mean(
+    x: Array, *, dim: list[int], correction: int, keepdim: bool, site: Site
+) -> tuple[Array, Array]:
+    """The standard deviation and the mean over `dim`, or over all axes if it is empty.
+
+    The squares are divided by their number less `correction`.
+    """
+    over = reduced_axes(site.input("x"), dim)
+    mean = _mean(x, over)
+    std = np.sqrt(_variance(x, mean, over, correction))
+    return _finished(std, over, keepdim), _finished(mean, over, keepdim)
+
+
+def _deviation_from_mean_shape(x: Spec, mean: Spec, *, dim: list[int], keepdim: bool) -> _Axes:
+    infer.same_shape(x=x.shape, mean=mean.shape)
+    return _deviation_shape(x, dim=dim, keepdim=keepdim)
+
+
+@reg_op(
+    "ReduceStdWithMean",
+    Input("x", TensorType.FLOAT),
+    Input("mean", TensorType.FLOAT),
+    Output("y", TensorType.FLOAT),
+    Attr("dim", list[int], []),
+    Attr("unbiased", bool, True),
+    Attr("keepdim", bool, False),
+    Attr("invert", bool, False),
+    Attr("epsilon", float, 0.001),
+    Attr("correction", int, 1),
+    infer=infer.shaped(_deviation_from_mean_shape, format="x"),
+)
+def std_with_mean(
+    x: Array,
+    mean: Array,
+    *,
+    dim: list[int],
+    unbiased: bool,
+    keepdim: bool,
+    invert: bool,
+    epsilon: float,
+    correction: int,
+    site: Site,
+) -> Array:
+    """The standard deviation about `mean`, which has the shape of `x`, as in ReduceStdV2.
+
+    With `invert` it is 1 / sqrt(variance + epsilon). That, like `unbiased` false, takes no correction.
+    """
+    over = reduced_axes(site.input("x"), dim)
+    variance = _variance(x, mean, over, correction if unbiased and not invert else 0)
+    return _finished(1 / np.sqrt(variance + epsilon) if invert else np.sqrt(variance), over, keepdim)
 
 
 def _norm(magnitudes: Array, axes: _Axes, p: float) -> Array:

@@ -8,11 +8,12 @@ import numpy as np
 from ge.error import GeError
 from ge.graph import DataType
 from ge.graph.dtypes import Array
-from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.graph.shape import UNKNOWN_DIM, fits
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
 
 from .axes import chosen_axis, require_single
 from .elementwise import ORDERED
+from .indexing import checked
 
 _Finder: TypeAlias = Callable[..., Array]
 
@@ -179,3 +180,44 @@ reg_op(
     Attr("indices_dtype", int, DataType.DT_INT32, choices=[int(dtype) for dtype in _INDEX_TYPES]),
     infer=infer.shaped(_top_shape, ("x", "indices_dtype"), format="x"),
 )(top_k)
+
+
+def _searched(sorted_sequence: Spec, values: Spec, sorter: Spec | None) -> tuple[int, ...]:
+    if sorter is not None:
+        infer.same_shape(sorted_sequence=sorted_sequence.shape, sorter=sorter.shape)
+    if sorted_sequence.has_rank and values.has_rank and sorted_sequence.rank != 1:
+        rows = sorted_sequence.dims[:-1]
+        if not rows or not fits(values.dims[:-1], rows):
+            raise GeError(
+                f"sorted_sequence is {sorted_sequence}, but must be a vector, "
+                f"or match all but the last dim of values, {values}"
+            )
+    return values.shape
+
+
+@reg_op(
+    "SearchSorted",
+    Input("sorted_sequence", TensorType.REAL),
+    Input("values", TensorType.REAL),
+    OptionalInput("sorter", TensorType.INDEX),
+    Output("out", TensorType.INDEX),
+    Attr("dtype", DataType, DataType.DT_INT64, choices=_INDEX_TYPES),
+    Attr("right", bool, False),
+    infer=infer.shaped(_searched, "dtype"),
+    promote=("sorted_sequence", "values"),
+)
+def search_sorted(sorted_sequence: Array, values: Array, sorter: Array | None, *, right: bool) -> Array:
+    """Where each value goes in its row of the sequence: before its equals, or after them with `right`.
+
+    `sorter` holds the positions that put each row in order, if it is not in order already.
+    """
+    if sorter is not None:
+        axis = sorter.ndim - 1
+        order = checked(
+            sorter, sorter.shape[axis], axis=axis, name="sorter", of="sorted_sequence", wrap=False
+        )
+        sorted_sequence = np.take_along_axis(sorted_sequence, order, axis)
+    places = np.empty(values.shape, np.int64)
+    for row in np.ndindex(sorted_sequence.shape[:-1]):
+        places[row] = np.searchsorted(sorted_sequence[row], values[row], "right" if right else "left")
+    return places

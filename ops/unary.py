@@ -5,24 +5,18 @@ import math
 import numpy as np
 
 from ge.error import GeError, UnsupportedError
-from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry import Attr, Input, Output, Spec, TensorType, infer, reg_op
 
-from .elementwise import ORDERED, as_float, described, floating, in_floats, is_exact, unary
+from .elementwise import ORDERED, PART_OF, as_float, described, floating, in_floats, is_exact, unary
 from .error_function import erf
 
-_PART_OF = {
-    DataType.DT_COMPLEX32: DataType.DT_FLOAT16,
-    DataType.DT_COMPLEX64: DataType.DT_FLOAT,
-    DataType.DT_COMPLEX128: DataType.DT_DOUBLE,
-}
 _NATURAL = -1.0  # as a base, this stands for e
 _BASE_SCALE_SHIFT = Attr("base", float, _NATURAL), Attr("scale", float, 1.0), Attr("shift", float, 0.0)
 
 
 def _magnitude(x: Spec) -> Spec:
-    return x.like(dtype=_PART_OF.get(x.dtype))
+    return x.like(dtype=PART_OF.get(x.dtype))
 
 
 @reg_op("Abs", *unary(TensorType.ORDINARY, ORDERED), infer=_magnitude)
@@ -139,3 +133,16 @@ def log(x: Array, *, base: float, scale: float, shift: float) -> Array:
 def affine_power(x: Array, *, power: float, scale: float, shift: float) -> Array:
     """scale * x + shift, to the power `power`."""
     return np.power(_affine(x, scale, shift), power)
+
+
+@reg_op(
+    "NanToNum",
+    *unary(TensorType.FLOAT),
+    Attr("nan", float),
+    Attr("posinf", float),
+    Attr("neginf", float),
+    infer=infer.like(),
+)
+def nan_to_num(x: Array, *, nan: float, posinf: float, neginf: float) -> Array:
+    """x with a given number in place of each NaN and each infinity."""
+    return np.select([np.isnan(x), np.isposinf(x), np.isneginf(x)], [nan, posinf, neginf], x)

@@ -212,6 +212,26 @@ def BatchNorm(
     exponential_avg_factor: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _BatchNormOutput: ...
+
+class _BatchNormV3Output(NamedTuple):
+    y: TensorHolder
+    running_mean: TensorHolder
+    running_var: TensorHolder
+    save_mean: TensorHolder
+    save_rstd: TensorHolder
+
+def BatchNormV3(
+    x: TensorLike,
+    weight: TensorLike,
+    bias: TensorLike,
+    running_mean: TensorLike,
+    running_var: TensorLike,
+    *,
+    epsilon: float = ...,
+    momentum: float = ...,
+    is_training: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _BatchNormV3Output: ...
 def BiasAdd(
     x: TensorLike, bias: TensorLike, *, data_format: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -253,6 +273,9 @@ def ClipByValueV2(
     clip_value_max: TensorLike,
     *,
     owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Complex(
+    real: TensorLike, imag: TensorLike, *, Tout: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def Concat(
     concat_dim: TensorLike, x: Sequence[TensorLike], *, N: int = ..., owner_builder: GraphBuilder | None = ...
@@ -443,6 +466,7 @@ def GEMM(
     transpose_b: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def GLU(x: TensorLike, *, dim: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Gather(
     x: TensorLike,
     indices: TensorLike,
@@ -539,6 +563,9 @@ def If(
     *,
     owner_builder: GraphBuilder | None = ...,
 ) -> list[TensorHolder]: ...
+def Imag(
+    input: TensorLike, *, Tout: DataType = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def IndexByTensor(
     x: TensorLike,
     indices: Sequence[TensorLike],
@@ -720,6 +747,23 @@ def MaxPool3D(
     data_format: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _MaxPool3DWithArgmaxV2Output(NamedTuple):
+    y: TensorHolder
+    argmax: TensorHolder
+
+def MaxPool3DWithArgmaxV2(
+    x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilation: Sequence[int] = ...,
+    ceil_mode: bool = ...,
+    data_format: str = ...,
+    dtype: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MaxPool3DWithArgmaxV2Output: ...
 def MaxPoolV3(
     x: TensorLike,
     *,
@@ -748,6 +792,23 @@ def MaxPoolWithArgmaxV1(
     ceil_mode: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _MaxPoolWithArgmaxV1Output: ...
+
+class _MaxPoolWithArgmaxV3Output(NamedTuple):
+    y: TensorHolder
+    argmax: TensorHolder
+
+def MaxPoolWithArgmaxV3(
+    x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dtype: int = ...,
+    dilation: Sequence[int] = ...,
+    ceil_mode: bool = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MaxPoolWithArgmaxV3Output: ...
 def Maximum(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 
 class _MergeOutput(NamedTuple):
@@ -761,8 +822,28 @@ def MirrorPad(
 ) -> TensorHolder: ...
 def Mish(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Mod(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def MseLoss(
+    predict: TensorLike, label: TensorLike, *, reduction: str = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Mul(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Muls(x: TensorLike, *, value: float, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _NLLLossOutput(NamedTuple):
+    y: TensorHolder
+    total_weight: TensorHolder
+
+def NLLLoss(
+    x: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = ...,
+    *,
+    reduction: str = ...,
+    ignore_index: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _NLLLossOutput: ...
+def NanToNum(
+    x: TensorLike, *, nan: float, posinf: float, neginf: float, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Neg(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def NetOutput(x: Sequence[TensorLike], *, owner_builder: GraphBuilder | None = ...) -> None: ...
 def NoOp(*, owner_builder: GraphBuilder | None = ...) -> None: ...
@@ -832,6 +913,7 @@ def Range(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Rank(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Real(input: TensorLike, *, Tout: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def RealDiv(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Reciprocal(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def ReduceAll(
@@ -875,6 +957,15 @@ def ReduceMeanD(
     noop_with_empty_axes: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def ReduceMeanWithCast(
+    x: TensorLike,
+    axes: TensorLike,
+    *,
+    keep_dims: bool = ...,
+    noop_with_empty_axes: bool = ...,
+    dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def ReduceMin(
     x: TensorLike,
     axes: TensorLike,
@@ -896,6 +987,32 @@ def ReduceProd(
 ) -> TensorHolder: ...
 def ReduceProdD(
     x: TensorLike, *, axes: Sequence[int], keep_dims: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+
+class _ReduceStdV2Output(NamedTuple):
+    std: TensorHolder
+    mean: TensorHolder
+
+def ReduceStdV2(
+    x: TensorLike,
+    *,
+    dim: Sequence[int] = ...,
+    correction: int = ...,
+    keepdim: bool = ...,
+    is_mean_out: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ReduceStdV2Output: ...
+def ReduceStdWithMean(
+    x: TensorLike,
+    mean: TensorLike,
+    *,
+    dim: Sequence[int] = ...,
+    unbiased: bool = ...,
+    keepdim: bool = ...,
+    invert: bool = ...,
+    epsilon: float = ...,
+    correction: int = ...,
+    owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def ReduceSum(
     x: TensorLike,
@@ -1033,6 +1150,15 @@ def ScatterUpdate(
     use_locking: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def SearchSorted(
+    sorted_sequence: TensorLike,
+    values: TensorLike,
+    sorter: TensorLike | None = ...,
+    *,
+    dtype: DataType = ...,
+    right: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Select(
     condition: TensorLike, x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1157,11 +1283,25 @@ class _SwitchOutput(NamedTuple):
 def Switch(
     data: TensorLike, pred: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> _SwitchOutput: ...
+def Sxpy(
+    x1: TensorLike,
+    x2: TensorLike,
+    alpha: TensorLike | None = ...,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Tan(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Tanh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def TensorMove(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def TensorScatterUpdate(
     x: TensorLike, indices: TensorLike, updates: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ThresholdV2(
+    x: TensorLike,
+    threshold: TensorLike,
+    value: TensorLike | None = ...,
+    *,
+    owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Tile(
     x: TensorLike, multiples: TensorLike, *, owner_builder: GraphBuilder | None = ...

@@ -89,4 +89,13 @@ CASES = [
     Case("SwiGlu", [HALF], swi_glu(HALF[:2], HALF[2:]), attrs={"dim": -2}),
     Case("SwiGlu", [random(0, 4)], random(0, 2), note="empty"),
     Refusal("SwiGlu", [SLOPES], "cannot be halved"),
+    Case("GLU", [X], by_element(lambda a, b: a * sigmoid(b), X[:, :3], X[:, 3:])),
+    Case("GLU", [HALF], by_element(lambda a, b: a * sigmoid(b), HALF[:2], HALF[2:]), attrs={"dim": -2}),
+    Case("GLU", [random(0, 4)], random(0, 2), note="empty"),
+    Refusal("GLU", [SLOPES], "cannot be halved"),
+    Case("ThresholdV2", [f32([0, 1, 2, nan]), f32(1), f32([9])], f32([9, 9, 2, nan])),
+    Case("ThresholdV2", [f16([0.25, 2]), f32(0.5)], f16([0, 2]), note="no value"),
+    Case("ThresholdV2", [np.int64([-1, 2**60 + 1]), np.int64(0), f32(7)], np.int64([7, 2**60 + 1])),
+    Case("ThresholdV2", [X[:0], f32(0)], X[:0], note="empty"),
+    Refusal("ThresholdV2", [X, SLOPES], "must hold one value"),
 ]

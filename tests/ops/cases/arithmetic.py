@@ -76,4 +76,8 @@ CASES = [
             Case(op, [i32([0, 2, 4]), i32(3), i32(1)], i32([crossed] * 3), note="crossed"),
         )
     ),
+    Case("Sxpy", [f32(1), X, f32(0.5)], by_element(lambda x: 1 - x / 2, X)),
+    Case("Sxpy", [f16([1, 2]), f16([[3], [5]])], f16([[-2, -1], [-4, -3]]), note="no alpha"),
+    Case("Sxpy", [i64(2**60 + 1), i32([1, -2]), i32([3])], i64([2**60 - 2, 2**60 + 7])),
+    Case("Sxpy", [f32(1), X[:0], f32(1)], X[:0], note="empty"),
 ]

@@ -187,4 +187,18 @@ CASES = [
         note="empty",
     ),
     Refusal("GroupNorm", [IMAGE, GAMMA, BETA], "must divide", attrs={"num_groups": 3}),
+    Case(
+        "BatchNormV3",
+        [f16([[1, 0], [5, 0]]), f16([2, 1]), f16([0, 7]), f32([1, 2]), f32([4, 4])],
+        [f16([[-1, 7], [1, 7]]), f32([1.5, 1.5]), f32([5, 3]), f32([3, 0]), f32([0.25, 12**-0.5])],
+        attrs={"epsilon": 12.0, "momentum": 0.25},
+    ),
+    Case(
+        "BatchNormV3",
+        [IMAGE, *STORED],
+        lambda: [inferred(IMAGE, "NCHW", 0.25), MEAN, VARIANCE, f32([0] * 4), f32([0] * 4)],
+        attrs={"epsilon": 0.25, "is_training": False},
+        formats={"x": "NCHW"},
+    ),
+    Refusal("BatchNormV3", [X, *STORED], "x has 3 channels"),
 ]

@@ -20,16 +20,18 @@ def pool(op, x, format, ksize, strides, theirs, **attrs):
     )
 
 
-def with_argmax(x, ksize, strides, pads, dilation=(1, 1), ceil_mode=False):
+def with_argmax(x, ksize, strides, pads, dilation=(1, 1), ceil_mode=False, op="MaxPoolWithArgmaxV1"):
     geometry = {"kernel_shape": ksize, "strides": strides, "pads": pads * 2, "dilations": dilation}
 
     def expected():
         y, flat = onnx_runtime("MaxPool", x, outputs=2, ceil_mode=ceil_mode, **geometry)()
-        return [y, (flat % (x.shape[2] * x.shape[3])).astype(np.int32)]
+        return [y, (flat % x[0, 0].size).astype(np.int32)]
 
     given = {"ksize": ksize, "strides": strides, "pads": pads, "dilation": dilation}
-    attrs = {name: [1, *value, 1] for name, value in given.items()} | {"ceil_mode": ceil_mode}
-    return Case("MaxPoolWithArgmaxV1", [x], expected, attrs=attrs, formats={"x": "NCHW"}, note=str(ksize))
+    ends = [1] if op == "MaxPoolWithArgmaxV1" else []
+    attrs = {name: [*ends, *value, *ends] for name, value in given.items()} | {"ceil_mode": ceil_mode}
+    formats = {"x": "NCHW" if x.ndim == 4 else "NCDHW"}
+    return Case(op, [x], expected, attrs=attrs, formats=formats, note=str(ksize))
 
 
 def adaptive(x, height, width):
@@ -194,4 +196,8 @@ CASES = [
         note="NHWC",
     ),
     Refusal("AdaptiveAvgPool2d", [X], "a height and a width", attrs={"output_size": [1, -2]}),
+    with_argmax(X, [3, 2], [2, 1], [1, 0], [1, 2], op="MaxPoolWithArgmaxV3"),
+    with_argmax(X.astype(bf16), [2, 2], [2, 2], [0, 0], ceil_mode=True, op="MaxPoolWithArgmaxV3"),
+    with_argmax(VOLUME, [3, 2, 2], [2, 1, 2], [1, 0, 1], [1, 2, 1], op="MaxPool3DWithArgmaxV2"),
+    with_argmax(VOLUME.astype(f16), [2] * 3, [2] * 3, [0] * 3, [1] * 3, True, op="MaxPool3DWithArgmaxV2"),
 ]

@@ -2,6 +2,8 @@ import math
 
 import numpy as np
 
+from ge import DataType
+
 from ..case import Case, Refusal, bf16, f16, f32, f64, onnx_runtime, random
 
 i32, i64 = np.int32, np.int64
@@ -81,4 +83,43 @@ CASES = [
     norm(f32([0, 0]), f32(0.5), epsilon=0.5),
     norm(f16([0, 0]), f16(1e-7)),
     norm(random(0), f32(0), epsilon=0.0),
+    Case("ReduceMeanWithCast", [X, i32([-1])], reduced("ReduceMean", X, [-1]), note="no cast"),
+    Case(
+        "ReduceMeanWithCast",
+        [i64([[1, 2]]), i32([1])],
+        f16([[1.5]]),
+        attrs={"dtype": DataType.DT_FLOAT16, "keep_dims": True},
+    ),
+    Case(
+        "ReduceMeanWithCast",
+        [f32([1.9, 2.9]), NO_AXES],
+        i32(1),
+        attrs={"dtype": DataType.DT_INT32, "noop_with_empty_axes": False},
+        note="cast first",
+    ),
+    Refusal("ReduceMeanWithCast", [X, i32([0])], "'dtype' is bool", attrs={"dtype": DataType.DT_BOOL}),
+    Case("ReduceStdV2", [X], [f32(np.std(f64(X), ddof=1)), f32(np.mean(f64(X)))]),
+    Case(
+        "ReduceStdV2",
+        [f16([[1, 5], [2, 2]])],
+        [f16([[2], [0]]), f16([[3], [2]])],
+        attrs={"dim": [-1], "correction": 0, "keepdim": True},
+    ),
+    Case("ReduceStdV2", [f32([1, 2])], [f32(np.inf), f32(1.5)], attrs={"correction": 3}, note="too few"),
+    Case("ReduceStdV2", [random(0, 3)], [f32([]), f32([])], attrs={"dim": [1]}, note="empty"),
+    Case("ReduceStdWithMean", [f32([4, 5]), f32([1, 1])], f32(5)),
+    Case(
+        "ReduceStdWithMean",
+        [f16([[3, -3]]), f16([[0, 0]])],
+        f16([[3]]),
+        attrs={"dim": [-1], "unbiased": False, "keepdim": True},
+    ),
+    Case(
+        "ReduceStdWithMean",
+        [f32([3, -3]), f32([0, 0])],
+        f32(0.25),
+        attrs={"invert": True, "epsilon": 7.0},
+        note="invert",
+    ),
+    Refusal("ReduceStdWithMean", [X, X[0]], "must be equal"),
 ]

@@ -71,4 +71,15 @@ CASES = [
     Case("TopKV2", [WITH_NAN, i32(0)], [f32([]), i32([])], note="none"),
     Refusal("TopK", [X, i32(4)], "k is 4"),
     Refusal("TopKV2", [X, i32(-1)], "k is -1"),
+    Case("SearchSorted", [f32([1, 3, 3, 5]), f32([[0, 3], [6, nan]])], i64([[0, 1], [4, 4]])),
+    Case("SearchSorted", [i32([1, 3]), f32(1.5)], i64(1), note="mixed"),
+    Case(
+        "SearchSorted",
+        [ROWS, f16([[7, 0], [-2, 3]]), i64([[0, 1, 2], [1, 2, 0]])],
+        i32([[3, 0], [2, 2]]),
+        attrs={"right": True, "dtype": INT32},
+    ),
+    Case("SearchSorted", [f32([]), f32([1])], i64([0]), note="empty"),
+    Refusal("SearchSorted", [ROWS, ROWS[0]], "must be a vector, or match"),
+    Refusal("SearchSorted", [f32([1, 2]), f32(1), i64([0, 2])], r"sorter\[1\] is 2"),
 ]

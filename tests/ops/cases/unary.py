@@ -80,4 +80,13 @@ CASES = [
     Refusal("Log", [X], "'base' is -2.0", attrs={"base": -2.0}),
     Case("Power", [X], by_element(lambda x: (x / 2 + 2) ** -1.5, X), attrs={"power": -1.5, **AFFINE}),
     Case("Power", [f16([-2, 0])], f16([-8, 0]), attrs={"power": 3.0}),
+    *(
+        Case(
+            "NanToNum",
+            [np.array([np.nan, np.inf, -np.inf, 0.5], dtype)],
+            np.array([1, np.inf, -3, 0.5], dtype),
+            attrs={"nan": 1.0, "posinf": np.inf, "neginf": -3.0},
+        )
+        for dtype in (f32, f16, bf16)
+    ),
 ]
