@@ -1,6 +1,6 @@
 """The peak memory of a large scatter, as a multiple of its inputs and outputs.
 
-Each figure is one process's peak less that of the same program on a scatter that is only just large enough for
+Each figure is one process's peak less that of the same program on a scatter just large enough for
 the same kernels, which stands for the interpreter and its libraries.
 """
 

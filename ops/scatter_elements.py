@@ -113,7 +113,10 @@ def _tune_small(site: Site, reference: Kernel) -> Kernel | None:
         reduction != "mean" and site.attrs.get("include_self", True) and data.dtype is site.output.dtype
     )
     if not (
-        is_plain and data.shape and indices.shape == updates.shape and 0 < data.size < LARGE - indices.size
+        is_plain
+        and data.shape
+        and () != indices.shape == updates.shape
+        and 0 < data.size < LARGE - indices.size
     ):
         return None
     axis = site.attrs["axis"] % data.rank

@@ -2,22 +2,25 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from ge.compiler.chain import Chain
 from ge.graph import DataType
 from ge.graph.dtypes import Array
+from ge.registry import Spec
 from ge.registry.site import Kernel, Site
 
 from . import programs
 from .arrays import LANE_STORAGE, allocate
-from .formulas import recipe
+from .formulas import Recipe, recipe
 from .pool import split
 from .programs import Operand, Program, Step
 
-_Shape = tuple[int, ...]
+_Shape: TypeAlias = tuple[int, ...]
+_Read: TypeAlias = tuple[int, _Shape]  # one of a chain's values, and the shape that it broadcasts from
 
 
 def is_supported(site: Site) -> bool:
@@ -26,40 +29,48 @@ def is_supported(site: Site) -> bool:
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
     chain = Chain.of(site)
-    if not all(map(is_supported, chain.sites)):
-        return None
-    output, threads = site.output, site._settings.threads
-    # An input that is read in two shapes is two operands. The attributes follow, as tensors of one element.
-    operands: dict[tuple[int, _Shape], None] = {}
     recipes = [found for found in map(recipe, chain.sites) if found]
-    for (_, _, shapes), reads in zip(recipes, chain.reads, strict=True):
-        operands |= {read: None for read in zip(reads, shapes, strict=True) if read[0] < chain.input_count}
-    numbers = np.array([number for each in recipes for number in each.numbers], np.float32)
-    slots = [slot for slot, _ in operands]
-    storages = [_storage(spec.dtype) for spec in map(site.inputs.__getitem__, slots) if spec]
-    storages += ["float32"] * numbers.size + [_storage(output.dtype)]
-    dims, strides = _merged_axes([*(shape for _, shape in operands), *[()] * numbers.size, output.shape])
-    strides *= [np.dtype(storage).itemsize for storage in storages]
+    if len(recipes) < len(chain.sites):
+        return None
+    inputs, output = [spec for spec in site.inputs if spec], site.output
+    reads = _input_reads(chain, recipes)
+    numbers = [np.array(number, np.float32) for each in recipes for number in each.numbers]
+    tensors = [inputs[slot].like(shape=shape) for slot, shape in reads]
+    tensors += [*[Spec(DataType.DT_FLOAT, ())] * len(numbers), output]
 
-    places = {operand: index for index, operand in enumerate(operands)}
-    next_number, first_step = itertools.count(len(operands)), len(storages) - 1
-    steps = []
-    for member, each, reads in zip(chain.sites, recipes, chain.reads, strict=True):
-        pairs = zip(reads, each.shapes, strict=True)
-        values = [places.get((read, shape), first_step + read - chain.input_count) for read, shape in pairs]
-        values += [next(next_number) for _ in each.numbers]
-        steps.append(Step(each.formula, tuple(values), _storage(member.output.dtype)))
-    read_as = map(Operand, storages[:-1], (strides[-1] != 0).tolist())
-    function = programs.row_function(Program(tuple(read_as), tuple(steps))).address
-    attributes, size = [numbers[at:] for at in range(numbers.size)], output.size
+    dims, strides = _merged_axes([spec.shape for spec in tensors])
+    strides *= [spec.nbytes // spec.size for spec in tensors]
+    operands = map(Operand, (_storage(spec.dtype) for spec in tensors[:-1]), (strides[-1] != 0).tolist())
+    program = Program(tuple(operands), tuple(_steps(chain, recipes, reads)))
+    function, sizes = programs.row_function(program).address, [spec.nbytes for spec in tensors]
+    count, threads = output.size, site._settings.threads
 
     def kernel(*arrays: Array) -> Sequence[Array]:
-        held = [*(np.ascontiguousarray(arrays[slot]) for slot in slots), *attributes, allocate(output)]
+        held = [*(np.ascontiguousarray(arrays[slot]) for slot, _ in reads), *numbers, allocate(output)]
+        if [array.nbytes for array in held] != sizes:
+            return reference(*arrays)  # a device broke its word, and the loop checks nothing
         addresses = np.array([array.ctypes.data for array in held], np.intp)
-        split(programs.run_rows, size, threads, function, addresses, dims, strides, cost=0.25)
+        split(programs.run_rows, count, threads, function, addresses, dims, strides, cost=0.25)
         return (held[-1],)
 
     return kernel
+
+
+def _input_reads(chain: Chain, recipes: Sequence[Recipe]) -> list[_Read]:
+    """The program's first operands. An input that is broadcast in two ways is two of them."""
+    every = (zip(reads, each.shapes, strict=True) for reads, each in zip(chain.reads, recipes, strict=True))
+    return [read for read in dict.fromkeys(itertools.chain(*every)) if read[0] < chain.input_count]
+
+
+def _steps(chain: Chain, recipes: Sequence[Recipe], inputs: list[_Read]) -> Iterator[Step]:
+    """A program numbers the inputs' reads first, then the members' attributes, then the members."""
+    attributes = itertools.count(len(inputs))
+    shift = len(inputs) + sum(len(each.numbers) for each in recipes) - chain.input_count
+    for member, each, reads in zip(chain.sites, recipes, chain.reads, strict=True):
+        pairs = zip(reads, each.shapes, strict=True)
+        values = [inputs.index(read) if read in inputs else read[0] + shift for read in pairs]
+        values += [next(attributes) for _ in each.numbers]
+        yield Step(each.formula, tuple(values), _storage(member.output.dtype))
 
 
 def _storage(dtype: DataType) -> str:

@@ -10,7 +10,7 @@ from ge.registry.site import Kernel, Site
 
 from .arrays import allocate, bits_storage, source, target
 from .jit import compiled
-from .pointers import address, copy, prefetch
+from .pointers import address, copy, position, prefetch
 from .pool import split
 
 _AHEAD = 2  # slices
@@ -82,8 +82,8 @@ def _gather_slices(start: int, stop: int, x: Array, ids: Array, wraps: bool, y: 
         rows, chosen = address(x, table * length * width), address(ids, table // tables * count)
         to, end = address(y, table * count * width), min(stop - table * count, count)
         for at in range(max(start - table * count, 0), end):
-            place = chosen[at] + length if wraps and chosen[at] < 0 else chosen[at]
-            if not 0 <= place < length:
+            place = position(chosen[at], length)
+            if place < 0 or (chosen[at] < 0 and not wraps):
                 return False
             if width == 1:
                 to[at] = rows[place]
@@ -108,9 +108,12 @@ def _gather_elements(start: int, stop: int, x: Array, ids: Array, y: Array) -> b
         )
         column = first % inner
         for at in range(first, min(first + _STRIP, size)):
-            place = chosen[at] + length if chosen[at] < 0 else chosen[at]
-            if not 0 <= place < length:
+            place = position(chosen[at], length)
+            if place < 0:
                 return False
-            to[at] = values[place * inner + column]
-            column = column + 1 if column + 1 < inner else 0
+            if inner == 1:
+                to[at] = values[place]
+            else:
+                to[at] = values[place * inner + column]
+                column = column + 1 if column + 1 < inner else 0
     return True

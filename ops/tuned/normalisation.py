@@ -6,7 +6,7 @@ As in the reference kernels, sums are kept in float64, and the variance is that 
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +17,13 @@ from ge.registry.site import Kernel, Site
 from ge.registry.tuning import tuned_cast
 
 from ..channel_normalisation import channel_axis
-from ..normalisation import inverse_deviation
 from .arrays import FLOAT_STORAGE, allocate, source, target
 from .jit import compiled
 from .pointers import address, prefetch
 from .pool import split
 from .vectors import LANES, RUN, accumulate, filled, fused, load, no_sums, padded, store, total
+
+_STATISTICS = ("mean", "variance", "rstd")
 
 
 class _Rows(NamedTuple):
@@ -41,7 +42,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     loop = _normaliser("RmsNorm" not in site.node.type, rows.per_channel)
     epsilon = site.attrs["epsilon" if "epsilon" in site.attrs else "eps"]
     count, settings = output.size // rows.length, site._settings
-    ports, written = list(site._operator.input_index)[1:], FLOAT_STORAGE[output.dtype]
+    ports, written = site._operator.input_index, FLOAT_STORAGE[output.dtype]
 
     def parameter(array: Array | None, neutral: float) -> Array:
         wide = np.full((), neutral, np.float32) if array is None else cast(array, DataType.DT_FLOAT)
@@ -49,21 +50,28 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
             wide = np.broadcast_to(wide.reshape(wide.shape[-len(rows.parameters) :]), rows.parameters)
         return source(wide, np.float32, (rows.parameters[0] if rows.per_channel else 1, -1))
 
-    def kernel(x: Array, *others: Any) -> Sequence[Array]:
-        named = dict(zip(ports, others, strict=False))
-        if "x2" in named:
-            x = np.add(*(tuned_cast(term, DataType.DT_FLOAT, settings) for term in (x, named["x2"])))
-        # Adding -0.0 changes nothing, not even the sign of a zero.
-        gamma, beta = parameter(named.get("gamma"), 1), parameter(named.get("beta"), -0.0)
-        y, moments = allocate(output), np.empty((2, count), np.float32)
-        operands = source(x, FLOAT_STORAGE[dtypes.from_numpy(x.dtype)], (count, -1)), gamma, beta, epsilon
-        split(loop, count, settings.threads, *operands, target(y, written), moments, cost=rows.length)
-        found = {"y": y, "x": x, "mean": moments[0], "variance": moments[1]}
-        found["rstd"] = inverse_deviation(moments[1], epsilon)
-        pairs = zip(site._operator.outputs, site.outputs, strict=False)
-        return [
-            tuned_cast(found[port.name].reshape(spec.shape), spec.dtype, settings) for port, spec in pairs
-        ]
+    def reader(name: str, neutral: float) -> Callable[[Sequence[Array]], Array]:
+        """A parameter that is constant or absent is made ready once."""
+        spec = site.input(name) if name in ports else None
+        if spec is not None and spec.value is None:
+            return lambda arrays: parameter(arrays[ports[name]], neutral)
+        ready = parameter(spec and spec.value, neutral)
+        return lambda arrays: ready
+
+    # Adding -0.0 changes nothing, not even the sign of a zero.
+    gamma, beta = reader("gamma", 1), reader("beta", -0.0)
+    wanted = [(port.name, spec) for port, spec in zip(site._operator.outputs, site.outputs, strict=False)][1:]
+
+    def kernel(*arrays: Array) -> Sequence[Array]:
+        x = arrays[0]
+        if "x2" in ports:
+            x = np.add(*(tuned_cast(term, DataType.DT_FLOAT, settings) for term in arrays[:2]))
+        y, statistics = allocate(output), np.empty((len(_STATISTICS), count), np.float32)
+        given = source(x, FLOAT_STORAGE[dtypes.from_numpy(x.dtype)], (count, -1))
+        operands = given, gamma(arrays), beta(arrays), epsilon, target(y, written), statistics
+        split(loop, count, settings.threads, *operands, cost=rows.length / 4)
+        found = [(x if name == "x" else statistics[_STATISTICS.index(name)], spec) for name, spec in wanted]
+        return [y, *(tuned_cast(array.reshape(spec.shape), spec.dtype, settings) for array, spec in found)]
 
     return kernel
 
@@ -91,7 +99,14 @@ def _rows(site: Site) -> _Rows | None:
 def _normaliser(is_centred: bool, per_channel: bool) -> Callable[..., None]:
     @compiled
     def normalise(
-        start: int, stop: int, x: Array, gamma: Array, beta: Array, epsilon: float, y: Array, moments: Array
+        start: int,
+        stop: int,
+        x: Array,
+        gamma: Array,
+        beta: Array,
+        epsilon: float,
+        y: Array,
+        statistics: Array,
     ) -> None:
         count, length = x.shape
         channels = gamma.shape[1] if per_channel else 1
@@ -111,8 +126,9 @@ def _normaliser(is_centred: bool, per_channel: bool) -> Callable[..., None]:
                     squares = fused(centred, centred, squares)
                 sums = accumulate(sums, squares)
             variance = np.float32(total(sums) / length)
-            address(moments, index)[0], address(moments, count + index)[0] = mean, variance
             factor = np.float32(1) / np.sqrt(variance + np.float32(epsilon))
+            found = address(statistics, index)
+            found[0], found[count], found[2 * count] = mean, variance, factor
             for channel in range(channels):
                 own = index % gamma.shape[0] * channels + channel
                 scales, shifts = address(gamma, own), address(beta, own)

@@ -6,11 +6,12 @@ of slices, which cost both speed and compile time. Nothing is checked, so each k
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .jit import intrinsic
+from .jit import intrinsic, subroutine
 
 _BYTES = ir.IntType(8).as_pointer()
 
@@ -27,6 +28,14 @@ def address(typing: Any, memory: Any, offset: Any) -> Any:
         return builder.gep(start, [arguments[1]])
 
     return types.CPointer(memory.dtype)(memory, types.intp), emit
+
+
+@subroutine
+def position(index: int, length: int) -> int:
+    """Where `index` points along an axis, counting from the end if it is negative; below 0 if nowhere."""
+    if np.uintp(index) < np.uintp(length):  # one comparison settles the usual case
+        return index
+    return index + length if index < 0 else -1
 
 
 @intrinsic

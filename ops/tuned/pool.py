@@ -26,9 +26,10 @@ from .jit import compiled, intrinsic
 _T = TypeVar("_T")
 
 _POSTED, _FINISHED = 0, 16  # where a worker's two counters lie, a cache line apart
-_SPINS = 2000  # each offers the core to other threads, and takes up to a microsecond if none wants it
+_YIELDS, _PAUSES = 40, 2000  # a pause takes some 20 nanoseconds
 _HEAD_START = 8000  # loads: some 2 microseconds, for the caller to enter its own kernel and drop the GIL
 _LEAST_WORK = 1 << 14  # elements; less is done sooner than it is handed over
+_WORK_OF_A_TURN, _MOST_TURNS = 1 << 17, 4
 
 
 def each(task: Callable[[int], _T], count: int, threads: int) -> list[_T]:
@@ -59,8 +60,11 @@ def split(
     `cost` is the number of elements that one item stands for: little work is not split. The ranges depend on
     `threads`, so no result may depend on them.
     """
-    pieces = min(threads, count, int(count * cost) // _LEAST_WORK)
-    if pieces < 2:
+    work = int(count * cost)
+    # Much work is cut finer, so that the others can make up for a thread that is held up.
+    turns = min(max(work // (threads * _WORK_OF_A_TURN), 1), _MOST_TURNS)
+    pieces = min(threads * turns, count, work // _LEAST_WORK)
+    if pieces < 2 or threads < 2:
         return [function(0, count, *arguments)]
     return each(
         lambda at: function(count * at // pieces, count * (at + 1) // pieces, *arguments), pieces, threads
@@ -136,8 +140,8 @@ class _Pool:
     def _grow(self, size: int) -> None:
         # Compiled here, where a failure reaches the caller.
         counters = np.ones(2 * _FINISHED, np.int64)
-        _finish_and_linger(counters, 0)
         _reaches(counters, _FINISHED, 0)
+        _finish_and_linger(counters, 0)
         while self._size < size:
             try:
                 self.idle.append(_Worker())
@@ -167,22 +171,22 @@ if hasattr(os, "register_at_fork"):
 
 @compiled
 def _reaches(counters: Array, which: int, ticket: int) -> bool:
-    for _ in range(_SPINS):
-        if _load(counters, which) >= ticket:
-            return True
-        _yield()
+    """Spin for a millisecond or two, until a counter reaches `ticket`."""
+    for _ in range(_YIELDS):
+        for _ in range(_PAUSES):
+            if _load(counters, which) >= ticket:
+                return True
+            _pause()
+        _yield()  # whoever is awaited may be waiting for this very core
     return False
 
 
 @compiled
 def _finish_and_linger(counters: Array, ticket: int) -> None:
     _store(counters, _FINISHED, ticket)
-    for _ in range(_SPINS):
-        if _load(counters, _POSTED) > ticket:
-            break
-        _yield()
-    for _ in range(_HEAD_START):
-        _load(counters, _POSTED)
+    if _reaches(counters, _POSTED, ticket + 1):
+        for _ in range(_HEAD_START):
+            _load(counters, _POSTED)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -207,12 +211,25 @@ def _store(typing: Any, counters: Any, which: Any, value: Any) -> Any:
     return types.void(counters, types.intp, types.int64), emit
 
 
+def _call(builder: Any, name: str, *arguments: Any) -> None:
+    declared = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    builder.call(cgutils.get_or_insert_function(builder.module, declared, name), arguments)
+
+
 @intrinsic
-def _yield(typing: Any) -> Any:
+def _pause(typing: Any) -> Any:
+    """Leave the core's units to the hardware thread that shares them."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        name = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.IntType(32), []), name), []
-        )
+        if builder.module.triple.startswith("x86_64"):
+            _call(builder, "llvm.x86.sse2.pause")
+        elif builder.module.triple.startswith(("aarch64", "arm64")):
+            _call(builder, "llvm.aarch64.isb", ir.IntType(32)(15))
 
     return types.void(), emit
+
+
+@intrinsic
+def _yield(typing: Any) -> Any:
+    name = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+    return types.void(), lambda context, builder, *_: _call(builder, name)

@@ -19,7 +19,7 @@ from ge.registry.site import Kernel, Site
 from .arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, source, target
 from .halves import narrow, widen
 from .jit import compiled, subroutine
-from .pointers import address, copy, prefetch
+from .pointers import address, copy, position, prefetch
 from .pool import split
 
 _TILE_BYTES = 1 << 20
@@ -131,10 +131,17 @@ def _by_slabs(combine: Callable[..., Any]) -> Callable[..., bool]:
                 continue
             places = address(ids, slab * count * columns)
             updates = address(values, slab * value_count * value_columns)
-            for column in range(columns):
+            if inner == value_columns == 1:
                 for at in range(count):
-                    place = _wrapped(places[at * columns + column], length)
-                    if not 0 <= place < length:
+                    place = position(places[at], length)
+                    if place < 0:
+                        return False
+                    to[place] = combine(to[place], updates[at])
+                continue
+            for at in range(count):
+                for column in range(columns):
+                    place = position(places[at * columns + column], length)
+                    if place < 0:
                         return False
                     offset = place * inner + column
                     to[offset] = combine(to[offset], updates[at * value_columns + column])
@@ -166,8 +173,8 @@ def _by_tiles(combine: Callable[..., Any]) -> Callable[..., bool]:
                 prefetch(address(places, _AHEAD * columns), width)
                 prefetch(address(updates, _AHEAD * value_columns), width)
                 for column in range(width):
-                    place = _wrapped(places[column], length)
-                    if not 0 <= place < length:
+                    place = position(places[column], length)
+                    if place < 0:
                         return False
                     offset = place * pitch + column
                     block[offset] = combine(block[offset], updates[column])
@@ -176,11 +183,6 @@ def _by_tiles(combine: Callable[..., Any]) -> Callable[..., bool]:
         return True
 
     return scatter_tiles
-
-
-@subroutine
-def _wrapped(index: int, length: int) -> int:
-    return index + length if index < 0 else index
 
 
 @subroutine

@@ -53,7 +53,9 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     def kernel(x: Array) -> Sequence[Array]:
         y = allocate(output)
         operands = source(x, FLOAT_STORAGE[given.dtype], shape), target(y, FLOAT_STORAGE[output.dtype], shape)
-        split(normalise, outer * -(-inner // width), site._settings.threads, *operands, cost=length * width)
+        split(
+            normalise, outer * -(-inner // width), site._settings.threads, *operands, cost=length * width / 4
+        )
         return (y,)
 
     return kernel

@@ -42,6 +42,8 @@ CASES = [
     case([[3, 4]], EMPTY, EMPTY, [[3, 4]], "no-updates"),
     case(EMPTY, EMPTY, EMPTY, EMPTY, "empty"),
     case(1, -1, 5, 5, "scalar"),
+    case([1, 2], -1, 5, [1, 5], "scalar-index"),
+    case(1, [0, 0], [5, 6], 6, "scalar-data"),
     case([2048], [0, 0, 0, 0], [1, 1, 1, 1], [2048], "rounds-each-step", f16, reduction="add"),
     case([256], [0, 0, 0, 0], [1, 1, 1, 1], [256], "rounds-each-step", bf16, reduction="add"),
     case([40000], [0], [30000], [70000], "large", reduction="add"),

@@ -4,7 +4,7 @@ import pytest
 from ..case import bf16, f16, f32, random
 from .running import assert_close, is_tuned, tuned_and_reference
 
-X, LAST, BOTH = random(6, 12, 1001), random(1001, seed=1), random(12, 1001, seed=2)
+X, LAST, BOTH = random(19, 12, 1001), random(1001, seed=1), random(12, 1001, seed=2)
 CHANNELS = random(12), random(12, seed=1)
 AT_END = {"begin_norm_axis": -1}
 

@@ -11,7 +11,7 @@ TRUE = {"SoftmaxV2": special.softmax, "LogSoftmaxV2": special.log_softmax}
 @pytest.mark.parametrize("op", TRUE)
 @pytest.mark.parametrize(
     ("shape", "axes"),
-    [((300, 333), [-1]), ((2, 300_001), [1]), ((5, 1), [1]), ((9, 70, 101), [1]), ((4, 5, 6, 17), [1, 2])],
+    [((700, 333), [-1]), ((2, 300_001), [1]), ((5, 1), [1]), ((29, 70, 101), [1]), ((4, 5, 6, 17), [1, 2])],
 )
 def test_it_matches_scipy_in_float64(op, shape, axes):
     x = random(*shape, low=-6, high=6)
