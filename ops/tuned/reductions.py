@@ -65,7 +65,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
 
 
 _START = {"add": 0.0, "maximum": -math.inf, "minimum": math.inf}
-_COMBINE = {
+_COMBINE: dict[str, Callable[..., Any]] = {
     "add": subroutine(lambda a, b: a + b),
     "maximum": subroutine(lambda a, b: b if b > a or b != b else a),
     "minimum": subroutine(lambda a, b: b if b < a or b != b else a),

@@ -8,7 +8,7 @@ import pytest
 import ge
 
 from ..case import bf16, f16, f32, random
-from .running import assert_identical, is_tuned, run, tuned_and_reference
+from .running import assert_identical, graph_of, is_tuned, run, tuned_and_reference
 
 PLAIN = {"F32": f32, "F16": f16, "BF16": bf16, "I32": np.int32}
 
@@ -58,6 +58,13 @@ def test_a_bad_id_is_named_whichever_thread_meets_it():
     ids[2999] = 2**62
     with pytest.raises(ge.GeError, match=rf"indices\[2999\] is {2**62}"):
         run("GetRows", random(3, 64), ids, threads=3)
+
+
+def test_a_loaded_graph_checks_the_batch_too(tmp_path):
+    inputs = [f32([[[1], [2]], [[3], [4]]]), np.zeros((3, 1), np.int32)]
+    ge.save(graph_of("GetRows", inputs)[0], tmp_path / "rows.air")
+    with pytest.raises(ge.GeError, match=r"node 'node' \(GetRows\): indices has shape \[3, 1\]"):
+        ge.run(ge.load(tmp_path / "rows.air"), inputs)
 
 
 def test_a_few_rows_of_a_large_table_stay_on_numpy():
