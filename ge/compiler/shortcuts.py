@@ -28,7 +28,7 @@ def with_shortcuts(steps: Sequence[Step], slots: Sequence[Any]) -> list[Step]:
     for is_tiny, group in itertools.groupby(steps, _is_tiny):
         members = list(group)
         if is_tiny and len(members) >= _LEAST_BURST:
-            shorter.append(_Burst(members, slots).step)
+            shorter.append(_Burst(members, slots).as_step())
             continue
         for step in members:
             if type(kernel := step.kernel) is UfuncKernel:
@@ -61,8 +61,10 @@ class _Burst:
         }
         self._results = tuple(slot for slot in written if slot not in freed)
         self._idle: list[tuple[list[Array], list[Any], list[Array]]] = []  # a run has one to itself
-        frees = tuple(freed.intersection(self._fed))
-        self.step = Step(self, tuple(self._fed), self._results, frees, steps[0].site)
+        self._frees = tuple(freed.intersection(self._fed))
+
+    def as_step(self) -> Step:
+        return Step(self, tuple(self._fed), self._results, self._frees, self._steps[0].site)
 
     def __call__(self, *arrays: Array) -> list[Array]:
         try:

@@ -1,5 +1,6 @@
 """One graph on one device: compiled for each signature of inputs, and run."""
 
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
@@ -110,7 +111,9 @@ class Runner:
             # Any other device gives each of the user's nodes a meaning of its own, so none is optimised away.
             return self.device._planner(self.settings).plan(self.compile(signature))
         optimiser = self._optimiser if self.settings.optimise else None
-        return Planner(self.settings, self.device.kernel, optimiser).plan_inferred(*self._inferred(signature))
+        plan = Planner(self.settings, self.device.kernel, optimiser).plan_inferred(*self._inferred(signature))
+        weakref.finalize(plan, _break_cycles, plan.graph).atexit = False
+        return plan
 
     @cached_property
     def _optimiser(self) -> Optimiser:
@@ -150,6 +153,12 @@ class Runner:
                 if isinstance(argument, Cell) and argument.is_written:
                     feeding.write_back(node, given, argument.read())
         return outputs
+
+
+def _break_cycles(graph: Graph) -> None:
+    """Let a plan's graph go with the plan. Left to the cycle collector, a hundred might pile up first."""
+    for node in graph.get_all_nodes():
+        node._users.clear()
 
 
 def _run_straight(plan: Plan, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Tensor]:

@@ -21,6 +21,7 @@ from .derived import DerivedConstants
 
 _NEVER_FREE = INPUT_TYPES | VARIABLE_TYPES | {"NetOutput", "Merge"}
 _WIDE = 16  # inputs: a node with more is indexed, so that rewiring them all stays linear
+_MOST_OUTPUTS = 64  # replacing each output looks at the readers of all
 
 
 class Rewriter:
@@ -197,7 +198,9 @@ def _pure_nodes(graph: Graph, inference: Inference, fed_state: bool) -> Iterator
 
 
 def _is_plain(site: Site) -> bool:
-    if not site._operator.is_builtin or site.node.type in _NEVER_FREE or not site.outputs:
+    if not site._operator.is_builtin or site.node.type in _NEVER_FREE:
+        return False
+    if not 0 < len(site.outputs) <= _MOST_OUTPUTS:
         return False
     specs = (*site.inputs, *site.outputs)
     return all(spec is None or (spec.is_static and spec._layout is None) for spec in specs)
