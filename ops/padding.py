@@ -53,7 +53,7 @@ def _padded_dim(axis: int, dim: int, before: int, after: int, mode: str) -> int:
     if dim == UNKNOWN_DIM:
         return dim
     kept = dim + min(before, 0) + min(after, 0)
-    if kept < 0:
+    if kept < 0 and (mode != "constant" or dim + before + after < 0):
         raise GeError(f"paddings crop {dim - kept} elements off axis {axis}, which has {dim}")
     if kept == 0 and mode != "constant" and max(before, after) > 0:
         raise GeError(f"axis {axis} has no elements for the mode {mode!r} to repeat")
@@ -63,6 +63,11 @@ def _padded_dim(axis: int, dim: int, before: int, after: int, mode: str) -> int:
 def _pad(x: Array, pairs: list[tuple[int, int]], mode: str, value: Array | None = None) -> Array:
     if not pairs:
         return x
+    # Cropping past the far end of an axis goes on into the border there.
+    pairs = [
+        (max(before, -dim) + min(dim + after, 0), max(after, -dim) + min(dim + before, 0))
+        for dim, (before, after) in zip(x.shape, pairs, strict=True)
+    ]
     kept = x[
         tuple(
             slice(max(-before, 0), dim + min(after, 0))

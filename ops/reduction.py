@@ -15,7 +15,7 @@ from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_
 
 from .axes import chosen_axes
 from .elementwise import ORDERED, is_exact, unary
-from .summation import accumulator, total
+from .summation import accumulator, log_total_exp, total
 
 _Axes: TypeAlias = tuple[int, ...]
 _Reducer: TypeAlias = Callable[[Array, _Axes], Array]  # it keeps the axes, as dims of 1
@@ -71,7 +71,7 @@ def _any(x: Array, axes: _Axes) -> Array:
 def _log_sum_exp(x: Array, axes: _Axes) -> Array:
     """log(sum(exp(x))) over `axes`, without overflow."""
     peak = np.nan_to_num(_max(x, axes), posinf=0, neginf=0)
-    return np.log(total(np.exp(x - peak), axes)) + peak
+    return log_total_exp(x - peak, axes) + peak
 
 
 def reduced_axes(x: Spec, axes: Sequence[int], noop_with_empty_axes: bool = False) -> _Axes:

@@ -9,7 +9,7 @@ from ge.registry import Attr, Input, Output, Site, Spec, TensorType, reg_op
 
 from .axes import chosen_axes, chosen_axis
 from .elementwise import unary
-from .summation import total
+from .summation import log_total_exp, total
 
 
 def normalised_axes(site: Site) -> tuple[int, ...]:
@@ -60,4 +60,4 @@ def log_softmax(logits: Array, *, site: Site) -> Array:
     """The logarithm of the softmax over `axes`."""
     over = normalised_axes(site)
     shifted = _below_peak(logits, over)
-    return shifted - np.log(total(np.exp(shifted), over)).astype(logits.dtype)
+    return shifted - log_total_exp(shifted, over).astype(logits.dtype)

@@ -31,6 +31,7 @@ CASES = [
     Case("PadV3", [ROW, i32([2, 1]), None], f16([2, 1, 1, 2, 3, 3]), attrs={"mode": "symmetric"}),
     Case("PadV3", [ROW, i32([1, 0]), i64(4)], f16([4, 1, 2, 3]), note="value of another type"),
     Case("PadV3", [ROW, i32([-1, -2]), None], f16([]), note="empty"),
+    Case("PadV3", [i32([1, 2, 3]), i32([-4, 2]), i32(7)], i32([7]), note="cropped-into-the-border"),
     Refusal("PadV3", [ROW, i32([-2, -2]), None], "crop 4 elements"),
     Refusal("PadV3", [f32([]), i32([1, 0]), None], "no elements", attrs={"mode": "edge"}),
     Refusal("PadV3", [ROW, i32([1, 0]), None], "'mode' is 'mean'", attrs={"mode": "mean"}),
