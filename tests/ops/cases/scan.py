@@ -18,6 +18,8 @@ CASES = [
     Case("Cumsum", [f32([1, np.inf, 1]), i32(0)], f32([0, 1, np.inf]), attrs={"exclusive": True}, note="inf"),
     Case("Cumsum", [f16(3), i32(0)], f16(3), note="scalar"),
     Case("Cumsum", [random(2, 0), i32(1)], random(2, 0), attrs={"exclusive": True}, note="empty"),
+    Case("Cumprod", [f32([[2, 3, 4]]), i32(1)], f32([[2, 6, 24]])),
+    Case("Cumprod", [i32([2, 3, 4]), i32(0)], i32([12, 4, 1]), attrs={"exclusive": True, "reverse": True}),
     Refusal("Cumsum", [random(2), i32(1)], "axis is 1, but the rank is 1"),
     Refusal("Cumsum", [random(2), i32([0, 0])], "must hold one value"),
 ]

@@ -1,0 +1,213 @@
+"""Sampling a tensor between its cells: on a regular grid of any rank, or at given points."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import TypeAlias
+
+import numpy as np
+
+from ge.error import GeError, UnsupportedError
+from ge.graph import dtypes
+from ge.graph.dtypes import Array
+from ge.graph.shape import UNKNOWN_DIM, fits
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, reg_op
+
+_Taps: TypeAlias = list[tuple[Array, Array]]  # for each neighbour of some positions: its cell and its weight
+
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
+    "round_prefer_floor": lambda positions: np.ceil(positions - 0.5),
+    "round_prefer_ceil": lambda positions: np.floor(positions + 0.5),
+    "floor": np.floor,
+    "ceil": np.ceil,
+}
+_TRANSFORMATIONS = (
+    *("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "tf_half_pixel_for_nn"),
+    *("align_corners", "asymmetric", "tf_crop_and_resize"),
+)
+
+
+def _linear_taps(positions: Array) -> _Taps:
+    below = np.floor(positions)
+    return [(below, 1 - (positions - below)), (below + 1, positions - below)]
+
+
+def _cubic_taps(positions: Array, a: float) -> _Taps:
+    """Keys' kernel, whose slope at a distance of one cell is `a`."""
+    taps = []
+    for offset in (-1, 0, 1, 2):
+        cells = np.floor(positions) + offset
+        d = np.abs(positions - cells)
+        taps.append(
+            (cells, ((a + 2) * d - (a + 3)) * d * d + 1 if offset in (0, 1) else a * (d - 1) * (d - 2) ** 2)
+        )
+    return taps
+
+
+def _clamped(cells: Array, size: int) -> Array:
+    return np.clip(np.nan_to_num(cells), 0, size - 1).astype(np.intp)
+
+
+def _resize_rule(x: Spec, roi: Spec | None, scales: Spec | None, sizes: Spec | None) -> Spec:
+    given = [each for each in (sizes, scales) if each is not None and each.size != 0]
+    if not x.has_rank:
+        return x.like()
+    if any(each.value is None for each in given):
+        return x.like(shape=[UNKNOWN_DIM] * x.rank)
+    if len(given) != 1 or given[0].size != x.rank:
+        raise GeError(f"one of scales and sizes must have an entry for each axis of x, which is {x}")
+    values = given[0].values()
+    if not all(0 <= value < math.inf for value in values):
+        raise GeError(f"{'sizes' if given[0] is sizes else 'scales'} is {values}, but none may be negative")
+    if given[0] is not sizes:
+        # In float32, where 10 times 0.7 is 7.
+        pairs = zip(x.dims, values, strict=True)
+        values = [dim if dim < 0 else int(np.float32(dim) * np.float32(scale)) for dim, scale in pairs]
+    if 0 in x.dims and min(values) > 0:
+        raise GeError(f"x is {x}, which has no cells to sample")
+    return x.like(shape=values)
+
+
+def _positions(transformation: str, old: int, new: int, scale: float | None, span: Sequence[float]) -> Array:
+    """Where each of `new` cells lies among the `old` ones."""
+    cells = np.arange(new, dtype=np.float64)
+
+    def shrunk(lengths: Array) -> Array:
+        # Rounded as `scale` was, so that a position that is meant to be whole is whole.
+        return lengths * old / new if scale is None else (lengths / scale).astype(np.float32).astype(float)
+
+    match transformation:
+        case "asymmetric":
+            return shrunk(cells)
+        case "tf_half_pixel_for_nn":
+            return shrunk(cells + 0.5)
+        case "align_corners":
+            return cells * (old - 1) / max(new - 1, 1)
+        case "tf_crop_and_resize":
+            return (old - 1) * (
+                np.linspace(span[0], span[1], new) if new > 1 else np.mean(span, keepdims=True)
+            )
+        case "pytorch_half_pixel" if new == 1:
+            return cells
+        case "half_pixel_symmetric" if scale is not None:
+            return shrunk(cells + 0.5) - 0.5 + (old - new / scale) / 2
+    return shrunk(cells + 0.5) - 0.5
+
+
+@reg_op(
+    "Resize",
+    Input("x", TensorType.REAL),
+    OptionalInput("roi", TensorType.FLOAT),
+    OptionalInput("scales", TensorType.FLOAT),
+    OptionalInput("sizes", TensorType.INDEX),
+    Output("y", TensorType.REAL),
+    Attr("coordinate_transformation_mode", str, "half_pixel", choices=_TRANSFORMATIONS),
+    Attr("cubic_coeff_a", float, -0.75),
+    Attr("exclude_outside", int, 0),
+    Attr("extrapolation_value", float, 0.0),
+    Attr("mode", str, "nearest", choices=("nearest", "linear", "cubic")),
+    Attr("nearest_mode", str, "round_prefer_floor", choices=tuple(_ROUNDINGS)),
+    infer=_resize_rule,
+)
+def resize(
+    x: Array,
+    roi: Array | None,
+    scales: Array | None,
+    sizes: Array | None,
+    *,
+    coordinate_transformation_mode: str,
+    cubic_coeff_a: float,
+    exclude_outside: int,
+    extrapolation_value: float,
+    mode: str,
+    nearest_mode: str,
+    site: Site,
+) -> Array:
+    """ONNX's Resize: resample each axis in turn, to `sizes` or by `scales`."""
+    shape, is_crop = site.output.shape, coordinate_transformation_mode == "tf_crop_and_resize"
+    if not site.output.size:
+        return np.empty(shape, x.dtype)
+    if mode != "nearest" and not dtypes.is_float(site.output.dtype):
+        raise UnsupportedError(f"mode {mode!r} is implemented for floats only")
+    if is_crop and (roi is None or roi.size != 2 * x.ndim):
+        raise GeError("roi must have a start and an end for each axis of x")
+    spans = roi.reshape(2, -1).T.tolist() if is_crop and roi is not None else [[0, 1]] * x.ndim
+    factors = scales.ravel().tolist() if scales is not None and scales.size else [None] * x.ndim
+    outside = np.zeros([1] * x.ndim, bool)
+    for axis, (old, new) in enumerate(zip(x.shape, shape, strict=True)):
+        if old == new and factors[axis] in (None, 1) and spans[axis] == [0, 1]:
+            continue
+        positions = _positions(coordinate_transformation_mode, old, new, factors[axis], spans[axis])
+        along = (new, *[1] * (x.ndim - 1 - axis))
+        if is_crop:
+            outside = outside | ((positions < 0) | (positions > old - 1)).reshape(along)
+        if mode == "nearest":
+            x = x.take(_clamped(_ROUNDINGS[nearest_mode](positions), old), axis)
+            continue
+        taps = _linear_taps(positions) if mode == "linear" else _cubic_taps(positions, cubic_coeff_a)
+        if exclude_outside:
+            taps = [(cells, weights * (cells >= 0) * (cells < old)) for cells, weights in taps]
+        total = sum(weights for _, weights in taps)
+        terms = (
+            x.take(_clamped(at, old), axis) * (w / total).astype(x.dtype).reshape(along) for at, w in taps
+        )
+        x = reduce(np.add, terms)
+    return np.where(outside, np.asarray(extrapolation_value).astype(x.dtype), x) if is_crop else x
+
+
+def _grid_rule(x: Spec, grid: Spec, *, channel_last: bool) -> Spec:
+    if channel_last:
+        raise UnsupportedError("attribute 'channel_last' is implemented only as false")
+    if not (x.has_rank and grid.has_rank):
+        return Spec(x.dtype)
+    if x.rank < 3 or not fits(grid.dims, (x.dims[0], *[UNKNOWN_DIM] * (x.rank - 2), x.rank - 2)):
+        raise GeError(f"grid is {grid}, but must hold a grid of points for each image of x, which is {x}")
+    if 0 in x.dims[2:]:
+        raise GeError(f"x is {x}, which has no cells to sample")
+    return x.like(shape=(*x.dims[:2], *grid.dims[1:-1]))
+
+
+def _folded(positions: Array, size: int, padding_mode: str, align_corners: bool) -> Array:
+    """Positions outside an axis, brought inside it as the padding does."""
+    if padding_mode == "reflection":
+        start, length = (0, size - 1) if align_corners else (-0.5, size)
+        positions = start + length - np.abs((positions - start) % max(2 * length, 1) - length)
+    return positions if padding_mode == "zeros" else np.clip(positions, 0, size - 1)
+
+
+@reg_op(
+    "GridSample",
+    Input("x", TensorType.FLOAT),
+    Input("grid", TensorType.FLOAT),
+    Output("y", TensorType.FLOAT),
+    Attr("interpolation_mode", str, "bilinear", choices=("bilinear", "nearest", "bicubic")),
+    Attr("padding_mode", str, "zeros", choices=("zeros", "border", "reflection")),
+    Attr("align_corners", bool, False),
+    Attr("channel_last", bool, False),
+    Attr("scheduler_mode", int, 1, inert=True),
+    infer=_grid_rule,
+)
+def grid_sample(
+    x: Array, grid: Array, *, interpolation_mode: str, padding_mode: str, align_corners: bool
+) -> Array:
+    """Sample each image at the points of its grid, whose coordinates run from -1 to 1, last axis first."""
+    axes = []
+    for size, coordinate in zip(x.shape[2:], np.moveaxis(grid, -1, 0)[::-1], strict=True):
+        positions = (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2
+        fold = partial(_folded, size=size, padding_mode=padding_mode, align_corners=align_corners)
+        if interpolation_mode == "bicubic":
+            taps = [(fold(cells), weights) for cells, weights in _cubic_taps(positions, -0.75)]
+        elif interpolation_mode == "bilinear":
+            taps = _linear_taps(fold(positions))
+        else:
+            taps = [(np.rint(fold(positions)), np.ones_like(positions))]
+        axes.append([(_clamped(at, size), weights, (at >= 0) & (at < size)) for at, weights in taps])
+    images = np.arange(len(x)).reshape(len(x), *[1] * len(axes))
+    channels_last = np.moveaxis(x, 1, -1)
+    y = np.zeros((*grid.shape[:-1], x.shape[1]), x.dtype)
+    for neighbour in itertools.product(*axes):
+        cells, weights, is_inside = zip(*neighbour, strict=True)
+        found = np.where(np.all(is_inside, 0)[..., None], channels_last[(images, *cells)], 0)
+        y += found * np.prod(weights, 0)[..., None]
+    return np.moveaxis(y, -1, 1)
