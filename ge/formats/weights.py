@@ -79,7 +79,7 @@ class WeightFiles:
         try:
             desc, reference = weight_desc(node), self._reference(node)
             path = self._find(reference.path, folder or Path.cwd(), may_move=not node.attrs.get("location"))
-            return Tensor._stored(_part(self._content(path), reference, desc), desc)
+            return Tensor._stored(_part(self.content(path), reference, desc), desc)
         except GeError as error:
             raise located(repr(node), error) from None
         except (OSError, RuntimeError, ValueError) as error:
@@ -116,7 +116,7 @@ class WeightFiles:
             "The option ge.run.weightsDir names the folder that weights may be read from"
         )
 
-    def _content(self, path: Path) -> Array:
+    def content(self, path: Path) -> Array:
         if path not in self._contents:
             content: bytes | mmap.mmap
             with open(path, "rb") as file:

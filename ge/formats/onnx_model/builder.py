@@ -49,6 +49,11 @@ class Value:
         """The elements, if they are known before the run."""
         return None if self.spec.value is None else self.spec.values()
 
+    def made_by(self, type: str) -> list["Value"]:
+        """The inputs of the node that gives this value, if that node is of this type."""
+        ports = filter(None, self.port.node.inputs if self.port.node.type == type else ())
+        return [Value(self.builder, port, self.builder._inference[port]) for port in ports]
+
     def axis(self, axis: int) -> int:
         """`axis` counted from the front."""
         if not -self.rank <= axis < self.rank:
@@ -161,7 +166,9 @@ class Builder:
         An input is a `Value`, None, a tuple of values for a dynamic port, or integers for an int64 constant.
         `format` labels the inputs and the output that have as many axes as it names.
         """
-        ports = [[*map(self._port, each)] if isinstance(each, tuple) else self._port(each) for each in inputs]
+        ports: list[Any] = [
+            [*map(self._port, each)] if isinstance(each, tuple) else self._port(each) for each in inputs
+        ]
         name = self.names.fresh(f"{self.prefix}/{type}")
         node = make_node(type, name, ports, attrs, output_counts=[output_count], subgraphs=subgraphs)
         if format is not None:

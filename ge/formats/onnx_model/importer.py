@@ -16,8 +16,8 @@ from ...graph import Graph
 from ...graph.limits import MAX_NESTING
 from . import mappings, schemas  # noqa: F401 - importing the mappings fills the table
 from .builder import Builder, Value
-from .names import Names
-from .survey import Survey, all_nodes, key_of, label_of
+from .names import Names, checked
+from .survey import Survey, all_nodes, in_run_order, key_of, label_of
 from .table import EXPAND, MAPPINGS, Call
 from .types import declared_spec
 from .weights import Weights
@@ -69,7 +69,7 @@ def import_model(model: ModelProto, path: Path) -> Graph:
 class _Importer:
     def __init__(self, model: ModelProto, path: Path) -> None:
         self._model = model
-        self._name = model.graph.name or path.stem
+        self._name = checked(model.graph.name) or path.stem
         self._weights = Weights(path)
         self._functions = {(schemas.domain_of(f), f.name, f.overload): f for f in model.functions}
         self._names = Names(node.name for node in all_nodes(model.graph.node))
@@ -118,7 +118,7 @@ class _Importer:
         if scope.depth > MAX_NESTING:
             raise GeError(f"subgraphs and functions nest deeper than the limit of {MAX_NESTING}")
         outer = builder.prefix
-        for node in nodes:
+        for node in in_run_order(nodes):
             own = node.name or next(filter(None, node.output), node.op_type)
             if scope.caller:
                 name = self._names.fresh(f"{scope.caller}/{own}")
@@ -154,7 +154,7 @@ class _Importer:
         if (schema := schemas.find_schema(domain, node.op_type, opset)) is None:
             # The survey has listed the model's own nodes, but not those of ONNX's functions.
             raise UnsupportedError("it has no mapping") if scope.caller else _AlreadyRefused
-        specs = [value and value.spec for value in inputs]
+        specs = [value.spec if value else None for value in inputs]
         protos = {name: attribute.proto for name, attribute in given.items()}
         schemas.check_attributes(schema, protos)
         schemas.check_inputs(schema, specs)

@@ -8,6 +8,13 @@ from ...graph.graph import NET_OUTPUT_NAME
 from ...graph.limits import MAX_NODES
 
 
+def checked(name: object) -> str:
+    """protobuf hands over a name as bytes if it is not UTF-8."""
+    if not isinstance(name, str):
+        raise GeError(f"the name {name!r:.80} is not text: the file is damaged")
+    return name
+
+
 class Names:
     """No name is given twice, and those that the model's own nodes have are kept for them."""
 
@@ -21,7 +28,7 @@ class Names:
         """`name` itself, unless it has been given already."""
         if not name or name in self._taken:
             return self.fresh(name)
-        self._taken.add(name)
+        self._taken.add(checked(name))
         return name
 
     def fresh(self, stem: str) -> str:
@@ -30,7 +37,7 @@ class Names:
         while not name or name in self._taken or name in self._reserved:
             self._suffixes[stem] += 1
             name = f"{stem}_{self._suffixes[stem]}"
-        self._taken.add(name)
+        self._taken.add(checked(name))
         return name
 
     def release(self, names: Iterable[str]) -> None:

@@ -62,9 +62,9 @@ def check_attributes(schema: defs.OpSchema, given: Mapping[str, AttributeProto])
     for name, attribute in given.items():
         if name not in declared:
             raise UnsupportedError(f"attribute {name!r} is unknown in this opset")
-        if attribute.type != int(declared[name].type):
-            found = AttributeProto.AttributeType.Name(attribute.type)
-            raise GeError(f"attribute {name!r} is of type {found}, but must be {declared[name].type.name}")
+        found = AttributeProto.AttributeType.Name(attribute.type)
+        if found != (needed := declared[name].type.name):  # type: ignore[attr-defined]
+            raise GeError(f"attribute {name!r} is of type {found}, but must be {needed}")
     for name, entry in declared.items():
         if entry.required and name not in given:
             raise GeError(f"the required attribute {name!r} is not set")

@@ -1,7 +1,8 @@
 """A look over all of a model's nodes before any is imported."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import TypeAlias
 
 from onnx import FunctionProto, NodeProto
@@ -28,6 +29,22 @@ def all_nodes(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
     for node in queue:
         yield node
         queue += (inner for attribute in node.attribute for inner in attribute.g.node)
+
+
+def in_run_order(nodes: Sequence[NodeProto]) -> Sequence[NodeProto]:
+    """ONNX asks for the nodes in this order, but tools that edit models often append theirs."""
+    makers = {name: index for index, node in enumerate(nodes) for name in node.output if name}
+    needs = {
+        index: [makers[name] for inner in all_nodes([node]) for name in inner.input if name in makers]
+        for index, node in enumerate(nodes)
+    }
+    if all(maker < index for index in needs for maker in needs[index]):
+        return nodes
+    try:
+        return [nodes[index] for index in TopologicalSorter(needs).static_order()]
+    except CycleError:
+        # A subgraph may reuse a later name. If the cycle is real, the import says which input is missing.
+        return nodes
 
 
 class Survey:

@@ -9,6 +9,7 @@ from onnx import TensorProto
 from ...error import GeError
 from ...graph import DataType, dtypes, encoding
 from ...graph.dtypes import Array
+from ..weights import WeightFiles
 from .parsing import IN_MODEL_FILE
 from .types import data_type
 
@@ -26,7 +27,7 @@ class Weights:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._mapped: dict[str, Array] = {}
+        self._files = WeightFiles(None, {})
 
     def array(self, tensor: TensorProto) -> Array:
         """The values, read-only so that a Const need not copy them."""
@@ -59,20 +60,19 @@ class Weights:
         location = notes.get("location", "")
         offset = int(notes.get("offset") or 0)
         length = int(notes.get("length") or dtypes.byte_size(dtype, count))
-        if location not in self._mapped:
-            self._mapped[location] = self._map(location)
-        whole = self._mapped[location]
+        whole = self._files.content(self._find(location))
         if not 0 <= offset <= offset + length <= whole.size:
             wanted = f"bytes {offset:,} to {offset + length:,} of {location!r}"
             raise GeError(f"its data are {wanted}, which has {whole.size:,} bytes")
         stored = whole[offset : offset + length]
         return stored.copy() if offset % dtypes.to_numpy(dtype).alignment else stored
 
-    def _map(self, location: str) -> Array:
+    def _find(self, location: str) -> Path:
         folder = self._path.parent.resolve()
         path = (folder / location).resolve()
-        if not path.is_relative_to(folder):
+        # In a model hub's cache, the model and its data are both links into one other folder.
+        if not (path.is_relative_to(folder) or path.is_relative_to(self._path.resolve().parent)):
             raise GeError(f"its data file {location!r} lies outside the model's folder")
         if not path.is_file():
             raise GeError(f"its data file {location!r} is missing from {folder}")
-        return np.asarray(np.memmap(path, np.uint8, "r")) if path.stat().st_size else np.empty(0, np.uint8)
+        return path

@@ -13,6 +13,8 @@ from . import (  # noqa: F401
     normalisation,
     pooling,
     quantisation,
+    recurrent,
     reduction,
+    sampling,
     shapes,
 )

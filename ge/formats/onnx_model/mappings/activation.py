@@ -3,7 +3,7 @@
 from ....error import UnsupportedError
 from ....graph import DataType
 from ..builder import Value
-from ..table import Call, maps, same_inputs
+from ..table import EXPAND, Call, Outputs, maps, same_inputs
 
 same_inputs({type: type for type in ("HardSwish", "Mish", "Relu", "Sigmoid", "Softplus", "Softsign", "Tanh")})
 
@@ -40,9 +40,13 @@ def swish(call: Call, x: Value, *, alpha: float) -> Value:
 
 
 @maps("Softmax", "LogSoftmax")
-def softmax(call: Call, x: Value, *, axis: int) -> Value:
+def softmax(call: Call, x: Value, *, axis: int) -> Outputs:
     """Before opset 13, all the axes from `axis` on count as one."""
     type = f"{call.type}V2"
+    if type == "SoftmaxV2" and call.version >= 13 and x.dtype is DataType.DT_FLOAT16 and x.made_by("Cast"):
+        # A cast just before is how Attention states `softmax_precision`, which applies to every step of
+        # Softmax's function. SoftmaxV2 would take those steps in float32.
+        return EXPAND
     if call.version >= 13 or axis == -1:
         return x.op(type, axes=[axis])
     if x.spec.has_rank:

@@ -7,7 +7,7 @@ from ..builder import Value
 from ..table import Call, choose, maps, same_inputs
 
 _SAME_NAME = (
-    *("Abs", "Ceil", "Erf", "Exp", "Expm1", "Floor", "Log", "Log1p", "Neg", "Reciprocal", "Round", "Sign"),
+    *("Abs", "Ceil", "Erf", "Exp", "Expm1", "Floor", "Log1p", "Neg", "Reciprocal", "Round", "Sign"),
     *("Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Cosh", "Sin", "Sinh", "Sqrt", "Tan"),
     *("Add", "Mul", "Sub", "Equal", "Greater", "Less", "BitwiseAnd", "BitwiseOr", "BitwiseXor"),
 )

@@ -17,6 +17,8 @@ def convert(x: Value, dtype: DataType, saturate: int) -> Value:
         raise UnsupportedError("GE does not convert between strings and numbers")
     if dtype is DataType.DT_FLOAT8_E8M0:
         raise UnsupportedError("GE's Cast has none of ONNX's ways of rounding to float8_e8m0")
+    if dtypes.is_float(x.dtype) and dtypes.is_integer(dtype) and dtypes.bits(dtype) < 8:
+        raise UnsupportedError("ONNX and GE differ on floats beyond the range of a 2-bit or 4-bit integer")
     if saturate and dtype in _LARGEST:
         wide = x if x.dtype is DataType.DT_DOUBLE else x.cast(DataType.DT_FLOAT)
         x = wide.clip(-_LARGEST[dtype], _LARGEST[dtype])
@@ -26,7 +28,12 @@ def convert(x: Value, dtype: DataType, saturate: int) -> Value:
 @maps("Cast")
 def cast(call: Call, x: Value, *, to: int, saturate: int = 1, round_mode: str = "up") -> Value:
     """`round_mode` is for float8_e8m0 alone."""
-    return convert(x, data_type(to), saturate)
+    dtype = data_type(to)
+    return (
+        x.op("Cast", dst_type=dtype)
+        if dtype is x.dtype is DataType.DT_FLOAT16
+        else convert(x, dtype, saturate)
+    )
 
 
 @maps("CastLike")

@@ -19,7 +19,8 @@ def _kernel(filter: Value, kernel_shape: list[int] | None) -> list[int]:
 
 
 def _attrs(window: Window, group: int) -> dict[str, Any]:
-    return {**window.attrs(), "dilations": [1, 1, *window.lifted().dilations], "groups": group}
+    attrs = {**window.attrs(), "dilations": [1, 1, *window.lifted().dilations], "groups": group}
+    return attrs | ({"auto_pad": window.same} if window.same else {})
 
 
 @maps("Conv", "ConvInteger", "QLinearConv")
@@ -35,7 +36,7 @@ def convolution(
 ) -> Value:
     def plain(x: Value, filter: Value, bias: Value | None = None) -> Value:
         window = Window.of(_kernel(filter, kernel_shape), auto_pad, strides, dilations, pads)
-        attrs = _attrs(window, group) | ({"auto_pad": window.same} if window.same else {})
+        attrs = _attrs(window, group)
         type = "Conv3D" if window.rank == 3 else "Conv2D"
         return window.lower(window.lift(x).op(type, window.lift(filter), bias, **attrs))
 
@@ -78,13 +79,13 @@ def conv_transpose(
 ) -> Value:
     window = Window.of(_kernel(filter, kernel_shape), auto_pad, strides, dilations, pads)
     extra = output_padding or [0] * window.rank
-    if output_shape or window.same:
+    if output_shape:
         excess = _excess(x, window, extra, output_shape)
         # A result larger than the input covers is padded at its end.
         extra = [more - min(cells, 0) for more, cells in zip(extra, excess, strict=True)]
         small, large = ([max(cells + odd, 0) // 2 for cells in excess] for odd in (0, 1))
         before, after = (small, large) if window.same == "SAME_UPPER" else (large, small)
-        window = replace(window, before=before, after=after)
+        window = replace(window, before=before, after=after, same="")
     attrs = _attrs(window, group)
     rank = len(attrs["strides"])
     # With an input_size of zeros, GE works out the result's shape.
@@ -100,12 +101,14 @@ def conv_transpose(
     return window.lower(y)
 
 
-def _excess(x: Value, window: Window, extra: list[int], output_shape: list[int] | None) -> list[int]:
+def _excess(x: Value, window: Window, extra: list[int], output_shape: list[int]) -> list[int]:
     """By how many cells the unpadded result would exceed the wanted one, along each axis."""
-    if min(window.kernel) < 0 or (output_shape and min(x.shape[2:]) < 0):
-        raise UnsupportedError("its padding follows from dims that are not known before the run")
-    beyond = [window.span(axis) + extra[axis] - window.strides[axis] for axis in range(window.rank)]
-    if not output_shape:
-        return beyond
-    axes = zip(x.shape[2:], window.strides, beyond, output_shape[-window.rank :], strict=True)
-    return [size * stride + cells - wanted for size, stride, cells, wanted in axes]
+    if min(*window.kernel, *x.shape[2:]) < 0:
+        raise UnsupportedError(
+            "output_shape needs an input and a filter whose sizes are known before the run"
+        )
+    wanted = output_shape[-window.rank :]
+    return [
+        (size - 1) * window.strides[axis] + window.span(axis) + extra[axis] - wanted[axis]
+        for axis, size in enumerate(x.shape[2:])
+    ]

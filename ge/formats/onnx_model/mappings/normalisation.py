@@ -1,5 +1,7 @@
 """Normalisations."""
 
+from typing import Any
+
 from ....error import UnsupportedError
 from ....graph import DataType
 from ..builder import Value
@@ -7,7 +9,7 @@ from ..table import EXPAND, Call, Outputs, choose, maps
 from ..types import data_type
 
 
-def _by_channel(call: Call, type: str, x: Value, *parameters: Value, **attrs: object) -> list[Value]:
+def _by_channel(call: Call, type: str, x: Value, *parameters: Value, **attrs: Any) -> list[Value]:
     return call.builder.node(type, x, *parameters, data_format="NCHW", **attrs)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ....error import GeError
+from ....error import GeError, UnsupportedError
 from ....graph import DataType, dtypes
 from ..builder import Dim, Value
 from ..table import Call, maps
@@ -150,6 +150,10 @@ def average_pool(
     )
     if _has_own_operator(window):
         return _own_operator("AvgPoolV2", x, window, ceil, exclusive=not count_include_pad)
+    if ceil and count_include_pad and max(window.dilations) > 1:
+        raise UnsupportedError(
+            "ONNX's reference and ONNX Runtime differ on dilations with ceil_mode and count_include_pad"
+        )
     y = x.widened()
     for sweep in _sweeps(x, window, ceil):
         counted = sweep.in_padded if count_include_pad else sweep.in_input

@@ -41,6 +41,24 @@ def reduction(
     return reduce(call.type, x.cast(DataType.DT_UINT8) if x.dtype is DataType.DT_BOOL else x).cast(x.dtype)
 
 
+@maps("Log")
+def log(call: Call, x: Value) -> Value:
+    """Log, except in a LogSoftmax that is spelled out as `log(sum(exp(z - max(z))))`.
+
+    That sum is 1 plus the other terms, and rounding it would lose the small logarithm of a confident
+    prediction. ReduceLogSumExp keeps it.
+    """
+    match x.made_by("ReduceSum"):
+        case [terms, axes] if (exponents := terms.made_by("Exp")) and _is_below_peak(exponents[0]):
+            return exponents[0].op("ReduceLogSumExp", axes, **x.port.node.attrs)
+    return x.op("Log")
+
+
+def _is_below_peak(x: Value) -> bool:
+    operands = x.made_by("Sub")
+    return bool(operands) and operands[0].port in [each.port for each in operands[1].made_by("ReduceMax")]
+
+
 @maps("ArgMax", "ArgMin")
 def arg_extreme(call: Call, x: Value, *, axis: int, keepdims: int, select_last_index: int = 0) -> Value:
     type = "ArgMaxV2" if call.type == "ArgMax" else "ArgMin"
@@ -50,7 +68,7 @@ def arg_extreme(call: Call, x: Value, *, axis: int, keepdims: int, select_last_i
     return found.op("ExpandDims", axis) if keepdims else found
 
 
-@maps("CumSum")
+@maps("CumProd", "CumSum")
 def cumulative(call: Call, x: Value, axis: Value, *, exclusive: int, reverse: int) -> Value:
     return x.op(call.type.capitalize(), axis.scalar(), exclusive=bool(exclusive), reverse=bool(reverse))
 
