@@ -127,8 +127,12 @@ class Inference:
             result = site._call(operator.rule, site._operands, subgraphs)
         except NotKnown:
             return [UNKNOWN] * count
-        entries = [result] if isinstance(result, Spec) else result
-        outputs = [spec for entry in entries for spec in ([entry] if isinstance(entry, Spec) else entry)]
+        entries = result if isinstance(result, list | tuple) else [result]
+        outputs = [
+            spec for entry in entries for spec in (entry if isinstance(entry, list | tuple) else [entry])
+        ]
+        if not operator.is_builtin:
+            outputs = list(map(_described_by_user, outputs))
         # Old files lack the trailing outputs that an operator has gained since.
         may_omit = all(port.kind != "dynamic" for port in operator.outputs)
         if len(outputs) < count or (len(outputs) > count and not may_omit):
@@ -156,6 +160,13 @@ class Inference:
         results = [self[port].like() for port in result_ports(graph)]
         self._calls[graph] = (question, results)
         return results
+
+
+def _described_by_user(spec: object) -> Spec:
+    """A rule that hands back a constant input means its type and shape: the value is the kernel's to give."""
+    if not isinstance(spec, Spec):
+        raise GeError(f"the shape rule returned {spec!r:.60}, not a Spec. For a shape alone use infer.shaped")
+    return dataclasses.replace(spec, shape=tuple(map(int, spec.shape)), value=None)
 
 
 def _stored_format(desc: TensorDesc) -> Format:

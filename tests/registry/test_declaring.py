@@ -129,3 +129,14 @@ def test_built_in_operators_cannot_be_replaced():
 )
 def test_broadcasting_carries_unknown_dims(shapes, expected):
     assert infer.broadcast_shapes(*shapes) == expected
+
+
+def test_a_rule_that_returns_its_input_does_not_make_the_node_that_constant():
+    reg_op("Next", *UNARY, infer=lambda x: x)(lambda x: x + 1)
+    assert lists(run("Neg", apply("Next", const([1, 3], "float32")))) == [[-2, -4]]
+
+
+def test_a_rule_that_returns_a_bare_shape_is_told_the_way_out():
+    reg_op("Next", *UNARY, infer=lambda x: x.shape)(lambda x: x + 1)
+    with pytest.raises(GeError, match="not a Spec.*infer.shaped"):
+        run("Next", const([1, 3], "float32"))
