@@ -18,6 +18,7 @@ from ..error import GeError, GeWarning, UnsupportedError, did_you_mean
 from ..graph.forking import wait_before_fork
 from .declarations import Attr, Input, Output, Subgraph
 from .entry_points import load_own, loaders
+from .infer import as_rule
 from .operator import Function, Operator
 
 _F = TypeVar("_F", bound=Function)
@@ -49,7 +50,7 @@ def reg_op(
     """
     module = sys._getframe(1).f_globals.get("__name__", "")
     typing = {"widen": widen, "promote": tuple(promote), "same_type": tuple(same_type)}
-    register(Operator.of(type, signature, rule=infer, module=module, **typing))
+    register(Operator.of(type, signature, rule=as_rule(infer), module=module, **typing))
     return _attacher(type)
 
 
@@ -58,7 +59,7 @@ def kernel(type: str, *, infer: Function | None = None) -> Callable[[_F], _F]:
     if (operator := require(type)).is_builtin:
         raise GeError(f"operator {type!r} is built in, and keeps its own kernel")
     if infer is not None:
-        _operators[type] = dataclasses.replace(operator, rule=infer)
+        _operators[type] = dataclasses.replace(operator, rule=as_rule(infer))
     return _attacher(type)
 
 

@@ -92,6 +92,11 @@ def shaped(
     return _Rule(lambda site: site._call(function, site._operands), dtype, ports, function)
 
 
+def as_rule(rule: Callable[..., Any] | None) -> Callable[..., Any] | None:
+    """`like` and `broadcast` need no arguments, so they may be named without being called."""
+    return rule() if rule is not None and rule in (like, broadcast) else rule
+
+
 def broadcast_shapes(*shapes: Sequence[int]) -> _Dims:
     """numpy's broadcasting, for shapes that may be partly unknown."""
     if UNKNOWN_RANK in map(tuple, shapes):

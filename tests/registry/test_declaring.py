@@ -140,3 +140,9 @@ def test_a_rule_that_returns_a_bare_shape_is_told_the_way_out():
     reg_op("Next", *UNARY, infer=lambda x: x.shape)(lambda x: x + 1)
     with pytest.raises(GeError, match="not a Spec.*infer.shaped"):
         run("Next", const([1, 3], "float32"))
+
+
+@pytest.mark.parametrize("rule", [infer.like, infer.broadcast])
+def test_a_shared_rule_that_needs_no_arguments_need_not_be_called(rule):
+    reg_op("Plus", Input("a"), Input("b"), Output("y"), infer=rule)(np.add)
+    assert lists(run("Plus", const([1, 2]), const([10]))) == [[11, 12]]
