@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,8 @@ class Tensor:
     ) -> None:
         if data is not None and file_path is not None:
             raise GeError("a Tensor takes data or file_path, not both")
+        if isinstance(data, Tensor):
+            data = data.numpy()
         if data_type is None:
             is_array = isinstance(data, np.ndarray | np.generic)
             data_type = dtypes.from_numpy(data.dtype) if is_array else DataType.DT_FLOAT
@@ -205,6 +208,8 @@ def _converted(data: Any, dtype: DataType) -> Array:
             given = exact.astype(np.uint64) if all(type(v) is int for v in exact.flat) else given
         if given.dtype == dtypes.to_numpy(dtype):
             return given
+        if given.dtype.kind in "OSU" and dtype is not DataType.DT_STRING:
+            _require_numbers(given)
         if dtype is DataType.DT_BF16 and given.dtype == np.uint16:
             raise GeError("uint16 data for a bfloat16 Tensor may be numbers or bits: use astype or view")
         array = cast(given, dtype)
@@ -214,6 +219,13 @@ def _converted(data: Any, dtype: DataType) -> Array:
     if not rounds and (changed := np.flatnonzero(widen(array) != widen(given))).size:
         raise GeError(f"element {changed[0]} is {given.flat[changed[0]]}, which is no {dtypes.name(dtype)}")
     return array
+
+
+def _require_numbers(given: Array) -> None:
+    """numpy would read None as NaN, and text as the number that it spells."""
+    for element in given.ravel().tolist():
+        if not isinstance(element, Number | np.bool_):
+            raise TypeError(f"a Tensor's data are numbers, not {element!r:.60}")
 
 
 def _reshaped(array: Array, shape: Shape | None) -> Array:

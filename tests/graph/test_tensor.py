@@ -81,3 +81,13 @@ def test_types_have_several_spellings(spelling):
 def test_a_misspelt_type_gets_the_nearest_one():
     with pytest.raises(GeError, match="Did you mean 'float32'"):
         dtypes.parse("flaot32")
+
+
+def test_a_tensor_made_of_another_keeps_its_type():
+    assert Tensor(Tensor(np.int64([2**24 + 1]))).data == [2**24 + 1]
+
+
+@pytest.mark.parametrize("values", [[1.0, None], ["1"]])
+def test_what_is_no_number_is_not_made_into_one(values):
+    with pytest.raises(TypeError, match="are numbers"):
+        Tensor(values)
