@@ -70,3 +70,10 @@ def test_a_deep_graph_stored_backwards_saves_loads_and_runs(tmp_path):
         built.add_op(operator)
     ge.save(built.set_outputs(chain[-1:]), tmp_path / "deep.air")
     assert lists(ge.run(ge.load(tmp_path / "deep.air"), [np.float32(0)])) == [5000]
+
+
+def test_listing_inputs_against_their_indexes_gets_a_warning():
+    a, b = data("a", [1]), data("b", [1])
+    built = graph([a, b], [apply("Sub", a, b)])
+    with pytest.warns(ge.GeWarning, match=r"takes its inputs as \['a', 'b'\]"):
+        built.set_inputs([b, a])

@@ -1,11 +1,12 @@
 """A graph: its nodes, its inputs and outputs, and GE's interface for building and editing it."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
-from ..error import GeError
+from ..error import GeError, GeWarning
 from .collector import collector_paused
 from .limits import MAX_NESTING
 from .node import INPUT_TYPES, Node, Port, read_attr, write_attr
@@ -162,6 +163,10 @@ class Graph:
         if not _have_distinct_indexes(data):
             for index, node in enumerate(data):
                 node.attrs["index"] = index
+        elif (fed := sorted(data, key=lambda node: node.attrs["index"])) != data:
+            names = [node.name for node in fed]
+            message = f"{self} takes its inputs as {names}, by their `index` attributes, and not as listed"
+            warnings.warn(message, GeWarning, stacklevel=2)
         return self
 
     def set_outputs(self, outputs: Iterable[_Outputs]) -> "Graph":
