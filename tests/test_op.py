@@ -77,3 +77,21 @@ def test_listing_inputs_against_their_indexes_gets_a_warning():
     built = graph([a, b], [apply("Sub", a, b)])
     with pytest.warns(ge.GeWarning, match=r"takes its inputs as \['a', 'b'\]"):
         built.set_inputs([b, a])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda built, x, y: built.get_attr(1),
+        lambda built, x, y: built.find_node_by_name(1),
+        lambda built, x, y: built.remove_edge(x, "0", y, 0),
+        lambda built, x, y: built.add_data_edge(x, "0", y, 0),
+        lambda built, x, y: x.has_attr(True),
+        lambda built, x, y: x.get_output_attr(1, 0),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_a_type_error(call):
+    x = data("x", [1])
+    y = apply("Neg", x)
+    with pytest.raises(TypeError):
+        call(graph([x], [y]), x.node, y.node)

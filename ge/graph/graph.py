@@ -195,6 +195,8 @@ class Graph:
         return [node for graph in self.walk() for node in graph.nodes]
 
     def find_node_by_name(self, name: str) -> Node:
+        if not isinstance(name, str):
+            raise TypeError(f"a node's name is a str, not {name!r}")
         for node in self.get_all_nodes():
             if node.name == name:
                 return node
@@ -208,7 +210,8 @@ class Graph:
         return self
 
     def add_data_edge(self, src_node: Node, src_port_index: int, dst_node: Node, dst_port_index: int) -> None:
-        source, slot = output_port(src_node, src_port_index), as_node(dst_node)._input_slot(dst_port_index)
+        source = Port(as_node(src_node), as_node(src_node)._output_slot(src_port_index))
+        slot = as_node(dst_node)._input_slot(dst_port_index)
         if (previous := dst_node.inputs[slot]) is not None:
             raise GeError(f"input {slot} of {dst_node} reads {previous} already: remove that edge first")
         dst_node.connect(slot, source)
@@ -223,7 +226,10 @@ class Graph:
             if source.node not in node.control_inputs:
                 raise GeError(f"{node} does not wait for {source.node}")
             node.set_control_inputs(other for other in node.control_inputs if other is not source.node)
-        elif node.inputs[node._input_slot(dst_port_index)] == source:
+        elif node.inputs[node._input_slot(dst_port_index)] == (
+            source.node,
+            source.node._output_slot(source.slot),
+        ):
             node.connect(dst_port_index, None)
         else:
             raise GeError(f"input {dst_port_index} of {node} does not read {source}")

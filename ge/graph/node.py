@@ -117,7 +117,7 @@ class Node:
     # GE's interface
 
     def has_attr(self, attr_name: str) -> bool:
-        return attr_name in self.attrs
+        return _attr_name(attr_name) in self.attrs
 
     def get_attr(self, key: str) -> Any:
         return read_attr(self.attrs, key, repr(self))
@@ -200,13 +200,17 @@ class Node:
 
 
 def read_attr(attrs: Mapping[str, Any], key: str, owner: str) -> Any:
-    if key not in attrs:
+    if _attr_name(key) not in attrs:
         raise GeError(f"{owner} has no attribute {key!r}")
     value = attrs[key]
     return list(value) if isinstance(value, list) else value
 
 
 def write_attr(attrs: dict[str, Any], key: str, value: Any) -> None:
+    attrs[_attr_name(key)] = attr_value(value)
+
+
+def _attr_name(key: object) -> str:
     if not isinstance(key, str):
         raise TypeError(f"an attribute's name is a str, not {key!r}")
-    attrs[key] = attr_value(value)
+    return key
