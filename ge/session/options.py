@@ -42,14 +42,13 @@ _GENERAL = {
     "ge.exec.dumpLayer": _TEXT,
 }
 
-# The npu device checks the values that depend on its chips and modes.
+# The npu device holds the tables of their values, and is imported only if one of them is given.
+_NPU_CHOICES = ("ge.socVersion", "ge.exec.precision_mode", "ge.exec.precision_mode_v2")
 _NPU_ONLY = {
     "ge.run.overflow": _one_of("saturate", "inf_nan"),
     "ge.run.keepDtype": _TEXT,
     "ge.run.outputPlacement": _one_of("host", "device"),
-    "ge.socVersion": _TEXT,
-    "ge.exec.precision_mode": _TEXT,
-    "ge.exec.precision_mode_v2": _TEXT,
+    **dict.fromkeys(_NPU_CHOICES, _TEXT),
     "ge.exec.modify_mixlist": _TEXT,
     "ge.exec.allow_hf32": _one_of("true", "false"),
 }
@@ -112,6 +111,10 @@ def checked(options: Mapping[str, str] | None) -> dict[str, str]:
         if key in _IMPLEMENTED:
             if not re.fullmatch(_IMPLEMENTED[key].pattern, value, re.ASCII):
                 raise GeError(f"option {key} is {value!r}, but must be {_IMPLEMENTED[key].description}")
+            if key in _NPU_CHOICES and value:
+                from ..devices.npu.config import check_choice
+
+                check_choice(key, value)
         elif key in _NOT_IMPLEMENTED:
             if value != _NOT_IMPLEMENTED[key]:
                 raise UnsupportedError(f"option {key}={value} would change results, and is not implemented")

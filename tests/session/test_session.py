@@ -168,3 +168,17 @@ def test_intermediates_are_freed_after_their_last_use():
     assert ge.run(graph([x], [y]), ones, {"ge.run.memoryLimit": "8000"})[0].data[0] == 21
     with pytest.raises(GeError, match="memoryLimit is 3,999"):
         ge.run(graph([x], [y]), ones, {"ge.run.memoryLimit": "3999"})
+
+
+@pytest.mark.parametrize("take", [Session, GeApi.ge_initialize])
+@pytest.mark.parametrize(
+    ("key", "good"),
+    [
+        ("ge.socVersion", "Ascend310P3"),
+        ("ge.exec.precision_mode", "force_fp16"),
+        ("ge.exec.precision_mode_v2", "origin"),
+    ],
+)
+def test_a_bad_chip_or_mode_is_refused_where_it_is_given_on_any_device(take, key, good):
+    with pytest.raises(GeError, match=f"'nope', but must be one of .*{good}"):
+        take({key: "nope"})

@@ -32,6 +32,7 @@ MODES = {
         "mixed_bfloat16": "allow_mix_precision_bf16",
     },
 }
+_HIFLOAT8_MODES = ("mixed_hif8", "cube_hif8")
 _MAX_LIST_BYTES = 64 << 20
 _TYPE_PREFIX = "OpType::"
 
@@ -75,6 +76,14 @@ class Config:
         )
 
 
+def check_choice(key: str, value: str) -> None:
+    """Refuse a chip or a precision mode that GE does not have."""
+    if key not in MODES:
+        find_chip(value)
+    elif value not in (*MODES[key], *_HIFLOAT8_MODES):
+        raise GeError(f"option {key} is {value!r}, but must be one of {', '.join(MODES[key])}")
+
+
 def _mode(options: Mapping[str, str], chip: Chip) -> str:
     given = [key for key in MODES if options.get(key)]
     if not given:
@@ -82,10 +91,9 @@ def _mode(options: Mapping[str, str], chip: Chip) -> str:
     if len(given) > 1:
         raise GeError(f"options {_MODE} and {_MODE_V2} are both set, but GE takes only one of them")
     key, value = given[0], options[given[0]]
-    if value in ("mixed_hif8", "cube_hif8"):
+    if value in _HIFLOAT8_MODES:
         raise UnsupportedError(f"option {key} is {value}, but the hifloat8 modes are not emulated")
-    if value not in MODES[key]:
-        raise GeError(f"option {key} is {value!r}, but must be one of {', '.join(MODES[key])}")
+    check_choice(key, value)
     if MODES[key][value] == "allow_mix_precision_bf16" and not chip.has_bfloat16:
         raise UnsupportedError(f"option {key} is {value}, but {chip.name} has no bfloat16")
     return MODES[key][value]
