@@ -53,6 +53,19 @@ _NPU_ONLY = {
     "ge.exec.allow_hf32": _one_of("true", "false"),
 }
 
+# They steer a real device's compiler, memory, streams and diagnostics.
+_OF_THE_HARDWARE = """
+    ge.aicoreNum ge.bufferOptimize ge.enableSingleStream ge.enableSmallChannel ge.exec.atomicCleanPolicy
+    ge.exec.dataInputsShapeRange ge.exec.dynamicGraphExecuteMode ge.exec.dynamicInput
+    ge.exec.enable_exception_dump ge.exec.graphExecTimeout ge.exec.hostSchedulingMaxThreshold
+    ge.exec.inputReuseMemIndexes ge.exec.input_fusion_size ge.exec.jobId ge.exec.memoryOptimizationPolicy
+    ge.exec.outputReuseMemIndexes ge.exec.profilingMode ge.exec.profilingOptions ge.exec.rankId
+    ge.exec.rankTableFile ge.exec.reuseZeroCopyMemory ge.exec.sessionId ge.exec.staticMemoryPolicy
+    ge.exec.variable_acc ge.externalWeight ge.featureBaseRefreshable ge.fusionSwitchFile
+    ge.graphMemoryMaxSize ge.graph_compiler_cache_dir ge.graph_key ge.hcomParallel ge.jit_compile
+    ge.op_compiler_cache_dir ge.op_compiler_cache_mode ge.opDebugLevel ge.streamMaxParallelNum ge.streamNum
+    ge.tiling_schedule_optimize ge.variableMemoryMaxSize
+"""
 _CANNOT_CHANGE_RESULTS = {
     "ge.exec.deviceId": _Values(r"-1|\d+", "a device number, or -1"),
     "ge.session_device_id": _Values(r"\d+", "a device number"),
@@ -66,25 +79,7 @@ _CANNOT_CHANGE_RESULTS = {
     # Every shape gets a plan of its own anyway.
     "ge.inputShape": _TEXT,
     "ge.dynamicDims": _TEXT,
-    **dict.fromkeys(
-        (
-            "ge.bufferOptimize",
-            "ge.enableSingleStream",
-            "ge.exec.jobId",
-            "ge.exec.sessionId",
-            "ge.exec.staticMemoryPolicy",
-            "ge.externalWeight",
-            "ge.fusionSwitchFile",
-            "ge.graph_compiler_cache_dir",
-            "ge.graph_key",
-            "ge.jit_compile",
-            "ge.op_compiler_cache_dir",
-            "ge.op_compiler_cache_mode",
-            "ge.opDebugLevel",
-            "ge.streamMaxParallelNum",
-        ),
-        _TEXT,
-    ),
+    **dict.fromkeys(_OF_THE_HARDWARE.split(), _TEXT),
 }
 
 # They would change what a run gives, so each is refused unless it has the value that does nothing.
@@ -93,6 +88,8 @@ _NOT_IMPLEMENTED = {
     "ge.outputNodeName": "",
     "ge.insertOpFile": "",
     "ge.customizeDtypes": "",
+    "ge.INPUT_NODES_SET_FP16": "",
+    "ge.compressionOptimizeConf": "",
     "ge.exec.op_precision_mode": "",
     "ge.exec.enableDumpDebug": "0",
     "ge.exec.dumpData": "tensor",

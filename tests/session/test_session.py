@@ -182,3 +182,14 @@ def test_intermediates_are_freed_after_their_last_use():
 def test_a_bad_chip_or_mode_is_refused_where_it_is_given_on_any_device(take, key, good):
     with pytest.raises(GeError, match=f"'nope', but must be one of .*{good}"):
         take({key: "nope"})
+
+
+@pytest.mark.filterwarnings("error")
+def test_options_that_only_steer_the_hardware_are_accepted_quietly():
+    options = {"ge.graphMemoryMaxSize": "1024", "ge.exec.reuseZeroCopyMemory": "1"}
+    assert lists(ge.run(doubling(), [np.float32([1])], options)) == [[2]]
+
+
+def test_an_option_that_would_narrow_the_inputs_is_not_ignored():
+    with pytest.raises(ge.UnsupportedError, match="would change results"):
+        Session({"ge.INPUT_NODES_SET_FP16": "x"})
