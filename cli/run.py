@@ -69,11 +69,15 @@ def command(
     runner = Runner(graph, options, observed=lambda node: dump == "all")
     runner.check()
     inputs, input_paths = read_inputs(graph, files, beside=Path(path).parent, fill=fill)
+    read: list[str | Path] = [path, *input_paths, *filter(None, [golden])]
+    if trace:
+        from .compare import require_apart
+
+        require_apart(trace, *map(str, read))
     profile = Profile()
     with ExitStack() as stack:
         watchers: list[Watcher] = [profile] if trace else []
         if dump != "none":
-            read: list[str | Path] = [path, *input_paths, *filter(None, [golden])]
             run_dump = stack.enter_context(RunDump(folder, graph, runner.options, read))
             watchers += [run_dump.watch] if dump == "all" else []
         outputs, findings = _run(runner, inputs, watchers)

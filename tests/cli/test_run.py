@@ -148,3 +148,12 @@ def test_a_closed_pipe_ends_the_command_quietly():
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 141
+
+
+@pytest.mark.parametrize("file", ["d.air", "big.bin"])
+def test_a_profile_never_replaces_a_file_that_the_run_reads(ge_run, difference, file):
+    before = Path(file).read_bytes()
+    assert "would replace" in ge_run(
+        difference, "-i", "big.bin", "-i", "small.npy", "--profile", file, status=2
+    )
+    assert Path(file).read_bytes() == before

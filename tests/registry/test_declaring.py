@@ -138,7 +138,7 @@ def test_a_rule_that_returns_its_input_does_not_make_the_node_that_constant():
 
 def test_a_rule_that_returns_a_bare_shape_is_told_the_way_out():
     reg_op("Next", *UNARY, infer=lambda x: x.shape)(lambda x: x + 1)
-    with pytest.raises(GeError, match="not a Spec.*infer.shaped"):
+    with pytest.raises(GeError, match=r"not a Spec.*infer\.shaped"):
         run("Next", const([1, 3], "float32"))
 
 
