@@ -44,6 +44,7 @@ def _scatter_start(site: Site) -> Any:
 
 # For each operator that takes indices: their port, and the number that they must stay below.
 _INDEX_PORTS: dict[str, tuple[str, Callable[[Site], Any]]] = {
+    "EmbeddingBag": ("indices", _along("weight", lambda site: 0)),
     "Gather": ("indices", _along("x", lambda site: site.attrs["batch_dims"])),
     "GatherV2": ("indices", _along("x", lambda site: site.input("axis").item())),
     "GatherV2D": ("indices", _along("x", lambda site: site.attrs["axis"])),
@@ -52,6 +53,7 @@ _INDEX_PORTS: dict[str, tuple[str, Callable[[Site], Any]]] = {
     "GetRows": ("indices", _along("table", lambda site: -2)),
     "IndexByTensor": ("indices", _indexed_axes),
     "InplaceIndexAdd": ("indices", _along("var", lambda site: site.attrs["axis"])),
+    "NLLLoss": ("target", _along("x", lambda site: min(1, site.input("x").rank - 1))),
     "OneHot": ("x", lambda site: site.input("depth").item()),
     "Scatter": ("indices", _scatter_start),
     "ScatterAdd": ("indices", _along("var", lambda site: 0)),
@@ -79,6 +81,8 @@ def index_bounds(site: Site, slot: int) -> list[int] | None:
 
     For rows of coordinates there is a number for each.
     """
+    if site.node.type == "EmbeddingBag" and slot in site._connected("offsets"):
+        return [1]  # they must rise from 0, which zeros do
     port, bound = _INDEX_PORTS.get(site.node.type, (None, None))
     if port is None or bound is None or slot not in site._connected(port):
         return None

@@ -91,6 +91,16 @@ def test_random_inputs_repeat_and_keep_indices_valid(ge_run):
     assert set(a) == {0, 1, 2}
 
 
+def test_random_bags_and_classes_are_valid(ge_run):
+    ids, offsets, classes = (data(name, [40], "int32") for name in ("ids", "offsets", "classes"))
+    bags = apply("EmbeddingBag", const(np.ones((3, 2), np.float32)), ids, offsets, mode="sum")
+    loss = apply("NLLLoss", const(np.ones((40, 2), np.float32)), classes)
+    ge.save(graph([ids, offsets, classes], [bags, loss], "g"), "g.air")
+    ge_run("g.air", "--random", 1)
+    assert np.fromfile("ge_dump/g_output_0.bin", np.float32).sum() == 80
+    assert set(np.fromfile("ge_dump/g_input_2.bin", np.int32).tolist()) == {0, 1}
+
+
 def test_stripped_weights_are_refused_or_made_up(ge_run):
     x, weights = data("x", [1, 4]), op.Const("w").update_output_desc_y(desc([4, 2]))
     ge.save(graph([x], [apply("MatMul", x, weights)], "g"), "g.txt")
