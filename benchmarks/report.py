@@ -1,0 +1,67 @@
+"""`python -m benchmarks.report`: put the last run's figures and their plot into docs/performance.md."""
+
+import json
+import re
+from pathlib import Path
+
+import click
+
+from .harness import OURS, duration
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+# The page marks where each group's table goes, and keeps the prose around it.
+_PLACE = re.compile(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(rows: list[dict]) -> str:
+    lines = ["| Work | Figure | Target | Times |", "|---|---|---|---|"]
+    for row in rows:
+        unit = "x" if row["unit"] == "x" else f" {row['unit']}"
+        target = "" if row["target"] is None else f"{'at most ' * row['at_most']}{row['target']}{unit}"
+        times = ", ".join(f"{name} {duration(seconds)}" for name, seconds in row["seconds"].items())
+        figure = f"{row['value']:.2f}{unit}" if row["value"] < 100 else f"{row['value']:,.0f}{unit}"
+        lines.append(f"| {row['name']} | {figure} | {target}{', **missed**' * (row['met'] is False)} | {times} |")
+    return "\n".join(lines) + "\n"
+
+
+def setting(group: dict) -> str:
+    versions = ", ".join(f"{name} {version}" for name, version in group["versions"].items() if name != OURS)
+    return f"Measured on {group['processor']}, {group['system']}, with {group['threads']} threads: {versions}.\n"
+
+
+def plot(rows: list[dict], path: Path) -> None:
+    """Every speed ratio that has a target, against that target."""
+    from matplotlib.figure import Figure
+
+    rows = [row for row in rows if row["unit"] == "x" and row["target"] and not row["at_most"]][::-1]
+    figure = Figure(figsize=(8, 0.24 * len(rows) + 0.9), layout="constrained")
+    axes, names = figure.subplots(), [row["name"] for row in rows]
+    colours = ["#3b7dbf" if row["met"] else "#d1495b" for row in rows]
+    axes.barh(names, [row["value"] for row in rows], color=colours)
+    axes.scatter([row["target"] for row in rows], names, marker="|", s=120, color="black", label="target", zorder=3)
+    axes.axvline(1, color="grey", linewidth=0.6)
+    axes.set(xscale="log", xlabel="speed relative to the fastest peer", ylim=(-0.7, len(rows) - 0.3))
+    axes.set_xticks([0.5, 1, 2, 4, 8], ["0.5x", "1x", "2x", "4x", "8x"])
+    axes.minorticks_off()
+    axes.tick_params(labelsize=8)
+    axes.legend(loc="lower right", fontsize=8)
+    figure.savefig(path, dpi=100)
+
+
+@click.command()
+@click.argument("folder", default="build/bench", type=click.Path(exists=True, path_type=Path))
+def main(folder: Path) -> None:
+    """FOLDER holds a run of every group."""
+    groups = {path.stem: json.loads(path.read_text()) for path in folder.glob("*.json")}
+    page = DOCS / "performance.md"
+    text = page.read_text(encoding="utf-8")
+    names = [name for _, name, _ in _PLACE.findall(text) if name != "setting"]
+    if missing := set(names) ^ set(groups):
+        raise click.ClickException(f"the page and {folder} differ in the groups {', '.join(sorted(missing))}")
+    parts = {name: table(groups[name]["rows"]) for name in names} | {"setting": setting(groups[names[0]])}
+    page.write_text(_PLACE.sub(lambda match: match[1] + parts[match[2]] + match[3], text), encoding="utf-8")
+    plot([row for name in names for row in groups[name]["rows"]], DOCS / "performance.png")
+
+
+if __name__ == "__main__":
+    main()
