@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -23,9 +23,11 @@ from .boundary import argument_indexes, result_ports
 from .faults import at_node
 from .inference import Inference
 from .memory import check_memory
-from .passes.pipeline import Optimiser
 from .step import Step
 from .ufuncs import UfuncKernel, ufunc_kernel
+
+if TYPE_CHECKING:
+    from .passes.pipeline import Optimiser
 
 Signature: TypeAlias = tuple[tuple[DataType, tuple[int, ...], Format], ...]
 
@@ -63,7 +65,7 @@ class Planner:
         self,
         settings: Settings,
         device_kernel: Callable[[Site, Kernel], Kernel],
-        optimiser: Optimiser | None = None,
+        optimiser: "Optimiser | None" = None,
     ) -> None:
         self._optimiser = optimiser
         self._settings = settings

@@ -13,7 +13,6 @@ from ..compiler.executor import Execution, Watcher, execute_straight, read
 from ..compiler.inference import Inference
 from ..compiler.passes.dead_nodes import remove_dead_nodes
 from ..compiler.passes.float64 import compute_in_float64
-from ..compiler.passes.pipeline import Optimiser
 from ..compiler.plan import Plan, Planner, Signature
 from ..compiler.state import Cell, Variables
 from ..devices.device import find_device
@@ -24,14 +23,16 @@ from ..graph.casting import cast
 from ..graph.collector import collector_paused
 from ..graph.dtypes import Array
 from ..graph.forking import cached_property
-from ..graph.node import VARIABLE_TYPES
+from ..graph.node import INPUT_TYPES, VARIABLE_TYPES
 from . import feeding
 from .options import device_name, settings_of, warn_of_npu_options
 
 if TYPE_CHECKING:
+    from ..compiler.passes.pipeline import Optimiser
     from .containers import ContainerDump
 
 _CACHED_PLANS = 16
+_ENDS = INPUT_TYPES | {"NetOutput"}
 
 
 class Runner:
@@ -110,13 +111,18 @@ class Runner:
         if not self._is_numpy:
             # Any other device gives each of the user's nodes a meaning of its own, so none is optimised away.
             return self.device._planner(self.settings).plan(self.compile(signature))
-        optimiser = self._optimiser if self.settings.optimise else None
-        plan = Planner(self.settings, self.device.kernel, optimiser).plan_inferred(*self._inferred(signature))
+        planner = Planner(self.settings, self.device.kernel, self._optimiser)
+        plan = planner.plan_inferred(*self._inferred(signature))
         weakref.finalize(plan, _break_cycles, plan.graph).atexit = False
         return plan
 
     @cached_property
-    def _optimiser(self) -> Optimiser:
+    def _optimiser(self) -> "Optimiser | None":
+        operators = [node for node in self._runnable.get_all_nodes() if node.type not in _ENDS]
+        if not self.settings.optimise or len(operators) < 2:
+            return None
+        from ..compiler.passes.pipeline import Optimiser
+
         has_state = self._has_variables or any(node.type == "RefData" for node in self._inputs)
         return Optimiser(self._observed, has_state)
 
