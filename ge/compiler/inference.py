@@ -1,7 +1,6 @@
 """Working out the type, shape and format of every tensor, and the values of the small constant ones."""
 
 import dataclasses
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -29,7 +28,8 @@ from .faults import at_node
 PRECISION_ATTR = "_ge_run_precision"
 
 _SOURCE_TYPES = INPUT_TYPES | VARIABLE_TYPES  # their input is a dummy
-_MAX_VISITS = 500  # of one subgraph: each loop around it that changes a shape may double them
+# Each loop that changes a shape may double the visits to the nodes inside it.
+_REVISITS_A_NODE, _SPARE_REVISITS = 8, 5000
 _UNSAID_FORMATS = (Format.FORMAT_ND, Format.FORMAT_RESERVED)
 
 
@@ -50,7 +50,7 @@ class Inference:
         self._settings = settings or Settings()
         self.check_types, self._lenient = check_types, lenient
         self._calls: dict[Graph, tuple[object, list[Spec]]] = {}
-        self._visits: Counter[Graph] = Counter()
+        self._revisits = 0
         self._depth = 0
 
     def __getitem__(self, port: Port) -> Spec:
@@ -146,9 +146,10 @@ class Inference:
             return self._calls[graph][1]
         if self._depth >= MAX_NESTING:
             raise GeError(f"subgraphs nest deeper than the limit of {MAX_NESTING}")
-        self._visits[graph] += 1
-        if self._visits[graph] > _MAX_VISITS:
-            raise GeError(f"the shapes in {graph} have not settled within the limit of {_MAX_VISITS} tries")
+        if graph in self._calls:
+            self._revisits += len(graph.nodes)
+            if self._revisits > _SPARE_REVISITS + _REVISITS_A_NODE * len(self.outputs):
+                raise GeError(f"the shapes in {graph} do not settle within the limit on inference")
         indexes = argument_indexes(graph, parent, len(arguments))
         self._depth += 1
         try:

@@ -56,7 +56,7 @@ def _outcome(attempt):
         attempt()
     except ge.GeError as error:
         # It is the limits that must refuse, not the cap: without one, the machine would have been swamped.
-        return f"{'FAULT' if 'out of memory' in str(error) else 'refused'}: {error!s:.600}"
+        return f"{'FAULT' if 'out of memory' in str(error) else 'refused'}: {str(error)[-600:]}"
     except Exception as error:
         return f"FAULT: {error!r:.300} {traceback.format_tb(error.__traceback__)[-2:]}"
     return "ok"
