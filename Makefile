@@ -2,10 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: bench demo generate help proto test lint types format clean
+.PHONY: bench demo fuzz generate help proto test test-oldest wheel-check lint types format clean
 
 help: ## List what a contributor can do
-	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 14
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -28,6 +28,27 @@ generate: $(VENV)/has-test ## Remake the operator reference and the stubs from t
 
 test: $(VENV)/has-test ## Run the tests
 	$(BIN)/python -m pytest --quiet --numprocesses auto
+
+FUZZ_EXAMPLES ?= 3000
+
+fuzz: $(VENV)/has-test ## Fuzz the parsers, the operators and whole graphs for longer; FUZZ_EXAMPLES says how long
+	GE_RUN_FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) $(BIN)/python -m pytest --quiet --numprocesses auto tests/fuzz
+
+OLDEST_PYTHON ?= python3.10
+OLDEST_VENV ?= build/oldest
+
+# Each lower bound becomes a pin.
+$(OLDEST_VENV)/has-test: pyproject.toml
+	$(OLDEST_PYTHON) -m venv --clear $(OLDEST_VENV)
+	sed -E 's/\[[a-z]+\]>=/>=/' $< | grep -oE '[a-z_-]+>=[0-9.]+' | sed 's/>=/==/' > $(OLDEST_VENV)/pins.txt
+	$(OLDEST_VENV)/bin/python -m pip install --quiet --constraint $(OLDEST_VENV)/pins.txt --editable '.[test]'
+	@touch $@
+
+test-oldest: $(OLDEST_VENV)/has-test ## Run the tests on the oldest Python and dependencies that we allow
+	$(OLDEST_VENV)/bin/python -m pytest --quiet --numprocesses auto
+
+wheel-check: $(VENV)/has-test ## Install from a wheel, an sdist and a git URL, and use each; WAYS=wheel picks one
+	$(BIN)/python -m tools.check_install $(WAYS)
 
 bench: $(VENV)/has-bench ## Time ge-run beside its peers; ONLY="scatter rows" picks groups
 	$(BIN)/python -m benchmarks $(ONLY)
