@@ -21,7 +21,8 @@ def test_inputs_are_fed_in_the_order_given_unless_their_indexes_say_otherwise():
     a, b = data("a", [1]).set_attr_index(0), data("b", [1]).set_attr_index(0)
     assert lists(ge.run(graph([b, a], [a, b]), feeds)) == [[2], [1]]
     a, b = data("a", [1]).set_attr_index(0), data("b", [1]).set_attr_index(1)
-    assert lists(ge.run(graph([b, a], [a, b]), feeds)) == [[1], [2]]
+    with pytest.warns(ge.GeWarning, match=r"takes its inputs as \['a', 'b'\]"):
+        assert lists(ge.run(graph([b, a], [a, b]), feeds)) == [[1], [2]]
 
 
 def test_outputs_are_chosen_by_index_or_by_name():
@@ -70,13 +71,6 @@ def test_a_deep_graph_stored_backwards_saves_loads_and_runs(tmp_path):
         built.add_op(operator)
     ge.save(built.set_outputs(chain[-1:]), tmp_path / "deep.air")
     assert lists(ge.run(ge.load(tmp_path / "deep.air"), [np.float32(0)])) == [5000]
-
-
-def test_listing_inputs_against_their_indexes_gets_a_warning():
-    a, b = data("a", [1]), data("b", [1])
-    built = graph([a, b], [apply("Sub", a, b)])
-    with pytest.warns(ge.GeWarning, match=r"takes its inputs as \['a', 'b'\]"):
-        built.set_inputs([b, a])
 
 
 @pytest.mark.parametrize(
