@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..error import GeError
+from ..error import GeError, UnsupportedError
 from ..graph import DataType, dtypes, encoding
 from ..graph.dtypes import Array
 from ..graph.shape import describe, fits
@@ -21,6 +21,8 @@ def reference_kernel(site: Site) -> Kernel:
     operator = site._operator
     function = operator.kernel
     assert function is not None
+    if not operator.is_builtin:
+        _check_takes_optionals(site, operator.parameters(function).inputs)
     conversions = _conversions(site)
     keywords = site._keywords(function)
     slots = site._slots[: operator.parameters(function).inputs]
@@ -79,6 +81,15 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.setflags(write=False)
     return view
+
+
+def _check_takes_optionals(site: Site, taken: int | None) -> None:
+    """A kernel may leave out the optional inputs at the end, but only for nodes that do so too."""
+    for port in () if taken is None else site._operator.inputs[taken:]:
+        if port.kind == "optional" and site._connected(port.name):
+            raise UnsupportedError(
+                f"input {port.name!r} is connected, but the kernel does not take it by position"
+            )
 
 
 def _conversions(site: Site) -> list[tuple[int, DataType]]:

@@ -14,8 +14,8 @@ class Parameters(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def parameters(function: Callable[..., Any], inputs: int, offered: tuple[str, ...]) -> Parameters:
-    """Match `function` with an operator that has `inputs` ports and the attributes and subgraphs `offered`.
+def parameters(function: Callable[..., Any], inputs: tuple[str, ...], offered: tuple[str, ...]) -> Parameters:
+    """Match `function` with an operator that has the ports `inputs` and the attributes and subgraphs `offered`.
 
     Inputs go by position. The rest go by name, and so does `site`; `**kwargs` takes all that is offered.
     """
@@ -25,16 +25,16 @@ def parameters(function: Callable[..., Any], inputs: int, offered: tuple[str, ..
         declared = inspect.signature(function).parameters.values()
     except ValueError:
         return Parameters(None, ())
-    positional, named = 0, []
+    positional, named, names = 0, [], (*offered, "site")
     for parameter in declared:
         if parameter.kind is parameter.VAR_POSITIONAL:
-            positional = inputs
+            positional = len(inputs)
         elif parameter.kind is parameter.VAR_KEYWORD:
             named += [name for name in offered if name not in named]
-        elif (
-            parameter.kind is not parameter.KEYWORD_ONLY and positional < inputs and parameter.name != "site"
-        ):
+        elif parameter.kind is parameter.KEYWORD_ONLY or positional == len(inputs):
+            named += [parameter.name] if parameter.name in names else []
+        elif parameter.name in names and parameter.name not in inputs:
+            named.append(parameter.name)  # the function leaves out the remaining inputs
+        else:
             positional += 1
-        elif parameter.name in (*offered, "site"):
-            named.append(parameter.name)
     return Parameters(positional, tuple(named))

@@ -64,7 +64,7 @@ class Operator:
         return {output: input for output, input in updated.items() if input is not None}
 
     def parameters(self, function: Function) -> Parameters:
-        return parameters(function, len(self.inputs), self._offered)
+        return parameters(function, self._input_names, self._offered)
 
     def resolve_attrs(self, node: Node) -> dict[str, Any]:
         """The value of every declared attribute on `node`, of its declared kind and with defaults filled."""
@@ -84,6 +84,10 @@ class Operator:
         read = {part for part in functions if isinstance(part, str)}
         read.update(name for part in functions if callable(part) for name in self.parameters(part).keywords)
         return [attr for attr in self.attrs if attr.name not in read and not attr.inert]
+
+    @cached_property
+    def _input_names(self) -> tuple[str, ...]:
+        return tuple(port.name for port in self.inputs)
 
     @cached_property
     def _offered(self) -> tuple[str, ...]:

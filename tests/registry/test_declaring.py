@@ -146,3 +146,13 @@ def test_a_rule_that_returns_a_bare_shape_is_told_the_way_out():
 def test_a_shared_rule_that_needs_no_arguments_need_not_be_called(rule):
     reg_op("Plus", Input("a"), Input("b"), Output("y"), infer=rule)(np.add)
     assert lists(run("Plus", const([1, 2]), const([10]))) == [[11, 12]]
+
+
+def test_a_kernel_may_leave_out_an_optional_input_only_where_the_node_does():
+    @reg_op("Scale", Input("x"), OptionalInput("bias"), Output("y"), Attr("k", int, 2), infer=infer.like("x"))
+    def scale(x, k=2):
+        return x * k
+
+    assert lists(run("Scale", const([1]), k=3)) == [[3]]
+    with pytest.raises(ge.UnsupportedError, match="input 'bias' is connected, but the kernel does not take"):
+        run("Scale", const([1]), const([10]))
