@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .dump_data_pb2 import DumpData, OpInput, OpOutput
 
 _MAX_HEADER_BYTES = 16 << 20
+_IMAGES = (Format.FORMAT_NC1HWC0, Format.FORMAT_NDC1HWC0)
 
 # In the order of the header's own numbering, which is not the API's.
 _TYPES = [
@@ -80,6 +81,7 @@ def read_container(path: Path, node: str, op_type: str | None) -> list[DumpedTen
             except GeError as error:
                 content = error
             tensors.append(DumpedTensor(place, content, path.name, exact_name=bool(header.op_name)))
+    _share_axis_order([tensor.content.desc for tensor in tensors if isinstance(tensor.content, StoredTensor)])
     return tensors
 
 
@@ -101,6 +103,15 @@ def write_container(
     with atomic_write(path) as file:
         file.write(len(encoded).to_bytes(8, "little") + encoded)
         file.writelines(payloads)
+
+
+def _share_axis_order(descs: Sequence[TensorDesc]) -> None:
+    """Only outputs record an origin format. An operator's images share one, which [1, 8, 8, 8] cannot tell."""
+    images = [desc for desc in descs if desc.format in _IMAGES and desc._origin_shape is not None]
+    told = {desc.format: desc.origin_format for desc in images if desc.origin_format is not Format.FORMAT_ND}
+    for desc in images:
+        if desc.origin_format is Format.FORMAT_ND and desc.format in told:
+            desc.set_origin_format(told[desc.format])
 
 
 def _read_header(path: Path) -> tuple["DumpData", int]:

@@ -235,3 +235,22 @@ def test_the_npu_device_is_judged_node_by_node_in_its_own_types(tmp_path):
     comparison = ge.compare(dump_all(tmp_path / "npu", net, [values(5, 20)], device="npu"), golden)
     (row,) = (row for row in comparison.tensors if row.name == "product:0")
     assert (row.passed, row.actual[2:]) == (True, ("float16", (5, 7), "FRACTAL_NZ"))
+
+
+def test_a_blocked_input_has_the_axis_order_of_its_operators_output(tmp_path):
+    x = data("x", [1, 4, 4, 4])
+    pool = apply("MaxPool", x, ksize=[1, 2, 2, 1], strides=[1, 1, 1, 1], padding="SAME", data_format="NHWC")
+    again = apply(
+        "MaxPool", pool, name="again", ksize=[1] * 4, strides=[1] * 4, padding="SAME", data_format="NHWC"
+    )
+    for device in ("npu", "numpy"):
+        (tmp_path / device).mkdir()
+        dump = {
+            "ge.exec.enableDump": "1",
+            "ge.exec.dumpPath": str(tmp_path / device),
+            "ge.exec.dumpMode": "all",
+        }
+        feed = np.arange(64, dtype=np.float32).reshape(1, 4, 4, 4)
+        ge.run(graph([x], [again]), [feed], {**dump, "ge.run.device": device})
+    verdicts = {each.name: each.passed for each in ge.compare(tmp_path / "npu", tmp_path / "numpy").tensors}
+    assert verdicts["again:input:0"] and all(verdicts.values())
