@@ -15,7 +15,7 @@ class Parameters(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def parameters(function: Callable[..., Any], inputs: tuple[str, ...], offered: tuple[str, ...]) -> Parameters:
-    """Match `function` with an operator that has the ports `inputs` and the attributes and subgraphs `offered`.
+    """Match `function` with an operator's `inputs`, and with the attributes and subgraphs that are `offered`.
 
     Inputs go by position. The rest go by name, and so does `site`; `**kwargs` takes all that is offered.
     """

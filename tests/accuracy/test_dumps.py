@@ -253,4 +253,5 @@ def test_a_blocked_input_has_the_axis_order_of_its_operators_output(tmp_path):
         feed = np.arange(64, dtype=np.float32).reshape(1, 4, 4, 4)
         ge.run(graph([x], [again]), [feed], {**dump, "ge.run.device": device})
     verdicts = {each.name: each.passed for each in ge.compare(tmp_path / "npu", tmp_path / "numpy").tensors}
-    assert verdicts["again:input:0"] and all(verdicts.values())
+    assert verdicts["again:input:0"]
+    assert all(verdicts.values())
