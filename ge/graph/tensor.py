@@ -4,11 +4,12 @@ import math
 import os
 from collections.abc import Iterable
 from numbers import Number
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..error import GeError, located
+from ..error import GeError
 from . import dtypes, encoding
 from .casting import cast, widen
 from .desc import TensorDesc, member
@@ -237,11 +238,12 @@ def _reshaped(array: Array, shape: Shape | None) -> Array:
 
 
 def _read(path: str | os.PathLike[str], dtype: DataType, shape: Shape | None) -> Array:
-    try:
-        stored = np.fromfile(path, np.uint8)
-        count = stored.size * 8 // max(dtypes.bits(dtype), 1)
-        return encoding.decode(stored, dtype, [count] if shape is None else shape)
-    except OSError as error:
-        raise GeError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
-    except GeError as error:
-        raise located(os.fspath(path), error) from None
+    from ..formats.tensor_file import open_tensor
+
+    stored = open_tensor(Path(path)).as_type(dtype)
+    if stored.held_as is None:
+        return stored.described(TensorDesc([-1] if shape is None else shape, data_type=dtype)).array()
+    if stored.dtype is not dtype:
+        found = f"{stored.name} is an .npy file of {stored.held_as}"
+        raise GeError(f"{found}, but the Tensor is {dtypes.name(dtype)}: give its data_type")
+    return _reshaped(stored.array(), shape)

@@ -46,7 +46,7 @@ def test_data_that_would_change_is_refused(data, options, message):
 def test_a_file_must_have_the_size_of_the_shape(tmp_path):
     (path := tmp_path / "x.bin").write_bytes(bytes([1, 0, 0, 0, 2, 0, 0, 0]))
     assert Tensor(None, path, DataType.DT_INT32, shape=[2]).data == [1, 2]
-    with pytest.raises(GeError, match=r"x\.bin: the data has 8 bytes, but int32 \[3\] needs 12"):
+    with pytest.raises(GeError, match=r"x\.bin has 8 bytes, but int32 \[3\] needs 12"):
         Tensor(None, path, DataType.DT_INT32, shape=[3])
 
 
@@ -91,3 +91,18 @@ def test_a_tensor_made_of_another_keeps_its_type():
 def test_what_is_no_number_is_not_made_into_one(values):
     with pytest.raises(TypeError, match="are numbers"):
         Tensor(values)
+
+
+def test_an_npy_file_is_recognised_by_its_content(tmp_path):
+    with (path := tmp_path / "x.bin").open("wb") as file:
+        np.save(file, np.float32([1, 2, 3]))
+    assert Tensor(file_path=path).data == [1, 2, 3]
+    assert Tensor(file_path=path, shape=[3, 1]).data == [[1], [2], [3]]
+    with pytest.raises(GeError, match="npy file of float32, but the Tensor is int32"):
+        Tensor(file_path=path, data_type=DataType.DT_INT32)
+
+
+def test_a_file_of_another_type_is_told_by_its_size(tmp_path):
+    np.float64([1, 2]).tofile(path := tmp_path / "x.bin")
+    with pytest.raises(GeError, match=r"16 bytes.*needs 8.*fits float64"):
+        Tensor(file_path=path, shape=[2])
