@@ -107,7 +107,7 @@ def _check_shapes(table: tuple[int, ...], indices: tuple[int, ...]) -> None:
 
 @reg_op(
     "GetRows",
-    Input("table", TensorType(TensorType.FLOAT, DataType.DT_INT32, DataType.DT_UINT8)),
+    Input("table", TensorType(TensorType.FLOAT, TensorType.SIGNED, DataType.DT_UINT8)),
     Input("indices", TensorType.INDEX),
     Output("y", TensorType(DataType.DT_FLOAT, DataType.DT_INT32)),
     Attr("table_type", str, ""),

@@ -29,6 +29,7 @@ COUNTS = f32([[*range(16), *range(15, -1, -1)]])
 
 CASES = [
     case(TABLE, i32([0, 1, 0]), i32([[1, 2], [3, 4], [1, 2]])),
+    *(case(TABLE.astype(dtype), i32([2]), f32([[5, 6]])) for dtype in (np.int8, np.int16, np.int64)),
     *(case(TABLE.astype(dtype), i64([2, 0]), f32([[5, 6], [1, 2]])) for dtype in (f16, bf16, f32, float)),
     case(BATCHED, i32([[1], [0]]), f32([[[2]], [[3]]]), "batched"),
     case(np.stack([BATCHED, -BATCHED]), i32([[[1], [0]]] * 2), f32([[[[2]], [[3]]], [[[-2]], [[-3]]]]), "4d"),
