@@ -78,7 +78,9 @@ class StoredTensor:
         dtype, shape = desc.data_type, list(desc.shape)
         wanted = f"{what} ({describe(dtype, shape)})" if what else describe(dtype, shape)
         if dtype is DataType.DT_UNDEFINED:
-            raise GeError(f"{self.name} is bare data and its type is unknown: give --dtype or --graph")
+            raise GeError(
+                f"{self.name} is bare data and its type is unknown: give --dtype, or --graph to compare"
+            )
         if tuple(shape) == UNKNOWN_RANK or shape.count(-1) > 1:
             raise GeError(f"{self.name} is bare data, which leaves the shape of {wanted} open: give --shape")
         if -1 in shape:

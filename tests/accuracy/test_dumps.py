@@ -63,7 +63,7 @@ def test_folders_without_manifests_need_a_graph_or_a_type(tmp_path):
     folders = [dump_all(tmp_path / side, chain(names=("a/b", "c.d")), [X]) for side in "ab"]
     for folder in folders:
         (folder / "net.manifest.json").unlink()
-    assert "give --dtype or --graph" in ge.compare(*folders).errors[0]
+    assert "give --dtype, or --graph" in ge.compare(*folders).errors[0]
     assert ge.compare(*folders, dtype="fp32").passed
     by_graph = ge.compare(*folders, graph=chain(shape=(-1, 3), names=("a/b", "c.d")))
     assert list(verdicts(by_graph)) == ["input_0", "x:0", "two:0", "a/b:0", "c.d:0", "output_0"]
