@@ -29,6 +29,12 @@ def in_feed_order(inputs: Any, nodes: Sequence[Node]) -> Sequence[Any]:
     return inputs
 
 
+def may_be_size(node: Node) -> bool:
+    """torchair declares the size of a dynamic dim as an int64 scalar, but feeds it as a vector of one."""
+    desc = node.get_output_desc(0)
+    return desc.data_type is DataType.DT_INT64 and tuple(desc.shape) == ()
+
+
 def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
     """The inputs as plain read-only arrays, and their signature."""
     arrays: list[Array] = []
@@ -63,6 +69,8 @@ def declare_inputs(graph: Graph, signature: Signature) -> None:
         raise GeError(f"{graph} takes {len(nodes)} inputs ({names}), but was given {len(signature)}")
     for index, (node, (dtype, shape, format)) in enumerate(zip(nodes, signature, strict=True)):
         desc = node.get_output_desc(0)
+        if shape == (1,) and may_be_size(node):
+            shape = ()
         declared = dtype if desc.data_type is DataType.DT_UNDEFINED else desc.data_type
         found = f"input {index} ({node.name!r}) is {describe(dtype, shape)}"
         mismatch = f"{found}, but the graph declares {describe(declared, desc.shape)}"

@@ -14,6 +14,7 @@ from ..formats.tensor_file import is_npz, open_tensor
 from ..graph import DataType, Graph, Node, dtypes
 from ..graph.dtypes import Array
 from ..graph.shape import describe, fits
+from .feeding import may_be_size
 
 
 class Inputs(NamedTuple):
@@ -135,6 +136,8 @@ def _read(stored: StoredTensor, node: Node) -> Array:
     is_typed = desc.data_type is not DataType.DT_UNDEFINED
     if is_typed and not stored.is_bare and dtypes.to_numpy(stored.dtype) != dtypes.to_numpy(desc.data_type):
         raise GeError(f"{mismatch}. Nothing is cast silently: was it saved without astype?")
+    if tuple(stored.desc.shape) == (1,) and may_be_size(node):
+        return stored.array().reshape(())
     if not fits(stored.desc.shape, desc.shape):
         raise GeError(f"{mismatch}. To run at another shape, give --shape")
     return stored.array()

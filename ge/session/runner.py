@@ -76,6 +76,8 @@ class Runner:
             inputs = feeding.in_feed_order(inputs, self._inputs)
         arrays, signature = feeding.take(inputs)
         plan = self.plan(signature)
+        for index in self._sizes:
+            arrays[index] = arrays[index].reshape(())
         if self.settings.float64:
             for index, _, site in plan.inputs:
                 arrays[index] = read_only(cast(arrays[index], site.output.dtype))
@@ -139,6 +141,10 @@ class Runner:
     @cached_property
     def _inputs(self) -> list[Node]:
         return self.graph.inputs
+
+    @cached_property
+    def _sizes(self) -> list[int]:
+        return [index for index, node in enumerate(self._inputs) if feeding.may_be_size(node)]
 
     @cached_property
     def _has_variables(self) -> bool:

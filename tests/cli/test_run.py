@@ -91,6 +91,14 @@ def test_random_inputs_repeat_and_keep_indices_valid(ge_run):
     assert set(a) == {0, 1, 2}
 
 
+def test_a_size_may_be_saved_as_a_vector_of_one(ge_run):
+    size = data("size", [], "int64")
+    ge.save(graph([size], [apply("Neg", size)], "g"), "g.air")
+    np.savez("io.npz", input_0=np.int64([3]))
+    (output,) = ge_run("g.air", "-i", "io.npz", "--json")["outputs"]
+    assert (output["shape"], output["first_values"]) == ([], [-3])
+
+
 def test_random_bags_and_classes_are_valid(ge_run):
     ids, offsets, classes = (data(name, [40], "int32") for name in ("ids", "offsets", "classes"))
     bags = apply("EmbeddingBag", const(np.ones((3, 2), np.float32)), ids, offsets, mode="sum")

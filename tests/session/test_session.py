@@ -82,6 +82,16 @@ def test_nothing_is_cast_or_reshaped_silently(session):
     assert lists(session.run_graph(0, [np.float32([1])])) == [[2]]
 
 
+@pytest.mark.parametrize("device", ["numpy", "npu"])
+def test_a_size_may_come_as_a_vector_of_one_as_torchair_feeds_it(device):
+    size = data("size", [], "int64")
+    sizes = graph([size], [apply("Pack", [size, size], N=2)])
+    for given in (np.int64(3), np.int64([3])):
+        assert lists(ge.run(sizes, [given], {"ge.run.device": device})) == [[3, 3]]
+    with pytest.raises(GeError, match=r"is int64 \[2\], but"):
+        ge.run(sizes, [np.int64([3, 3])])
+
+
 def test_results_share_memory_with_nothing():
     x, fixed = data("x", [1]), const([5], "float32")
     total = apply("AssignAdd", x, fixed)
