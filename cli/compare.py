@@ -12,6 +12,10 @@ from ge.accuracy.standards import STANDARDS
 from .tensor_options import bare_file_options, step_options
 from .terminal import complain, json_option, progress, say, say_json
 
+html_option = click.option(
+    "--html", "page", metavar="FILE", help="Write a report as one self-contained page."
+)
+
 
 def tolerance_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the flags that say how close is close enough, under the names that `compare` takes."""
@@ -37,20 +41,28 @@ def tolerance_options(command: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option("--kl", is_flag=True, help="Also compute the KL divergence, which reads the files twice more.")
 @click.option("--csv", "table", metavar="FILE", help="Write a table with msaccucmp's columns.")
+@html_option
 @json_option
-def command(actual: str, golden: str, table: str | None, as_json: bool, **options: Any) -> None:
+def command(
+    actual: str, golden: str, table: str | None, page: str | None, as_json: bool, **options: Any
+) -> None:
     """Compare two tensor files, or two dump folders.
 
     Each may be .bin, .npy, .npz, a CANN container, or a folder of them. A bare .bin takes its type and shape
     from the other side, if that has them.
     """
     require_apart(table, actual, golden, options["graph"])
+    require_apart(page, actual, golden, options["graph"])
     with progress("comparing") as update:
-        comparison = compare(actual, golden, progress=update, **options)
+        comparison = compare(actual, golden, maps=page is not None, progress=update, **options)
     if table is not None:
         from ge.accuracy.exports import write_csv
 
         write_csv(comparison, table)
+    if page is not None:
+        from ge.accuracy.html_report import write_html
+
+        write_html(comparison, page)
     if as_json:
         say_json(comparison.to_dict())
     else:

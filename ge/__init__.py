@@ -21,6 +21,7 @@ from .graph import (
 if TYPE_CHECKING:
     from . import op
     from .accuracy import compare
+    from .accuracy.locating import locate
     from .devices import Device, register_device
     from .ge_global import GeApi
     from .registry import (
@@ -76,6 +77,7 @@ __all__ = [
     "kernel",
     "load",
     "load_op_protos",
+    "locate",
     "op",
     "reg_op",
     "register_device",
@@ -90,6 +92,7 @@ _HOMES = {
     "infer kernel reg_op",
     "registry.headers": "load_op_protos",
     "accuracy": "compare",
+    "accuracy.locating": "locate",
     "devices": "Device register_device",
     "session.dumping": "dump_io",
     "session": "Session run",

@@ -28,7 +28,7 @@ def to_json(comparison: Comparison) -> dict[str, Any]:
         "actual": comparison.actual,
         "golden": comparison.golden,
         "problem": comparison.problem,
-        "tensors": [plain(_tensor(each)) for each in comparison.tensors],
+        "tensors": [plain(tensor_to_json(each)) for each in comparison.tensors],
         "unpaired": {"actual": list(comparison.only_actual), "golden": list(comparison.only_golden)},
         "errors": comparison.errors,
         "notes": list(comparison.notes),
@@ -47,7 +47,7 @@ def write_csv(comparison: Comparison, path: str | os.PathLike[str]) -> None:
         file.write(text.getvalue().encode())
 
 
-def _tensor(result: TensorResult) -> dict[str, Any]:
+def tensor_to_json(result: TensorResult) -> dict[str, Any]:
     verdict = result.verdict
     tolerance = verdict.tolerance
     return {

@@ -20,7 +20,7 @@ def render(comparison: Comparison) -> str:
     failures = [each for each in comparison.tensors if not each.passed]
     for position, failure in enumerate(failures):
         if position < _FAILURES_DETAILED or failure.error or failure.actual is None:
-            lines += ["", *_details(failure)]
+            lines += ["", *details(failure)]
     if len(failures) > _FAILURES_DETAILED:
         lines += ["", f"only the first {_FAILURES_DETAILED} failures are explained here: --json has all"]
     remarks = [f"note: {each.name}: {note}" for each in comparison.tensors for note in each.verdict.notes]
@@ -78,7 +78,7 @@ def _row(result: TensorResult) -> list[str]:
     ]
 
 
-def _details(result: TensorResult) -> Iterator[str]:
+def details(result: TensorResult) -> Iterator[str]:
     verdict = result.verdict
     is_boundary = result.golden.place.role in ("input", "output")
     node = f" (node {result.node!r})" if is_boundary and result.node else ""
@@ -89,14 +89,14 @@ def _details(result: TensorResult) -> Iterator[str]:
         yield f"  actual: {result.actual.source}"
     if verdict.worst and verdict.worst[0].golden_offset is not None:
         yield f"  golden: {result.golden.source}"
-    rows = [_element(element, result.actual, result.golden) for element in verdict.worst]
+    rows = [element_cells(element, result.actual, result.golden) for element in verdict.worst]
     yield from (f"  {line}" for line in _table([("index", "actual", "golden", "byte offset"), *rows]))
     yield from (f"  hint: {hint}" for hint in verdict.hints)
     if verdict.passes_at is not None:
         yield f"  it would pass with --rtol {verdict.passes_at[0]:g} --atol {verdict.passes_at[1]:g}"
 
 
-def _element(element: Element, actual: Side, golden: Side) -> list[str]:
+def element_cells(element: Element, actual: Side, golden: Side) -> list[str]:
     offsets = [offset for offset in (element.actual_offset, element.golden_offset) if offset is not None]
     where = " / ".join(map(str, dict.fromkeys(offsets)))
     return [

@@ -140,6 +140,7 @@ def _loose_files(folder: Path, files: list[str], dump: Dump) -> list[DumpedTenso
                 found += [((1, named.time), tensor) for tensor in _container(path, named)]
             except GeError as error:
                 dump.unreadable.append(str(error))
+                dump.damaged.append(DumpedTensor(named.place, error, file, exact_name=False))
             continue
         named = parse_stem(stem)
         place = named.place

@@ -63,3 +63,4 @@ class Dump:
     options: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # what was chosen on the user's behalf
     unreadable: list[str] = field(default_factory=list)  # errors of files whose tensors are not even known
+    damaged: list[DumpedTensor] = field(default_factory=list)  # those files, as far as their names tell

@@ -1,0 +1,139 @@
+"""How far rounding alone can move a result, measured by replaying with a random error at each rounding.
+
+A tolerance that is relative to the result is too tight where terms cancel, or where a step or a steep
+function follows a rounded value. The scatter of the noisy replays shows which elements those are.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...devices.npu.duplicates import SCATTERS
+from ...devices.npu.families import CUBE, MOVEMENT
+from ...graph import dtypes
+from ...graph.dtypes import Array
+from ...registry import Site, Spec
+from ...registry.site import Kernel
+from ..distances import in_float64
+from ..standards import Tolerance
+from .arithmetic import FP64
+from .replay import array_of
+from .ties import write_positions
+
+_DEVIATIONS = 3  # of the noise, which is itself over twice as strong as rounding
+_GREATEST_GAIN = 4  # keeps the allowance of a well-conditioned float16 sum under 1%
+_FEWEST_TO_FIT = 8
+
+# These select, or round once. They leave a device no freedom, whatever their operands.
+_ONE_STEP = MOVEMENT | set(
+    "Add Sub Mul Div RealDiv Adds Muls BiasAdd Neg Abs Sign Floor Ceil Round Trunc Cast Relu Relu6 Maximum "  # noqa: SIM905
+    "Minimum ClipByValue ClipByValueV2 ReduceMax ReduceMaxD ReduceMin ReduceMinD MaxPool MaxPoolV3 MaxPool3D "
+    "MaxPoolWithArgmaxV1 ArgMaxWithValue ArgMinWithValue Sort TopK TopKV2 Const Constant".split()
+)
+_SUMS = ("ReduceSum", "ReduceMean", "ReduceProd", "AvgPool", "GlobalAveragePool", "AdaptiveAvgPool", "LpNorm")
+
+
+class Noise:
+    """Relative errors of about `unit`. If `accumulates`, long sums may be kept at that precision too."""
+
+    def __init__(self, unit: float, accumulates: bool) -> None:
+        self._unit, self._accumulates = unit, accumulates
+        self._random = np.random.default_rng(0)
+
+    def on(self, value: Spec, unit: float) -> Spec:
+        if not dtypes.is_float(value.dtype):
+            return value
+        return replace(value, dtype=FP64, value=self._shaken(in_float64(array_of(value)), unit))
+
+    def after_rounding(self, exact: Spec, rounded: Spec) -> Spec:
+        """What needed no rounding is the same on every device."""
+        if not dtypes.is_float(rounded.dtype):
+            return rounded
+        before, after = in_float64(array_of(exact)), in_float64(array_of(rounded))
+        blurred = np.where(before == after, after, self._shaken(after, self._unit))
+        return replace(rounded, dtype=FP64, value=blurred)
+
+    def around(self, site: Site, kernel: Kernel, operands: Sequence[Any]) -> Sequence[Any]:
+        """Run a kernel as if it rounded its inner steps, which is like getting slightly other operands."""
+        is_overwrite = site.node.type in SCATTERS and site.attrs.get("reduction") == "none"
+        if site.node.type in _ONE_STEP or is_overwrite or not dtypes.is_inexact(site.output.dtype):
+            return kernel(*operands)
+        gain = max(math.sqrt(_terms(site, operands)) / 4, 1) if self._accumulates else 1
+        capped = min(gain, _GREATEST_GAIN)
+        unit = self._unit * (capped if site.node.type in CUBE else gain)
+        # A lone number is a parameter, such as an exponent.
+        shaken = [x if x is None or x.size == 1 else self._shaken(x, unit) for x in operands]
+        return [self._shaken(y, self._unit * capped) for y in kernel(*shaken)]
+
+    def _shaken(self, array: Array, unit: float) -> Array:
+        if array.dtype not in (np.float64, np.complex128):
+            return array
+        return np.asarray(array * (1 + unit * self._random.standard_normal(array.shape)))
+
+
+class Scatter:
+    """How the noisy replays of one output scatter, and whether the device's result could be among them."""
+
+    def __init__(self, actual: Array, golden: Array, tolerance: Tolerance) -> None:
+        self._is_exact = tolerance.precision is None
+        self._actual, self._golden = (x if self._is_exact else in_float64(x) for x in (actual, golden))
+        self._tolerance = tolerance
+        self._met = np.zeros(actual.shape, bool)
+        self._squares = np.zeros(actual.shape)
+        self._fits: list[tuple[float, float]] = []
+
+    def add(self, sample: Array) -> None:
+        if sample.shape != self._met.shape:
+            return
+        if self._is_exact:
+            self._met |= sample == self._actual
+            return
+        sample, tolerance = in_float64(sample), self._tolerance
+        self._met |= np.isclose(self._actual, sample, tolerance.rtol, tolerance.atol, equal_nan=True)
+        self._squares += np.abs(_finite(sample - self._golden)) ** 2
+        self._fits.append(self._fit(sample))
+
+    def excused(self) -> Array:
+        """The elements whose error rounding explains."""
+        if not self._fits:
+            return self._met
+        if self._is_scaled():
+            return np.zeros_like(self._met)
+        spread = np.sqrt(self._squares / len(self._fits))
+        return np.asarray(self._met | (np.abs(self._actual - self._golden) <= _DEVIATIONS * spread))
+
+    def _is_scaled(self) -> bool:
+        """Rounding errs both ways. An error that all elements share is a fault, however wide the scatter."""
+        shared, rest = self._fit(self._actual)
+        usual_shared, usual_rest = np.sqrt(np.mean(np.square(self._fits), axis=0))
+        if np.count_nonzero(self._golden) >= _FEWEST_TO_FIT and rest < usual_rest:
+            usual_shared *= rest / usual_rest  # this device is quieter than the noise
+        # A rounded constant within a kernel does bias all elements, a little.
+        return bool(shared > max(2 * self._tolerance.rtol, (_DEVIATIONS + 1) * usual_shared))
+
+    def _fit(self, array: Array) -> tuple[float, float]:
+        """Split the error into a multiple of the golden values, and the rest."""
+        weight = _finite(1 / (self._tolerance.atol + self._tolerance.rtol * np.abs(self._golden)))
+        golden, error = _finite(self._golden * weight), _finite((array - self._golden) * weight)
+        factor = np.vdot(golden, error) / (np.vdot(golden, golden) or 1)
+        return float(abs(factor)), float(np.linalg.norm(np.ravel(error - factor * golden)))
+
+
+def _terms(site: Site, operands: Sequence[Any]) -> float:
+    """About how many numbers are added up for one element of the result."""
+    type, count = site.node.type, max(site.output.size, 1)
+    sizes = [x.size for x in operands if x is not None]
+    if type in SCATTERS:
+        return float(np.bincount(write_positions(site, operands)[0].ravel()).max(initial=1))
+    if type in CUBE:
+        return math.sqrt(math.prod(sorted(sizes)[-2:]) / count)
+    if type == "Cumsum":
+        return float(operands[0].shape[int(operands[1].item())]) if operands[0].ndim else 1
+    return sum(sizes) / count if type.startswith((*_SUMS, "AddN", "AccumulateN")) else 1
+
+
+def _finite(array: Array) -> Array:
+    return np.where(np.isfinite(array), array, 0)

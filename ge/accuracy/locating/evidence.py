@@ -1,0 +1,141 @@
+"""What a dump shows of the user's graph: which of its tensors belongs to which port."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ...formats.dump_names import flattened
+from ...formats.dumped import Dump, DumpedTensor
+from ...graph import DataType, Graph, Node, Port, dtypes
+from ...graph.node import INPUT_TYPES
+from ...session.dumping import original_of
+
+
+@dataclass
+class Evidence:
+    """The tensors of one execution of one graph. The graph's outputs are what its NetOutput read."""
+
+    written: dict[Port, DumpedTensor] = field(default_factory=dict)
+    read: dict[tuple[Node, int], DumpedTensor] = field(default_factory=dict)
+    fed: dict[Node, DumpedTensor] = field(default_factory=dict)
+
+    def of(self, port: Port) -> Iterator[DumpedTensor]:
+        """Every copy of a port's value: the node's own, then its readers', the widest type first."""
+        if port in self.written:
+            yield self.written[port]
+        readers = port.node.get_out_data_nodes_and_port_indexes(port.slot) if self.read else []
+        yield from sorted((self.read[each] for each in readers if each in self.read), key=_narrowness)
+
+
+class SortedDump:
+    """`runs` has the evidence of each execution of each graph, and `strangers` the tensors of no node."""
+
+    def __init__(self, graph: Graph, dump: Dump) -> None:
+        self.strangers: list[DumpedTensor] = []
+        self._root = graph
+        self._runs: dict[Graph, dict[int, Evidence]] = defaultdict(lambda: defaultdict(Evidence))
+        self._home = {node: each for each in graph.walk() for node in each.nodes}
+        self._named: dict[tuple[str, bool], list[Node]] = defaultdict(list)
+        for node in self._home:
+            self._named[node.name, True].append(node)
+            self._named[flattened(node.name), False].append(node)
+        self._fused: set[str | None] = set()
+        self._sort_boundary(dump.tensors)
+        self._sort_outputs([*dump.tensors, *dump.damaged])
+        self._sort_inputs(dump.tensors)
+
+    def runs(self, graph: Graph) -> list[Evidence]:
+        if graph is self._root:
+            return [self._runs[graph][0]]
+        runs = [evidence for _, evidence in sorted(self._runs[graph].items())]
+        if any(node.type == "Switch" for node in graph.nodes):
+            # The tensors of a node that sat out some calls cannot be matched with the calls.
+            counts = Counter(port for evidence in runs for port in evidence.written)
+            for evidence in runs:
+                evidence.written = {at: x for at, x in evidence.written.items() if counts[at] == len(runs)}
+                evidence.read = {}
+        return runs
+
+    def _sort_boundary(self, tensors: Sequence[DumpedTensor]) -> None:
+        evidence, inputs, sink = self._runs[self._root][0], self._root.inputs, self._root.net_output
+        outputs = [(sink, slot) for slot, source in enumerate(sink.inputs) if source] if sink else []
+        for tensor in tensors:
+            role, index = tensor.place.role, tensor.place.index
+            if role == "input" and index < len(inputs):
+                evidence.fed[inputs[index]] = tensor
+            elif role == "output" and index < len(outputs):
+                evidence.read[outputs[index]] = tensor
+            elif role in ("input", "output"):
+                self.strangers.append(tensor)
+
+    def _sort_outputs(self, tensors: Sequence[DumpedTensor]) -> None:
+        for tensor in (each for each in tensors if each.place.role == "node_output"):
+            if (port := self._port(tensor)) is None:
+                self.strangers.append(tensor)
+                continue
+            if _is_mask(port, tensor):
+                continue
+            # A conversion after a node may claim the same origin, so the first in run order counts.
+            self._evidence(port.node, tensor).written.setdefault(port, tensor)
+
+    def _port(self, tensor: DumpedTensor) -> Port | None:
+        place, node = tensor.place, self._node(tensor)
+        own = Port(node, place.index) if node and place.index < len(node.output_names) else None
+        if place.original is None or (own and place.original == original_of(own)):
+            return own
+        name, slot = place.original
+        origin = self._find(name, True, tensor)
+        if origin is None or origin is not node:
+            self._fused.add(place.node)
+        return Port(origin, slot) if origin and slot < len(origin.output_names) else None
+
+    def _sort_inputs(self, tensors: Sequence[DumpedTensor]) -> None:
+        executions: dict[tuple[Node, int], list[DumpedTensor]] = defaultdict(list)
+        for tensor in (each for each in tensors if each.place.role == "node_input"):
+            if node := self._node(tensor):
+                executions[node, tensor.place.iteration].append(tensor)
+        for (node, _), inputs in executions.items():
+            # A device may change a type's version, and leaves out the inputs that are not connected.
+            sources = [(slot, source) for slot, source in enumerate(node.inputs) if source]
+            place = inputs[0].place
+            if len(inputs) != len(sources) or not (place.op_type or node.type).startswith(node.type):
+                continue
+            evidence = self._evidence(node, inputs[0])
+            for (slot, source), tensor in zip(sources, inputs, strict=True):
+                if place.node not in self._fused:
+                    evidence.read[node, slot] = tensor
+                elif source.node.type in INPUT_TYPES and source.node not in evidence.fed:
+                    # Fusion may have rewritten the weights, but not what the user fed.
+                    evidence.written.setdefault(source, tensor)
+
+    def _evidence(self, node: Node, tensor: DumpedTensor) -> Evidence:
+        return self._runs[self._home[node]][tensor.place.iteration]
+
+    def _node(self, tensor: DumpedTensor) -> Node | None:
+        name = tensor.place.node or ""
+        if (name, True) in self._named or tensor.exact_name:
+            return self._find(name, True, tensor)
+        return self._find(flattened(name), False, tensor)
+
+    def _find(self, name: str, is_exact: bool, tensor: DumpedTensor) -> Node | None:
+        """The one node that a name can mean. Only a manifest tells which graph a node is in."""
+        nodes, place = self._named.get((name, is_exact), []), tensor.place
+        if len(nodes) > 1 and tensor.graph and tensor.exact_name:
+            scope = {
+                node: None if self._home[node] is self._root else self._home[node].name for node in nodes
+            }
+            nodes = [node for node in nodes if scope[node] == place.subgraph]
+        elif len(nodes) > 1 and is_exact and not place.iteration and nodes[0].type in INPUT_TYPES:
+            # The graph's own inputs come before any subgraph runs.
+            nodes = [node for node in nodes if self._home[node] is self._root]
+        return nodes[0] if len(nodes) == 1 else None
+
+
+def _is_mask(port: Port, tensor: DumpedTensor) -> bool:
+    """A chip gives a pool's argmax as a bit mask, which only its own gradient kernel can read."""
+    is_argmax = (port.node.type, port.slot) == ("MaxPoolWithArgmaxV1", 1)
+    return is_argmax and getattr(tensor.content, "dtype", None) is DataType.DT_UINT16
+
+
+def _narrowness(tensor: DumpedTensor) -> int:
+    return 0 if isinstance(tensor.content, Exception) else -dtypes.bits(tensor.content.dtype)

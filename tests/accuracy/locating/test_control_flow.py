@@ -1,0 +1,76 @@
+"""Graphs with subgraphs, branches and state."""
+
+import numpy as np
+import pytest
+
+import ge
+from ge import op
+from tests.build import apply, const, data, desc, graph
+
+from .planting import corrupting, dump, edit, scale
+
+X = np.float32([1, -2, 3, 4])
+KINDS = ["manifest", "output", "all"]
+
+
+def loop():
+    """Three times over, x becomes 1.5 * x + 1."""
+    i, x = data("cond_i", [], "int32"), data("cond_x", [4])
+    cond = graph([i, x], [apply("Less", i, const(3, "int32"))], "cond")
+    i, x = data("body_i", [], "int32"), data("body_x", [4])
+    grown = apply("Adds", apply("Muls", x, name="grow", value=1.5), name="shift", value=1.0)
+    body = graph([i, x], [apply("Add", i, const(1, "int32")), grown], "body")
+    x = data("x", [4])
+    repeat = apply("While", [const(0, "int32"), x], name="repeat", outputs=2)
+    repeat.node.subgraphs = [cond, body]
+    return graph([x], [apply("Neg", (repeat, 1), name="after")])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_fault_in_a_loop_is_laid_at_the_inner_node(tmp_path, kind):
+    net = loop()
+    clean = ge.locate(net, dump(net, [X], tmp_path / "edited", kind))
+    assert (clean.passed, clean.unchecked) == (True, [])
+    edit(tmp_path / "edited", "grow", iteration=1)
+    (fault,) = ge.locate(net, tmp_path / "edited").faults
+    assert (fault.nodes, fault.tensors[0].name) == (["grow"], "body/grow:0#1")
+    with corrupting({"grow": scale, "after": scale}):
+        assert ge.locate(net, dump(net, [X], tmp_path / "inherited", kind)).faulty == ["grow", "after"]
+
+
+def test_a_loop_whose_inside_was_not_dumped_is_replayed_whole(tmp_path):
+    net, options = loop(), {"ge.exec.dumpLayer": "repeat after"}
+    assert ge.locate(net, dump(net, [X], tmp_path / "clean", "output", options)).passed
+    with corrupting({"grow": scale}):
+        location = ge.locate(net, dump(net, [X], tmp_path / "wrong", "output", options))
+    assert location.faulty == ["repeat"]
+    (file,) = location.extract(tmp_path / "fault")
+    assert ge.run(ge.load(file), [X.astype(np.float16)])[1].data == [8.125, -2, 14.875, 18.25]
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "io"])
+@pytest.mark.parametrize(("taken", "node"), [(False, "neg"), (True, "square")])
+def test_only_the_branch_that_was_taken_is_judged(tmp_path, kind, taken, node):
+    x, flag = data("x", [4]), data("flag", [], "bool")
+    switch = apply("Switch", x, flag, name="switch")
+    branches = [apply("Neg", (switch, 0), name="neg"), apply("Square", (switch, 1), name="square")]
+    net, inputs = graph([x, flag], [(apply("Merge", branches, name="merge"), 0)]), [X, np.array(taken)]
+    assert ge.locate(net, dump(net, inputs, tmp_path / "clean", kind)).passed
+    with corrupting({node: scale}):
+        faulty = ge.locate(net, dump(net, inputs, tmp_path / "wrong", kind)).faulty
+    assert faulty == (["switch", node, "merge"] if kind == "io" else [node])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("initial", [None, X * 10])
+def test_a_variable_is_read_as_it_was_last_written(tmp_path, kind, initial):
+    x, total = data("x", [4]), op.Variable("total").update_output_desc_y(desc([4]))
+    if initial is not None:
+        total.set_attr_value(initial)
+    update = apply("Assign" if initial is None else "AssignAdd", total, x, name="update")
+    reader = apply("Neg", total, name="reader").add_control_input(update)
+    net = graph([x], [reader])
+    clean = ge.locate(net, dump(net, [X], tmp_path, kind))
+    assert (clean.passed, clean.checked) == (True, 2), clean
+    edit(tmp_path, "update")
+    assert ge.locate(net, tmp_path).faulty == ["update"]
