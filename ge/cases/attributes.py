@@ -69,12 +69,17 @@ def _implied(case: Case) -> dict[str, Any]:
 
 
 def _as_declared(attr: Attr, value: Any) -> Any:
-    if isinstance(value, str) and value not in (attr.choices or ()):
-        value = next((each for each in attr.choices or () if str(each).lower() == value.lower()), value)
     try:
-        return attr._coerce(_loosened(attr.type, value))
+        value = attr._coerce(_loosened(attr.type, value))
     except (TypeError, ValueError, GeError):
         raise GeError(f"attribute {attr.name!r} is a {attr.type.value}, not {value!r:.80}") from None
+    if attr.choices is None or value in attr.choices:
+        return value
+    for choice in attr.choices:
+        if str(choice).lower() == str(value).lower():
+            return choice
+    choices = ", ".join(map(repr, attr.choices))
+    raise GeError(f"attribute {attr.name!r} is {value!r:.80}, but must be one of {choices}")
 
 
 def _loosened(kind: AttrKind, value: Any) -> Any:

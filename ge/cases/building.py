@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..compiler.inference import Inference
-from ..error import GeError
+from ..error import GeError, UnsupportedError
 from ..graph import DataType, Format, Graph, Node, Port, Tensor, TensorDesc, dtypes
 from ..graph.layouts import is_blocked
 from ..graph.shape import describe, fits
@@ -155,5 +155,7 @@ def largest_tensor(case: Case) -> tuple[str, int]:
 def check_held(case: Case) -> None:
     """Raise `UnsupportedError` for a type that no array can hold."""
     for each in (*case.inputs, *case.outputs):
+        if each.dtype is DataType.DT_UINT1:
+            raise UnsupportedError("uint1 masks, which tables pack eight to an element, are not implemented")
         if each.dtype is not None:
             dtypes.to_numpy(each.dtype)

@@ -2,6 +2,7 @@
 
 import ast
 import math
+import sys
 import warnings
 from typing import Any
 
@@ -25,6 +26,8 @@ def parse_cell(text: str) -> Any:
 
 def _value(node: ast.expr | None) -> Any:
     match node:
+        case ast.Constant(value=int() as value) if value > sys.float_info.max:
+            raise OverflowError
         case ast.Constant(value=bool() | int() | float() | complex() | str() | None as value):
             return value
         case ast.Tuple(elts=elements) | ast.List(elts=elements):

@@ -27,9 +27,7 @@ _OVERWRITING = ("ScatterNdUpdate", "ScatterUpdate", "TensorScatterUpdate")
 _STEPS: dict[str, Callable[..., Any]] = {
     "FloorDiv": lambda site, x1, x2: np.floor(x1 / x2),
     "TruncateDiv": lambda site, x1, x2: np.trunc(x1 / x2),
-    "Round": lambda site, x: np.rint(
-        x * 10.0**places if (places := site.attrs["decimals"]) >= 0 else x / 10.0**-places
-    ),
+    "Round": lambda site, x: _in_last_places(x, site.attrs["decimals"]),
 }
 _FINE_STEPS = 2**20  # beyond this, a step of 1 is within every standard
 _REDRAWS = 16
@@ -62,7 +60,8 @@ def _valid(
         return cast(
             _indices(rng, site, shape, bounds, integer_bounds(desc.data_type, each.range)), desc.data_type
         )
-    values = draw(rng, desc.data_type, shape, each.range)
+    is_reserved = each.name == "offset_w" and site._operator.is_builtin
+    values = draw(rng, desc.data_type, shape, Range(0, 0) if is_reserved else each.range)
     if site.node.type in _DIVISIONS and each.name == "x2":
         return _divisors(values, desc.data_type, each.range, drawn.get(slot - 1))
     return np.asarray(np.abs(values)) if each.name == "variance" and site._operator.is_builtin else values
@@ -84,6 +83,11 @@ def _on_steps(site: Site, arrays: list[Array]) -> Array | None:
     narrow, wide = (step(site, *(array.astype(dtype) for array in arrays)) for dtype in ("f4", "f8"))
     places = np.asarray((narrow != wide) & (np.abs(wide) < _FINE_STEPS))
     return places if places.any() else None
+
+
+def _in_last_places(x: Array, decimals: int) -> Any:
+    scale = np.power(10.0, abs(decimals)).astype(x.dtype)
+    return np.rint(x * scale if decimals >= 0 else x / scale)
 
 
 def _indices(

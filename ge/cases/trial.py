@@ -105,7 +105,7 @@ def _outcome(task: Task, operator: Operator | None, plan: Plan) -> Outcome:
             trial = _try_refusal if expects_refusal(task.row) else _try
             trial(task, _read(task.row, operator, plan), plan)
             status = "passed"
-        except _Skipped as skip:
+        except (_Skipped, UnsupportedError) as skip:
             status, reason = "skipped", str(skip)
         except Exception as error:
             reason = str(error) if isinstance(error, GeError) else f"{type(error).__name__}: {error}"
@@ -123,10 +123,7 @@ def _read(row: Row, operator: Operator | None, plan: Plan) -> Case:
         raise GeError("op_name is blank")
     case = read_case(row, operator)
     _check_size(*largest_tensor(case), plan)
-    try:
-        check_held(case)
-    except UnsupportedError as error:
-        raise _Skipped(error) from None
+    check_held(case)
     for column in ("manual_input_binaries", "manual_golden_binaries"):
         if row.cells.get(column, "").strip("()[] "):
             warnings.warn(f"the files in {column} are not read", GeWarning, stacklevel=2)
@@ -144,10 +141,7 @@ def _try(task: Task, case: Case, plan: Plan) -> None:
         _check_size(name, spec.size, plan)
     inputs = draw_inputs(built.site, built.fed, task.row.cells.get("testcase_name", ""), plan.seed)
     exact = run(built.graph, inputs, _GOLDEN_OPTIONS)
-    try:
-        results = run(built.graph, inputs, plan.options)
-    except UnsupportedError as error:
-        raise _Skipped(error) from None
+    results = run(built.graph, inputs, plan.options)
     check_outputs(case, [Spec(each.data_type, tuple(each.shape)) for each in results])
     goldens = [_rounded(golden, result.data_type) for golden, result in zip(exact, results, strict=True)]
     del exact

@@ -41,7 +41,18 @@ def test_a_cell_is_a_literal(text, value):
 
 @pytest.mark.parametrize(
     "text",
-    ["print(1)", "9**9**9", "[0] * 9", "(1).real", "{**{}}", "-'a'", "(1,", "(" * 999, "-" * 99999 + "1"],
+    [
+        "print(1)",
+        "9**9**9",
+        "[0] * 9",
+        "(1).real",
+        "{**{}}",
+        "-'a'",
+        "(1,",
+        "9" * 999,
+        "(" * 999,
+        "-" * 99999 + "1",
+    ],
     ids=lambda text: text[:9],
 )
 def test_nothing_is_evaluated(text):

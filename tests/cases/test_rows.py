@@ -72,6 +72,8 @@ def test_a_row_passes(form):
         (cells("abs", (X,), "float17"), "failed", "input_dtypes: 'float17' is not a data type"),
         (cells("elu", (X,), attributes={"alpha": "x"}), "failed", "'alpha' is a Float"),
         (cells("abs", (X,), is_enabled="perhaps"), "failed", "must be True or False"),
+        (cells("gelu_v2", (X,), attributes={"approximate": "x"}), "failed", "must be one of"),
+        (cells("round", (X,), "int32", attributes={"decimals": -1}), "skipped", "integers take none below 0"),
         (cells("", (X,)), "failed", "op_name is blank"),
         (cells("abs", (X,), is_enabled="FALSE"), "skipped", "is_enabled"),
         (cells("no_such", (X,)), "skipped", "'no_such' is unknown"),

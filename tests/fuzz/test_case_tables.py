@@ -20,7 +20,7 @@ COLUMNS = sorted({column for row in PASSING.values() for column in row} | {"prec
 KEYS = st.sampled_from(["axes", "axis", "perm", "shape", "dst_type", "mode", "N", "x", "k", "decimals", 1])
 WORDS = st.sampled_from(["float16", "int64", "bool", "string", "ND", "NCHW", "FRACTAL_NZ", "ELEWISE", ""])
 ATOMS = (
-    st.none() | st.booleans() | st.integers(-3, 9) | st.sampled_from([2**63, 10**400]) | st.floats() | WORDS
+    st.none() | st.booleans() | st.integers(-3, 9) | st.sampled_from([2**63, 10**300]) | st.floats() | WORDS
 )
 LITERALS = st.recursive(ATOMS, lambda inner: st.lists(inner, max_size=4).map(tuple), max_leaves=10)
 
