@@ -4,8 +4,10 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,8 @@ from ..error import GeError
 from ..formats import manifest
 from ..formats.atomic import atomic_write
 from ..registry import catalog, plugins
-from .trial import Outcome, Plan, Task, try_rows
-from .workers import Batch, Finished, batches, lost
+from .trial import Outcome, Plan, Task, lost, try_rows
+from .workers import Batch, Finished, batches
 
 _PATIENCE = 10  # seconds to wait for the scheduler
 _WITHOUT_WORKERS = 120  # seconds to wait for a worker, at the start or after the last was lost
@@ -34,36 +36,46 @@ def on_cluster(tasks: Sequence[Task], plan: Plan, address: str) -> Finished:
         client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise GeError(f"cannot reach the Dask scheduler at {address}: {error}") from None
-    extensions = _pack_extensions(plan)
-    running: dict[Any, Batch] = {}
-
-    def submit(batch: Batch) -> None:
-        running[client.submit(_work, [tasks[at] for at in batch], plan, extensions, pure=False)] = batch
-
     with client:
-        waiting = batches(len(tasks), max(len(client.nthreads()), 1))
-        while True:
-            room = 4 * max(len(client.nthreads()), 1) - len(running)
-            for _, batch in zip(range(room), waiting, strict=False):
-                submit(batch)
-            if not running:
-                return
-            for future in _some_done(client, list(running)):
-                batch = running.pop(future)
-                try:
-                    outcomes, files = future.result()
-                except distributed.KilledWorker:
-                    if len(batch) == 1:
-                        yield batch[0], lost(tasks[batch[0]])
-                    for at in batch if len(batch) > 1 else ():
-                        submit([at])
-                except Exception as error:
-                    raise GeError(
-                        f"the cluster at {address} failed: {type(error).__name__}: {error}"
-                    ) from error
-                else:
-                    _write(plan, {tasks[at].folder for at in batch}, files)
-                    yield from zip(batch, outcomes, strict=True)
+        spread = partial(_spread, client, tasks, plan, _pack_extensions(plan))
+        suspects: list[int] = []
+        yield from spread(batches(len(tasks), max(len(client.nthreads()), 1)), suspects)
+        # Dask blames all that a worker held when it died, so only a row that is there alone can be convicted.
+        for at in suspects:
+            culprits: list[int] = []
+            yield from spread(iter([[at]]), culprits)
+            if culprits:
+                yield at, lost(tasks[at])
+
+
+def _spread(
+    client: Any,
+    tasks: Sequence[Task],
+    plan: Plan,
+    extensions: bytes,
+    waiting: Iterator[Batch],
+    blamed: list[int],
+) -> Finished:
+    """Work through `waiting`. The rows that the scheduler gives up, after several deaths, go to `blamed`."""
+    from distributed import KilledWorker
+
+    running: dict[Any, Batch] = {}
+    while True:
+        for batch in islice(waiting, max(2 * len(client.nthreads()) + 1 - len(running), 0)):
+            running[client.submit(_work, [tasks[at] for at in batch], plan, extensions, pure=False)] = batch
+        if not running:
+            return
+        for future in _some_done(client, list(running)):
+            batch = running.pop(future)
+            try:
+                outcomes, files = future.result()
+            except KilledWorker:
+                blamed += batch
+            except Exception as error:
+                raise GeError(f"the cluster failed: {type(error).__name__}: {error}") from error
+            else:
+                _write(plan, {tasks[at].folder for at in batch}, files)
+                yield from zip(batch, outcomes, strict=True)
 
 
 def _some_done(client: Any, futures: list[Any]) -> list[Any]:

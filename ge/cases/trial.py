@@ -88,10 +88,20 @@ class _Skipped(Exception):
 
 
 def try_rows(tasks: Sequence[Task], plan: Plan) -> list[Outcome]:
-    operators = {folded(each.type): each for each in catalog.all_operators() if each.is_public}
+    operators = _operators()
     # Rows are what runs in parallel. And the sums of a threaded BLAS would depend on the machine.
     with threadpool_limits(1), np.errstate(all="ignore"):
         return [_outcome(task, operators.get(folded(task.row.operator)), plan) for task in tasks]
+
+
+def lost(task: Task) -> Outcome:
+    operator = _operators().get(folded(task.row.operator))
+    name = operator.type if operator else task.row.operator
+    return Outcome("failed", name, "the process that ran it died: did it run out of memory?")
+
+
+def _operators() -> dict[str, Operator]:
+    return {folded(each.type): each for each in catalog.all_operators() if each.is_public}
 
 
 def _outcome(task: Task, operator: Operator | None, plan: Plan) -> Outcome:

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from ..formats.manifest import safe_name
 from ..registry import catalog, plugins
 from .table import Row
-from .trial import Outcome, Plan, Task, try_rows
+from .trial import Outcome, Plan, Task, lost, try_rows
 
 Batch: TypeAlias = Sequence[int]  # positions among the tasks
 Finished: TypeAlias = Iterator[tuple[int, Outcome]]
@@ -42,10 +42,6 @@ def batches(count: int, workers: int) -> Iterator[Batch]:
         size = min(max((count - start) // (4 * workers), 1), _LARGEST_BATCH)
         yield range(start, start + size)
         start += size
-
-
-def lost(task: Task) -> Outcome:
-    return Outcome("failed", task.row.operator, "the process that ran it died: did it run out of memory?")
 
 
 def in_processes(tasks: Sequence[Task], plan: Plan, jobs: int) -> Finished:
