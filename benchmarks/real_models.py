@@ -26,6 +26,8 @@ from .harness import Bench
 from .models import MODELS
 from .peak_memory import LAUNCHER
 
+# Without saturation, MiniLM's attention mask becomes -inf in float16, and its outputs NaN.
+_SATURATING_NPU = {"ge.run.device": "npu", "ge.run.overflow": "saturate"}
 _PROGRAM = """
 import sys
 import numpy as np
@@ -51,8 +53,8 @@ def run(bench: Bench) -> None:
             bench.record(f"{title}, error", error * 1e6, "ppm", target=100, at_most=True)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ge.GeWarning)  # an attention mask overflows float16 by design
-            on_npu = ge_run(graph, inputs, bench.threads, {"ge.run.device": "npu"})()[0]
-        bench.record(f"{title}, npu error", _error(on_npu, expected) * 100, "%")
+            on_npu = ge_run(graph, inputs, bench.threads, _SATURATING_NPU)()[0]
+        bench.record(f"{title}, saturating npu error", _error(on_npu, expected) * 100, "%")
         if os.name == "posix":
             _measure_memory(bench, name, graph, model.path(), list(model.inputs().values()))
 

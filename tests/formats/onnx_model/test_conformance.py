@@ -1,15 +1,22 @@
 """ONNX's own node cases, at their own tolerances."""
 
+import re
+
 from .conformance import RELEASE, read_list, run_cases
 
 LEAST_PASSING = 1650 / 2228  # the share of the cases, whose number differs between releases
+# Earlier releases expect other values of these cases, or hold their bfloat16 values as uint16.
+SINCE_CORRECTED = re.compile(
+    r"cast(like)?_.*(BFLOAT16|to_FLOAT4E2M1)|qlinearmatmul_.D_int8|resize_downsample_scales_.*_align_corners"
+)
 
 
 def test_each_case_passes_or_is_refused_as_listed(tmp_path):
     outcomes = run_cases(tmp_path)
-    assert outcomes.wrong == {}
-    assert len(outcomes.passed) >= LEAST_PASSING * (len(outcomes.passed) + len(outcomes.refused))
     release, listed = read_list()
+    excused = set(filter(SINCE_CORRECTED.search, outcomes.wrong)) if release > RELEASE else set()
+    assert {name: message for name, message in outcomes.wrong.items() if name not in excused} == {}
+    assert len(outcomes.passed) >= LEAST_PASSING * (len(outcomes.passed) + len(outcomes.refused))
     remedy = "the list is out of date: run python -m tests.formats.onnx_model.conformance"
     if release == RELEASE:
         assert outcomes.refused == listed, remedy
