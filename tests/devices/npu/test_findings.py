@@ -136,3 +136,10 @@ def test_a_scalar_saturates_on_either_side(dtype, largest):
         x = np.array(sign * largest, bf16 if dtype == "bfloat16" else dtype)
         (y,), findings = run(*applied("Add", x, x), {"ge.run.overflow": "saturate"}, mode=ORIGIN)
         assert (float(y), facts(findings)) == (sign * largest, [("overflow", "node", 1, ())])
+
+
+def test_a_finding_points_at_the_line_that_ran_the_graph():
+    x = data("x", [1])
+    with pytest.warns(ge.GeWarning, match="overflows") as caught:
+        ge.run(graph([x], [apply("Square", x)]), [np.float32([300])], {"ge.run.device": "npu"})
+    assert [warning.filename for warning in caught] == [__file__]
