@@ -20,7 +20,7 @@ from ge.session.profile import Profile
 from ge.session.runner import Runner
 
 from .options import input_options, load_for_inputs, plugin_option, session_options
-from .terminal import json_option, progress, say, say_json, say_table
+from .terminal import complain, json_option, progress, say, say_json, say_table
 
 _VALUES_SHOWN = 8
 _NODES_SHOWN = 15
@@ -109,6 +109,8 @@ def _compare(actual: Any, golden: str, graph: Graph, document: dict[str, Any] | 
     comparison = compare(actual, golden, graph=graph)
     if document is None:
         say(f"\n{comparison}")
+        if any(each.verdict.passes_at for each in comparison.tensors):
+            complain("note", "to judge by another tolerance, give the dump to `ge-run compare`")
     else:
         say_json({**document, "passed": comparison.passed, "comparison": comparison.to_dict()})
     finish(comparison)

@@ -175,3 +175,9 @@ def test_a_profile_never_replaces_a_file_that_the_run_reads(ge_run, difference, 
         difference, "-i", "big.bin", "-i", "small.npy", "--profile", file, status=2
     )
     assert Path(file).read_bytes() == before
+
+
+def test_a_failure_against_golden_data_names_the_command_that_takes_tolerances(ge_run, difference):
+    np.save("golden.npy", np.float32([4, 5.1]))
+    output = ge_run(difference, "-i", "big.bin", "-i", "small.npy", "--golden", "golden.npy", status=1)
+    assert "ge-run compare" in output
