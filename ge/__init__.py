@@ -19,7 +19,12 @@ from .graph import (
 )
 
 if TYPE_CHECKING:
+    from . import es as es
+    from . import ge_global as ge_global
     from . import op
+    from . import session as session
+    from . import testing as testing
+    from . import utils as utils
     from .accuracy import compare
     from .accuracy.locating import locate
     from .devices import Device, register_device
@@ -100,7 +105,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def _member(name: str) -> Any:
     if name in _SUBMODULES:
         return importlib.import_module(f".{name}", __name__)
     for home, names in _HOMES.items():
@@ -108,6 +113,10 @@ def __getattr__(name: str) -> Any:
             globals()[name] = getattr(importlib.import_module(f".{home}", __name__), name)
             return globals()[name]
     raise AttributeError(f"module 'ge' has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # or a type checker would accept any name
+    __getattr__ = _member
 
 
 def __dir__() -> list[str]:
