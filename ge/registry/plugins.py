@@ -17,7 +17,8 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
     """Run a Python file for the operators and devices that it declares, or read C++ headers for theirs."""
     file = Path(path).resolve()
     if file.suffix.lower() != ".py":
-        load_op_protos(path)
+        if not load_op_protos(path):
+            raise GeError(f"the plug-in {os.fspath(path)} is no .py file, and holds no REG_OP declaration")
         loaded[str(file)] = []
         return
     name = f"{file.stem}_{zlib.crc32(os.fsencode(file)):08x}"
