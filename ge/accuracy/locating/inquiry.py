@@ -96,7 +96,13 @@ class Inquiry:
 
     def _examine_result(self, node: Node, tensors: dict[int, DumpedTensor], read: dict[Port, Spec]) -> None:
         nodes, operands = self._region(node, read)
-        trial = Trial(self._court, nodes, operands, tensors)
+        try:
+            trial = Trial(self._court, nodes, operands, tensors)
+        except GeError:
+            # A wrong size or index that stops the replay cannot be what the device ran on.
+            if not (corrections := self._corrections(operands)):
+                raise
+            trial = Trial(self._court, nodes, operands | corrections, tensors)
         # A reader's copy may be narrower than what the node's other readers got.
         inexact = [port for port in operands if port not in read and self._is_copy(port)]
         attempts = trial.attempts(inexact=inexact)
@@ -131,14 +137,16 @@ class Inquiry:
     def _doubts(self, trial: Trial, attempt: Attempt) -> list[Attempt]:
         """The replays that a node's readers may turn out to agree with, although the node has passed."""
         doubts = [attempt] if any(map(_is_far, attempt.verdicts.values())) else []
-        wrong = [port for port in attempt.operands if port in self._known and self._known[port].is_wrong]
-        if wrong:
+        if corrections := self._corrections(attempt.operands):
             # An error in its file may just match the error in its producer's.
             with suppress(GeError):
-                doubts += trial.attempts({port: self._known[port].alternatives[0].value for port in wrong})[
-                    :1
-                ]
+                doubts += trial.attempts(corrections)[:1]
         return doubts
+
+    def _corrections(self, operands: Mapping[Port, Spec]) -> dict[Port, Spec]:
+        """The replayed values of the operands whose dumped ones are wrong."""
+        wrong = (port for port in operands if port in self._known and self._known[port].is_wrong)
+        return {port: self._known[port].alternatives[0].value for port in wrong}
 
     def _substitutions(self, operands: Mapping[Port, Spec]) -> Iterator[dict[Port, _Alternative]]:
         """Each way to replace doubtful operands, starting with all of them."""
