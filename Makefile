@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: bench demo fuzz generate help proto test test-oldest wheel-check lint types format clean
+.PHONY: bench demo figures fuzz generate help proto test test-oldest wheel-check lint types format clean
 
 help: ## List what a contributor can do
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 14
@@ -52,6 +52,9 @@ wheel-check: $(VENV)/has-test ## Install from a wheel, an sdist and a git URL, a
 
 bench: $(VENV)/has-bench ## Time ge-run beside its peers; ONLY="scatter rows" picks groups
 	$(BIN)/python -m benchmarks $(ONLY)
+
+figures: $(VENV)/has-bench ## Put the last full benchmark run into docs/performance.md
+	$(BIN)/python -m benchmarks.report
 
 lint: $(VENV)/has-test ## Check the style of all code
 	$(BIN)/ruff check .
