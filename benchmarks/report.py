@@ -20,13 +20,17 @@ def table(rows: list[dict]) -> str:
         target = "" if row["target"] is None else f"{'at most ' * row['at_most']}{row['target']}{unit}"
         times = ", ".join(f"{name} {duration(seconds)}" for name, seconds in row["seconds"].items())
         figure = f"{row['value']:.2f}{unit}" if row["value"] < 100 else f"{row['value']:,.0f}{unit}"
-        lines.append(f"| {row['name']} | {figure} | {target}{', **missed**' * (row['met'] is False)} | {times} |")
+        lines.append(
+            f"| {row['name']} | {figure} | {target}{', **missed**' * (row['met'] is False)} | {times} |"
+        )
     return "\n".join(lines) + "\n"
 
 
 def setting(group: dict) -> str:
     versions = ", ".join(f"{name} {version}" for name, version in group["versions"].items() if name != OURS)
-    return f"Measured on {group['processor']}, {group['system']}, with {group['threads']} threads: {versions}.\n"
+    return (
+        f"Measured on {group['processor']}, {group['system']}, with {group['threads']} threads: {versions}.\n"
+    )
 
 
 def plot(rows: list[dict], path: Path) -> None:
@@ -38,7 +42,9 @@ def plot(rows: list[dict], path: Path) -> None:
     axes, names = figure.subplots(), [row["name"] for row in rows]
     colours = ["#3b7dbf" if row["met"] else "#d1495b" for row in rows]
     axes.barh(names, [row["value"] for row in rows], color=colours)
-    axes.scatter([row["target"] for row in rows], names, marker="|", s=120, color="black", label="target", zorder=3)
+    axes.scatter(
+        [row["target"] for row in rows], names, marker="|", s=120, color="black", label="target", zorder=3
+    )
     axes.axvline(1, color="grey", linewidth=0.6)
     axes.set(xscale="log", xlabel="speed relative to the fastest peer", ylim=(-0.7, len(rows) - 0.3))
     axes.set_xticks([0.5, 1, 2, 4, 8], ["0.5x", "1x", "2x", "4x", "8x"])

@@ -34,6 +34,8 @@ def command(source: Path, target: Path, **options: Any) -> None:
     is_described = any(value is not None for value in options.values())
     if is_described or target.suffix.lower() in (".npy", ".npz") or holds_tensors(source):
         _convert_tensors(source, target, **options)
+    elif target.suffix.lower() in (".onnx", ".om", ".json"):
+        raise GeError(f"graphs are written only as GE's ModelDef: name it .air or .txt, not {target.suffix}")
     else:
         save(load(source), target)
 

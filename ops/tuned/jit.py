@@ -43,7 +43,7 @@ def callback(function: Callable[..., None], *parameters: Any) -> Any:
 
     That takes a fraction of the time of a kernel that Python can call, and it is kept on disk alike.
     """
-    made = CFunc(_named_uniquely(function), (parameters, numba.void), {}, {"error_model": "numpy"})
+    made: Any = CFunc(_named_uniquely(function), (parameters, numba.void), {}, {"error_model": "numpy"})
     made._cache = KernelCache(function)
     made.compile()
     return made

@@ -139,6 +139,7 @@ def test_plug_ins_come_as_python_or_as_headers(ge_run, scratch_registry):
         (["d.air", "--shape", "c=2"], "has no input 'c'"),
         (["d.air", "--plugin", "none.py"], "does not exist"),
         (["d.air", "--plugin", "d.air"], "no REG_OP declaration"),
+        (["convert", "d.air", "d.onnx"], "only as GE's ModelDef"),
         (["ops", "Rellu"], "Did you mean 'Relu'"),
     ],
 )
