@@ -258,7 +258,9 @@ class Builder:
         return values
 
     def pushed(self, array, above, below):
-        if array.size > 300_000 or not (is_close(above, array) and is_close(below, array)):
+        if array.size > 300_000 or array.dtype.names:
+            raise Unsuitable
+        if not (is_close(above, array) and is_close(below, array)):
             raise Unsuitable
         if not is_inexact(array):
             return [array] * 3
