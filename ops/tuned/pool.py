@@ -6,11 +6,13 @@ before it sleeps, and both sides wait without the GIL, so that neither is put to
 """
 
 import atexit
+import ctypes
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -30,6 +32,9 @@ _YIELDS, _PAUSES = 40, 2000  # a pause takes some 20 nanoseconds
 _HEAD_START = 8000  # loads: some 2 microseconds, for the caller to enter its own kernel and drop the GIL
 _LEAST_WORK = 1 << 14  # elements; less is done sooner than it is handed over
 _WORK_OF_A_TURN, _MOST_TURNS = 1 << 17, 4
+
+# Called with the GIL held. It gives -1 where a thread cannot be told its cores.
+_current_core: Callable[[], int] = ctypes.PyDLL(None).sched_getcpu if sys.platform == "linux" else lambda: -1
 
 
 def each(task: Callable[[int], _T], count: int, threads: int) -> list[_T]:
@@ -97,10 +102,12 @@ class _Worker:
         self._inbox: SimpleQueue[tuple[int, _Job | None]] = SimpleQueue()
         self._counters = np.zeros(2 * _FINISHED, np.int64)
         self._ticket = 0
+        self._avoided_core = -1
         self.thread = threading.Thread(target=self._serve, name="ge-run kernels", daemon=True)
         self.thread.start()
 
     def post(self, job: _Job | None) -> None:
+        self._keep_off(_current_core())
         self._ticket += 1
         self._inbox.put((self._ticket, job))
         self._counters[_POSTED] = self._ticket
@@ -112,6 +119,13 @@ class _Worker:
         except Empty:
             while not _reaches(self._counters, _FINISHED, self._ticket):
                 time.sleep(5e-5)
+
+    def _keep_off(self, core: int) -> None:
+        """Linux often wakes a thread on its waker's core, and leaves the two to take turns there."""
+        if core != self._avoided_core and self.thread.native_id:
+            self._avoided_core, allowed = core, os.sched_getaffinity(0)
+            with suppress(OSError):
+                os.sched_setaffinity(self.thread.native_id, allowed - {core} or allowed)
 
     def _serve(self) -> None:
         np.seterr(all="ignore")
