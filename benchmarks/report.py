@@ -66,7 +66,7 @@ def main(folder: Path) -> None:
         raise click.ClickException(f"the page and {folder} differ in the groups {', '.join(sorted(missing))}")
     parts = {name: table(groups[name]["rows"]) for name in names} | {"setting": setting(groups[names[0]])}
     page.write_text(_PLACE.sub(lambda match: match[1] + parts[match[2]] + match[3], text), encoding="utf-8")
-    plot([row for name in names for row in groups[name]["rows"]], DOCS / "performance.png")
+    plot([row for name in names for row in groups[name]["rows"]], DOCS / "images" / "performance.png")
 
 
 if __name__ == "__main__":

@@ -46,9 +46,10 @@ def command(
     as_json: bool,
     **described: Any,
 ) -> None:
-    """Show the values of a .bin, .npy or .npz file, a CANN container, or a dump folder.
+    """Show the values in a tensor file.
 
-    Values come in logical order, a row along the last axis, and only those shown are read.
+    It may be a .bin, .npy or .npz file, a CANN container, or a dump folder. Values come in logical order, a
+    row along the last axis, and only those shown are read.
     """
     given = Given.parse(**described)
     chosen, notes = choose_tensors(path, tensor, step, device_id)

@@ -59,7 +59,7 @@ def command(
     trace: str | None,
     as_json: bool,
 ) -> None:
-    """Run a graph file, print its outputs and dump them as .bin files.
+    """Run a graph file, and print and dump its outputs.
 
     With neither -i nor --random, the inputs are <graph name>_input_<i>.bin beside GRAPH.
     """

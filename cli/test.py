@@ -54,7 +54,10 @@ def command(
     junit: Path | None,
     as_json: bool,
 ) -> None:
-    """Run each row of operator case tables, and judge it against the float64 run."""
+    """Run the rows of operator case tables.
+
+    Each is judged against the same graph run in float64.
+    """
     if jobs and cluster:
         raise click.UsageError("give --jobs or --cluster, not both")
     rows = [row for table in tables for row in read_table(table)]
