@@ -35,7 +35,11 @@ from .vectors import (
 _larger = lanewise(lambda a, b: where(a > b, a, b))
 _largest = across(lambda a, b: where(a > b, a, b))
 # The weights are all too large by one power of two, which cancels in the quotient.
-_exp, _log = lanewise(functions.raised_exp), lanewise(lambda whole: functions.log(whole / functions.RAISE))
+_exp = lanewise(functions.raised_exp)
+# A logarithm near zero would be lost beside the peak's own weight, so the peaks are counted apart.
+_is_peak = lanewise(lambda shifted: where(shifted.equals(0), shifted.like(1), 0))
+_exp_off_peak = lanewise(lambda shifted: where(shifted.equals(0), 0, functions.raised_exp(shifted)))
+_log = lanewise(lambda rest, ties: functions.log1p(rest / functions.RAISE + (ties - 1)))
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
@@ -71,7 +75,7 @@ def _by_rows(is_log: bool) -> Callable[..., None]:
             peaks = filled(-math.inf)
             for at in range(0, length, LANES):
                 peaks = _larger(peaks, padded(load(row, at, length), length - at, -math.inf))
-            peak, sums = _largest(peaks), no_sums()
+            peak, sums, ties = _largest(peaks), no_sums(), no_sums()
             for first in range(0, length, RUN):
                 run = filled(0)
                 for at in range(first, min(first + RUN, length), LANES):
@@ -79,11 +83,12 @@ def _by_rows(is_log: bool) -> Callable[..., None]:
                     prefetch(address(row, length + at), 1)
                     prefetch(address(to, at), 1)
                     shifted = padded(load(row, at, length) - peak, length - at, -math.inf)
-                    weights = _exp(shifted)
+                    weights = _exp_off_peak(shifted) if is_log else _exp(shifted)
+                    ties = accumulate(ties, _is_peak(shifted)) if is_log else ties
                     run += weights
                     store(kept, at, at + LANES, shifted if is_log else weights)
                 sums = accumulate(sums, run)
-            whole = _log(total(sums)) if is_log else filled(1 / total(sums))
+            whole = _log(total(sums), total(ties)) if is_log else filled(1 / total(sums))
             for at in range(0, length, LANES):
                 values = load(kept, at, at + LANES)
                 store(to, at, length, values - whole if is_log else values * whole)
@@ -100,17 +105,18 @@ def _by_columns(is_log: bool) -> Callable[..., None]:
         strips, kept, end = -(-inner // LANES), address(scratch, 0), length * LANES
         for index in range(start, stop):
             first, left = index // strips * length, index % strips * LANES
-            peaks, sums = filled(-math.inf), no_sums()
+            peaks, sums, ties = filled(-math.inf), no_sums(), no_sums()
             for row in range(length):
                 values = load(address(x, (first + row) * inner), left, inner)
                 peaks = _larger(peaks, values)
                 store(kept, row * LANES, end, values)
             for at in range(0, end, LANES):
                 shifted = load(kept, at, end) - peaks
-                weights = _exp(shifted)
+                weights = _exp_off_peak(shifted) if is_log else _exp(shifted)
+                ties = accumulate(ties, _is_peak(shifted)) if is_log else ties
                 sums = accumulate(sums, weights)
                 store(kept, at, end, shifted if is_log else weights)
-            whole = _log(rounded(sums)) if is_log else rounded(sums)
+            whole = _log(rounded(sums), rounded(ties)) if is_log else rounded(sums)
             for row in range(length):
                 values = load(kept, row * LANES, end)
                 store(

@@ -16,7 +16,7 @@ TRUE = {"SoftmaxV2": special.softmax, "LogSoftmaxV2": special.log_softmax}
 def test_it_matches_scipy_in_float64(op, shape, axes):
     x = random(*shape, low=-6, high=6)
     (tuned,), _ = tuned_and_reference(op, x, axes=axes)
-    assert_close(tuned, f32(TRUE[op](x.astype(float), tuple(axes))), 2e-6, 2e-7 * (op == "LogSoftmaxV2"))
+    assert_close(tuned, f32(TRUE[op](x.astype(float), tuple(axes))), 2e-6)
 
 
 @pytest.mark.parametrize("op", TRUE)
