@@ -7,7 +7,7 @@ from .conftest import ROOT
 
 LAYERS = [
     ["error"],
-    ["graph", "text"],
+    ["graph", "text", "wording"],
     ["registry"],
     ["op", "es", "formats", "compiler"],
     ["devices", "ops"],

@@ -9,8 +9,8 @@ from typing import Any
 
 from ..formats.atomic import atomic_write
 from ..formats.json_values import plain
+from ..wording import one_line
 from .results import Comparison, Side, TensorResult
-from .text_report import one_line
 
 _COLUMNS = (
     *("Index", "OpType", "NPUDump", "DataType", "Address", "GroundTruth", "DataType", "Address"),

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..wording import listed, one_line
 from .results import Comparison, Side, TensorResult
 from .verdict import Element
 
@@ -27,8 +28,7 @@ def render(comparison: Comparison) -> str:
     remarks += [f"unreadable: {error}" for error in comparison.unreadable]
     for side, names in (("actual", comparison.only_actual), ("golden", comparison.only_golden)):
         if names:
-            more = f", and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
-            remarks.append(f"unpaired, only in {side}: {', '.join(names[:_NAMES_LISTED])}{more}")
+            remarks.append(f"unpaired, only in {side}: {listed(names, _NAMES_LISTED)}")
     lines += [*([""] if lines else []), *remarks, summary(comparison)]
     return "\n".join(map(one_line, lines))
 
@@ -42,11 +42,6 @@ def summary(comparison: Comparison) -> str:
     if comparison.problem or not failures:
         return f"FAILED: {comparison.problem or 'some files could not be read'}"
     return f"FAILED: {len(failures):,} of {tensors}, first {failures[0].name}"
-
-
-def one_line(text: str) -> str:
-    """`text` with its control characters spelled out: no name from a file may steer a terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:

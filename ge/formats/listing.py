@@ -9,6 +9,7 @@ from ..graph.casting import widen
 from ..graph.order import run_order
 from ..graph.shape import describe
 from ..registry import catalog
+from ..wording import one_line
 
 _SHOWN_VALUES = 6
 
@@ -18,15 +19,15 @@ def listing(graph: Graph) -> str:
 
 
 def _lines(graph: Graph) -> Iterator[str]:
-    yield f'graph("{_printable(graph.name)}"):\n'
+    yield f'graph("{one_line(graph.name)}"):\n'
     try:
         nodes = run_order(graph.nodes)
     except GeError:
         nodes = graph.nodes  # a cycle is just what a listing helps to find
     for node in nodes:
         if node.type != "NetOutput" or node.control_inputs:
-            yield f"  {_printable(_line(node))}\n"
-    yield f"  return ({_printable(', '.join(f'%{port}' for port in graph.outputs))})\n"
+            yield f"  {one_line(_line(node))}\n"
+    yield f"  return ({one_line(', '.join(f'%{port}' for port in graph.outputs))})\n"
 
 
 def _line(node: Node) -> str:
@@ -66,8 +67,3 @@ def _first_values(tensor: Tensor) -> str:
         return ""
     shown = [abridged(value) for value in widen(array.flat[:_SHOWN_VALUES]).tolist()]
     return "{" + ", ".join(shown + ["..."] * (array.size > _SHOWN_VALUES)) + "}"
-
-
-def _printable(text: str) -> str:
-    """Names come from files, and must neither break a line nor steer a terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...wording import one_line
 from ..error_map import LOWEST_DECADE, ErrorMap
 from ..results import Comparison, TensorResult
-from ..text_report import element_cells, one_line, summary
+from ..text_report import element_cells, summary
 
 if TYPE_CHECKING:
     from ..locating import Location

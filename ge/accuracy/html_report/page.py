@@ -10,8 +10,8 @@ from string import Template
 from typing import TYPE_CHECKING
 
 from ...formats.atomic import atomic_write
+from ...wording import one_line
 from ..results import Comparison
-from ..text_report import one_line
 from .content import of_comparison, of_location
 
 if TYPE_CHECKING:

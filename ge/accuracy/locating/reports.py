@@ -1,12 +1,13 @@
 """What `locate` found, as text and as JSON."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from ...formats.json_values import plain
+from ...wording import listed, one_line
 from ..exports import tensor_to_json
-from ..text_report import details, one_line
+from ..text_report import details
 from .findings import Fault, Location
 
 _FAULTS_DETAILED = 10
@@ -23,7 +24,7 @@ def render(location: Location) -> str:
     by_reason = defaultdict(list)
     for node, op_type, reason in location.unchecked:
         by_reason[reason].append(f"{node} ({op_type})")
-    lines += [f"unchecked: {_listed(names)}: {reason}" for reason, names in by_reason.items()]
+    lines += [f"unchecked: {listed(names, _NAMES_LISTED)}: {reason}" for reason, names in by_reason.items()]
     for fault in location.faults[:_FAULTS_DETAILED]:
         lines += ["", *_explained(fault)]
     if len(location.faults) > _FAULTS_DETAILED:
@@ -45,7 +46,7 @@ def culprits(location: Location) -> str:
     names = (
         f.nodes[0] if len(f.nodes) == 1 else f"the region that ends in {f.nodes[-1]}" for f in location.faults
     )
-    return _listed(list(names))
+    return listed(list(names), _NAMES_LISTED)
 
 
 def coverage(location: Location) -> str:
@@ -61,7 +62,7 @@ def heading(fault: Fault) -> str:
     if len(fault.nodes) == 1:
         return f"node {fault.nodes[0]!r} ({fault.op_types[0]})"
     members = [f"{name} ({op_type})" for name, op_type in zip(fault.nodes, fault.op_types, strict=True)]
-    return f"one of {_listed(members)}"
+    return f"one of {listed(members, _NAMES_LISTED)}"
 
 
 def to_json(location: Location) -> dict[str, Any]:
@@ -91,8 +92,3 @@ def to_json(location: Location) -> dict[str, Any]:
 def _explained(fault: Fault) -> Iterator[str]:
     yield f"{heading(fault)}: {fault.reason}"
     yield from (f"  {line}" for row in fault.tensors for line in details(row))
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f", and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
-    return ", ".join(names[:_NAMES_LISTED]) + more

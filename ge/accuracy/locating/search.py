@@ -15,6 +15,7 @@ from ...formats.graph_file import load
 from ...graph import Graph, Node, Port
 from ...graph.node import CONST_TYPES
 from ...session.feeding import in_feed_order
+from ...wording import listed
 from ..sides import open_side
 from ..standards import Criterion
 from ..verdict import Judge
@@ -142,6 +143,5 @@ class _Search:
             yield f"{node} overflows {dtype}: no fault at that precision, but it may be why results differ"
         strangers = (each.place for each in self._sorted.strangers if each.place.op_type not in _CONVERSIONS)
         if names := list(dict.fromkeys(place.node or str(place) for place in strangers)):
-            more = f", and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
-            listed = ", ".join(map(repr, names[:_NAMES_LISTED]))
-            yield f"the dump has tensors that match no one node of the graph: {listed}{more}"
+            shown = listed([repr(name) for name in names], _NAMES_LISTED)
+            yield f"the dump has tensors that match no one node of the graph: {shown}"
