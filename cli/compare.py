@@ -1,29 +1,15 @@
 """`ge-run compare`: judge tensor files or dumps against golden ones."""
 
-import os
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from ge.accuracy import Comparison, compare
-from ge.accuracy.standards import STANDARDS
+from ge.accuracy import compare
 
+from .judging import finish, html_option, tolerance_options
+from .options import require_apart
 from .tensor_options import bare_file_options, step_options
-from .terminal import complain, json_option, progress, say, say_json
-
-html_option = click.option(
-    "--html", "page", metavar="FILE", help="Write a report as one self-contained page."
-)
-
-
-def tolerance_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the flags that say how close is close enough, under the names that `compare` takes."""
-    choice = click.Choice(STANDARDS, case_sensitive=False)
-    standard = click.option("--standard", type=choice, help="Default: mixed.")
-    rtol = click.option("--rtol", type=float, help="Every element must be within atol + rtol * |golden|.")
-    atol = click.option("--atol", type=float, help="Of these two, the one left out is 0.")
-    return standard(rtol(atol(command)))
+from .terminal import json_option, progress, say, say_json
 
 
 @click.command()
@@ -68,18 +54,3 @@ def command(
     else:
         say(str(comparison))
     finish(comparison)
-
-
-def require_apart(report: str | None, *read: str | None) -> None:
-    """Refuse to write a report over a file that it is about."""
-    if report and os.path.exists(report):
-        for path in filter(None, read):
-            if os.path.exists(path) and os.path.samefile(report, path):
-                raise click.UsageError(f"the report would replace {path}: give it another name")
-
-
-def finish(comparison: Comparison) -> None:
-    """Exit with 0 if the tensors agree, 1 if they differ, and 2 if some could not be read."""
-    for error in comparison.errors:
-        complain("error", error)
-    click.get_current_context().exit(2 if comparison.errors else 0 if comparison.passed else 1)

@@ -10,8 +10,8 @@ from ge.accuracy.locating.reports import nothing_checked
 from ge.formats.graph_file import load
 from ge.session.inputs import read_inputs
 
-from .compare import html_option, require_apart, tolerance_options
-from .options import plugin_option
+from .judging import html_option, tolerance_options
+from .options import plugin_option, require_apart
 from .tensor_options import step_options
 from .terminal import complain, json_option, progress, say, say_json
 

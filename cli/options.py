@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import functools
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -89,6 +90,14 @@ def load_for_inputs(path: str, shapes: dict[str, Shape], seed: int | None) -> tu
 
     fill_stripped_weights(graph, seed)
     return graph, random_inputs(graph, seed)
+
+
+def require_apart(report: str | None, *read: str | None) -> None:
+    """Refuse to write a report over a file that it is about."""
+    if report and os.path.exists(report):
+        for path in filter(None, read):
+            if os.path.exists(path) and os.path.samefile(report, path):
+                raise click.UsageError(f"the report would replace {path}: give it another name")
 
 
 def session_options(command: Callable[..., None]) -> Callable[..., None]:

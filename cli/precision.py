@@ -10,8 +10,8 @@ from ge.accuracy.precision_search import KeptNodes, find_kept_nodes, write_keep_
 from ge.graph import Shape
 from ge.session.inputs import read_inputs
 
-from .compare import require_apart, tolerance_options
-from .options import input_options, load_for_inputs, plugin_option, session_options
+from .judging import tolerance_options
+from .options import input_options, load_for_inputs, plugin_option, require_apart, session_options
 from .terminal import json_option, progress, say, say_json, say_table
 
 _NODES_SHOWN = 40

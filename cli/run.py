@@ -19,7 +19,7 @@ from ge.session.inputs import read_inputs
 from ge.session.profile import Profile
 from ge.session.runner import Runner
 
-from .options import input_options, load_for_inputs, plugin_option, session_options
+from .options import input_options, load_for_inputs, plugin_option, require_apart, session_options
 from .terminal import complain, json_option, progress, say, say_json, say_table
 
 _VALUES_SHOWN = 8
@@ -70,10 +70,7 @@ def command(
     runner.check()
     inputs, input_paths = read_inputs(graph, files, beside=Path(path).parent, fill=fill)
     read: list[str | Path] = [path, *input_paths, *filter(None, [golden])]
-    if trace:
-        from .compare import require_apart
-
-        require_apart(trace, *map(str, read))
+    require_apart(trace, *map(str, read))
     profile = Profile()
     with ExitStack() as stack:
         watchers: list[Watcher] = [profile] if trace else []
@@ -104,7 +101,7 @@ def command(
 def _compare(actual: Any, golden: str, graph: Graph, document: dict[str, Any] | None) -> None:
     from ge.accuracy import compare
 
-    from .compare import finish
+    from .judging import finish
 
     comparison = compare(actual, golden, graph=graph)
     if document is None:
