@@ -14,7 +14,7 @@ from ..graph.dtypes import Array
 from ..graph.layouts import declared_layout
 from ..registry import Site
 from ..registry.settings import Settings
-from ..session.random_data import index_bounds
+from ..session.index_bounds import index_bounds
 from .case import Described, Range
 from .drawing import as_type, draw, integer_bounds
 
