@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ...devices.npu.duplicates import SCATTERS
 from ...devices.npu.families import CUBE, MOVEMENT
+from ...devices.npu.scatters import SCATTERS, write_positions
 from ...graph import dtypes
 from ...graph.dtypes import Array
 from ...registry import Site, Spec
@@ -21,7 +21,6 @@ from ..distances import in_float64
 from ..standards import Tolerance
 from .arithmetic import FP64
 from .replay import array_of
-from .ties import write_positions
 
 _DEVIATIONS = 3  # of the noise, which is itself over twice as strong as rounding
 _GREATEST_GAIN = 4  # keeps the allowance of a well-conditioned float16 sum under 1%

@@ -1,12 +1,11 @@
 """Operators that have several right answers: where the device's is one of them, it becomes the golden one."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ...devices.npu.duplicates import SCATTERS
+from ...devices.npu.scatters import SCATTERS, write_positions
 from ...graph import Format, dtypes
 from ...graph.dtypes import Array
 from ...registry import Site
@@ -45,19 +44,6 @@ def with_legal_choices(
         if slot in actual:
             chosen[slot] = _positions(operands[0], axis, chosen[slot], actual[slot], slack)
     return chosen
-
-
-def write_positions(site: Site, operands: Sequence[Any]) -> tuple[Array, Array]:
-    """For each element that a scatter writes: its number in the output, and its value."""
-    numbers = np.arange(site.output.size).reshape(site.output.shape)
-    writes = SCATTERS[site.node.type][0](site, *operands)
-    numbers = (
-        numbers.reshape(writes.data.shape)
-        if writes.axes is None
-        else numbers.transpose(np.argsort(writes.axes))
-    )
-    positions = numbers.reshape(math.prod(numbers.shape[: writes.addressed]), -1)[writes.targets.ravel()]
-    return positions, writes.updates.reshape(positions.shape)
 
 
 def _surviving_writes(

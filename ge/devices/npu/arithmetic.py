@@ -20,8 +20,9 @@ from ...registry.settings import Settings
 from ...registry.site import Kernel
 from ...registry.tuning import tuned_cast
 from . import marks, overflow
-from .duplicates import SCATTERS, check_duplicates
+from .duplicates import check_duplicates
 from .families import CUBE_OPERANDS, ELEMENTWISE, HEED_HALF_TYPES, MOVEMENT
+from .scatters import SCATTERS
 from .weights import derived
 
 _Stage: TypeAlias = Callable[[Array], Array]

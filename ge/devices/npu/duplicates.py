@@ -1,8 +1,7 @@
 """Scatters whose duplicate indices make the result depend on the order in which a device's cores write."""
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,70 +12,7 @@ from ...registry import Site
 from . import launch
 from .findings import Finding
 from .overflow import EXACT_INTEGERS
-
-
-class _Writes(NamedTuple):
-    """A scatter as writes of whole slices."""
-
-    data: Array  # with the axes that the indices address first
-    addressed: int  # how many those are
-    targets: Array  # for each write, the row-major number of its slice
-    updates: Array
-    axes: tuple[int, ...] | None = None  # where each of the output's axes lies in `data`
-
-
-def _elements(site: Site, data: Array, indices: Array, updates: Array) -> _Writes:
-    data, indices, updates = np.atleast_1d(data, indices, updates)
-    index: list[Any] = list(np.indices(indices.shape, sparse=True))
-    index[site.attrs["axis"]] = indices
-    targets = np.ravel_multi_index(index, data.shape, mode="wrap")
-    return _Writes(data, data.ndim, targets, updates[tuple(map(slice, indices.shape))])
-
-
-def _nd(site: Site, data: Array, indices: Array, updates: Array) -> _Writes:
-    depth = indices.shape[-1]
-    index = tuple(np.moveaxis(indices, -1, 0))
-    targets = np.ravel_multi_index(index, data.shape[:depth], mode="wrap") if depth else indices.sum(-1)
-    return _Writes(data, depth, np.asarray(targets), updates)
-
-
-def _nd_into_zeros(site: Site, indices: Array, x: Array, shape: Array) -> _Writes:
-    return _nd(site, np.broadcast_to(np.zeros((), x.dtype), site.output.shape), indices, x)
-
-
-def _rows(site: Site, data: Array, indices: Array, updates: Array) -> _Writes:
-    updates = np.broadcast_to(updates, indices.shape + data.shape[1:])
-    return _Writes(data, 1, np.asarray(indices % len(data)), updates)
-
-
-def _along_axis(site: Site, data: Array, indices: Array, updates: Array, *alpha: Any) -> _Writes:
-    axis = site.attrs["axis"] % data.ndim
-    writes = _rows(site, np.moveaxis(data, axis, 0), indices.ravel(), np.moveaxis(updates, axis, 0))
-    return writes._replace(axes=(*range(1, axis + 1), 0, *range(axis + 1, data.ndim)))
-
-
-def _runs(site: Site, data: Array, indices: Array, updates: Array) -> _Writes:
-    """Each index starts a run of slices within one entry of the batch."""
-    axis = site.attrs["axis"] % data.ndim
-    batches, starts = indices.T if indices.ndim == 2 else (np.arange(indices.size), indices.ravel())
-    targets = (batches * data.shape[axis] + starts)[:, None] + np.arange(updates.shape[axis])
-    axes = (0, *range(2, axis + 1), 1, *range(axis + 1, data.ndim))
-    return _Writes(np.moveaxis(data, axis, 1), 2, targets, np.moveaxis(updates, axis, 1), axes)
-
-
-# How each scatter writes, and its reduction unless an attribute names that.
-SCATTERS: dict[str, tuple[Callable[..., _Writes], str]] = {
-    "ScatterElements": (_elements, "none"),
-    "ScatterElementsV2": (_elements, "none"),
-    "ScatterNd": (_nd_into_zeros, "add"),
-    "ScatterNdAdd": (_nd, "add"),
-    "ScatterNdUpdate": (_nd, "none"),
-    "TensorScatterUpdate": (_nd, "none"),
-    "ScatterAdd": (_rows, "add"),
-    "ScatterUpdate": (_rows, "none"),
-    "Scatter": (_runs, "none"),
-    "InplaceIndexAdd": (_along_axis, "add"),
-}
+from .scatters import SCATTERS
 
 
 def check_duplicates(site: Site, *operands: Any) -> None:
