@@ -1,6 +1,5 @@
 """How far apart two blocks of elements are: by value, and in units in the last place (ULP)."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -32,13 +31,9 @@ def components(block: Array) -> Array:
     return np.ascontiguousarray(block).view(block.real.dtype) if block.dtype.kind == "c" else block
 
 
-def float_info(dtype: DataType) -> Any:
-    return _float_info(dtypes.to_numpy(dtype))
-
-
 def ulp(magnitude: Array, dtype: DataType) -> Array:
     """The spacing of `dtype` at each magnitude."""
-    info = float_info(dtype)
+    info = dtypes.float_info(dtype)
     exponent = np.frexp(np.maximum(magnitude, float(info.smallest_normal)))[1]
     return np.asarray(np.ldexp(1.0, exponent - 1 - info.nmant))
 
@@ -53,7 +48,7 @@ def max_ulp_distance(actual: Array, golden: Array, dtype: DataType) -> int:
     first, second = cast(actual, dtype).view(signed), cast(golden, dtype).view(signed)
     # Floats of one sign are ordered as their bits are. Few pairs straddle zero, so those are taken apart.
     steps = first - second
-    if float_info(dtype).min > 0:
+    if dtypes.float_info(dtype).min > 0:
         return int(np.abs(first.view(np.uint8).astype(int) - second.view(np.uint8)).max())
     sign = np.array(1 << (dtypes.bits(dtype) - 1)).astype(signed)
     straddling = np.flatnonzero(((first ^ second) & sign).astype(bool))
@@ -63,15 +58,6 @@ def max_ulp_distance(actual: Array, golden: Array, dtype: DataType) -> int:
         from_zero = [(bits[straddling] & ~sign).astype(np.uint64) for bits in (first, second)]
         across = int((from_zero[0] + from_zero[1]).max())
     return max(int(steps.max()), -int(steps.min()), across)
-
-
-@cache
-def _float_info(dtype: np.dtype[Any]) -> Any:
-    if dtype.type.__module__ == "numpy":
-        return np.finfo(dtype)
-    import ml_dtypes
-
-    return ml_dtypes.finfo(dtype)
 
 
 def _is_long(block: Array) -> bool:

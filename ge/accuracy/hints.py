@@ -12,7 +12,7 @@ from ..graph import DataType, Format, dtypes
 from ..graph.casting import widen
 from ..graph.dtypes import Array
 from ..graph.layouts import Layout, default_c0, format_name
-from .distances import float_info, in_float64
+from .distances import in_float64
 from .logical import Logical
 from .tally import Tally
 
@@ -67,7 +67,7 @@ def _saturation(actual: Logical, tally: Tally) -> Iterator[str]:
         return
     limits: set[float]
     if dtypes.is_float(actual.dtype):
-        limits = {_FLOAT16_MAX, float(float_info(actual.dtype).max), math.inf}
+        limits = {_FLOAT16_MAX, float(dtypes.float_info(actual.dtype).max), math.inf}
     elif dtypes.bits(actual.dtype) >= 8:
         info = np.iinfo(dtypes.to_numpy(actual.dtype))
         limits = {limit for limit in (info.max, -info.min) if limit}

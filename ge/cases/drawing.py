@@ -90,13 +90,9 @@ def _inward(dtype: DataType, low: float, high: float) -> tuple[float, float]:
 @cache
 def _limits(dtype: DataType) -> tuple[Any, Any]:
     """The least and the greatest finite value of a type."""
-    held = dtypes.to_numpy(dtype)
     if dtypes.is_integer(dtype):
         is_signed = dtypes.to_numpy(dtypes.widened(dtype)).kind == "i"
         least = -(2 ** (dtypes.bits(dtype) - 1)) if is_signed else 0
         return least, least + 2 ** dtypes.bits(dtype) - 1
-    if held.type in (np.float16, np.float32, np.float64):
-        return float(np.finfo(held).min), float(np.finfo(held).max)
-    import ml_dtypes
-
-    return float(ml_dtypes.finfo(held).min), float(ml_dtypes.finfo(held).max)
+    info = dtypes.float_info(dtype)
+    return float(info.min), float(info.max)

@@ -164,3 +164,14 @@ def widened(dtype: DataType) -> DataType:
     if kind in "iu" and width < 8:
         return DataType.DT_INT8 if kind == "i" else DataType.DT_UINT8
     return DataType.DT_COMPLEX64 if dtype is DataType.DT_COMPLEX32 else dtype
+
+
+@cache
+def float_info(dtype: DataType) -> Any:
+    """The `finfo` of a floating-point type, from numpy or from ml_dtypes."""
+    held = to_numpy(dtype)
+    if held.type.__module__ == "numpy":
+        return np.finfo(held)
+    import ml_dtypes
+
+    return ml_dtypes.finfo(held)

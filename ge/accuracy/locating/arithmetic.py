@@ -10,7 +10,6 @@ from ...formats.dumped import Dump
 from ...graph import DataType, dtypes
 from ...graph.casting import cast, widen
 from ...graph.dtypes import Array
-from ..distances import float_info
 
 FP16, BF16, FP32, FP64 = DataType.DT_FLOAT16, DataType.DT_BF16, DataType.DT_FLOAT, DataType.DT_DOUBLE
 HALVES = (FP16, BF16)
@@ -94,4 +93,4 @@ class Habits:
 
 def unit_of(dtype: DataType) -> float:
     """The greatest relative error of rounding to a type."""
-    return float(float_info(dtype).eps) / 2 if dtypes.is_float(dtype) else 0.0
+    return float(dtypes.float_info(dtype).eps) / 2 if dtypes.is_float(dtype) else 0.0
