@@ -4,15 +4,13 @@ It takes the inputs as declared (a list for a dynamic one, None for an absent op
 dynamic output, the subgraphs, and then attributes by keyword. Numbers and lists of numbers become constants.
 """
 
-from typing import Any
-
-from ..registry import catalog
-from ._functions import function_of
+from ..registry import catalog as _catalog
+from ._functions import function_of as _function_of
 
 
-def __getattr__(name: str) -> Any:
-    return catalog.module_attribute(name, function_of)
+def __getattr__(name: str) -> object:
+    return _catalog.module_attribute(name, _function_of)
 
 
 def __dir__() -> list[str]:
-    return catalog.public_types()
+    return _catalog.public_types()

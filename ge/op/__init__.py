@@ -6,16 +6,14 @@
 The classes are made from the registry on first use, so custom operators have them too.
 """
 
-from typing import Any
-
-from ..registry import catalog
+from ..registry import catalog as _catalog
 from ._classes import Operator as Operator
 from ._classes import class_of as _class_of
 
 
-def __getattr__(name: str) -> Any:
-    return catalog.module_attribute(name, _class_of)
+def __getattr__(name: str) -> object:
+    return _catalog.module_attribute(name, _class_of)
 
 
 def __dir__() -> list[str]:
-    return catalog.public_types()
+    return _catalog.public_types()
