@@ -23,9 +23,8 @@ class GeUtils:
             raise GeError(f"{graph} has {len(names)} inputs, but {len(input_shapes)} shapes were given")
         reshape_inputs(graph, dict(zip(names, input_shapes, strict=True)))
         for node, site in Inference(check_types=True).visit(graph).sites.items():
-            for desc, spec in zip(
-                (*node.input_descs, *node.output_descs), (*site.inputs, *site.outputs), strict=False
-            ):
+            descs, specs = (*node.input_descs, *node.output_descs), (*site.inputs, *site.outputs)
+            for desc, spec in zip(descs, specs, strict=False):
                 if spec is not None:
                     desc.set_data_type(spec.dtype).set_shape(spec.shape).set_origin_shape(spec.shape)
 

@@ -59,9 +59,8 @@ for _type, _function, _summary in (
     ("Sigmoid", _sigmoid, "1 / (1 + exp(-x))."),
     ("Tanh", np.tanh, "The hyperbolic tangent of x."),
 ):
-    reg_op(_type, *unary(TensorType.ORDINARY, TensorType.INEXACT), infer=floating)(
-        in_floats(_function, _summary)
-    )
+    _declare = reg_op(_type, *unary(TensorType.ORDINARY, TensorType.INEXACT), infer=floating)
+    _declare(in_floats(_function, _summary))
 
 
 @reg_op("LeakyRelu", *unary(TensorType.FLOAT), Attr("negative_slope", float, 0.0), infer=infer.like())

@@ -239,9 +239,8 @@ for _type, _format in (("Conv2D", "NHWC"), ("Conv3D", "NDHWC")):
         Attr("groups", int, 1),
         Attr("data_format", str, _format),
     )
-    reg_op(_type, *_PORTS, *_geometry, Attr("offset_x", int, 0), infer=_rule, same_type=("x", "filter"))(
-        convolve
-    )
+    _offset = Attr("offset_x", int, 0)
+    reg_op(_type, *_PORTS, *_geometry, _offset, infer=_rule, same_type=("x", "filter"))(convolve)
     reg_op(
         f"{_type}Transpose",
         Input("input_size", TensorType.INDEX),

@@ -20,9 +20,8 @@ for _type, _function, _types, _summary in (
     ("Greater", np.greater, _COMPARABLE, "x1 > x2."),
     ("GreaterEqual", np.greater_equal, _COMPARABLE, "x1 >= x2."),
 ):
-    reg_op(_type, *binary(_types, TensorType.BOOL), infer=_VERDICT, promote=PAIR)(
-        described(_function, _summary)
-    )
+    _declare = reg_op(_type, *binary(_types, TensorType.BOOL), infer=_VERDICT, promote=PAIR)
+    _declare(described(_function, _summary))
 
 for _type, _connective, _summary in (
     ("LogicalAnd", np.logical_and, "Whether both x1 and x2 are non-zero."),

@@ -53,9 +53,8 @@ for _type, _function, _summary in (
     ("Acosh", np.arccosh, "The inverse hyperbolic cosine of x."),
     ("Atanh", np.arctanh, "The inverse hyperbolic tangent of x."),
 ):
-    reg_op(_type, *unary(TensorType.ORDINARY, TensorType.INEXACT), infer=floating)(
-        in_floats(_function, _summary)
-    )
+    _declare = reg_op(_type, *unary(TensorType.ORDINARY, TensorType.INEXACT), infer=floating)
+    _declare(in_floats(_function, _summary))
 
 reg_op("Erf", *unary(ORDERED, TensorType.FLOAT), infer=floating)(in_floats(erf, "The error function of x."))
 

@@ -81,9 +81,8 @@ def _unpermuted(
     if not (is_asked or is_labelled):
         return None
     may_move = is_asked and desc.format not in clues.labels
-    for logical, origin in itertools.product(
-        [own] if own not in (None, shape) else clues.shapes, clues.origins()
-    ):
+    shapes = [own] if own not in (None, shape) else clues.shapes
+    for logical, origin in itertools.product(shapes, clues.origins()):
         layout = Layout(desc.format, origin, logical or ())
         if (logical != shape or may_move) and layout.storage_shape == shape:
             return layout

@@ -57,9 +57,8 @@ def _valid(
     desc = each.desc()
     shape = tuple(desc.shape) if (layout := declared_layout(desc)) is None else layout.shape
     if (bounds := index_bounds(site._logical or site, slot)) is not None:
-        return cast(
-            _indices(rng, site, shape, bounds, integer_bounds(desc.data_type, each.range)), desc.data_type
-        )
+        asked = integer_bounds(desc.data_type, each.range)
+        return cast(_indices(rng, site, shape, bounds, asked), desc.data_type)
     is_reserved = each.name == "offset_w" and site._operator.is_builtin
     values = draw(rng, desc.data_type, shape, Range(0, 0) if is_reserved else each.range)
     if site.node.type in _DIVISIONS and each.name == "x2":

@@ -226,13 +226,11 @@ class Graph:
             if source.node not in node.control_inputs:
                 raise GeError(f"{node} does not wait for {source.node}")
             node.set_control_inputs(other for other in node.control_inputs if other is not source.node)
-        elif node.inputs[node._input_slot(dst_port_index)] == (
-            source.node,
-            source.node._output_slot(source.slot),
-        ):
-            node.connect(dst_port_index, None)
-        else:
+            return
+        read = node.inputs[node._input_slot(dst_port_index)]
+        if read != Port(source.node, source.node._output_slot(source.slot)):
             raise GeError(f"input {dst_port_index} of {node} does not read {source}")
+        node.connect(dst_port_index, None)
 
     def get_all_subgraphs(self) -> list["Graph"]:
         return list(self.walk())[1:]

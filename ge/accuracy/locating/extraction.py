@@ -63,9 +63,8 @@ def _graph(attempt: Attempt, operands: Mapping[Port, Spec]) -> tuple[Graph, list
         if port.node.type in CONST_TYPES and value.size <= SMALL and nodes:
             source = make_node("Const", name, attrs={"value": tensor})
         else:
-            source = make_node("Data", name, attrs={"index": len(inputs)}).update_output_desc(
-                0, value._desc()
-            )
+            source = make_node("Data", name, attrs={"index": len(inputs)})
+            source.update_output_desc(0, value._desc())
             inputs.append(tensor)
         ports[port] = Port(graph.add_node(source))
     for node in nodes:

@@ -24,9 +24,8 @@ def fold_batch_norms(rewriter: Rewriter) -> None:
         if any(spec.value is None or spec.dtype is not DataType.DT_FLOAT for spec in weights):
             continue
         image = _letters(site.input("x"), site.attrs["data_format"])
-        has_same_channels = image.index("C") == _letters(norm.input("x"), norm.attrs.get("data_format")).find(
-            "C"
-        )
+        normalised = _letters(norm.input("x"), norm.attrs.get("data_format"))
+        has_same_channels = image.index("C") == normalised.find("C")
         if has_same_channels and not site.attrs["offset_x"] and site.input("offset_w") is None:
             _fold(rewriter, site, norm, _letters(site.input("filter"), _FILTER_FORMATS.get(image, image)))
 

@@ -189,11 +189,10 @@ def _pure_nodes(graph: Graph, inference: Inference, fed_state: bool) -> Iterator
         passes_on = node.subgraphs or node.type == "Switch" or site._operator.in_place
         if node.type in state_types or (reads_state and passes_on):
             states.add(node)
+        is_tied = reads_state or node.control_inputs or node.subgraphs or node in awaited
         if node.type == "Switch" or (branches and not branches.isdisjoint(node.producers)):
             branches.add(node)
-        elif not (reads_state or node.control_inputs or node.subgraphs or node in awaited) and _is_plain(
-            site
-        ):
+        elif not is_tied and _is_plain(site):
             yield node
 
 

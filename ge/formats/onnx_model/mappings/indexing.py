@@ -57,18 +57,16 @@ def scatter_nd(call: Call, x: Value, indices: Value, updates: Value, *, reductio
     if reduction in ("none", "add") and depth:
         if min(indices.known or [-1]) < 0:
             indices = (indices < 0).where(indices + addressed.cast(indices.dtype), indices)
-        return x.op("TensorMove").op(
-            "ScatterNdAdd" if reduction == "add" else "ScatterNdUpdate", indices, updates
-        )
+        type = "ScatterNdAdd" if reduction == "add" else "ScatterNdUpdate"
+        return x.op("TensorMove").op(type, indices, updates)
     # Only the scatters along an axis have the other reductions, so number the slices and scatter rows.
     count, width = (part.op("ReduceProd", [0]) for part in (addressed, dims.slice(depth, None)))
     rows = builder.arange(count).reshape(addressed).op("GatherNd", indices, negative_index_support=True)
     table = builder.vector([rows.op("Size", dtype=DataType.DT_INT64), width])
     places = rows.reshape([-1, 1]).op("Expand", table)
     flat = x.reshape([count, width])
-    return scatter_elements(call, flat, places, updates.reshape(table), axis=0, reduction=reduction).reshape(
-        dims
-    )
+    scattered = scatter_elements(call, flat, places, updates.reshape(table), axis=0, reduction=reduction)
+    return scattered.reshape(dims)
 
 
 @maps("TensorScatter")

@@ -29,9 +29,8 @@ def batch_normalization(
     if not training_mode:
         if call.output_count > 1:
             raise UnsupportedError("training is implemented from opset 14 on, where it is a mode")
-        return _by_channel(
-            call, "BatchNorm", x, scale, bias, mean, variance, epsilon=epsilon, is_training=False
-        )[:1]
+        weights = scale, bias, mean, variance
+        return _by_channel(call, "BatchNorm", x, *weights, epsilon=epsilon, is_training=False)[:1]
     y = _by_channel(call, "BatchNorm", x, scale, bias, epsilon=epsilon, is_training=True)[0]
     # GE's running variance is the unbiased one, and ONNX's is not.
     others, wide = [0, *range(2, x.rank)], x.widened()
