@@ -35,7 +35,12 @@ class _Tagged(np.ndarray):
 def has_layouts(node: Node) -> bool:
     """Whether the node works on logical tensors that are stored in blocked layouts."""
     descs = node.input_descs + node.output_descs
-    return any(map(declared_layout, descs)) and node.type not in _SEE_STORAGE and not node.subgraphs
+    return any(map(declared_layout, descs)) and heeds_layouts(node)
+
+
+def heeds_layouts(node: Node) -> bool:
+    """Whether a blocked layout on one of the node's descs would make it work on the logical tensor."""
+    return node.type not in _SEE_STORAGE and not node.subgraphs
 
 
 def as_read(spec: Spec, desc: TensorDesc) -> Spec:

@@ -13,7 +13,7 @@ from ...error import GeError, did_you_mean
 from ...graph import Graph, Placement, Port, Tensor
 from ...graph.dtypes import Array
 from ...graph.order import run_order
-from ...registry import Site
+from ...registry import Site, Spec
 from ...registry.settings import Settings
 from ...registry.site import Kernel
 from ..device import Device, Execute, Pass
@@ -118,8 +118,11 @@ def _tidy(graph: Graph) -> Graph:
     for each in graph.walk():
         each._nodes = dict.fromkeys(run_order([*each.inputs, *each.nodes]))
     for node, site in Inference().visit(graph).sites.items():
+        # What reads a user's TransData works on the stored array, and must go on doing so.
+        reads_storage = site._logical is None and storage.heeds_layouts(node)
         for descs, specs in ((node.input_descs, site.inputs), (node.output_descs, site.outputs)):
             for slot, spec in enumerate(specs):
                 if spec is not None:
-                    descs[slot] = redescribed(descs[slot], spec._desc())
+                    seen = Spec(spec.dtype, spec.shape) if reads_storage and spec._layout else spec
+                    descs[slot] = redescribed(descs[slot], seen._desc())
     return graph

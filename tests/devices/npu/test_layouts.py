@@ -105,6 +105,15 @@ def test_a_users_transdata_gives_its_origin_back_and_its_readers_the_stored_arra
     np.testing.assert_array_equal(ge.run(graph([fed], [cropped]), [packed])[0].numpy(), values)
 
 
+def test_what_reads_a_users_transdata_sees_the_stored_array_on_the_device_too():
+    x = data("x", [1, 3, 2, 2])
+    blocked = apply("TransData", x, src_format="NCHW", dst_format="NC1HWC0")
+    readers = [apply("Shape", blocked), apply("Mul", blocked, const(range(1, 17), f32))]
+    dims, scaled = ge.run(graph([x], readers), [np.ones((1, 3, 2, 2), f32)], options())
+    assert dims.data == [1, 1, 2, 2, 16]
+    assert scaled.numpy()[0, 0, 1, 1].tolist() == [1, 2, 3] + [0] * 13
+
+
 @pytest.mark.corpus
 def test_the_result_agrees_with_what_ge_compiled(corpus):
     folder = corpus / "graphs" / "ge_proto"
