@@ -19,7 +19,7 @@ from tests.build import desc
 from tests.ops.case import Case
 from tests.ops.cases import ALL
 
-MAX_NODES = 50
+MAX_NODES, MAX_ELEMENTS = 50, 300_000
 PLAIN = {"ge.run.kernels": "reference", "ge.oo.level": "O1"}
 # As shares of a tensor's largest element: how far a twin is pushed, and how far it may drift.
 PUSH = {"float16": 1e-3, "bfloat16": 8e-3}
@@ -61,7 +61,8 @@ def is_close(found, expected, drifts=1):
         return np.array_equal(found, expected)
     allowed = drifts * DRIFT.get(expected.dtype.name, 1e-4)
     found, expected = found.astype(complex), expected.astype(complex)
-    return bool(np.all(np.abs(found - expected) <= allowed * np.abs(expected).max(initial=0)))
+    with np.errstate(invalid="ignore"):
+        return bool(np.all(np.abs(found - expected) <= allowed * np.abs(expected).max(initial=0)))
 
 
 def random_graph(seed):
@@ -131,7 +132,9 @@ class Builder:
         x, is_transposed = self.recent(), self.chance(0.5)
         if x.array.ndim != 2:
             x = self.apply("Reshape", x, np.int32([-1, *(x.array.shape[-1:] or [1])]))
-        depth, width = x.array.shape[1], self.pick([x.array.shape[1], 7])
+        depth, width = x.array.shape[1], self.pick([min(x.array.shape[1], 260), 7])
+        if depth * width > MAX_ELEMENTS:
+            raise Unsuitable
         weights = self.normal((width, depth) if is_transposed else (depth, width), depth**-0.5)
         y = self.apply("MatMul", x, self.leaf(weights), transpose_x2=is_transposed)
         y = self.apply("Add", y, self.partner(y))
@@ -258,7 +261,7 @@ class Builder:
         return values
 
     def pushed(self, array, above, below):
-        if array.size > 300_000 or array.dtype.names:
+        if array.size > MAX_ELEMENTS or array.dtype.names:
             raise Unsuitable
         if not (is_close(above, array) and is_close(below, array)):
             raise Unsuitable
