@@ -60,7 +60,7 @@ CASES = [
     (10, floats("s", 1, 1, 0.6, 1.7) + 'y = Resize <mode = "linear"> (a, s)', IMAGE),
     (11, floats("r") + floats("s") + 'y = Resize <mode = "cubic"> (a, r, s, b)', IMAGE, i64([2, 4, 9, 5])),
     (11, floats("r") + floats("s", 1, 1, 2, 2) + "y = Resize (a, r, s)", IMAGE),
-    (18, 'y = Resize <axes = [-1, 2], mode = "linear"> (a, "", "", b)', IMAGE, i64([9, 4])),
+    (18, 'y = Resize <axes = [3, 2], mode = "linear"> (a, "", "", b)', IMAGE, i64([9, 4])),
     (9, "y = BatchNormalization (a, b, c, d, e)", IMAGE, *PER_CHANNEL),
     (15, "y = BatchNormalization <epsilon = 0.1> (a, b, c, d, e)", X[..., 0], *PER_CHANNEL),
     (9, "y = InstanceNormalization (a, b, c)", LINE, *PER_CHANNEL[:2]),
