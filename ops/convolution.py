@@ -10,6 +10,7 @@ import numpy as np
 from ge.error import GeError, UnsupportedError
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
+from ge.graph.layouts import default_filter_axes
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
 
@@ -19,7 +20,6 @@ from .windows import Axes, Window, blank, interior, pad, taps, windows
 _OPERAND = TensorType(
     TensorType.FLOAT, DataType.DT_INT4, DataType.DT_INT8, DataType.DT_UINT8, DataType.DT_INT32
 )
-_FILTER_FORMATS = {"NHWC": "HWCN", "NDHWC": "DHWCN"}  # of an ND filter, where it is not the image's own
 _MATRICES: tuple[Any, ...] = (...,)  # the axes of the weights before the kernel's
 _PADDING_MODES = {"VALID": "VALID", "SAME": "SAME", "SAME_UPPER": "SAME", "SAME_LOWER": "SAME_LOWER"}
 
@@ -39,7 +39,7 @@ class Convolution:
         x, filter, attrs = site.input("x"), site.input("filter"), site.attrs
         spatial = 3 if "3D" in site.node.type else 2
         image = Axes.of("x", x, spatial, attrs["data_format"])
-        filter_axes = Axes.of("filter", filter, spatial, _FILTER_FORMATS.get(image.letters, image.letters))
+        filter_axes = Axes.of("filter", filter, spatial, default_filter_axes(image.letters))
         batch, channels, *sizes = image.dims(x)
         filters, depth, *kernel = filter_axes.dims(filter)
         strides, dilations = (image.spatial(name, attrs[name]) for name in ("strides", "dilations"))

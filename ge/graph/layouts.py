@@ -62,6 +62,11 @@ def is_blocked(format: Format) -> bool:
     return format not in _PLAIN and format not in _UNLABELLED
 
 
+def default_filter_axes(image_axes: str) -> str:
+    """The order of axes that an ND filter is taken to have, given that of the image it slides over."""
+    return {"NHWC": "HWCN", "NDHWC": "DHWCN"}.get(image_axes, image_axes)
+
+
 def default_c0(dtype: DataType) -> int:
     """The block width that GE gives a type where neither the chip nor the tensor says otherwise."""
     width = dtypes.bits(dtype)

@@ -9,8 +9,6 @@ from ...registry.nodes import make_node
 from .matching import float32_node
 from .rewriting import Rewriter
 
-_FILTER_FORMATS = {"NHWC": "HWCN", "NDHWC": "DHWCN"}  # of an ND filter, where it is not the image's own
-
 
 def fold_batch_norms(rewriter: Rewriter) -> None:
     for node in rewriter.nodes("BNInfer", "BatchNorm"):
@@ -27,7 +25,7 @@ def fold_batch_norms(rewriter: Rewriter) -> None:
         normalised = _letters(norm.input("x"), norm.attrs.get("data_format"))
         has_same_channels = image.index("C") == normalised.find("C")
         if has_same_channels and not site.attrs["offset_x"] and site.input("offset_w") is None:
-            _fold(rewriter, site, norm, _letters(site.input("filter"), _FILTER_FORMATS.get(image, image)))
+            _fold(rewriter, site, norm, _letters(site.input("filter"), layouts.default_filter_axes(image)))
 
 
 def _letters(spec: Spec, default: str | None) -> str:
