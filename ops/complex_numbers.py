@@ -3,10 +3,8 @@
 import numpy as np
 
 from ge.graph import DataType
-from ge.graph.dtypes import Array
+from ge.graph.dtypes import PART_OF, Array
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
-
-from .elementwise import PART_OF
 
 _WHOLE_OF = {part: whole for whole, part in PART_OF.items()}
 _PARTS, _WHOLES = TensorType(_WHOLE_OF), TensorType(PART_OF)

@@ -13,11 +13,6 @@ QUANTIZED = TensorType(map(dtypes.parse, ["qint8", "qint16", "qint32", "quint8",
 FLOAT8 = TensorType(map(dtypes.parse, ["float8_e4m3fn", "float8_e5m2", "float8_e8m0"]))
 ORDERED = TensorType.REAL | TensorType.BOOL
 PAIR = ("x1", "x2")
-PART_OF = {
-    DataType.DT_COMPLEX32: DataType.DT_FLOAT16,
-    DataType.DT_COMPLEX64: DataType.DT_FLOAT,
-    DataType.DT_COMPLEX128: DataType.DT_DOUBLE,
-}
 
 
 def unary(types: TensorType, result: TensorType | None = None) -> tuple[Input, Output]:

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ge.error import GeError, UnsupportedError
-from ge.graph.dtypes import Array
+from ge.graph.dtypes import PART_OF, Array
 from ge.registry import Attr, Input, Output, Spec, TensorType, infer, reg_op
 
-from .elementwise import ORDERED, PART_OF, as_float, described, floating, in_floats, is_exact, unary
+from .elementwise import ORDERED, as_float, described, floating, in_floats, is_exact, unary
 from .error_function import erf
 
 _NATURAL = -1.0  # as a base, this stands for e

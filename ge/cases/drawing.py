@@ -9,21 +9,15 @@ import numpy as np
 
 from ..graph import DataType, dtypes
 from ..graph.casting import cast
-from ..graph.dtypes import Array
+from ..graph.dtypes import PART_OF, Array
 from .case import Dims, Range
-
-_PARTS = {
-    DataType.DT_COMPLEX32: DataType.DT_FLOAT16,
-    DataType.DT_COMPLEX64: DataType.DT_FLOAT,
-    DataType.DT_COMPLEX128: DataType.DT_DOUBLE,
-}
 
 
 def draw(rng: np.random.Generator, dtype: DataType, shape: Dims, within: Range) -> Array:
     """Uniform values in as much of the range as the type has. A bound that is not finite appears itself."""
     count = math.prod(shape)
-    if dtype in _PARTS:
-        return draw(rng, _PARTS[dtype], (2 * count,), within).view(dtypes.to_numpy(dtype)).reshape(shape)
+    if dtype in PART_OF:
+        return draw(rng, PART_OF[dtype], (2 * count,), within).view(dtypes.to_numpy(dtype)).reshape(shape)
     if dtype is DataType.DT_STRING:
         return draw(rng, DataType.DT_INT64, shape, within).astype(bytes).astype(object)
     musts = list(within.musts)

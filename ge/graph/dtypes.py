@@ -13,6 +13,13 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 # numpy has no complex type of two halves.
 COMPLEX32 = np.dtype([("real", "<f2"), ("imag", "<f2")])
 
+# The type of the real and of the imaginary part of each complex type.
+PART_OF = {
+    DataType.DT_COMPLEX32: DataType.DT_FLOAT16,
+    DataType.DT_COMPLEX64: DataType.DT_FLOAT,
+    DataType.DT_COMPLEX128: DataType.DT_DOUBLE,
+}
+
 
 class _Facts(NamedTuple):
     name: str
