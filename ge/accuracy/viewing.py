@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ..error import GeError, did_you_mean
 from ..formats import manifest, npy
-from ..formats.byte_sources import first_bytes
 from ..formats.cann_container import is_container
 from ..formats.dump_names import parse_container_name
 from ..formats.dump_reader import read_dump
@@ -36,7 +35,7 @@ def holds_tensors(path: Path) -> bool:
     """Whether a path is plainly one of tensors, and so no graph file."""
     if not path.is_file():
         return path.is_dir()
-    is_numpy = first_bytes(path, len(npy.MAGIC)) == npy.MAGIC or path.suffix.lower() in (".npy", ".npz")
+    is_numpy = npy.has_magic(path) or path.suffix.lower() in (".npy", ".npz")
     is_listed = path.suffix == ".bin" and any(path.parent.glob(f"*{manifest.SUFFIX}"))
     return is_numpy or is_listed or parse_container_name(path.name) is not None or is_container(path)
 

@@ -61,7 +61,7 @@ def _read_file(path: Path) -> Dump:
         arrays = npy.open_npz(path)
         return Dump(str(path), [DumpedTensor(parse_key(key), arrays[key], key) for key in arrays])
     named = parse_container_name(path.name)
-    if first_bytes(path, len(npy.MAGIC)) != npy.MAGIC and (named or cann_container.is_container(path)):
+    if not npy.has_magic(path) and (named or cann_container.is_container(path)):
         return Dump(str(path), _container(path, named))
     return Dump(str(path), [_loose(path, parse_stem(path.stem))], single=True)
 
@@ -174,7 +174,7 @@ def _container(path: Path, named: Named | None) -> list[DumpedTensor]:
 def _loose(path: Path, named: Named) -> DumpedTensor:
     content: StoredTensor | GeError
     try:
-        is_text = path.suffix.lower() == ".txt" and first_bytes(path, len(npy.MAGIC)) != npy.MAGIC
+        is_text = path.suffix.lower() == ".txt" and not npy.has_magic(path)
         content = open_text(path) if is_text else open_tensor(path)
         if named.desc is not None and content.held_as is None:
             content = replace(content, desc=named.desc)

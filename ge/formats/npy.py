@@ -11,17 +11,22 @@ import numpy as np
 from ..error import GeError, UnsupportedError
 from ..graph import DataType, TensorDesc, dtypes, encoding
 from ..graph.dtypes import COMPLEX32, Array
-from .byte_sources import ByteSource, InArchive, file_size, unzipping
+from .byte_sources import ByteSource, InArchive, file_size, first_bytes, unzipping
 from .stored_tensor import StoredTensor, check_shape
 
-MAGIC = b"\x93NUMPY"
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 
+_MAGIC = b"\x93NUMPY"
 _MAX_HEADER_BYTES = 65_535
 _MAX_INFLATION = 1040  # deflate's own bound, so a greater claim is false
 _DESCR = re.compile(r"""['"]descr['"]\s*:\s*(?:['"]([^'"]*)['"]|(\[[^\]]*\]))""")
 _ORDER = re.compile(r"""['"]fortran_order['"]\s*:\s*(True|False)""")
 _SHAPE = re.compile(r"""['"]shape['"]\s*:\s*\(([0-9L, ]{0,1000})\)""")
+
+
+def has_magic(path: Path) -> bool:
+    """Whether the file starts as a .npy does, whatever it is called."""
+    return first_bytes(path, len(_MAGIC)) == _MAGIC
 
 
 def open_npy(source: ByteSource, size: int, name: str) -> StoredTensor:
@@ -88,7 +93,7 @@ def _read_header(source: ByteSource, size: int, name: str) -> tuple[str, int]:
     """The header's text, and the offset of the data."""
     with source.open() as read:
         start = read(0, min(size, 12)).tobytes()
-        if len(start) < 12 or not start.startswith(MAGIC) or start[6] not in (1, 2, 3):
+        if len(start) < 12 or not start.startswith(_MAGIC) or start[6] not in (1, 2, 3):
             raise GeError(f"{name} is truncated or corrupt: it does not start as a .npy file does")
         text_start = 10 if start[6] == 1 else 12
         length = int.from_bytes(start[8:text_start], "little")

@@ -16,7 +16,7 @@ from .stored_tensor import StoredTensor
 def open_tensor(path: Path) -> StoredTensor:
     """Look at a file's header, if it has one. The elements are read later, as they are needed."""
     size = file_size(path)
-    if first_bytes(path, len(npy.MAGIC)) == npy.MAGIC or path.suffix.lower() == ".npy":
+    if npy.has_magic(path) or path.suffix.lower() == ".npy":
         return npy.open_npy(InFile(path), size, str(path))
     return open_bare(path)
 
@@ -27,7 +27,7 @@ def open_bare(path: Path) -> StoredTensor:
 
 def is_npz(path: Path) -> bool:
     if not first_bytes(path, 4).startswith(npy.ZIP_MAGIC):
-        return path.suffix.lower() == ".npz" and first_bytes(path, len(npy.MAGIC)) != npy.MAGIC
+        return path.suffix.lower() == ".npz" and not npy.has_magic(path)
     import zipfile
 
     # Four bytes are also just one number, with which a bare file may start.
