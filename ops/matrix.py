@@ -8,7 +8,7 @@ import numpy as np
 from ge.error import GeError, UnsupportedError
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
-from ge.graph.shape import UNKNOWN_DIM, fits
+from ge.graph.shape import UNKNOWN_DIM, broadcasts_to, fits
 from ge.registry import (
     Attr,
     DynamicInput,
@@ -72,10 +72,8 @@ def _product_shape(x1: Spec, x2: Spec, site: Site) -> tuple[int, ...]:
 
 
 def _with_addend(shape: tuple[int, ...], name: str, addend: Spec | None) -> tuple[int, ...]:
-    if addend is not None and addend.has_rank:
-        pairs = zip(reversed(addend.dims), reversed(shape), strict=False)
-        if addend.rank > len(shape) or not all(dim == 1 or fits((dim,), (size,)) for dim, size in pairs):
-            raise GeError(f"{name} is {addend}, which does not broadcast to the product's {list(shape)}")
+    if addend is not None and addend.has_rank and not broadcasts_to(addend.dims, shape):
+        raise GeError(f"{name} is {addend}, which does not broadcast to the product's {list(shape)}")
     return shape
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ge.error import GeError
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
-from ge.graph.shape import UNKNOWN_DIM, fits
+from ge.graph.shape import UNKNOWN_DIM, broadcasts_to, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, infer, reg_op
 
 Triple: TypeAlias = tuple[Array, Array, Array]
@@ -50,10 +50,8 @@ def statistic_over(x: Spec, dtype: DataType, axes: Iterable[int]) -> Spec:
 
 def _check_trailing(x: Spec, **parameters: Spec | None) -> None:
     for name, parameter in parameters.items():
-        if parameter is not None and parameter.has_rank:
-            pairs = zip(reversed(parameter.dims), reversed(x.dims), strict=False)
-            if parameter.rank > x.rank or not all(dim == 1 or fits((dim,), (size,)) for dim, size in pairs):
-                raise GeError(f"{name} is {parameter}, which does not fit the last dims of x, {x}")
+        if parameter is not None and parameter.has_rank and not broadcasts_to(parameter.dims, x.dims):
+            raise GeError(f"{name} is {parameter}, which does not fit the last dims of x, {x}")
 
 
 def _layer_norm(

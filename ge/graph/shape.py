@@ -80,6 +80,12 @@ def fits(shape: Sequence[int], declared: Sequence[int]) -> bool:
     )
 
 
+def broadcasts_to(shape: Sequence[int], target: Sequence[int]) -> bool:
+    """Whether `shape` may broadcast to `target` without changing it. Both ranks are known."""
+    pairs = zip(reversed(shape), reversed(target), strict=False)
+    return len(shape) <= len(target) and all(dim == 1 or fits((dim,), (size,)) for dim, size in pairs)
+
+
 def describe(dtype: DataType, shape: Sequence[int]) -> str:
     """A tensor's type and shape as messages give them: `float32 [2, 3]`."""
     return f"{dtypes.name(dtype)} {list(shape)}"
