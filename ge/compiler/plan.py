@@ -11,7 +11,7 @@ from ..error import GeError
 from ..graph import DataType, Format, Graph, Node, Port, dtypes
 from ..graph.dtypes import Array
 from ..graph.forking import cached_property
-from ..graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
+from ..graph.node import CONST_TYPES, INPUT_TYPES, STATE_TYPES, VARIABLE_TYPES
 from ..graph.order import run_order
 from ..registry import Site, Spec
 from ..registry.settings import Settings
@@ -33,7 +33,7 @@ Signature: TypeAlias = tuple[tuple[DataType, tuple[int, ...], Format], ...]
 
 ABSENT = 0  # the slot that an unconnected input reads; it holds None
 _SUBGRAPH_PLANS = 256
-_STATEFUL_TYPES = VARIABLE_TYPES | {"RefData", "Switch"}
+_STATEFUL_TYPES = STATE_TYPES | {"Switch"}
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 INPUT_TYPES = frozenset({"Data", "RefData", "AippData", "AnnData"})
 CONST_TYPES = frozenset({"Const", "Constant"})
 VARIABLE_TYPES = frozenset({"Variable", "VariableV2"})
+STATE_TYPES = VARIABLE_TYPES | {"RefData"}  # what a run may write to
 
 
 class Port(NamedTuple):

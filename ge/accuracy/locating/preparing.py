@@ -6,7 +6,7 @@ from ...compiler.passes.dead_nodes import remove_dead_nodes
 from ...error import GeError
 from ...formats.weights import attach_weights, is_external
 from ...graph import Graph, Node, Port
-from ...graph.node import INPUT_TYPES, VARIABLE_TYPES
+from ...graph.node import INPUT_TYPES, STATE_TYPES
 from ...graph.order import run_order
 from ...registry import catalog
 from .trial import called_by
@@ -34,7 +34,7 @@ def _follow_writes(graph: Graph) -> None:
     owner: dict[Port, Node] = {}
     latest: dict[Node, Port] = {}
     for node in graph.nodes:
-        if node.type in (*VARIABLE_TYPES, "RefData"):
+        if node.type in STATE_TYPES:
             owner[Port(node)], latest[node] = node, Port(node)
         states = {slot: owner[source] for slot, source in enumerate(node.inputs) if source in owner}
         for slot, state in states.items():

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...graph import DataType, Format, Graph, Node, Port, Tensor, TensorDesc, dtypes
 from ...graph.dtypes import Array
-from ...graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
+from ...graph.node import CONST_TYPES, INPUT_TYPES, STATE_TYPES, VARIABLE_TYPES
 from ...graph.order import run_order
 from ...registry import Site, Spec
 from ...registry.nodes import make_node
@@ -180,7 +180,7 @@ def _show_value(site: Site, slot: int, value: Array | None) -> None:
 def _pure_nodes(graph: Graph, inference: Inference, fed_state: bool) -> Iterator[Node]:
     """The nodes that always run, and whose outputs depend on nothing but the values of their inputs."""
     awaited = {other for node in graph.nodes for other in node.control_inputs}
-    state_types = VARIABLE_TYPES | (INPUT_TYPES if fed_state else {"RefData"})
+    state_types = STATE_TYPES | INPUT_TYPES if fed_state else STATE_TYPES
     states: set[Node] = set()  # an output may be a Variable or a RefData itself, and not only its value
     branches: set[Node] = set()
     for node in graph.nodes:

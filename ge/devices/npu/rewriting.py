@@ -8,12 +8,10 @@ from ...compiler.inference import Inference
 from ...error import GeError
 from ...graph import Graph, Node, Port
 from ...graph.limits import MAX_NODES
-from ...graph.node import INPUT_TYPES, VARIABLE_TYPES
+from ...graph.node import INPUT_TYPES, STATE_TYPES
 from ...graph.order import run_order
 from ...registry.nodes import make_node
 from . import marks
-
-_STATE_TYPES = VARIABLE_TYPES | {"RefData"}
 
 
 def separate_subgraphs(graph: Graph) -> Graph:
@@ -37,7 +35,7 @@ class Rewriter:
         self.before = Inference().visit(graph)
         self.current = self._root = graph
         self._names = {node.name for node in graph.get_all_nodes()}
-        self._has_state = any(node.type in _STATE_TYPES for node in self.before.sites)
+        self._has_state = any(node.type in STATE_TYPES for node in self.before.sites)
         self._numbers = itertools.count(sum(marks.INSERTED in node.attrs for node in self.before.sites))
         self._state: set[Node] = set()
         self._conversions: dict[tuple[Port, Hashable], Node] = {}
@@ -77,7 +75,7 @@ class Rewriter:
         return next(name for name in names if name not in self._names)
 
     def _may_give_state(self, node: Node) -> bool:
-        if not self._has_state or node.type in _STATE_TYPES:
+        if not self._has_state or node.type in STATE_TYPES:
             return self._has_state
         if node.subgraphs or node.type in INPUT_TYPES:
             return bool(node.subgraphs) or self.current is not self._root
