@@ -88,12 +88,16 @@ class Graph:
         queue = [self]
         for graph in queue:
             yield graph
-            for child in (*(g for node in graph.nodes for g in node.subgraphs), *graph._loose_subgraphs):
+            for child in graph._children():
                 if child not in found:
                     found[child] = found[graph] + 1
                     queue.append(child)
                     if found[child] > MAX_NESTING:
                         raise GeError(f"subgraphs nest deeper than the limit of {MAX_NESTING}")
+
+    def _children(self) -> list["Graph"]:
+        """The graphs directly below this one, once for each call."""
+        return [*(graph for node in self.nodes for graph in node.subgraphs), *self._loose_subgraphs]
 
     def copy(self) -> "Graph":
         """A graph that later edits to this one do not reach. Attribute values are shared."""

@@ -87,7 +87,7 @@ def _check_unfolded_size(root: Graph) -> None:
         below: Counter[Graph] = Counter()
         for graph, uses in level.items():
             count += uses * (len(graph.nodes) or 1)
-            for child in (*(g for node in graph.nodes for g in node.subgraphs), *graph._loose_subgraphs):
+            for child in graph._children():
                 below[child] += uses
         level = below
     if level:
