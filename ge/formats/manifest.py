@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args
 
 from ..error import GeError, UnsupportedError, located
 from ..graph import DataType, Format, TensorDesc, dtypes
+from ..graph.layouts import format_name
 from .atomic import atomic_write
 from .byte_sources import first_bytes
 from .dumped import Place, Role
@@ -118,9 +119,9 @@ def _entry_to_json(entry: Entry) -> dict[str, Any]:
         "precision": entry.precision,
         "inserted": entry.inserted or None,
         "shape": desc.shape,
-        "format": desc.format.name.removeprefix("FORMAT_"),
+        "format": format_name(desc.format),
         "origin_shape": desc.origin_shape,
-        "origin_format": desc.origin_format.name.removeprefix("FORMAT_"),
+        "origin_format": format_name(desc.origin_format),
         "c0": desc.c0 or None,
         "groups": desc.sub_format or None,
     }

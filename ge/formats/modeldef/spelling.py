@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ...graph import DataType, Format
 from ...graph.attrs import AttrKind
+from ...graph.layouts import format_name
 from ...graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from .. import ge_ir_pb2 as ir
 
@@ -17,7 +18,7 @@ WHY_UNRUNNABLE = "_ge_run_why_unrunnable"
 DESC_NUMBERS: dict[DataType, ir.DataType] = {dtype: getattr(ir, dtype.name) for dtype in DataType}
 DESC_TYPES = {number: dtype for dtype, number in DESC_NUMBERS.items()}
 
-LAYOUTS = {format: format.name.removeprefix("FORMAT_").removeprefix("HASHTABLE_") for format in Format} | {
+LAYOUTS = {format: format_name(format).removeprefix("HASHTABLE_") for format in Format} | {
     Format.FORMAT_FRACTAL_DECONV_SP_STRIDE8_TRANS: "DECONV_SP_STRIDE8_TRANS",
     Format.FORMAT_RESERVED: "FORMAT_RESERVED",
 }

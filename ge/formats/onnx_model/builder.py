@@ -10,6 +10,7 @@ from ...compiler.inference import Inference
 from ...error import GeError, UnsupportedError
 from ...graph import DataType, Format, Graph, Node, Port, Tensor, dtypes
 from ...graph.casting import cast
+from ...graph.layouts import format_name
 from ...graph.node import CONST_TYPES
 from ...registry import Spec
 from ...registry.nodes import make_node
@@ -174,7 +175,7 @@ class Builder:
         if format is not None:
             node.output_descs[0].format = format
             for port, desc in zip(node.inputs, node.input_descs, strict=True):
-                if port and len(self._inference[port].shape) == len(format.name.removeprefix("FORMAT_")):
+                if port and len(self._inference[port].shape) == len(format_name(format)):
                     desc.format = format
         return self._add(node)
 
