@@ -5,9 +5,9 @@ import re
 from .conformance import RELEASE, read_list, run_cases
 
 LEAST_PASSING = 1650 / 2228  # the share of the cases, whose number differs between releases
-# Earlier releases expect other values of these cases, or hold their bfloat16 values as uint16.
+# Earlier releases expect other values of these cases.
 SINCE_CORRECTED = re.compile(
-    r"cast(like)?_.*(BFLOAT16|to_FLOAT4E2M1)|qlinearmatmul_.D_int8|resize_downsample_scales_.*_align_corners"
+    r"l2normalization_axis_0|qlinearmatmul_.D_int8|resize_downsample_scales_.*_align_corners"
 )
 
 

@@ -86,7 +86,7 @@ CASES = [
     (9, "y = Flatten <axis = 0> (a)  z = Transpose (a)  w = EyeLike <k = 1> (a)", X[0]),
     (9, ints("s", 0, -1) + "y = Reshape (a, s)", X),
     (15, "y = Shape <start = -9, end = -1> (a)", X),
-    (10, "y = ReverseSequence (a, b)", X, i64([3, 1, 0, 2])),
+    (10, "y = ReverseSequence (a, b)", X, i64([3, 1, 3, 2])),
     (11, 'y = DepthToSpace <blocksize = 2, mode = "CRD"> (a)', IMAGE),
     (9, "y = Conv <group = 2, pads = [1, 0, 2, 1], strides = [2, 1]> (a, b)", IMAGE, random(6, 2, 3, 2)),
     (9, "y = Conv <pads = [1, 2], dilations = [2]> (a, b, c)", LINE, random(3, 4, 3), random(3)),
