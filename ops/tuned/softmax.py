@@ -48,7 +48,8 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     if given is None or shape is None or not {given.dtype, output.dtype} <= FLOAT_STORAGE.keys():
         return None
     outer, length, inner = shape
-    loop = (_by_rows if inner == 1 else _by_columns)(site.node.type == "LogSoftmaxV2")
+    is_log = site.node.type == "LogSoftmaxV2"
+    loop = _by_rows(is_log, length % LANES == 0) if inner == 1 else _by_columns(is_log)
     width = 1 if inner == 1 else LANES
 
     def normalise(start: int, stop: int, x: Array, y: Array) -> None:
@@ -66,7 +67,9 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
 
 
 @cache
-def _by_rows(is_log: bool) -> Callable[..., None]:
+def _by_rows(is_log: bool, fills_lanes: bool) -> Callable[..., None]:
+    """Where rows are whole vectors, the masks that guard their ends are compiled away."""
+
     @compiled
     def softmax_rows(start: int, stop: int, x: Array, y: Array, scratch: Array) -> None:
         length, kept = x.shape[1], address(scratch, 0)
@@ -74,7 +77,8 @@ def _by_rows(is_log: bool) -> Callable[..., None]:
             row, to = address(x, index * length), address(y, index * length)
             peaks = filled(-math.inf)
             for at in range(0, length, LANES):
-                peaks = _larger(peaks, padded(load(row, at, length), length - at, -math.inf))
+                end = at + LANES if fills_lanes else length
+                peaks = _larger(peaks, padded(load(row, at, end), end - at, -math.inf))
             peak, sums, ties = _largest(peaks), no_sums(), no_sums()
             for first in range(0, length, RUN):
                 run = filled(0)
@@ -82,7 +86,8 @@ def _by_rows(is_log: bool) -> Callable[..., None]:
                     # This pass leaves memory idle, and the next two would wait for it.
                     prefetch(address(row, length + at), 1)
                     prefetch(address(to, at), 1)
-                    shifted = padded(load(row, at, length) - peak, length - at, -math.inf)
+                    end = at + LANES if fills_lanes else length
+                    shifted = padded(load(row, at, end) - peak, end - at, -math.inf)
                     weights = _exp_off_peak(shifted) if is_log else _exp(shifted)
                     ties = accumulate(ties, _is_peak(shifted)) if is_log else ties
                     run += weights
@@ -90,8 +95,8 @@ def _by_rows(is_log: bool) -> Callable[..., None]:
                 sums = accumulate(sums, run)
             whole = _log(total(sums), total(ties)) if is_log else filled(1 / total(sums))
             for at in range(0, length, LANES):
-                values = load(kept, at, at + LANES)
-                store(to, at, length, values - whole if is_log else values * whole)
+                values, end = load(kept, at, at + LANES), at + LANES if fills_lanes else length
+                store(to, at, end, values - whole if is_log else values * whole)
 
     return softmax_rows
 
