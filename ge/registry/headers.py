@@ -14,6 +14,7 @@ from ..graph.attrs import AttrKind
 from ..text import decode_text
 from . import catalog
 from .cpp_literals import evaluate
+from .cpp_source import STRING, preprocess
 from .declarations import Attr, DynamicInput, DynamicOutput, Input, OptionalInput, Output, Subgraph
 from .operator import Operator
 from .site import Site
@@ -27,14 +28,9 @@ _PORTS = {
     "OUTPUT": Output,
     "DYNAMIC_OUTPUT": DynamicOutput,
 }
-_STRING = r'"(?:\\.|[^"\\\n])*"'
-_NOT_CODE = re.compile(
-    rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*#(?:\\\n|/\*.*?(?:\*/|\Z)|[^\n])*",
-    re.DOTALL | re.MULTILINE,
-)
 _START = re.compile(r"\bREG_OP\s*\(")
 _MACRO = re.compile(r"\s*\.\s*(\w+)\s*\(")
-_PUNCTUATION = re.compile(rf"{_STRING}|[(),]")
+_PUNCTUATION = re.compile(rf"{STRING}|[(),]")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -52,9 +48,10 @@ def load_op_protos(path: str | os.PathLike[str]) -> list[str]:
     )
     types: dict[str, None] = {}
     for file in files:
-        for line, text in _declarations(_read(file)):
+        code, constants = preprocess(_read(file))
+        for line, text in _declarations(code):
             try:
-                types[_declare(_parse(text, os.fspath(file)))] = None
+                types[_declare(_parse(text, constants, os.fspath(file)))] = None
             except (GeError, TypeError) as error:
                 name = text.partition(")")[0].strip()
                 warnings.warn(
@@ -72,14 +69,12 @@ def _read(file: Path) -> str:
     return decode_text(data, "latin-1")
 
 
-def _declarations(source: str) -> Iterator[tuple[int, str]]:
+def _declarations(code: str) -> Iterator[tuple[int, str]]:
     """For each `REG_OP(`, its line and the code from there to the next one."""
-    source = re.sub(r"\r\n?", "\n", source)
-    code = _NOT_CODE.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), source)
     before, *chains = _START.split(code)
     line = 1 + before.count("\n")
     for chain in chains:
-        yield line, chain.replace("\\\n", "\n")
+        yield line, chain
         line += chain.count("\n")
 
 
@@ -105,14 +100,17 @@ def _calls(text: str) -> Iterator[tuple[str, list[str]]]:
         if macro == "OP_END_FACTORY_REG":
             return
         if (following := _MACRO.match(text, start)) is None:
+            if text[start:].lstrip().startswith("#else"):
+                raise GeError("it has #if and #else branches, and only the compiler knows which holds")
             raise GeError(f"after {macro}({arguments[0]:.40}) comes neither a macro nor OP_END_FACTORY_REG")
         macro, start = following[1], following.end()
 
 
-def _parse(text: str, file: str) -> Operator:
+def _parse(text: str, constants: dict[str, str], file: str) -> Operator:
     type = ""
     parts: list[Any] = []
     type_lists: dict[tuple[bool, str], str] = {}  # by whether the port is an input, and its name
+    variables: dict[str, str] = {}  # by the quoted name that ports cite
     for macro, (name, *rest) in _calls(text):
         if not _NAME.fullmatch(name):
             raise GeError(f"{macro} needs a name, not {name!r:.40}")
@@ -124,15 +122,17 @@ def _parse(text: str, file: str) -> Operator:
         elif macro == "REQUIRED_ATTR" and rest:  # some shipped ones add a default, which means nothing
             parts.append(Attr(name, _kind(rest[0])))
         elif macro == "ATTR" and len(rest) > 1:
-            kind = _kind(rest[0])
-            parts.append(Attr(name, kind, _converted(evaluate(",".join(rest[1:])), kind)))
+            kind, default = _kind(rest[0]), ",".join(rest[1:])
+            parts.append(Attr(name, kind, _converted(evaluate(constants.get(default, default)), kind)))
+        elif macro == "DATATYPE":
+            variables[f'"{name}"'] = ",".join(rest)
         elif macro in ("GRAPH", "DYNAMIC_GRAPH"):
             parts.append(Subgraph(name, dynamic=macro == "DYNAMIC_GRAPH"))
         elif macro == "OP_END_FACTORY_REG" and name != type:
             raise GeError(f"it ends with OP_END_FACTORY_REG({name})")
-        elif macro not in ("DATATYPE", "OP_END_FACTORY_REG"):
+        elif macro != "OP_END_FACTORY_REG":
             raise GeError(f"{macro}({', '.join([name, *rest]):.80}) is not a form that REG_OP has")
-    return Operator.of(type, parts, rule=_TypeRule(type_lists), module=file)
+    return Operator.of(type, parts, rule=_TypeRule(type_lists, variables), module=file)
 
 
 def _kind(name: str) -> AttrKind:
@@ -176,7 +176,8 @@ class _TypeRule:
     Shipped type lists hold names that do not exist and lag behind the kernels, so no input is refused by one.
     """
 
-    def __init__(self, type_lists: dict[tuple[bool, str], str]) -> None:
+    def __init__(self, type_lists: dict[tuple[bool, str], str], variables: dict[str, str]) -> None:
+        self._variables = variables
         self._inputs = {name: text for (is_input, name), text in type_lists.items() if is_input}
         self._outputs = {name: text for (is_input, name), text in type_lists.items() if not is_input}
 
@@ -194,9 +195,16 @@ class _TypeRule:
                 return given.pop()
             if not ports and isinstance(number := site.attrs.get(text.strip('"')), int):
                 return dtypes.from_number(number)
-        elif (
-            only := re.fullmatch(r"(?:\w*Type)?[\s({]*(DT_\w+)[\s})]*", text)
-        ) and text not in self._inputs.values():
-            with suppress(GeError):
-                return dtypes.parse(only[1])
+            if not ports:
+                return _only_member(self._variables.get(text, ""))
+        elif text not in self._inputs.values():
+            return _only_member(text)
         return DataType.DT_UNDEFINED
+
+
+def _only_member(type_list: str) -> DataType:
+    """The type in a list of exactly one, else undefined."""
+    if only := re.fullmatch(r"(?:\w*Type)?[\s({]*(DT_\w+)[\s})]*", type_list.replace("ge::", "")):
+        with suppress(GeError):
+            return dtypes.parse(only[1])
+    return DataType.DT_UNDEFINED

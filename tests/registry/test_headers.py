@@ -91,6 +91,55 @@ def test_it_can_be_saved_at_once_and_run_once_it_has_a_kernel(tmp_path):
     )
 
 
+def test_a_default_may_name_a_constant_of_the_file(tmp_path):
+    text = """
+    #define MODE "edge" // or "wrap"
+    const std::vector<int64_t> kWindow = {3, 5};
+    constexpr float kTiny = 0.25f;
+    REG_OP(Blur).ATTR(mode, String, MODE).ATTR(window, ListInt, kWindow) \\\t
+        .ATTR(tiny, Float, kTiny).OP_END_FACTORY_REG(Blur);
+    """
+    load(tmp_path, text)
+    assert [attr.default for attr in catalog.require("Blur").attrs] == ["edge", [3, 5], 0.25]
+
+
+def test_disabled_code_declares_nothing(tmp_path):
+    text = """
+    REG_OP(Kept)
+    #if 0 // retired
+        .INPUT(old, DT_FLOAT)
+    #  ifdef OLDER
+    #  else
+        .INPUT(older, DT_FLOAT)
+    #  endif
+    #else
+        .INPUT(new, DT_FLOAT)
+    #endif
+        .OP_END_FACTORY_REG(Kept)
+    #if 0
+    REG_OP(Gone).OP_END_FACTORY_REG(Gone)
+    #endif
+    REG_OP(Unfinished)
+    """
+    with pytest.warns(GeWarning, match=r"ops\.h:16: REG_OP\(Unfinished\)"):
+        assert load(tmp_path, text) == ["Kept"]
+    assert [port.name for port in catalog.require("Kept").inputs] == ["new"]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        '.OUTPUT(y, "Out").DATATYPE(Out, TensorType({DT_FLOAT16}))',
+        ".OUTPUT(y, ge::TensorType({ge::DT_FLOAT16}))",
+    ],
+)
+def test_an_output_with_one_possible_type_has_it(tmp_path, output):
+    load(tmp_path, f'REG_OP(Halve).INPUT(x, "In"){output}.OP_END_FACTORY_REG(Halve)')
+    ge.kernel("Halve")(lambda x: x / np.float64(2))
+    (y,) = ge.run(graph([], [apply("Halve", const([3]))]), [])
+    assert (y.data, y.data_type) == ([1.5], DataType.DT_FLOAT16)
+
+
 def test_a_kernel_may_bring_a_shape_rule(tmp_path):
     load(tmp_path, "REG_OP(Twice).INPUT(x, DT_FLOAT).OUTPUT(y, DT_FLOAT).OP_END_FACTORY_REG(Twice)")
     ge.kernel("Twice", infer=ge.infer.like("x"))(lambda x: np.tile(x, 2))
@@ -110,6 +159,9 @@ def test_a_kernel_may_bring_a_shape_rule(tmp_path):
         ('.ATTR(a, Int, "one").OP_END_FACTORY_REG(Bad)', "'a' is a Int"),
         (".INPUTS(x, DT_FLOAT).OP_END_FACTORY_REG(Bad)", "not a form"),
         (".OP_END_FACTORY_REG(Other)", "ends with"),
+        (".ATTR(a, Type, ge::DataType(-1)).OP_END_FACTORY_REG(Bad)", "not the number of a GE data type"),
+        (".ATTR(a, Int, k).OP_END_FACTORY_REG(Bad) int k = 1; void f() { k = 2; }", "not a literal"),
+        ("\n#ifdef A\n.GRAPH(a)\n#else\n.GRAPH(b)\n#endif\n.OP_END_FACTORY_REG(Bad)", "#else branches"),
     ],
 )
 def test_a_malformed_declaration_is_skipped_with_its_line(tmp_path, chain, cause):
