@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ge.error import GeError
+from ge.error import GeError, UnsupportedError
 from ge.graph import dtypes
 from ge.graph.casting import cast
 from ge.graph.dtypes import Array
@@ -182,9 +182,17 @@ def glu(x: Array, *, dim: int) -> Array:
 
 
 def _threshold_rule(x: Spec, threshold: Spec, value: Spec | None) -> Spec:
-    require_single(threshold, "threshold")
-    require_single(value, "value")
+    for name, operand in (("threshold", threshold), ("value", value)):
+        if operand is not None and not fits(operand.shape, x.shape):
+            require_single(operand, name)
     return x.like()
+
+
+def _repeated(operand: Array, name: str) -> Array:
+    """One value, perhaps repeated in the shape of x. What GE makes of values that differ is not published."""
+    if np.unique(operand).size > 1:
+        raise UnsupportedError(f"a {name} whose elements differ is not implemented")
+    return operand.reshape(()) if operand.size == 1 else operand
 
 
 @reg_op(
@@ -197,8 +205,8 @@ def _threshold_rule(x: Spec, threshold: Spec, value: Spec | None) -> Spec:
 )
 def threshold_v2(x: Array, threshold: Array, value: Array | None) -> Array:
     """`value`, or 0 without one, where x is at most `threshold`, and x elsewhere."""
-    filler = 0 if value is None else cast(value.reshape(()), dtypes.from_numpy(x.dtype))
-    return np.where(x <= threshold.reshape(()), filler, x)
+    filler = 0 if value is None else cast(_repeated(value, "value"), dtypes.from_numpy(x.dtype))
+    return np.where(x <= _repeated(threshold, "threshold"), filler, x)
 
 
 @reg_op(

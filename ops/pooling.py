@@ -13,11 +13,12 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
 
-from .windows import Axes, Window, axis_letters, pad, taps, windows
+from .windows import Axes, LoneImage, Window, axis_letters, pad, taps, windows
 
 _MODES = ("SAME", "VALID", "CALCULATED")
 # These may give one pad for both ends of an axis.
 _PADDED_ALIKE = ("AvgPool3D", "MaxPoolWithArgmaxV3", "MaxPool3DWithArgmaxV2")
+_BATCH_OPTIONAL = ("MaxPoolWithArgmaxV3",)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,11 @@ class Pooling:
     def at(cls, site: Site) -> "Pooling":
         x, attrs = site.input("x"), site.attrs
         spatial = 3 if "3D" in site.node.type else 2
-        image = Axes.of("x", x, spatial, attrs.get("data_format", "NCHW"))
+        format = attrs.get("data_format", "NCHW")
+        if site.node.type in _BATCH_OPTIONAL and x.has_rank and x.rank == 3:
+            image = LoneImage.of("x", Spec(x.dtype, (1, *x.dims), x.format), spatial, format)
+        else:
+            image = Axes.of("x", x, spatial, format)
         sizes, ones = image.dims(x)[2:], [1] * spatial
         if attrs.get("global_pooling"):
             return cls(image, windows(sizes, sizes, ones, ones, "VALID"))
@@ -175,8 +180,10 @@ reg_op(
 
 
 def _with_argmax(x: Spec, *, dtype: int, site: Site) -> tuple[Spec, Spec]:
-    pooling = Pooling.at(site)
-    return pooling.output(x, x.dtype), pooling.output(x, dtypes.from_number(dtype))
+    pooling, index_type = Pooling.at(site), dtypes.from_number(dtype)
+    if site.node.type in _BATCH_OPTIONAL and not x.has_rank:
+        return x.like(), Spec(index_type, x.shape, x.format)
+    return pooling.output(x, x.dtype), pooling.output(x, index_type)
 
 
 def max_pool_with_argmax(x: Array, *, site: Site, **geometry: object) -> tuple[Array, Array]:

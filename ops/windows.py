@@ -77,6 +77,26 @@ class Axes:
         return np.ascontiguousarray(array.transpose(np.argsort(self.order)))
 
 
+class LoneImage(Axes):
+    """The axes of a tensor that leaves out its batch, and is handled as a batch of one."""
+
+    def dims(self, spec: Spec) -> list[int]:
+        dims = list(spec.dims)
+        dims.insert(self.order[0], 1)
+        return self.pick(dims)
+
+    def spec(self, dtype: DataType, dims: Sequence[int], like: Spec) -> Spec:
+        batched = super().spec(dtype, dims, like)
+        kept = tuple(dim for axis, dim in enumerate(batched.dims) if axis != self.order[0])
+        return Spec(dtype, kept, batched.format)
+
+    def channels_first(self, array: Array) -> Array:
+        return super().channels_first(np.expand_dims(array, self.order[0]))
+
+    def restore(self, array: Array) -> Array:
+        return super().restore(array).squeeze(self.order[0])
+
+
 @dataclass(frozen=True)
 class Window:
     """A window sliding along one axis of `size` cells, which is padded `before` and `after`."""

@@ -63,7 +63,8 @@ def _valid(
     values = draw(rng, desc.data_type, shape, Range(0, 0) if is_reserved else each.range)
     if site.node.type in _DIVISIONS and each.name == "x2":
         return _divisors(values, desc.data_type, each.range, drawn.get(slot - 1))
-    return np.asarray(np.abs(values)) if each.name == "variance" and site._operator.is_builtin else values
+    is_variance = each.name in ("variance", "running_var") and site._operator.is_builtin
+    return np.asarray(np.abs(values)) if is_variance else values
 
 
 def _stored(values: Array, desc: TensorDesc) -> Tensor:

@@ -71,3 +71,11 @@ def test_scatters_hit_no_place_twice(saved):
     assert np.sort(saved(row, "i4").reshape(6, 3), 0).T.tolist() == [list(range(6))] * 3
     points = saved(cells("scatter_nd_update", ((2, 3), (6, 2), (6,)), types), "i4").reshape(6, 2)
     assert sorted(map(tuple, points.tolist())) == list(np.ndindex(2, 3))
+
+
+def test_running_variances_are_not_negative(tmp_path):
+    shapes = ((2, 3, 4, 4), *[(3,)] * 4)
+    row = cells("batch_norm_v3", shapes, outputs=shapes, input_formats=("NCHW", "ND"), ranges=((-9, -2),))
+    assert outcome(row, save=tmp_path).status == "passed"
+    variances = np.fromfile(tmp_path / "case" / "case_input_4.bin", np.float32)
+    assert variances.min() >= 2

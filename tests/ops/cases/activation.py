@@ -97,5 +97,7 @@ CASES = [
     Case("ThresholdV2", [f16([0.25, 2]), f32(0.5)], f16([0, 2]), note="no value"),
     Case("ThresholdV2", [np.int64([-1, 2**60 + 1]), np.int64(0), f32(7)], np.int64([7, 2**60 + 1])),
     Case("ThresholdV2", [X[:0], f32(0)], X[:0], note="empty"),
+    Case("ThresholdV2", [f32([0, 1, 2]), f32([1, 1, 1]), f32([9, 9, 9])], f32([9, 9, 2]), note="repeated"),
     Refusal("ThresholdV2", [X, SLOPES], "must hold one value"),
+    Refusal("ThresholdV2", [f32([0, 1]), f32([1, 2])], "elements differ"),
 ]

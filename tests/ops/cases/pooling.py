@@ -198,6 +198,20 @@ CASES = [
     Refusal("AdaptiveAvgPool2d", [X], "a height and a width", attrs={"output_size": [1, -2]}),
     with_argmax(X, [3, 2], [2, 1], [1, 0], [1, 2], op="MaxPoolWithArgmaxV3"),
     with_argmax(X.astype(bf16), [2, 2], [2, 2], [0, 0], ceil_mode=True, op="MaxPoolWithArgmaxV3"),
+    Case(
+        "MaxPoolWithArgmaxV3",
+        [f32([[[1, 5, 2], [4, 3, 6]], [[9, 0, 1], [2, 3, 1]]])],
+        [f32([[[5, 6]], [[9, 3]]]), np.int32([[[1, 5]], [[0, 4]]])],
+        attrs={"ksize": [2, 2], "strides": [1, 1], "pads": [0, 0]},
+        note="no batch",
+    ),
+    Case(
+        "MaxPoolWithArgmaxV3",
+        [f32([[[1, 9], [5, 0], [2, 1]], [[4, 2], [3, 3], [6, 1]]])],
+        [f32([[[5, 9], [6, 3]]]), np.int32([[[1, 0], [5, 4]]])],
+        attrs={"ksize": [2, 2], "strides": [1, 1], "pads": [0, 0], "data_format": "NHWC"},
+        note="no batch, channels last",
+    ),
     with_argmax(VOLUME, [3, 2, 2], [2, 1, 2], [1, 0, 1], [1, 2, 1], op="MaxPool3DWithArgmaxV2"),
     with_argmax(VOLUME.astype(f16), [2] * 3, [2] * 3, [0] * 3, [1] * 3, True, op="MaxPool3DWithArgmaxV2"),
 ]
