@@ -181,10 +181,11 @@ for _type, _kernel in (("Addcmul", addcmul), ("Addcdiv", addcdiv)):
     Input("weight", TensorType.FLOAT),
     Output("y", TensorType.FLOAT),
     infer=infer.broadcast(),
-    promote=("start", "end", "weight"),
+    promote=("start", "end"),  # as for Addcmul's `value`, a float32 weight leaves halves as they are
 )
 def lerp(start: Array, end: Array, weight: Array) -> Array:
     """start + weight * (end - start)."""
+    weight = cast(weight, dtypes.from_numpy(start.dtype))
     # Measuring from the nearer end makes the weights 0 and 1 exact.
     span = end - start
     return np.where(weight < 0.5, start + weight * span, end - (1 - weight) * span)

@@ -67,6 +67,7 @@ CASES = [
     Case("Addcdiv", [i64([1]), i64([7]), i64([2]), i64([3])], i64([11])),
     Case("Lerp", [X, Y, Z], by_element(lambda a, b, w: a + w * (b - a), X, Y, Z)),
     Case("Lerp", [f32(1e8), f32(1), f32([0, 1])], f32([1e8, 1]), note="ends", rtol=0),
+    Case("Lerp", [f16([0]), f16([4096]), f32([2**-30])], f16([2**-18]), note="float32 weight", rtol=0),
     *(
         case
         for op, crossed in (("ClipByValue", 3), ("ClipByValueV2", 1))
