@@ -23,6 +23,7 @@ _SHAPED_BY_VALUES = ("NonZero", "Where")
 
 # Kernels that GE chooses by the output's type. Each computes what the operator does for inputs of that type.
 _HALVES = TensorType(DataType.DT_FLOAT16, DataType.DT_BF16)
+_NARROW_FLOATS = (DataType.DT_FLOAT16, DataType.DT_BF16, DataType.DT_FLOAT)
 _FLOAT32_VARIANTS = {
     "RealDiv": TensorType.INTEGER,
     **dict.fromkeys(("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"), _HALVES),
@@ -90,6 +91,8 @@ def _build(case: Case, name: str, attrs: Mapping[str, Any], values: Mapping[str,
     ports = [Port(node, node.output_names.index(each.name)) for each in case.outputs]
     if not ports:
         raise GeError("the row has no output to check")
+    if _is_float64_range(case) and (wanted := case.outputs[0].dtype) in _NARROW_FLOATS:
+        ports = [_converted(node, wanted, graph)]
     graph._return(ports)
     inference = Inference(check_types=True).visit(graph)
     slots = {node.input_names.index(name): each for name, each in fed.items()}
@@ -126,11 +129,22 @@ def _constant(described: Described, value: Any) -> Tensor:
 
 
 def _for_variant(case: Case, described: Described, source: Node, graph: Graph) -> Port:
-    wants_float32 = bool(case.outputs) and case.outputs[0].dtype is DataType.DT_FLOAT
-    if not wants_float32 or described.dtype not in _FLOAT32_VARIANTS.get(case.operator.type, ()):
-        return Port(source)
-    widen = make_node("Cast", f"{source.name}_float32", [Port(source)], {"dst_type": DataType.DT_FLOAT})
-    return Port(graph.add_node(widen))
+    wanted = case.outputs[0].dtype if case.outputs else None
+    if wanted is DataType.DT_FLOAT and described.dtype in _FLOAT32_VARIANTS.get(case.operator.type, ()):
+        return _converted(source, wanted, graph)
+    if wanted is DataType.DT_INT32 and _is_float64_range(case):
+        return _converted(source, wanted, graph)
+    return Port(source)
+
+
+def _is_float64_range(case: Case) -> bool:
+    """Such a kernel has a narrower output: it truncates the bounds for int32, and else rounds the result."""
+    return case.operator.type == "Range" and all(each.dtype is DataType.DT_DOUBLE for each in case.inputs)
+
+
+def _converted(source: Node, dtype: DataType, graph: Graph) -> Port:
+    cast = make_node("Cast", f"{source.name}_{dtypes.name(dtype)}", [Port(source)], {"dst_type": dtype})
+    return Port(graph.add_node(cast))
 
 
 def _describe_ports(case: Case, node: Node) -> None:

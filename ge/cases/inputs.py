@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..compiler.memory import check_memory
-from ..graph import DataType, Tensor, TensorDesc
+from ..graph import DataType, Tensor, TensorDesc, dtypes
 from ..graph.casting import cast, widen
 from ..graph.dtypes import Array
 from ..graph.layouts import declared_layout
@@ -44,11 +44,17 @@ def draw_inputs(site: Site, fed: dict[int, Described], name: str, seed: int) -> 
     for _ in range(_REDRAWS):
         if (on_steps := _on_steps(site, list(drawn.values()))) is None:
             break
-        slot = max(drawn, key=lambda slot: drawn[slot].size * (fed[slot].range.low != fed[slot].range.high))
+        slot = max(drawn, key=lambda slot: drawn[slot].size * _can_vary(fed[slot]))
         places = np.broadcast_to(np.arange(drawn[slot].size).reshape(drawn[slot].shape), on_steps.shape)
         again = _valid(rng, site, slot, fed[slot], drawn)
         drawn[slot].flat[places[on_steps]] = again.flat[places[on_steps]]
     return [_stored(drawn[slot], each.desc()) for slot, each in fed.items()]
+
+
+def _can_vary(each: Described) -> bool:
+    dtype = each.desc().data_type
+    low, high = integer_bounds(dtype, each.range) if dtypes.is_integer(dtype) else each.range[:2]
+    return low != high
 
 
 def _valid(

@@ -16,7 +16,7 @@ from ..accuracy.verdict import Judge
 from ..devices.device import find_device
 from ..error import GeError, GeWarning, UnsupportedError
 from ..formats.graph_file import save
-from ..graph import DataType, Graph, Tensor
+from ..graph import DataType, Graph, Tensor, dtypes
 from ..graph.casting import cast
 from ..registry import Spec, catalog
 from ..registry.operator import Operator
@@ -153,7 +153,7 @@ def _try(task: Task, case: Case, plan: Plan) -> None:
     exact = run(built.graph, inputs, _GOLDEN_OPTIONS)
     results = run(built.graph, inputs, plan.options)
     check_outputs(case, [Spec(each.data_type, tuple(each.shape)) for each in results])
-    goldens = [_rounded(golden, result.data_type) for golden, result in zip(exact, results, strict=True)]
+    goldens = [_rounded(case, each, result.data_type) for each, result in zip(exact, results, strict=True)]
     del exact
     if plan.save is not None:
         _save(plan.save / task.folder, built.graph, inputs, goldens)
@@ -177,8 +177,12 @@ def _try_refusal(task: Task, case: Case, plan: Plan) -> None:
         raise _Skipped("its remark expects an error, but only the device's own kernel has that limit")
 
 
-def _rounded(golden: Tensor, dtype: DataType) -> Tensor:
-    return Tensor._of(cast(golden.numpy(), dtype), dtype, golden.get_tensor_desc().set_data_type(dtype))
+def _rounded(case: Case, golden: Tensor, dtype: DataType) -> Tensor:
+    values = golden.numpy()
+    if dtype is DataType.DT_FLOAT8_E8M0 and case.operator.type in ("Pad", "PadV3"):
+        # The type has no zero. A border has zero bits, which are its least value.
+        values = np.where(values == 0, dtypes.float_info(dtype).min, values)
+    return Tensor._of(cast(values, dtype), dtype, golden.get_tensor_desc().set_data_type(dtype))
 
 
 def _save(folder: Path, graph: Graph, inputs: list[Tensor], goldens: list[Tensor]) -> None:

@@ -33,6 +33,10 @@ PASSING = {
     ),
     "overflow": cells("exp", (X,), "float16", ranges="((-inf, inf, nan),)"),
     "quotients near whole numbers": cells("floor_div", ((200, 200), (200,)), ranges=((10, 999), (0.01, 0.1))),
+    "one possible dividend": cells(
+        "truncate_div", ((200, 200),) * 2, ("int32", "float32"), ranges=((0.5, 1), (0.0001, 0.001))
+    ),
+    "border in a type with no zero": cells("pad", (X, (4,)), ("float8_e8m0", "int32"), ((6, 8),)),
     "near ties": cells("round", ((200, 200),), attributes={"decimals": 2}, ranges=((-999, 999),)),
     "wrong on purpose": cells("selu", (X,), "bool", remark="expect ACL_ERROR_DTYPES_NOT_MATCH"),
     **{
@@ -89,6 +93,15 @@ def test_a_row_that_does_not_pass_says_why(row, status, reason):
     result = outcome(row)
     assert result.status == status
     assert reason in result.reason
+
+
+@pytest.mark.parametrize(("dtype", "expected"), [("float16", [0.5, 3, 5.5]), ("int32", [0, 2, 4, 6])])
+def test_a_float64_range_has_the_type_that_the_row_gives_its_output(dtype, expected, tmp_path):
+    bounds = {"start": 0.5, "limit": 7.5, "delta": 2.5}
+    row = cells("range", ((1,),) * 3, "double", ((len(expected),),), bounds, output_dtypes=dtype)
+    assert outcome(row, save=tmp_path).status == "passed"
+    (y,) = ge.run(ge.load(tmp_path / "case" / "graph.air"), [])
+    np.testing.assert_array_equal(y.numpy(), np.array(expected, dtype), strict=True)
 
 
 def test_a_stray_key_is_noted():
