@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...devices.npu.families import CUBE, MOVEMENT
-from ...devices.npu.scatters import SCATTERS, write_positions
+from ...devices.npu.scatters import SCATTERS, overwrites, write_positions
 from ...graph import dtypes
 from ...graph.dtypes import Array
 from ...registry import Site, Spec
@@ -57,8 +57,7 @@ class Noise:
 
     def around(self, site: Site, kernel: Kernel, operands: Sequence[Any]) -> Sequence[Any]:
         """Run a kernel as if it rounded its inner steps, which is like getting slightly other operands."""
-        is_overwrite = site.node.type in SCATTERS and site.attrs.get("reduction") == "none"
-        if site.node.type in _ONE_STEP or is_overwrite or not dtypes.is_inexact(site.output.dtype):
+        if site.node.type in _ONE_STEP or overwrites(site) or not dtypes.is_inexact(site.output.dtype):
             return kernel(*operands)
         gain = max(math.sqrt(_terms(site, operands)) / 4, 1) if self._accumulates else 1
         capped = min(gain, _GREATEST_GAIN)

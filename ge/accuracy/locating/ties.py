@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...devices.npu.scatters import SCATTERS, write_positions
+from ...devices.npu.scatters import overwrites, write_positions
 from ...graph import Format, dtypes
 from ...graph.dtypes import Array
 from ...registry import Site
@@ -32,7 +32,7 @@ def with_legal_choices(
     operands: list[Any] = [spec and spec.value for spec in site.inputs]
     if any(actual[slot].shape != golden[slot].shape or not golden[slot].size for slot in actual):
         return chosen
-    if type in SCATTERS and site.attrs.get("reduction", SCATTERS[type][1]) == "none":
+    if overwrites(site):
         chosen[0] = _surviving_writes(site, operands, golden[0], actual[0], slack)
     elif type == "MaxPoolWithArgmaxV1" and 1 in actual and site.output.format is not Format.FORMAT_NHWC:
         chosen[1] = _pooled_positions(site, operands[0], golden[1], actual[1], slack)

@@ -22,7 +22,7 @@ from ...registry.tuning import tuned_cast
 from . import marks, overflow
 from .duplicates import check_duplicates
 from .families import CUBE_OPERANDS, ELEMENTWISE, HEED_HALF_TYPES, MOVEMENT
-from .scatters import SCATTERS
+from .scatters import SCATTERS, overwrites
 from .weights import derived
 
 _Stage: TypeAlias = Callable[[Array], Array]
@@ -122,8 +122,7 @@ def _works_on_blocks(site: Site) -> bool:
 def _may_overflow(site: Site, output: Spec) -> bool:
     if site.node.type == "Cast" and output.dtype is _FP32:
         return False
-    is_overwrite = site.node.type in SCATTERS and site.attrs.get("reduction") == "none"
-    return output.dtype in overflow.CHECKED_TYPES and site.node.type not in MOVEMENT and not is_overwrite
+    return output.dtype in overflow.CHECKED_TYPES and site.node.type not in MOVEMENT and not overwrites(site)
 
 
 def _caster(spec: Spec, dtype: DataType, settings: Settings) -> list[_Stage]:

@@ -12,13 +12,12 @@ from ...registry import Site
 from . import launch
 from .findings import Finding
 from .overflow import EXACT_INTEGERS
-from .scatters import SCATTERS
+from .scatters import SCATTERS, reduction_of
 
 
 def check_duplicates(site: Site, *operands: Any) -> None:
     """Report the elements that another order of the writes could change. The indices are valid."""
-    describe, reduction = SCATTERS[site.node.type]
-    reduction = site.attrs.get("reduction", reduction)
+    describe, reduction = SCATTERS[site.node.type][0], reduction_of(site)
     is_exact = reduction in ("max", "min") or not dtypes.is_inexact(site.output.dtype)
     if (reduction != "none" and is_exact) or any(x is not None and not x.size for x in operands):
         return

@@ -74,6 +74,16 @@ SCATTERS: dict[str, tuple[Callable[..., _Writes], str]] = {
 }
 
 
+def reduction_of(site: Site) -> str:
+    """How a scatter combines an update with what is there: `none` replaces it."""
+    return str(site.attrs.get("reduction", SCATTERS[site.node.type][1]))
+
+
+def overwrites(site: Site) -> bool:
+    """Whether the node is a scatter that only copies its updates."""
+    return site.node.type in SCATTERS and reduction_of(site) == "none"
+
+
 def write_positions(site: Site, operands: Sequence[Any]) -> tuple[Array, Array]:
     """For each element that a scatter writes: its number in the output, and its value."""
     numbers = np.arange(site.output.size).reshape(site.output.shape)
