@@ -96,6 +96,7 @@ _NOT_IMPLEMENTED = {
 }
 
 _IMPLEMENTED = {**_GENERAL, **_NPU_ONLY, **_CANNOT_CHANGE_RESULTS}
+KNOWN_OPTIONS = (*_IMPLEMENTED, *_NOT_IMPLEMENTED)
 
 
 def checked(options: Mapping[str, str] | None) -> dict[str, str]:
@@ -119,7 +120,7 @@ def checked(options: Mapping[str, str] | None) -> dict[str, str]:
             ours = [known for known in _IMPLEMENTED if known.startswith("ge.run.")]
             raise GeError(f"there is no option {key!r}.{did_you_mean(key, ours)} Known: {', '.join(ours)}")
         else:
-            hint = did_you_mean(key, [*_IMPLEMENTED, *_NOT_IMPLEMENTED])
+            hint = did_you_mean(key, KNOWN_OPTIONS)
             warnings.warn(f"option {key!r} is unknown, and has no effect.{hint}", GeWarning, stacklevel=3)
     return dict(options or {})
 
