@@ -76,8 +76,8 @@ $(PROTOC_VENV)/has-protoc:
 	$(PROTOC_VENV)/bin/python -m pip install --quiet grpcio-tools==1.62.3 'setuptools<81'
 	@touch $@
 
-proto: $(PROTOC_VENV)/has-protoc ## Remake ge/formats/*_pb2.py from proto/
-	$(PROTOC_VENV)/bin/python -m grpc_tools.protoc --proto_path=ge/formats=proto --python_out=. --pyi_out=. proto/*.proto
+proto: $(PROTOC_VENV)/has-protoc ## Remake ge/formats/schemas/*_pb2.py from proto/
+	$(PROTOC_VENV)/bin/python -m grpc_tools.protoc --proto_path=ge/formats/schemas=proto --python_out=. --pyi_out=. proto/*.proto
 
 clean: ## Remove the environment and everything generated
 	rm -rf $(VENV) build dist ge_dump *.egg-info .mypy_cache .pytest_cache .ruff_cache .hypothesis

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from ge.accuracy.describing import Given
-from ge.accuracy.viewing import choose_tensors, holds_tensors, laid_out, view
+from ge.accuracy.reading.describing import Given
+from ge.accuracy.reading.viewing import choose_tensors, holds_tensors, laid_out, view
 from ge.error import GeError
-from ge.formats.dumped import DumpedTensor
-from ge.formats.graph_file import load, save
-from ge.formats.tensor_file import save_tensor, save_tensors
+from ge.formats.dumps.dumped import DumpedTensor
+from ge.formats.graphs.graph_file import load, save
+from ge.formats.tensors.tensor_file import save_tensor, save_tensors
 from ge.graph.layouts import parse_format
 from ge.graph.shape import describe
 

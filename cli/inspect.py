@@ -7,7 +7,7 @@ import click
 from ge.compiler.checking import unsupported_types
 from ge.compiler.summary import summarise
 from ge.error import GeError
-from ge.formats.graph_file import load
+from ge.formats.graphs.graph_file import load
 from ge.graph import Shape
 from ge.session.feeding import reshape_inputs
 from ge.session.options import device_name

@@ -7,7 +7,7 @@ import click
 
 from ge.accuracy.locating import locate
 from ge.accuracy.locating.reports import nothing_checked
-from ge.formats.graph_file import load
+from ge.formats.graphs.graph_file import load
 from ge.session.inputs import read_inputs
 
 from .judging import html_option, tolerance_options

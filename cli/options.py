@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ge.formats.graph_file import load
+from ge.formats.graphs.graph_file import load
 from ge.graph import Graph, Shape
 from ge.graph.shape import parse_shape
 from ge.session.feeding import reshape_inputs

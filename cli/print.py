@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from ge.accuracy.describing import Given
-from ge.accuracy.logical import Logical
-from ge.accuracy.viewing import choose_tensors, view
+from ge.accuracy.reading.describing import Given
+from ge.accuracy.reading.logical import Logical
+from ge.accuracy.reading.viewing import choose_tensors, view
 from ge.graph import dtypes
 from ge.graph.casting import widen
 from ge.graph.dtypes import Array

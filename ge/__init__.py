@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .error import SUCCESS, GeError, GeWarning, UnsupportedError
-from .formats.graph_file import load, save
+from .formats.graphs.graph_file import load, save
 from .graph import (
     DataType,
     ElementMap,
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
         kernel,
         reg_op,
     )
-    from .registry.headers import load_op_protos
+    from .registry.headers.reader import load_op_protos
     from .session import Session, run
     from .session.dumping import dump_io
 
@@ -95,7 +95,7 @@ _SUBMODULES = {"es", "ge_global", "op", "session", "testing", "utils"}
 _HOMES = {
     "registry": "Attr DynamicInput DynamicOutput Input OptionalInput Output Site Spec Subgraph TensorType "
     "infer kernel reg_op",
-    "registry.headers": "load_op_protos",
+    "registry.headers.reader": "load_op_protos",
     "accuracy": "compare",
     "accuracy.locating": "locate",
     "devices": "Device register_device",

@@ -32,7 +32,7 @@ class GeUtils:
     def check_node_support_on_aicore(node: Node) -> tuple[bool, str]:
         """Whether the npu device's default chip would run the node on AI Core, and if not, why."""
         from .devices.npu.config import Config
-        from .devices.npu.placement import check_exists, why_ai_cpu
+        from .devices.npu.passes.placement import check_exists, why_ai_cpu
 
         inference = Inference(check_types=True, lenient=True)
         for each in run_order([as_node(node)]):

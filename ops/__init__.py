@@ -1,13 +1,13 @@
 """The built-in operators, one module a family. Each module is imported when a graph first needs it."""
 
-import pkgutil
+from pathlib import Path
 
 from ge.registry.catalog import defer
 
 from . import tuned as tuned
 
-# These come first, so that the smallest graphs import the least.
 _FIRST = ["framework", "scatter_elements", "get_rows"]
-_FAMILIES = [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
+_FAMILIES = [path for path in Path(__file__).parent.glob("[!_]*/[!_]*.py") if path.parent.name != "tuned"]
+_FAMILIES.sort(key=lambda path: (path.stem not in _FIRST, path.stem))
 
-defer(f"{__name__}.{name}" for name in sorted(_FAMILIES, key=lambda name: (name not in _FIRST, name)))
+defer(f"{__name__}.{path.parent.name}.{path.stem}" for path in _FAMILIES)

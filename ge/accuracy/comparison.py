@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ..error import GeError
-from ..formats.dumped import Dump, DumpedTensor
-from ..formats.graph_file import load
+from ..formats.dumps.dumped import Dump, DumpedTensor
+from ..formats.graphs.graph_file import load
 from ..graph import DataType, Format, Graph
-from .describing import Given, settle_pair
-from .logical import Logical
 from .pairing import Pair, Pairing, pair_dumps
+from .reading.describing import Given, settle_pair
+from .reading.logical import Logical
+from .reading.sides import open_side
 from .results import Comparison, TensorResult
-from .sides import open_side
 from .standards import Criterion
 from .verdict import Judge, Verdict
 
 if TYPE_CHECKING:
-    from .graph_facts import GraphFacts
+    from .reading.graph_facts import GraphFacts
 
 
 def compare(
@@ -55,7 +55,7 @@ def compare(
     actual_side = open_side(actual, "actual", graph.name if graph else golden_side.graph, step, device_id)
     facts = None
     if graph is not None:
-        from .graph_facts import GraphFacts
+        from .reading.graph_facts import GraphFacts
 
         facts = GraphFacts(graph)
         actual_side = replace(actual_side, tensors=list(map(facts.named, actual_side.tensors)))

@@ -13,7 +13,7 @@ from ..graph.casting import widen
 from ..graph.dtypes import Array
 from ..graph.layouts import Layout, default_c0, format_name
 from .distances import in_float64
-from .logical import Logical
+from .reading.logical import Logical
 from .tally import Tally
 
 _SAMPLE = 128

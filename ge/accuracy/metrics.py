@@ -9,7 +9,7 @@ import numpy as np
 
 from ..graph.dtypes import Array
 from .distances import components, in_float64
-from .logical import BLOCK
+from .reading.logical import BLOCK
 
 _SHORT = 8192  # BLAS wakes its threads for a longer dot product, which costs more than it saves
 _ONES = np.ones(2 * BLOCK)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..error import GeError
-from ..formats.dump_names import flattened
-from ..formats.dumped import Dump, DumpedTensor
+from ..formats.dumps.dumped import Dump, DumpedTensor
+from ..formats.dumps.names import flattened
 
 _BOUNDARY = ("input", "output")
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..formats.dumped import DumpedTensor, Place
+from ..formats.dumps.dumped import DumpedTensor, Place
 from ..graph import dtypes
 from ..graph.layouts import format_name
-from .logical import Logical
+from .reading.logical import Logical
 from .verdict import Verdict
 
 

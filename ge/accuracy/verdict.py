@@ -11,8 +11,8 @@ from ..graph import DataType, Shape, dtypes
 from ..graph.dtypes import Array
 from .error_map import ErrorMap
 from .hints import hints_for_shapes, hints_for_values
-from .logical import Logical
 from .metrics import Metrics, kl_divergence
+from .reading.logical import Logical
 from .standards import Criterion, Tolerance
 from .tally import Tally
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from ..devices.device import find_device, register_device
 from ..error import GeError
-from ..formats import manifest
 from ..formats.atomic import atomic_write
+from ..formats.dumps import manifest
 from ..registry import catalog, plugins
 from .trial import Outcome, Plan, Task, lost, try_rows
 from .workers import Batch, Finished, batches

@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..accuracy.logical import Logical
+from ..accuracy.reading.logical import Logical
 from ..accuracy.standards import Criterion, Tolerance
 from ..accuracy.verdict import Judge
 from ..devices.device import find_device
 from ..error import GeError, GeWarning, UnsupportedError
-from ..formats.graph_file import save
+from ..formats.graphs.graph_file import save
 from ..graph import DataType, Graph, Tensor, dtypes
 from ..graph.casting import cast
 from ..registry import Spec, catalog

@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeAlias
 
-from ..formats.manifest import safe_name
+from ..formats.dumps.manifest import safe_name
 from ..registry import catalog, plugins
 from .table import Row
 from .trial import Outcome, Plan, Task, lost, try_rows

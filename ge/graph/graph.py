@@ -280,26 +280,26 @@ class Graph:
 
     def save_to_air(self, file_path: str | os.PathLike[str]) -> None:
         """Write this graph as a binary ModelDef, whatever the file is called."""
-        from ..formats.graph_file import write
+        from ..formats.graphs.graph_file import write
 
         write(self, file_path, as_text=False)
 
     def load_from_air(self, file_path: str | os.PathLike[str]) -> "Graph":
         """Become the graph in a file, name included."""
-        from ..formats.graph_file import load
+        from ..formats.graphs.graph_file import load
 
         vars(self).update(vars(load(file_path)))
         return self
 
     def dump_to_file(self, format: DumpFormat = DumpFormat.kReadable, suffix: str = "") -> None:
         """Write a view of this graph into the working directory, as `ge_<view>_<count>_graph_0_<suffix>`."""
-        from ..formats.views import dump_to_file
+        from ..formats.graphs.views import dump_to_file
 
         dump_to_file(self, format, suffix)
 
     def dump_to_stream(self, format: DumpFormat = DumpFormat.kReadable) -> str:
         """The text that `dump_to_file` would write."""
-        from ..formats.views import dump_to_stream
+        from ..formats.graphs.views import dump_to_stream
 
         return dump_to_stream(self, format)
 

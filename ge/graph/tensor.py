@@ -85,7 +85,7 @@ class Tensor:
     def to_device(self) -> "Tensor":
         """Move the values to the npu device's memory, where a run reads them with no further copy."""
         if self.has_data and not self._is_on_device:
-            from ..devices.npu.transfers import upload
+            from ..devices.npu.runtime.transfers import upload
 
             self._array, self._encoded = upload(self._memory()), None
         self._described().set_placement(Placement.PLACEMENT_DEVICE)
@@ -105,7 +105,7 @@ class Tensor:
         return is_placed and self._encoded is None
 
     def _downloaded(self, numbers: "Array | None" = None) -> Array:
-        from ..devices.npu.transfers import download
+        from ..devices.npu.runtime.transfers import download
 
         return download(self._memory(), numbers)
 
@@ -238,7 +238,7 @@ def _reshaped(array: Array, shape: Shape | None) -> Array:
 
 
 def _read(path: str | os.PathLike[str], dtype: DataType, shape: Shape | None) -> Array:
-    from ..formats.tensor_file import open_tensor
+    from ..formats.tensors.tensor_file import open_tensor
 
     stored = open_tensor(Path(path)).as_type(dtype)
     if stored.held_as is None:

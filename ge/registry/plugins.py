@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 
 from ..error import GeError
-from .headers import load_op_protos
+from .headers.reader import load_op_protos
 
 # Each plug-in, and the modules of the user's own that loading it brought in: what another process would lack.
 loaded: dict[str, list[str]] = {}

@@ -25,7 +25,7 @@ def describe(operator: Operator) -> dict[str, Any]:
 
 
 def family(operator: Operator) -> str:
-    return operator.module.removeprefix("ge.ops.").replace("_", " ") if operator.is_builtin else "custom"
+    return operator.module.rpartition(".")[2].replace("_", " ") if operator.is_builtin else "custom"
 
 
 def summary(operator: Operator) -> str:

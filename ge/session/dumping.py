@@ -13,9 +13,9 @@ from ..compiler.executor import NodeRun
 from ..compiler.inference import Inference
 from ..compiler.plan import spec_of
 from ..devices.npu import marks
-from ..formats.dump_writer import DumpWriter
-from ..formats.dumped import Place
-from ..formats.manifest import Entry
+from ..formats.dumps.dumped import Place
+from ..formats.dumps.manifest import Entry
+from ..formats.dumps.writer import DumpWriter
 from ..graph import DataType, Graph, Port, Tensor, TensorDesc, dtypes
 from ..graph.dtypes import Array
 from ..registry import Site, Spec

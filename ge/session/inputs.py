@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..error import GeError, did_you_mean
-from ..formats.dumped import Place
-from ..formats.manifest import file_name, safe_name
-from ..formats.stored_tensor import StoredTensor
-from ..formats.tensor_file import is_npz, open_tensor
+from ..formats.dumps.dumped import Place
+from ..formats.dumps.manifest import file_name, safe_name
+from ..formats.tensors.stored_tensor import StoredTensor
+from ..formats.tensors.tensor_file import is_npz, open_tensor
 from ..graph import DataType, Graph, Node, dtypes
 from ..graph.dtypes import Array
 from ..graph.shape import describe, fits
@@ -104,7 +104,7 @@ def _split(argument: str, nodes: Sequence[Node]) -> tuple[int | None, Path]:
 
 def _bundle(path: Path, graph: Graph) -> Iterator[tuple[int, StoredTensor]]:
     """The inputs in an .npz or a dump. A Data node's own name counts for more than `input_<i>`."""
-    from ..formats.dump_reader import read_dump
+    from ..formats.dumps.reader import read_dump
 
     tensors = read_dump(path, graph.name).tensors
     numbered = [tensor for tensor in tensors if tensor.place.role == "input"]

@@ -17,7 +17,7 @@ from ..compiler.plan import Plan, Planner, Signature
 from ..compiler.state import Cell, Variables
 from ..devices.device import find_device
 from ..devices.numpy import NumpyDevice
-from ..formats.weights import attach_weights
+from ..formats.graphs.weights import attach_weights
 from ..graph import Graph, Node, Tensor
 from ..graph.casting import cast
 from ..graph.collector import collector_paused
@@ -29,7 +29,7 @@ from .options import device_name, settings_of, warn_of_npu_options
 
 if TYPE_CHECKING:
     from ..compiler.passes.pipeline import Optimiser
-    from .containers import ContainerDump
+    from .operator_dumps import ContainerDump
 
 _CACHED_PLANS = 16
 _ENDS = INPUT_TYPES | {"NetOutput"}
@@ -59,7 +59,7 @@ class Runner:
         self._observed = observed
         self._containers: ContainerDump | None = None
         if options.get("ge.exec.enableDump") == "1":
-            from . import containers
+            from . import operator_dumps as containers
 
             dump = self._containers = containers.ContainerDump(self.graph, options)
             self._observed = lambda node: observed(node) or dump.observes(node)

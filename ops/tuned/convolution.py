@@ -13,7 +13,7 @@ from ge.graph.dtypes import Array
 from ge.registry import Site, Spec
 from ge.registry.site import Kernel
 
-from ..convolution import Convolution
+from ..nn.convolution import Convolution
 from .arrays import allocate
 from .blocks import BIAS_BY_ROW, NO_BIAS, Form
 from .planes import Planes, is_modest, rearrange_all

@@ -15,9 +15,9 @@ import numpy as np
 from ge.graph import DataType
 from ge.registry import Site
 
-from .. import channel_normalisation
-from ..activation import SELU_ALPHA, SELU_SCALE, slope_shape
-from ..axes import channel_axis
+from .._shared.axes import channel_axis
+from ..nn import channel_normalisation
+from ..nn.activation import SELU_ALPHA, SELU_SCALE, slope_shape
 from . import functions
 from .arrays import LANE_STORAGE
 from .functions import at_least, at_most, exp, exp_below_zero, expm1, gelu, log1p, sigmoid, tanh

@@ -9,7 +9,7 @@ from ge.graph.dtypes import Array
 from ge.registry import Site
 from ge.registry.site import Kernel
 
-from ..matrix import transposes
+from ..math.matrix import transposes
 from .blocks import BIAS_BY_COLUMN, NO_BIAS, Form
 from .products import Product, is_plain, with_epilogue
 

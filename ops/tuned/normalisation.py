@@ -16,7 +16,7 @@ from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 from ge.registry.tuning import tuned_cast
 
-from ..channel_normalisation import channel_axis
+from ..nn.channel_normalisation import channel_axis
 from .arrays import FLOAT_STORAGE, allocate, source, target
 from .jit import compiled
 from .pointers import address, prefetch

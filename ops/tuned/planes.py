@@ -11,7 +11,7 @@ import numpy as np
 
 from ge.graph.dtypes import Array
 
-from ..windows import Window
+from .._shared.windows import Window
 from .jit import compiled, subroutine
 from .pointers import address
 from .vectors import LANES

@@ -16,7 +16,7 @@ from ge.graph.casting import cast
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from ..reduction import reduced_axes
+from ..math.reduction import reduced_axes
 from .arrays import FLOAT_STORAGE, source
 from .formulas import FORMULAS
 from .halves import widen

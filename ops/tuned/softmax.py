@@ -9,7 +9,7 @@ import numpy as np
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from ..softmax import normalised_axes
+from ..nn.softmax import normalised_axes
 from . import functions
 from .arrays import FLOAT_STORAGE, allocate, grouped, source, target
 from .jit import compiled

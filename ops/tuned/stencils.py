@@ -11,8 +11,8 @@ from ge.registry import Site, Spec
 from ge.registry.site import Kernel
 from ge.registry.tuning import tuned_cast
 
-from ..convolution import Convolution
-from ..pooling import Pooling
+from ..nn.convolution import Convolution
+from ..nn.pooling import Pooling
 from .arrays import FLOAT_STORAGE, allocate, source, target
 from .jit import compiled
 from .planes import Planes, is_modest, rearrange

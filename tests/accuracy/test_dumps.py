@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import ge
-from ge.accuracy import logical
+from ge.accuracy.reading import logical
 from tests import dumps
 from tests.build import apply, const, data, graph
 from tests.dumps import (

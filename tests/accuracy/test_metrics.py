@@ -9,7 +9,7 @@ import pytest
 from scipy import spatial, stats
 
 import ge
-from ge.accuracy.logical import BLOCK
+from ge.accuracy.reading.logical import BLOCK
 
 COLUMNS = {
     "CosineSimilarity": "cosine_similarity",

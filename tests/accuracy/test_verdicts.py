@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ge
-from ge.accuracy.logical import BLOCK
+from ge.accuracy.reading.logical import BLOCK
 from tests.dumps import fractal_nz, nc1hwc0, values
 
 NAN, INF = float("nan"), float("inf")

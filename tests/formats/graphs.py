@@ -9,7 +9,7 @@ from google.protobuf import text_format
 
 import ge
 from ge import op
-from ge.formats import ge_ir_pb2 as ir
+from ge.formats.schemas import ge_ir_pb2 as ir
 from tests.build import apply, const, data, graph
 
 X = np.array([10, 20, 30, 40], np.float32)

@@ -9,7 +9,7 @@ from google.protobuf import text_format
 
 import ge
 from ge import GeError, UnsupportedError, op
-from ge.formats import ge_ir_pb2 as ir
+from ge.formats.schemas import ge_ir_pb2 as ir
 from tests.build import lists
 
 from .graphs import (

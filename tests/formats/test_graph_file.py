@@ -7,9 +7,9 @@ from google.protobuf import text_format
 
 import ge
 from ge import DataType, Format, GeError, Graph, Tensor, TensorDesc, op
-from ge.formats import ge_ir_pb2 as ir
-from ge.formats import graph_file
-from ge.formats.modeldef import reader
+from ge.formats.graphs import graph_file
+from ge.formats.graphs.modeldef import reader
+from ge.formats.schemas import ge_ir_pb2 as ir
 from ge.graph import NamedAttrs, Node
 from ge.graph.attrs import AttrKind, EmptyList, kind_of
 from tests.build import apply, const, data, desc, graph, lists

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import ge
-from ge.formats.dump_reader import read_dump
-from ge.formats.tensor_file import open_tensor
+from ge.formats.dumps.reader import read_dump
+from ge.formats.tensors.tensor_file import open_tensor
 from tests.build import desc
 from tests.conftest import ROOT
 from tests.dumps import container, values, write

@@ -2,8 +2,8 @@ import pytest
 from google.protobuf import text_format
 
 from ge import GeError, GeWarning
-from ge.formats import ge_ir_pb2 as ir
-from ge.formats.textproto import text_to_binary
+from ge.formats.graphs.textproto import text_to_binary
+from ge.formats.schemas import ge_ir_pb2 as ir
 
 
 def parsed(text, message=ir.OpDef):

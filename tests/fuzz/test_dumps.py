@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ge
-from ge.accuracy.describing import Given
-from ge.accuracy.viewing import view
-from ge.formats import dump_data_pb2
-from ge.formats.dump_reader import read_dump
+from ge.accuracy.reading.describing import Given
+from ge.accuracy.reading.viewing import view
+from ge.formats.dumps.reader import read_dump
+from ge.formats.schemas import dump_data_pb2
 from tests.build import apply, const, data, graph
 from tests.dumps import dump_all, values
 

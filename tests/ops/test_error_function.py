@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from ge.ops.error_function import erf, erfc
+from ge.ops._shared.error_function import erf, erfc
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

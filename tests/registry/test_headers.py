@@ -6,7 +6,7 @@ from ge import DataType, GeError, GeWarning
 from ge.es import GraphBuilder
 from ge.es import all as es
 from ge.registry import catalog
-from ge.registry.cpp_literals import evaluate
+from ge.registry.headers.literals import evaluate
 
 from ..build import apply, const, graph, lists
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import ge
-from ge.formats.dump_reader import read_dump
+from ge.formats.dumps.reader import read_dump
 from ge.session.dumping import RunDump
 from tests.build import apply, const, data, graph
 from tests.conftest import ROOT

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...devices.npu.overflow import CHECKED_TYPES, has_specials, saturated
-from ...formats.dumped import Dump
+from ...devices.npu.runtime.overflow import CHECKED_TYPES, has_specials, saturated
+from ...formats.dumps.dumped import Dump
 from ...graph import DataType, dtypes
 from ...graph.casting import cast, widen
 from ...graph.dtypes import Array

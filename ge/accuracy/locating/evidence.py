@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ...formats.dump_names import flattened
-from ...formats.dumped import Dump, DumpedTensor
+from ...formats.dumps.dumped import Dump, DumpedTensor
+from ...formats.dumps.names import flattened
 from ...graph import DataType, Graph, Node, Port, dtypes
 from ...graph.node import INPUT_TYPES
 from ...session.dumping import original_of

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ...compiler.inference import Inference
 from ...error import GeError
-from ...formats.graph_file import save
-from ...formats.manifest import SUFFIX
+from ...formats.dumps.manifest import SUFFIX
+from ...formats.graphs.graph_file import save
 from ...graph import Graph, Node, Port, Tensor, dtypes
 from ...graph.node import CONST_TYPES
 from ...registry import Spec

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...error import GeError
-from ...formats.dumped import DumpedTensor
+from ...formats.dumps.dumped import DumpedTensor
 from ...graph import Graph, Node, Port
 from ...graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from ...graph.order import reachable

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from ...error import GeError
-from ...formats.dumped import DumpedTensor
+from ...formats.dumps.dumped import DumpedTensor
 from ...graph import DataType, Format, Layout, dtypes
 from ...graph.casting import cast
 from ...graph.shape import fits
 from ...registry import Spec
-from ..describing import Given, settle
 from ..distances import in_float64
-from ..logical import Logical
+from ..reading.describing import Given, settle
+from ..reading.logical import Logical
 
 _ORDERS = {
     rank: [Format[f"FORMAT_{axes}"] for axes in names]

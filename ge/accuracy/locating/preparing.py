@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from ...compiler.passes.dead_nodes import remove_dead_nodes
 from ...error import GeError
-from ...formats.weights import attach_weights, is_external
+from ...formats.graphs.weights import attach_weights, is_external
 from ...graph import Graph, Node, Port
 from ...graph.node import INPUT_TYPES, STATE_TYPES
 from ...graph.order import run_order

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...error import GeError
-from ...formats.dumped import DumpedTensor, Place
+from ...formats.dumps.dumped import DumpedTensor, Place
 from ...graph import Node, dtypes
-from ..logical import Logical
+from ..reading.logical import Logical
 from ..results import TensorResult
 from .findings import Fault
 from .replay import array_of

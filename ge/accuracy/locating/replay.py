@@ -13,9 +13,9 @@ from ...compiler.faults import at_node
 from ...compiler.inference import Inference
 from ...compiler.memory import check_memory
 from ...compiler.storage import on_storage
-from ...devices.npu.arithmetic import round_to_hf32
 from ...devices.npu.families import CUBE, CUBE_OPERANDS, MOVEMENT
-from ...devices.npu.overflow import CHECKED_TYPES
+from ...devices.npu.runtime.arithmetic import round_to_hf32
+from ...devices.npu.runtime.overflow import CHECKED_TYPES
 from ...error import GeError
 from ...graph import DataType, Graph, Node, Port, dtypes
 from ...graph.casting import cast, widen

@@ -9,14 +9,14 @@ import numpy as np
 
 from ...compiler.inference import Inference
 from ...error import GeError
-from ...formats.dump_reader import read_dump
-from ...formats.dumped import Dump
-from ...formats.graph_file import load
+from ...formats.dumps.dumped import Dump
+from ...formats.dumps.reader import read_dump
+from ...formats.graphs.graph_file import load
 from ...graph import Graph, Node, Port
 from ...graph.node import CONST_TYPES
 from ...session.feeding import in_feed_order
 from ...wording import listed
-from ..sides import open_side
+from ..reading.sides import open_side
 from ..standards import Criterion
 from ..verdict import Judge
 from .arithmetic import Habits

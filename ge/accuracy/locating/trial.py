@@ -8,12 +8,12 @@ import numpy as np
 
 from ...devices.npu.families import CUBE
 from ...error import GeError
-from ...formats.dumped import DumpedTensor
+from ...formats.dumps.dumped import DumpedTensor
 from ...graph import DataType, Node, Port, dtypes
 from ...graph.casting import cast
 from ...graph.dtypes import Array
 from ...registry import Spec
-from ..logical import Logical
+from ..reading.logical import Logical
 from ..verdict import Judge, Verdict
 from .allowance import Noise, Scatter
 from .arithmetic import Arithmetic, Habits, unit_of

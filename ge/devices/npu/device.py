@@ -18,18 +18,18 @@ from ...registry.settings import Settings
 from ...registry.site import Kernel
 from ..device import Device, Execute, Pass
 from . import marks
-from .arena import Arena
-from .arithmetic import ai_core_kernel
-from .blocking import choose_layouts, redescribed
 from .config import Config
 from .findings import Finding, announce
-from .launch import launching
-from .precision import choose_precision
+from .passes.blocking import choose_layouts, redescribed
+from .passes.precision import choose_precision
+from .passes.rewriting import separate_subgraphs
+from .passes.transposes import fold_transposed_weights
+from .passes.weights import convert_weights
 from .report import compile_findings, describe, footprint
-from .rewriting import separate_subgraphs
-from .transfers import upload
-from .transposes import fold_transposed_weights
-from .weights import convert_weights
+from .runtime.arena import Arena
+from .runtime.arithmetic import ai_core_kernel
+from .runtime.launch import launching
+from .runtime.transfers import upload
 
 
 class NpuDevice(Device):

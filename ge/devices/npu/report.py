@@ -5,11 +5,11 @@ from typing import Any
 
 from ...compiler.inference import Inference
 from ...graph import Graph
-from .arena import Footprint
 from .config import Config
 from .findings import Finding
-from .placement import fallback_findings
-from .weights import misfit_findings
+from .passes.placement import fallback_findings
+from .passes.weights import misfit_findings
+from .runtime.arena import Footprint
 
 
 def compile_findings(compiled: Graph) -> list[Finding]:

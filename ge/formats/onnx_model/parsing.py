@@ -11,7 +11,7 @@ from onnx import ModelProto, StringStringEntryProto, TensorProto
 
 from ...error import GeError
 from ...graph.limits import MAX_FILE_BYTES
-from ..wire import WEIGHT, without_weights
+from ..graphs.wire import WEIGHT, without_weights
 
 # The key of the note, among a tensor's `external_data`. Its value is "offset length".
 IN_MODEL_FILE = "ge_run.span"

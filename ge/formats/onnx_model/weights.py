@@ -9,7 +9,7 @@ from onnx import TensorProto
 from ...error import GeError
 from ...graph import DataType, dtypes, encoding
 from ...graph.dtypes import Array
-from ..weights import WeightFiles
+from ..graphs.weights import WeightFiles
 from .parsing import IN_MODEL_FILE
 from .types import data_type
 

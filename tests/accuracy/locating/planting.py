@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 
 from ge.devices.npu import collect_findings, device
-from ge.formats.dump_reader import read_dump
+from ge.formats.dumps.reader import read_dump
 from ge.graph import Layout, dtypes, encoding
 from ge.graph.casting import cast
 from ge.session.dumping import RunDump

@@ -5,8 +5,8 @@ import pytest
 
 import ge
 from ge import Format, TensorDesc
-from ge.formats.cann_container import Payload, write_container
-from ge.formats.dump_reader import read_dump
+from ge.formats.dumps.cann_container import Payload, write_container
+from ge.formats.dumps.reader import read_dump
 from tests.build import apply, const, data, graph
 
 from .planting import FAULTS, corrupting, dump, edit, output_of, overwrite, scale

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import ge
-from ge.formats.dump_reader import read_dump
+from ge.formats.dumps.reader import read_dump
 from ge.graph import Layout, dtypes
 from ge.graph.casting import cast
 from ge.session.inputs import read_inputs

@@ -1,0 +1,1 @@
+"""What a file holds, seen as the user's tensors."""

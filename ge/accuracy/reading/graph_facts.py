@@ -1,0 +1,54 @@
+"""What a graph tells about the tensors of its dumps: their nodes, types and shapes."""
+
+from dataclasses import replace
+
+from ...compiler.inference import Inference
+from ...formats.dumps.dumped import DumpedTensor, Place
+from ...formats.dumps.names import flattened
+from ...graph import Graph, Node, Port, TensorDesc
+
+
+class GraphFacts:
+    def __init__(self, graph: Graph) -> None:
+        self._boundary = {"input": [Port(node) for node in graph.inputs], "output": graph.outputs}
+        self._specs = Inference(lenient=True).visit(graph).outputs
+        nodes = graph.get_all_nodes()
+        self._by_name = {node.name: node for node in reversed(nodes)}
+        self._by_file_name: dict[str, Node | None] = {}
+        for node in self._by_name.values():
+            name = flattened(node.name)
+            self._by_file_name[name] = None if name in self._by_file_name else node
+
+    def named(self, tensor: DumpedTensor) -> DumpedTensor:
+        """The tensor with the true name of its node; a node's input stands for the output that feeds it."""
+        place = tensor.place
+        if place.role in ("input", "output"):
+            if place.node is None and (port := self._port(place)) is not None:
+                place = replace(place, node=port.node.name, port=port.slot, op_type=port.node.type)
+                return replace(tensor, place=place, exact_name=True)
+            return tensor
+        node = self._by_name.get(place.node or "")
+        if node is None and not tensor.exact_name:
+            node = self._by_file_name.get(flattened(place.node or ""))
+        if node is None:
+            return tensor
+        place = replace(place, node=node.name, op_type=place.op_type or node.type)
+        if place.role == "node_input" and (source := self._port(place)) is not None:
+            place = replace(place, original=(source.node.name, source.slot))
+        return replace(tensor, place=place, exact_name=True)
+
+    def desc(self, place: Place) -> TensorDesc | None:
+        port = self._port(place)
+        specs = self._specs.get(port.node, ()) if port else ()
+        return specs[port.slot]._desc() if port and port.slot < len(specs) else None
+
+    def _port(self, place: Place) -> Port | None:
+        if place.role in ("input", "output"):
+            ports = self._boundary[place.role]
+            return ports[place.index] if place.index < len(ports) else None
+        name, slot = place.original or (place.node or "", place.index)
+        if (node := self._by_name.get(name)) is None:
+            return None
+        if place.role == "node_input" and not place.original:
+            return node.inputs[slot] if slot < len(node.inputs) else None
+        return Port(node, slot)

@@ -1,0 +1,47 @@
+"""Taking whatever a caller has, arrays or paths, as one side of a comparison."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...error import GeError
+from ...formats.dumps.dumped import Dump, DumpedTensor, Place
+from ...formats.dumps.names import parse_key
+from ...formats.dumps.reader import read_dump
+from ...formats.tensors.stored_tensor import StoredTensor
+from ...graph import Tensor
+
+
+def open_side(
+    value: Any,
+    name: str,
+    graph_name: str | None = None,
+    step: int | None = None,
+    device_id: int | None = None,
+) -> Dump:
+    """A path, a `Dump`, one tensor, a run's list of outputs, or a dict named as an .npz is."""
+    if isinstance(value, Dump):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return read_dump(value, graph_name, step=step, device_id=device_id)
+    if isinstance(value, Mapping):
+        return Dump(name, [_held(parse_key(str(key)), value[key], f"{name}[{key!r}]") for key in value])
+    if isinstance(value, list | tuple) and all(isinstance(x, Tensor | np.ndarray) for x in value):
+        return Dump(name, [_held(Place("output", i), each, f"{name}[{i}]") for i, each in enumerate(value)])
+    return Dump(name, [_held(Place("node_output", 0, "tensor"), value, name)], single=True)
+
+
+def _held(place: Place, value: Any, name: str) -> DumpedTensor:
+    if isinstance(value, Tensor):
+        return DumpedTensor(place, StoredTensor.of(value.numpy(), name, value.get_tensor_desc()))
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise GeError(f"{name} is not a tensor: {error}") from None
+    if array.dtype == object and not all(isinstance(element, str | bytes) for element in array.flat):
+        raise TypeError(
+            f"{name} must be an array, a Tensor, a list or dict of them, or a path, not {value!r:.60}"
+        )
+    return DumpedTensor(place, StoredTensor.of(array, name))

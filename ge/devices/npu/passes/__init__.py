@@ -1,0 +1,1 @@
+"""How the chip's compiler rewrites a graph."""

@@ -1,0 +1,132 @@
+"""The pass that gives operands the layouts that their kernels take, and inserts the TransData between them.
+
+A tensor stays in its producer's layout until a reader needs another, so no TransData is ever followed by its
+own inverse.
+"""
+
+from typing import TypeAlias
+
+from ....graph import Format, Graph, Layout, Node, Port, TensorDesc
+from ....graph.layouts import format_name, is_blocked, parse_format
+from ....registry import Site, Spec
+from .. import marks
+from ..chips import Chip
+from ..families import CONVOLUTIONS, CUBE, CUBE_OPERANDS, ELEMENTWISE, MATMULS, PER_CHANNEL, POOLS
+from .rewriting import Rewriter
+
+# The layouts of a node's input slots, and that of its first output.
+_Layouts: TypeAlias = tuple[dict[int, Layout], Layout | None]
+
+_ND = Format.FORMAT_ND
+_IMAGES = {4: Format.FORMAT_NC1HWC0, 5: Format.FORMAT_NDC1HWC0}
+_FILTERS = {4: Format.FORMAT_FRACTAL_Z, 5: Format.FORMAT_FRACTAL_Z_3D}
+_UNLABELLED_FILTERS = {Format.FORMAT_NHWC: Format.FORMAT_HWCN, Format.FORMAT_NDHWC: Format.FORMAT_DHWCN}
+_PLAIN_MATMULS = ("MatMulV3", "Einsum")
+
+
+def choose_layouts(graph: Graph, chip: Chip) -> Graph:
+    rewriter = Rewriter(graph)
+    held: dict[Port | None, Layout] = {}
+    for node in rewriter.nodes():
+        site = rewriter.before.sites[node]
+        inputs, output = _layouts(site, held, chip)
+        for slot, source in enumerate(list(node.inputs)):
+            if source is None:
+                continue
+            spec, found, wanted = rewriter.before[source], held.get(source), inputs.get(slot)
+            if found is not None and found != wanted:
+                _transfer(rewriter, node, slot, spec, found, Layout(spec.format, spec.format, spec.shape))
+            if wanted is not None and found != wanted:
+                plain = Layout(wanted.origin_format, wanted.origin_format, spec.shape)
+                _transfer(rewriter, node, slot, spec, plain, wanted)
+            if wanted is not None:
+                node.input_descs[slot] = redescribed(node.input_descs[slot], wanted.to_desc(spec.dtype))
+        if output is not None:
+            held[Port(node)] = output
+            node.output_descs[0] = redescribed(node.output_descs[0], output.to_desc(site.output.dtype))
+    return graph
+
+
+def redescribed(old: TensorDesc, new: TensorDesc) -> TensorDesc:
+    new.attrs = old.attrs
+    return new
+
+
+def _transfer(
+    rewriter: Rewriter, reader: Node, slot: int, spec: Spec, source: Layout, target: Layout
+) -> None:
+    attrs = {
+        "src_format": format_name(source.format),
+        "dst_format": format_name(target.format),
+        "groups": max(source.groups, target.groups),
+    }
+    node = rewriter.convert(reader, slot, "TransData", attrs, target)
+    node.input_descs, node.output_descs = [source.to_desc(spec.dtype)], [target.to_desc(spec.dtype)]
+
+
+def _layouts(site: Site, held: dict[Port | None, Layout], chip: Chip) -> _Layouts:
+    node = site.node
+    specs = [spec for spec in (*site.inputs, *site.outputs) if spec is not None]
+    is_open = all(spec.has_rank and not is_blocked(spec.format) for spec in specs)
+    if node.attrs.get(marks.ENGINE) != marks.AI_CORE or not is_open:
+        return {}, None
+    if node.type in MATMULS and node.type not in _PLAIN_MATMULS:
+        matrices = {slot: _matrix(spec, chip) for slot, spec in _operands(site).items()}
+        return matrices, _matrix(site.output, chip) if site.output.rank else None
+    if node.type in CONVOLUTIONS | POOLS:
+        return _image_layouts(site, chip)
+    if node.type in ELEMENTWISE | PER_CHANNEL:
+        return _neighbours_layout(site, held, chip)
+    return {}, None
+
+
+def _operands(site: Site) -> dict[int, Spec]:
+    slots = site._connected(*(name for name in CUBE_OPERANDS if name in site._operator.input_index))
+    return {slot: spec for slot in slots if (spec := site.inputs[slot])}
+
+
+def _matrix(spec: Spec, chip: Chip) -> Layout:
+    return Layout(Format.FORMAT_FRACTAL_NZ, spec.format, spec.shape, chip.c0(spec.dtype))
+
+
+def _image_layouts(site: Site, chip: Chip) -> _Layouts:
+    (slot, x), *filters = _operands(site).items()
+    y = site.output
+    default = "NCDHW" if x.rank == 5 else "NCHW"
+    order = parse_format(site.attrs.get("data_format", default)) if x.format is _ND else x.format
+    if (
+        x.rank not in _IMAGES
+        or not len(format_name(order)) == x.rank == y.rank
+        or y.format not in (_ND, order)
+    ):
+        return {}, None
+    inputs = {slot: Layout(_IMAGES[x.rank], order, x.shape, chip.c0(x.dtype))}
+    for slot, filter in filters:
+        origin = _UNLABELLED_FILTERS.get(order, order) if filter.format is _ND else filter.format
+        groups = site.attrs.get("groups", 1)
+        inputs[slot] = Layout(_FILTERS[x.rank], origin, filter.shape, chip.c0(filter.dtype), groups)
+    return inputs, Layout(_IMAGES[x.rank], order, y.shape, chip.c0(y.dtype))
+
+
+def _neighbours_layout(site: Site, held: dict[Port | None, Layout], chip: Chip) -> _Layouts:
+    """An operator that works in any layout keeps the one that all its full-size inputs arrive in."""
+    node, y = site.node, site.output
+    if node.type in PER_CHANNEL:
+        slots = [0]
+    else:
+        slots = [slot for slot, spec in enumerate(site.inputs) if spec and (spec.size != 1 or y.size == 1)]
+    layout = held.get(node.inputs[slots[0]]) if slots else None
+    if layout is None or any(held.get(node.inputs[slot]) != layout for slot in slots):
+        return {}, None
+    # An operator with a channel axis reads an ND tensor by its own attribute.
+    labels = {layout.origin_format} if node.type in PER_CHANNEL else {layout.origin_format, _ND}
+    seen = {y.format, *(spec.format for slot in slots if (spec := site.inputs[slot]))}
+    # As in GE, a Cast on the way out of the blocked region comes after the TransData.
+    leaves = node.attrs.get(marks.INSERTED) and not all(map(_takes_blocks, node.users))
+    if leaves or not seen <= labels or y.shape != layout.shape or chip.c0(y.dtype) != layout.c0:
+        return {}, None
+    return dict.fromkeys(slots, layout), layout
+
+
+def _takes_blocks(node: Node) -> bool:
+    return node.type in CUBE | POOLS | ELEMENTWISE | PER_CHANNEL

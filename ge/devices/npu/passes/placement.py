@@ -1,0 +1,70 @@
+"""Which engine runs a node, and what no engine can run."""
+
+from collections.abc import Iterable
+
+from ....error import UnsupportedError
+from ....graph import DataType, Graph, dtypes
+from ....graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
+from ....registry import Site
+from .. import marks
+from ..chips import Chip
+from ..families import CUBE, MEASURES
+from ..findings import Finding, listing
+
+_NO_KERNEL = INPUT_TYPES | CONST_TYPES | VARIABLE_TYPES | MEASURES | {"FileConstant", "NetOutput", "NoOp"}
+
+
+def needs_engine(site: Site) -> bool:
+    """False for nodes that only hold tensors, measure them or call subgraphs."""
+    return site.node.type not in _NO_KERNEL and not site.node.subgraphs
+
+
+def why_ai_cpu(site: Site) -> str | None:
+    """The reason why a node cannot run on AI Core in any precision, if there is one."""
+    types = {spec.dtype for spec in (*site.inputs, *site.outputs) if spec is not None}
+    if not site._operator.is_builtin:
+        return "AI Core has no kernel for custom operators"
+    if site.node.type == "GetRows":
+        return "AI Core has no kernel for GetRows"
+    if any(map(dtypes.is_complex, types)):
+        return "AI Core does not compute on complex values"
+    if DataType.DT_DOUBLE in types:
+        return "AI Core does not compute in float64"
+    if DataType.DT_UNDEFINED in types:
+        return "the types are not known before the run"
+    return None
+
+
+def why_not_cube(site: Site, types: Iterable[DataType], chip: Chip) -> str | None:
+    """The reason why a Cube operator that is left in these types cannot run on AI Core, if there is one."""
+    if site.node.type in CUBE and DataType.DT_FLOAT in types and not chip.has_float32_cube:
+        return f"the Cube unit of {chip.name} has no float32"
+    return None
+
+
+def check_exists(site: Site, types: Iterable[DataType], chip: Chip) -> None:
+    """Refuse a node that Ascend is known to lack in these types."""
+    if site.node.type == "ScatterElements" and (reduction := site.attrs["reduction"]) in ("max", "min"):
+        raise UnsupportedError(
+            f"{site.node}: Ascend's ScatterElements has no reduction {reduction!r}: AI Core rejects it and "
+            "AI CPU silently overwrites instead. Use ScatterElementsV2, or the numpy device"
+        )
+    if DataType.DT_BF16 in types and not chip.has_bfloat16:
+        raise UnsupportedError(
+            f"{site.node} would stay in bfloat16, which {chip.name} does not have. "
+            "Choose a precision mode that converts it, such as force_fp16, or another chip"
+        )
+
+
+def fallback_findings(graph: Graph) -> list[Finding]:
+    """One finding for each reason that sent nodes of a compiled graph to AI CPU."""
+    names: dict[str, list[str]] = {}
+    for node in graph.get_all_nodes():
+        if marks.WHY_AI_CPU in node.attrs:
+            names.setdefault(node.attrs[marks.WHY_AI_CPU], []).append(node.name)
+    findings = []
+    for reason, nodes in names.items():
+        subject = f"nodes {listing(nodes)} fall" if nodes[1:] else f"node {listing(nodes)} falls"
+        message = f"{subject} back to AI CPU: {reason}"
+        findings.append(Finding("ai_cpu", nodes[0], message, len(nodes), nodes=tuple(nodes)))
+    return findings

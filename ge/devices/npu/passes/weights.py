@@ -1,0 +1,156 @@
+"""The pass that converts constants once, at compile time, in place of a Cast and a TransData on every run."""
+
+import weakref
+from collections.abc import Callable, Hashable
+from dataclasses import asdict
+
+import numpy as np
+
+from ....compiler.inference import Inference
+from ....graph import DataType, Graph, NamedAttrs, Node, Port, Tensor, dtypes
+from ....graph.casting import widen
+from ....graph.dtypes import Array
+from ....graph.node import CONST_TYPES
+from ....registry import Spec
+from ....registry.nodes import make_node
+from ....registry.settings import Settings
+from ....registry.tuning import tuned_cast
+from .. import marks
+from ..findings import Finding, count_and_first, listing, readers_of
+from ..runtime.overflow import has_specials, largest, saturated
+
+# Trained weights always hold a few values too small for float16, to no harm.
+_TOLERATED_UNDERFLOW = 0.1
+_SAMPLED = 1 << 14  # elements of a large constant, which tell whether its underflow is worth counting
+
+_derived: "weakref.WeakValueDictionary[Hashable, Array]" = weakref.WeakValueDictionary()
+
+
+class Identity:
+    """A key that stands for one array for as long as it lives, and for no other that takes its address."""
+
+    def __init__(self, array: Array) -> None:
+        self._array, self._address = weakref.ref(array), id(array)
+
+    def __hash__(self) -> int:
+        return self._address
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Identity) and self._array() is other._array() is not None
+
+
+def derived(constant: Array, how: Hashable, make: Callable[[Array], Array]) -> Array:
+    """`make(constant)`, shared by every plan that needs it: a graph has a plan for each input shape."""
+    key = (Identity(constant), how)
+    if (array := _derived.get(key)) is None:
+        array = _derived[key] = make(constant)
+        array.setflags(write=False)
+    return array
+
+
+def convert_weights(graph: Graph, saturates: bool, settings: Settings) -> Graph:
+    inference = Inference().visit(graph)
+    for each in graph.walk():
+        constants = [node for node in each.nodes if node.type in CONST_TYPES and node in inference.outputs]
+        for constant in constants:
+            _fold_conversions(each, constant, inference, saturates, settings)
+    return graph
+
+
+def misfit_findings(graph: Graph) -> list[Finding]:
+    """The findings that `convert_weights` left on the constants of a compiled graph, one for each."""
+    noted = (node.attrs[marks.MISFIT].attrs for node in graph.get_all_nodes() if marks.MISFIT in node.attrs)
+    tupled = (
+        {**fields, "index": tuple(fields["index"]), "nodes": tuple(fields["nodes"])} for fields in noted
+    )
+    return list(dict.fromkeys(Finding(**fields) for fields in tupled))
+
+
+def _fold_conversions(
+    graph: Graph, constant: Node, inference: Inference, saturates: bool, settings: Settings
+) -> None:
+    source = inference[Port(constant)]
+    chain = [constant]
+    for node in chain:
+        chain += [user for user in node.users if _converts(user, node)]
+    if len(chain) == 1 or source._layout is not None:
+        return
+    needed = [node for node in chain if not all(_converts(user, node) for user in node.users)]
+    casts = {inference[Port(node)].dtype: node for node in chain if node.type == "Cast"}
+    misfits = {
+        dtype: _misfit(constant, node, source.value, dtype, saturates) for dtype, node in casts.items()
+    }
+    for node in needed:
+        if node is constant:
+            continue
+        spec = inference[Port(node)]
+        # The first new form takes the constant's name, unless the constant is still read as it was.
+        attrs = {**constant.attrs} if node is needed[0] else {marks.INSERTED: True}
+        folded = make_node(constant.type, (constant if node is needed[0] else node).name)
+        folded.attrs = {**attrs, "value": _converted(source, spec, saturates, settings)}
+        folded.output_descs = [spec._desc()]
+        folded.set_control_inputs(constant.control_inputs)
+        if misfit := misfits.get(spec.dtype):
+            fields = {**asdict(misfit), "index": list(misfit.index or ()), "nodes": list(misfit.nodes)}
+            folded.attrs[marks.MISFIT] = NamedAttrs("finding", fields)
+        _take_over(graph.add_node(folded), node)
+    for node in chain[1:] if constant in needed else chain:
+        graph.remove_node(node)
+
+
+def _converts(user: Node, node: Node) -> bool:
+    return bool(user.attrs.get(marks.INSERTED)) and user.inputs == [Port(node)]
+
+
+def _take_over(new: Node, old: Node) -> None:
+    for user, slot in old.get_out_data_nodes_and_port_indexes(0):
+        if not _converts(user, old):
+            user.connect(slot, Port(new))
+
+
+def _converted(source: Spec, target: Spec, saturates: bool, settings: Settings) -> Tensor:
+    if source.value is None:
+        return Tensor._stored(None, target._desc())
+
+    def convert(value: Array) -> Array:
+        array = tuned_cast(value, target.dtype, settings)
+        if saturates and array is not value and has_specials(array):
+            array = saturated(array)
+        return array if target._layout is None else target._layout.pack(array)
+
+    array = derived(source.value, (target.dtype, target._layout, saturates), convert)
+    return Tensor._of(array, target.dtype, target._desc())
+
+
+def _misfit(
+    constant: Node, conversion: Node, value: "Array | None", dtype: DataType, saturates: bool
+) -> Finding | None:
+    """What is lost by holding `value` in `dtype`, if that is more than rounding."""
+    if dtype is DataType.DT_FLOAT or value is None:
+        return None
+    wide, name = widen(value), dtypes.name(dtype)
+    # Half a unit in the last place past either end of the range still rounds into it.
+    ceiling, floor = (65520.0, 2.0**-25) if dtype is DataType.DT_FLOAT16 else (2.0**128 - 2.0**119, 2.0**-134)
+    sample = np.abs(wide.flat[:: wide.size // _SAMPLED | 1])
+    if -ceiling < wide.min(initial=0) <= wide.max(initial=0) < ceiling and not _vanishes(sample, floor, 0.5):
+        return None
+    magnitude = np.abs(wide)
+    affected = ~(magnitude < ceiling) if saturates else (magnitude >= ceiling) & (magnitude < np.inf)
+    outcome = f"saturate at {largest(dtype):g}" if saturates else "become inf"
+    if not affected.any():
+        if not _vanishes(magnitude, floor):
+            return None
+        affected, outcome = (magnitude <= floor) & (magnitude > 0), "become 0"
+    count, index = count_and_first(affected)
+    readers = [node.name for node in readers_of(conversion)]
+    message = (
+        f"constant {constant.name!r} does not fit {name}: {count:,} of its {value.size:,} elements "
+        f"{outcome}, the first at {list(index)}, which is {wide[index]:g}. It is read by {listing(readers)}"
+    )
+    return Finding("constant", constant.name, message, count, index, tuple(readers))
+
+
+def _vanishes(magnitude: Array, floor: float, margin: float = 1) -> bool:
+    """Whether more of the non-zero values than is tolerated, times `margin`, would round to zero."""
+    kept, nonzero = np.count_nonzero(magnitude > floor), np.count_nonzero(magnitude > 0)
+    return bool(nonzero - kept > margin * _TOLERATED_UNDERFLOW * nonzero)

@@ -1,0 +1,1 @@
+"""How the chip runs a compiled graph."""

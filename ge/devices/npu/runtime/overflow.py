@@ -1,0 +1,119 @@
+"""Results that leave their type's range: finding them, saturating them, and saying where they arose."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ....graph import DataType, Layout, Node, dtypes
+from ....graph.casting import widen
+from ....graph.dtypes import Array
+from .. import marks
+from ..findings import Finding, count_and_first, listing, origin_of, readers_of
+from . import launch
+
+# The bits of +inf. Those of every NaN are larger, and the largest finite value's are one less.
+_INFINITY = {DataType.DT_FLOAT16: 0x7C00, DataType.DT_BF16: 0x7F80, DataType.DT_FLOAT: 0x7F80_0000}
+CHECKED_TYPES = frozenset(_INFINITY)
+# Every whole number up to this is exact.
+EXACT_INTEGERS = {DataType.DT_FLOAT16: 2**11, DataType.DT_BF16: 2**8, DataType.DT_FLOAT: 2**24}
+
+
+def has_specials(array: Array) -> bool:
+    """Whether any element is infinite or NaN. Two integer maxima tell, and need no temporary array."""
+    infinity, width = _INFINITY[dtypes.from_numpy(array.dtype)], array.itemsize
+    if array.view(f"i{width}").max(initial=0) >= infinity:
+        return True
+    return bool(array.view(f"u{width}").max(initial=0) >= infinity | 1 << 8 * width - 1)
+
+
+def largest(dtype: DataType) -> float:
+    held_as = dtypes.to_numpy(dtype)
+    return float(np.array(_INFINITY[dtype] - 1, f"u{held_as.itemsize}").view(held_as))
+
+
+def saturated(array: Array) -> Array:
+    """Infinities become the largest finite value of their sign, and NaN becomes 0."""
+    magnitude, infinity = _magnitude(array)
+    bits = array.view(magnitude.dtype) - (magnitude == infinity)
+    return np.where(magnitude > infinity, 0, bits).astype(magnitude.dtype, copy=False).view(array.dtype)
+
+
+def settle(
+    node: Node,
+    result: Array,
+    unrounded: Array,
+    operands: Sequence[Any],
+    saturates: bool,
+    layout: Layout | None,
+) -> Array:
+    """Report and, if the chip does, saturate a result that has specials. `layout` is the one it is in.
+
+    An infinity that was handed in, such as an attention mask's, is no overflow unless it is saturated.
+    """
+    magnitude, infinity = _magnitude(result)
+    affected = np.asarray(magnitude >= infinity if saturates else magnitude == infinity)
+    if not saturates and affected.any() and not all(map(_is_finite, operands)):
+        affected &= np.isfinite(widen(unrounded))
+    if affected.any():
+        affected = affected if layout is None else layout.unpack(affected)
+        dtype = dtypes.from_numpy(result.dtype)
+        launch.current.get().note(_overflow(node, affected, dtype, saturates))
+    return saturated(result) if saturates else result
+
+
+def check_integers(node: Node, operand: Array, result: Array) -> None:
+    """Report the whole numbers that are too large for the half type on one side of a Cast to tell apart."""
+    half = dtypes.from_numpy((result if marks.INSERTED in node.attrs else operand).dtype)
+    values = widen(operand)
+    if half not in EXACT_INTEGERS or not np.abs(values).max(initial=0) >= EXACT_INTEGERS[half]:
+        return
+    if marks.INSERTED in node.attrs:
+        rounded = widen(result)
+        affected = (values == np.floor(values)) & (rounded != values) & np.isfinite(rounded)
+        subject, nodes = origin_of(node), readers_of(node)
+        what = f"gives whole numbers that are rounded to {dtypes.name(half)} for {_names(nodes)}"
+    else:
+        affected = np.abs(values) >= EXACT_INTEGERS[half]
+        subject, nodes = node, [origin_of(producer) for producer in node.producers[:1]]
+        what = f"makes integers of values that {_names(nodes)} computed in {dtypes.name(half)}"
+    if affected.any():
+        count, index = count_and_first(affected)
+        message = (
+            f"{subject} {what}, which is exact only up to {EXACT_INTEGERS[half]}: "
+            f"{count:,} of {affected.size:,} elements are affected, the first at {list(index)}"
+        )
+        names = tuple(each.name for each in nodes)
+        launch.current.get().note(Finding("integers", subject.name, message, count, index, names))
+
+
+def _magnitude(array: Array) -> tuple[Array, int]:
+    """The elements' bits without their signs, and those of inf: numpy tests halves far more slowly."""
+    infinity, width = _INFINITY[dtypes.from_numpy(array.dtype)], array.itemsize
+    return np.asarray(array.view(f"u{width}") & (1 << 8 * width - 1) - 1), infinity
+
+
+def _is_finite(operand: Any) -> bool:
+    return operand is None or dtypes.from_numpy(operand.dtype) not in _INFINITY or not has_specials(operand)
+
+
+def _names(nodes: Sequence[Node]) -> str:
+    return listing([node.name for node in nodes])
+
+
+def _overflow(node: Node, affected: Array, dtype: DataType, saturates: bool) -> Finding:
+    count, index = count_and_first(affected)
+    verb, outcome = (
+        ("saturates", f"{largest(dtype):g} (or 0, for NaN)") if saturates else ("overflows", "inf")
+    )
+    nodes, subject = [node], f"{node} {verb} in {dtypes.name(dtype)}"
+    if node.attrs.get(marks.INSERTED):
+        source = origin_of(node)
+        nodes = readers_of(node) or [source]
+        subject = (
+            f"{nodes[0]} {verb} in {dtypes.name(dtype)} as {node.name} narrows the output of {source.name!r}"
+        )
+    message = (
+        f"{subject}: {count:,} of {affected.size:,} elements became {outcome}, the first at {list(index)}"
+    )
+    return Finding("overflow", nodes[0].name, message, count, index, tuple(each.name for each in nodes))

@@ -1,0 +1,1 @@
+"""Dumps: ours, CANN's, and the folders that other tools write."""

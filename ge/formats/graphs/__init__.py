@@ -1,0 +1,1 @@
+"""Graph files: GE's and torchair's, with their weights and their views."""

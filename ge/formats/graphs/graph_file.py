@@ -1,0 +1,86 @@
+"""Loading a graph file of any kind, and saving one that GE can load."""
+
+import os
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+
+from ...error import GeError, located
+from ...graph import Graph
+from ...graph.collector import collector_paused
+from ...graph.limits import MAX_FILE_BYTES
+from ..atomic import atomic_write
+
+TEXT_SUFFIXES = (".txt", ".pbtxt")
+_LIMIT = "the limit of 2 GiB for a graph file"
+_BLOCK_BYTES = 2**20
+_LARGE_FILE_BYTES = 2**22
+_BYTES_A_NODE = 8192  # generous for all that is not a weight
+
+
+def load(path: str | os.PathLike[str]) -> Graph:
+    """Read a graph file, whose kind is recognised by its content."""
+    from ..onnx_model import is_onnx, read_onnx
+
+    try:
+        with collector_paused():
+            graph = read_onnx(Path(path)) if is_onnx(Path(path)) else _read_ge_file(Path(path))
+    except GeError as error:
+        raise located(os.fspath(path), error) from None
+    for member in graph.walk():
+        member._folder = Path(path).absolute().parent
+    return graph
+
+
+def save(graph: Graph, path: str | os.PathLike[str]) -> None:
+    """Write GE's ModelDef: as text if `path` ends in `.txt` or `.pbtxt`, and otherwise binary.
+
+    Weights that would take the file past 2 GiB go into the folder `air_weight` beside it.
+    """
+    write(graph, path, as_text=Path(path).suffix.lower() in TEXT_SUFFIXES)
+
+
+def write(graph: Graph, path: str | os.PathLike[str], *, as_text: bool) -> None:
+    """Write the weights that must lie beside the file, then the file. A failure leaves neither behind."""
+    from .modeldef.writer import encode_model
+    from .weight_placing import place_weights
+
+    if not isinstance(graph, Graph):
+        raise TypeError(f"expected a Graph, not {graph!r}")
+    with collector_paused(), ExitStack() as undo:
+        graph = graph.copy()
+        room = MAX_FILE_BYTES - _BYTES_A_NODE * len(graph.get_all_nodes())
+        # Text spells most bytes with four characters.
+        place_weights(graph, Path(path).parent, room // 4 if as_text else room, undo)
+        with atomic_write(path) as file:
+            for piece in encode_model(graph, as_text=as_text):
+                if file.tell() + len(piece) > MAX_FILE_BYTES:
+                    raise GeError(f"even without its weights, {graph} is above {_LIMIT}")
+                file.write(piece)
+        undo.pop_all()
+
+
+def _read_ge_file(path: Path) -> Graph:
+    from .file_kinds import completed, read_graph
+
+    if os.path.isfile(path) and _LARGE_FILE_BYTES <= os.path.getsize(path) <= MAX_FILE_BYTES:
+        from .modeldef.large_files import read_large_model
+
+        if (graph := read_large_model(path)) is not None:
+            return completed(graph)
+    return read_graph(_read(path))
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            if (size := os.fstat(file.fileno()).st_size) > MAX_FILE_BYTES:
+                raise GeError(f"the file has {size:,} bytes, above {_LIMIT}")
+            # A pipe has no size, and need never end.
+            blocks = iter(lambda: file.read(max(size, _BLOCK_BYTES)), b"")
+            data = b"".join(islice(blocks, MAX_FILE_BYTES // _BLOCK_BYTES + 1))
+    except (OSError, ValueError) as error:
+        raise GeError(f"cannot be read: {getattr(error, 'strerror', error)}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise GeError(f"the file is above {_LIMIT}")
+    return data

@@ -1,0 +1,82 @@
+"""Writing weights beside a graph file that cannot hold them, or that has moved away from them."""
+
+import hashlib
+import warnings
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import numpy as np
+
+from ...error import GeError, GeWarning
+from ...graph import DataType, Graph, Node, Tensor, dtypes
+from ...graph.node import CONST_TYPES
+from ..atomic import atomic_write
+from .weights import WeightFiles, is_external
+
+_FOLDER = "air_weight"
+_LARGEST_KEPT_INLINE = 1024  # shapes and axes stay in the graph file, where inspection sees them
+
+
+def place_weights(graph: Graph, folder: Path, room: int, undo: ExitStack) -> None:
+    """Prepare `graph`, a copy, for a file in `folder` that has `room` for so many bytes of weights.
+
+    Weights that are already external are copied along, and the others become so if they need more room.
+    `undo` is given the steps that remove what this adds to the folder.
+    """
+    inline, files = [], WeightFiles(None, {})
+    for origin, node in [(member._folder, node) for member in graph.walk() for node in member.nodes]:
+        value = node.attrs.get("value")
+        if is_external(node):
+            if origin is not None and origin.resolve() != folder.resolve():
+                _carry_along(node, origin, files, folder, undo)
+        elif node.type in CONST_TYPES and isinstance(value, Tensor) and value.has_data:
+            inline.append((node, value, _stored_size(value)))
+    if sum(size for _, _, size in inline) > room:
+        for node, value, size in inline:
+            if size > _LARGEST_KEPT_INLINE:
+                bare = Tensor._stored(None, value.get_tensor_desc())
+                node.attrs |= {"value": bare, "location": _store(value, folder, undo), "length": size}
+
+
+def _stored_size(value: Tensor) -> int:
+    if value._encoded is not None or value.data_type is DataType.DT_STRING:
+        return len(value._bytes())
+    return dtypes.byte_size(value.data_type, value.numpy().size)
+
+
+def _carry_along(node: Node, origin: Path, files: WeightFiles, folder: Path, undo: ExitStack) -> None:
+    if not (node.attrs.get("location") or node.attrs.get("file_path")):
+        return  # an id, for which each session names a file
+    try:
+        value = files.value(node, origin)
+    except GeError as error:
+        warnings.warn(f"a weight was not copied along with the graph: {error}", GeWarning, stacklevel=2)
+        return
+    location = _store(value, folder, undo)
+    if node.attrs.get("location"):
+        node.attrs.pop("offset", None)
+        node.attrs |= {"location": location, "length": _stored_size(value)}
+    else:
+        node.attrs["file_path"] = location
+
+
+def _store(value: Tensor, folder: Path, undo: ExitStack) -> str:
+    """Write a weight under a name made from its bytes, so that no other graph's weights are ever replaced."""
+    data = np.frombuffer(value._bytes(), np.uint8).data
+    location = f"{_FOLDER}/{hashlib.sha256(data).hexdigest()[:32]}_file"
+    try:
+        with suppress(FileExistsError):
+            (folder / _FOLDER).mkdir()
+            undo.callback(_remove, folder / _FOLDER)
+        if not (folder / location).exists():
+            undo.callback(_remove, folder / location)
+    except OSError as error:
+        raise GeError(f"cannot write {folder / _FOLDER}: {error.strerror}") from None
+    with atomic_write(folder / location) as file:
+        file.write(data)
+    return location
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.rmdir() if path.is_dir() else path.unlink()

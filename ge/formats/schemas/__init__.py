@@ -1,0 +1,1 @@
+"""What protoc makes of proto/. Remade by `make proto`."""

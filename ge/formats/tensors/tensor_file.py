@@ -1,0 +1,56 @@
+"""Files that hold one tensor: .npy, recognised by content, and bare .bin."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...graph import encoding
+from ...graph.desc import undeclared
+from ...graph.dtypes import Array
+from ..atomic import atomic_write
+from ..dumps.manifest import safe_name
+from . import npy
+from .byte_sources import InFile, file_size, first_bytes
+from .stored_tensor import StoredTensor
+
+
+def open_tensor(path: Path) -> StoredTensor:
+    """Look at a file's header, if it has one. The elements are read later, as they are needed."""
+    size = file_size(path)
+    if npy.has_magic(path) or path.suffix.lower() == ".npy":
+        return npy.open_npy(InFile(path), size, str(path))
+    return open_bare(path)
+
+
+def open_bare(path: Path) -> StoredTensor:
+    return StoredTensor(str(path), InFile(path), 0, file_size(path), undeclared())
+
+
+def is_npz(path: Path) -> bool:
+    if not first_bytes(path, 4).startswith(npy.ZIP_MAGIC):
+        return path.suffix.lower() == ".npz" and not npy.has_magic(path)
+    import zipfile
+
+    # Four bytes are also just one number, with which a bare file may start.
+    return path.suffix.lower() == ".npz" or zipfile.is_zipfile(path)
+
+
+def save_tensor(array: Array, path: Path) -> None:
+    """Write .npy if the name ends so, and bare bytes otherwise."""
+    with atomic_write(path) as file:
+        if path.suffix.lower() == ".npy":
+            npy.write_npy(file, array)
+        else:
+            file.write(encoding.encode(array).data)
+
+
+def save_tensors(arrays: Mapping[str, Array], path: Path) -> None:
+    """Write an .npz, or an .npy for each array if `path` is a folder."""
+    if not path.is_dir():
+        with atomic_write(path) as file:
+            npy.write_npz(file, arrays)
+        return
+    for position, (name, array) in enumerate(arrays.items()):
+        node, _, port = name.rpartition(":")
+        # As frameworks name golden data, with the position for a time.
+        stem = f"{safe_name(node)}.{safe_name(port)}.{position}" if node else safe_name(name)
+        save_tensor(array, path / f"{stem}.npy")

@@ -1,0 +1,1 @@
+"""Declaring operators from C++ headers."""

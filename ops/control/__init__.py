@@ -1,0 +1,1 @@
+"""A graph's inputs, outputs, state and control flow."""

@@ -1,0 +1,1 @@
+"""Resampling images, and choosing boxes in them."""

@@ -1,0 +1,285 @@
+"""Reducing a tensor over some of its axes. Operators that end in D take the axes as an attribute."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from ge.error import GeError
+from ge.graph import DataType, dtypes
+from ge.graph.casting import cast
+from ge.graph.dtypes import Array
+from ge.graph.shape import UNKNOWN_DIM, UNKNOWN_RANK
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
+
+from .._shared.axes import chosen_axes
+from .._shared.elementwise import ORDERED, is_exact, unary
+from .._shared.summation import accumulator, log_total_exp, total
+
+_Axes: TypeAlias = tuple[int, ...]
+_Reducer: TypeAlias = Callable[[Array, _Axes], Array]  # it keeps the axes, as dims of 1
+
+_KEEP_DIMS = Attr("keep_dims", bool, False)
+
+
+def _sum(x: Array, axes: _Axes) -> Array:
+    """The sum over `axes`. Integers keep their type, and wrap."""
+    return total(x, axes)
+
+
+def _mean(x: Array, axes: _Axes) -> Array:
+    """The mean over `axes`, truncated for integers."""
+    count = math.prod(x.shape[axis] for axis in axes)
+    if not is_exact(x):
+        return total(x, axes) / count
+    sums = total(x if x.dtype == np.uint64 else x.astype(np.int64), axes)
+    return (sums - np.fmod(sums, count)) // count
+
+
+def _product(x: Array, axes: _Axes) -> Array:
+    """The product over `axes`. Integers keep their type, and wrap."""
+    return np.prod(x, axes, accumulator(x), keepdims=True)
+
+
+def _range_of(x: Array) -> tuple[float, float]:
+    if x.dtype.kind in "iu":
+        return np.iinfo(x.dtype).min, np.iinfo(x.dtype).max
+    return (False, True) if x.dtype == bool else (-math.inf, math.inf)
+
+
+def _max(x: Array, axes: _Axes) -> Array:
+    """The maximum over `axes`: NaN if there is one, and the type's lowest value if there are no elements."""
+    return np.max(x, axes, keepdims=True, initial=_range_of(x)[0])
+
+
+def _min(x: Array, axes: _Axes) -> Array:
+    """The minimum over `axes`: NaN if there is one, and the type's highest value if there are no elements."""
+    return np.min(x, axes, keepdims=True, initial=_range_of(x)[1])
+
+
+def _all(x: Array, axes: _Axes) -> Array:
+    """Whether every element over `axes` is non-zero."""
+    return np.all(x, axes, keepdims=True)
+
+
+def _any(x: Array, axes: _Axes) -> Array:
+    """Whether some element over `axes` is non-zero."""
+    return np.any(x, axes, keepdims=True)
+
+
+def _log_sum_exp(x: Array, axes: _Axes) -> Array:
+    """log(sum(exp(x))) over `axes`, without overflow."""
+    peak = np.nan_to_num(_max(x, axes), posinf=0, neginf=0)
+    return log_total_exp(x - peak, axes) + peak
+
+
+def reduced_axes(x: Spec, axes: Sequence[int], noop_with_empty_axes: bool = False) -> _Axes:
+    return chosen_axes(x, axes if axes or noop_with_empty_axes else range(x.rank))
+
+
+def _reduced_shape(
+    x: Spec, *, axes: Sequence[int], keep_dims: bool, noop_with_empty_axes: bool = False
+) -> tuple[int, ...]:
+    if not (axes or keep_dims or noop_with_empty_axes):
+        return ()
+    gone = reduced_axes(x, axes, noop_with_empty_axes)
+    return tuple(
+        1 if axis in gone else dim for axis, dim in enumerate(x.dims) if keep_dims or axis not in gone
+    )
+
+
+def _shape_by_input(x: Spec, axes: Spec, *, keep_dims: bool, noop_with_empty_axes: bool = False) -> _Axes:
+    if axes.has_rank and axes.rank > 1:
+        raise GeError(f"axes is {axes}, but must be a scalar or a vector")
+    if axes.value is not None or axes.size == 0:
+        given = axes.values() if axes.size else []
+        return _reduced_shape(x, axes=given, keep_dims=keep_dims, noop_with_empty_axes=noop_with_empty_axes)
+    if keep_dims:
+        return tuple(1 if dim == 1 else UNKNOWN_DIM for dim in x.dims)
+    # Of several axes, some may be the same.
+    return (UNKNOWN_DIM,) * (x.rank - 1) if axes.size == 1 else UNKNOWN_RANK
+
+
+def _declare(
+    type: str, reducer: _Reducer, types: TensorType, *attrs: Attr, result: DataType | None = None
+) -> None:
+    """Declare a reduction whose axes are an input."""
+
+    def kernel(x: Array, axes: Array, *, noop_with_empty_axes: bool = False, site: Site) -> Array:
+        over = reduced_axes(site.input("x"), axes.ravel().tolist(), noop_with_empty_axes)
+        return _finished(reducer(x, over), over, site.attrs["keep_dims"])
+
+    kernel.__doc__ = reducer.__doc__
+    ports = (
+        Input("x", types),
+        Input("axes", TensorType.INDEX),
+        Output("y", types if result is None else result),
+    )
+    reg_op(type, *ports, _KEEP_DIMS, *attrs, infer=infer.shaped(_shape_by_input, result, format="x"))(kernel)
+
+
+def _declare_d(type: str, reducer: _Reducer, types: TensorType, *attrs: Attr) -> None:
+    """Declare a reduction whose axes are an attribute."""
+
+    def kernel(x: Array, *, axes: list[int], noop_with_empty_axes: bool = False, site: Site) -> Array:
+        over = reduced_axes(site.input("x"), axes, noop_with_empty_axes)
+        return _finished(reducer(x, over), over, site.attrs["keep_dims"])
+
+    kernel.__doc__ = reducer.__doc__
+    rule = infer.shaped(_reduced_shape, format="x")
+    reg_op(type, *unary(types), Attr("axes", list[int]), _KEEP_DIMS, *attrs, infer=rule)(kernel)
+
+
+def _finished(y: Array, axes: _Axes, keep_dims: bool) -> Array:
+    return y if keep_dims else np.squeeze(y, axes)
+
+
+def _noop(default: bool) -> Attr:
+    """Whether an empty list of axes means none of them. Without this attribute it means all."""
+    return Attr("noop_with_empty_axes", bool, default)
+
+
+_declare("ReduceSum", _sum, TensorType.NUMBER, _noop(True))
+_declare("ReduceMean", _mean, TensorType.NUMBER, _noop(True))
+_declare("ReduceProd", _product, TensorType.NUMBER, _noop(True))
+_declare("ReduceMax", _max, ORDERED, _noop(True))
+_declare("ReduceMin", _min, ORDERED, _noop(True))
+_declare("ReduceLogSumExp", _log_sum_exp, TensorType.FLOAT, _noop(False))
+_declare("ReduceAll", _all, TensorType.ORDINARY, result=DataType.DT_BOOL)
+_declare("ReduceAny", _any, TensorType.ORDINARY, result=DataType.DT_BOOL)
+_declare_d("ReduceSumD", _sum, TensorType.NUMBER)
+_declare_d("ReduceMeanD", _mean, TensorType.NUMBER, _noop(False))
+_declare_d("ReduceProdD", _product, TensorType.NUMBER)
+_declare_d("ReduceMaxD", _max, ORDERED)
+_declare_d("ReduceMinD", _min, ORDERED)
+
+
+def _mean_with_cast_rule(x: Spec, *, dtype: DataType, site: Site) -> list[Spec]:
+    result = x.dtype if dtype is DataType.DT_UNDEFINED else dtype
+    if result is not DataType.DT_UNDEFINED and result not in TensorType.NUMBER:
+        raise GeError(f"attribute 'dtype' is {dtypes.name(result)}, but must be a type of number")
+    return infer.shaped(_shape_by_input, result, format="x")(site=site)
+
+
+@reg_op(
+    "ReduceMeanWithCast",
+    Input("x", TensorType.ORDINARY),
+    Input("axes", TensorType.INDEX),
+    Output("y", TensorType.NUMBER),
+    _KEEP_DIMS,
+    _noop(True),
+    Attr("dtype", DataType, DataType.DT_UNDEFINED),
+    infer=_mean_with_cast_rule,
+)
+def mean_with_cast(
+    x: Array, axes: Array, *, keep_dims: bool, noop_with_empty_axes: bool, site: Site
+) -> Array:
+    """ReduceMean of `x` once it is cast to `dtype`, if that is given."""
+    over = reduced_axes(site.input("x"), axes.ravel().tolist(), noop_with_empty_axes)
+    x = cast(cast(x, site.output.dtype), dtypes.widened(site.output.dtype))
+    return _finished(_mean(x, over), over, keep_dims)
+
+
+def _variance(x: Array, mean: Array, axes: _Axes, correction: int) -> Array:
+    count = math.prod(x.shape[axis] for axis in axes)
+    return total(np.square(x.astype(np.float64) - mean), axes) / max(count - correction, 0)
+
+
+def _deviation_shape(x: Spec, *, dim: list[int], keepdim: bool) -> _Axes:
+    return _reduced_shape(x, axes=dim, keep_dims=keepdim)
+
+
+@reg_op(
+    "ReduceStdV2",
+    Input("x", TensorType.FLOAT),
+    Output("std", TensorType.FLOAT),
+    Output("mean", TensorType.FLOAT),
+    Attr("dim", list[int], []),
+    Attr("correction", int, 1),
+    Attr("keepdim", bool, False),
+    Attr("is_mean_out", bool, True, inert=True),  # without it, GE may leave the mean unwritten
+    infer=infer.shaped(_deviation_shape, format="x"),
+)
+def std_and_mean(
+    x: Array, *, dim: list[int], correction: int, keepdim: bool, site: Site
+) -> tuple[Array, Array]:
+    """The standard deviation and the mean over `dim`, or over all axes if it is empty.
+
+    The squares are divided by their number less `correction`.
+    """
+    over = reduced_axes(site.input("x"), dim)
+    mean = _mean(x, over)
+    std = np.sqrt(_variance(x, mean, over, correction))
+    return _finished(std, over, keepdim), _finished(mean, over, keepdim)
+
+
+def _deviation_from_mean_shape(x: Spec, mean: Spec, *, dim: list[int], keepdim: bool) -> _Axes:
+    infer.same_shape(x=x.shape, mean=mean.shape)
+    return _deviation_shape(x, dim=dim, keepdim=keepdim)
+
+
+@reg_op(
+    "ReduceStdWithMean",
+    Input("x", TensorType.FLOAT),
+    Input("mean", TensorType.FLOAT),
+    Output("y", TensorType.FLOAT),
+    Attr("dim", list[int], []),
+    Attr("unbiased", bool, True),
+    Attr("keepdim", bool, False),
+    Attr("invert", bool, False),
+    Attr("epsilon", float, 0.001),
+    Attr("correction", int, 1),
+    infer=infer.shaped(_deviation_from_mean_shape, format="x"),
+)
+def std_with_mean(
+    x: Array,
+    mean: Array,
+    *,
+    dim: list[int],
+    unbiased: bool,
+    keepdim: bool,
+    invert: bool,
+    epsilon: float,
+    correction: int,
+    site: Site,
+) -> Array:
+    """The standard deviation about `mean`, which has the shape of `x`, as in ReduceStdV2.
+
+    With `invert` it is 1 / sqrt(variance + epsilon). That, like `unbiased` false, takes no correction.
+    """
+    over = reduced_axes(site.input("x"), dim)
+    variance = _variance(x, mean, over, correction if unbiased and not invert else 0)
+    return _finished(1 / np.sqrt(variance + epsilon) if invert else np.sqrt(variance), over, keepdim)
+
+
+def _norm(magnitudes: Array, axes: _Axes, p: float) -> Array:
+    if p == 0:
+        return total(np.where(magnitudes == 0, 0.0, 1.0), axes)
+    extreme = np.maximum(_max(magnitudes, axes), 0) if p > 0 else _min(magnitudes, axes)
+    if abs(p) >= 2**31:  # torchair writes the infinities as the limits of int32
+        return extreme
+    # In units of the element that dominates, no power overflows.
+    unit = np.where(np.isfinite(extreme) & (extreme > 0), extreme, 1).astype(np.float64)
+    return unit * total((magnitudes / unit) ** p, axes) ** (1 / p)
+
+
+def _norm_shape(x: Spec, *, axes: list[int], keepdim: bool) -> tuple[int, ...]:
+    return _reduced_shape(x, axes=axes, keep_dims=keepdim)
+
+
+@reg_op(
+    "LpNormV2",
+    *unary(TensorType.FLOAT),
+    Attr("p", float, 2.0),
+    Attr("axes", list[int], []),
+    Attr("keepdim", bool, False),
+    Attr("epsilon", float, 1e-12),
+    infer=infer.shaped(_norm_shape, format="x"),
+)
+def lp_norm(x: Array, *, p: float, axes: list[int], keepdim: bool, epsilon: float, site: Site) -> Array:
+    """The p-norm over `axes`, or over all if there are none, and at least `epsilon`."""
+    over = reduced_axes(site.input("x"), axes)
+    if epsilon > 0 and site.output.dtype is DataType.DT_FLOAT16:
+        epsilon = max(epsilon, 1e-7)  # as GE does, lest it round to zero
+    return _finished(np.maximum(_norm(np.abs(x), over, p), epsilon), over, keepdim)

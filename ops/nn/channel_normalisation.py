@@ -1,0 +1,260 @@
+"""Normalisation with parameters for each channel: over a batch, an instance or a group of channels."""
+
+import math
+
+import numpy as np
+
+from ge.error import GeError
+from ge.graph import DataType
+from ge.graph.dtypes import Array
+from ge.graph.shape import UNKNOWN_DIM, fits
+from ge.registry import Attr, OptionalInput, Site, Spec, TensorType, reg_op
+
+from .._shared.windows import axis_letters
+from .normalisation import Triple, float_inputs, float_outputs, inverse_deviation, standardise, statistic_over
+
+
+def channel_axis(site: Site) -> int:
+    """The channels of x come second or last, as its format says or, if that is ND, as the node does."""
+    x = site.input("x")
+    if x.rank < 2:
+        raise GeError(f"x is {x}, but must have a batch and channels")
+    letters = axis_letters(x) or _stated_format(site, x.rank)
+    if letters == "ND" or letters.startswith("NC"):
+        return 1
+    if letters not in ("NHWC", "NDHWC"):
+        raise GeError(f"the format is {letters!r:.20}, but must be NCHW, NHWC, NCDHW, NDHWC or ND")
+    return x.rank - 1
+
+
+def _stated_format(site: Site, rank: int) -> str:
+    match site.node.type:
+        case "BatchNorm":
+            return site.attrs["data_format"]
+        case "InstanceNorm" if "data_format" in site.node.attrs or rank == len("NDHWC"):
+            return site.attrs["data_format"]
+    return "ND"
+
+
+def _channels(site: Site, *parameters: str) -> int:
+    """The number of channels, for each of which the parameters must hold one value."""
+    x = site.input("x")
+    channels = x.dims[channel_axis(site)] if x.has_rank else UNKNOWN_DIM
+    for name in parameters:
+        if not fits((site.input(name).size,), (channels,)):
+            raise GeError(
+                f"{name} is {site.input(name)}, but x has {channels} channels on axis {channel_axis(site)}"
+            )
+    return channels
+
+
+def _along(axis: int, x: Array, parameter: Array) -> Array:
+    """One value for each channel, shaped to broadcast with `x`."""
+    return parameter.reshape(parameter.size, *[1] * (x.ndim - 1 - axis))
+
+
+def _bn_infer(x: Spec, *, site: Site) -> Spec:
+    _channels(site, "scale", "offset", "mean", "variance")
+    return x.like()
+
+
+@reg_op(
+    "BNInfer",
+    *float_inputs("x", "scale", "offset", "mean", "variance"),
+    *float_outputs("y"),
+    Attr("epsilon", float),
+    infer=_bn_infer,
+)
+def bn_infer(
+    x: Array, scale: Array, offset: Array, mean: Array, variance: Array, *, epsilon: float, site: Site
+) -> Array:
+    """`(x - mean) / sqrt(variance + epsilon) * scale + offset`, with one of each for each channel."""
+    scale, offset, mean, variance = (
+        _along(channel_axis(site), x, each) for each in (scale, offset, mean, variance)
+    )
+    return (x - mean) * (scale * inverse_deviation(variance, epsilon)) + offset
+
+
+def _batch_norm(x: Spec, scale: Spec, *, is_training: bool, site: Site) -> list[Spec]:
+    # TensorFlow feeds empty running statistics where it has none.
+    running = [
+        name
+        for name in ("mean", "variance")
+        if site.input(name) and (site.input(name).size or not is_training)
+    ]
+    if len(running) < 2 and not is_training:
+        raise GeError("is_training is false, so inputs 'mean' and 'variance' must be connected")
+    statistic = Spec(scale.dtype, (_channels(site, "scale", "offset", *running),))
+    return [x.like(), *[statistic] * 4, Spec(scale.dtype, (1,))]
+
+
+@reg_op(
+    "BatchNorm",
+    *float_inputs("x", "scale", "offset"),
+    OptionalInput("mean", TensorType.FLOAT),
+    OptionalInput("variance", TensorType.FLOAT),
+    *float_outputs(
+        "y", "batch_mean", "batch_variance", "reserve_space_1", "reserve_space_2", "reserve_space_3"
+    ),
+    Attr("epsilon", float, 1e-4),
+    Attr("data_format", str, "NHWC"),
+    Attr("is_training", bool, True),
+    Attr("exponential_avg_factor", float, 1.0),
+    infer=_batch_norm,
+)
+def batch_norm(
+    x: Array,
+    scale: Array,
+    offset: Array,
+    mean: Array | None,
+    variance: Array | None,
+    *,
+    epsilon: float,
+    is_training: bool,
+    exponential_avg_factor: float,
+    site: Site,
+    **layout: object,
+) -> tuple[Array, ...]:
+    """BNInfer or, in training, the same with the batch's own statistics.
+
+    Training moves the running mean and the running unbiased variance towards the batch's by
+    `exponential_avg_factor`, and reserves the batch's mean and 1 / sqrt(variance + epsilon).
+    """
+    unused = np.zeros(1, x.dtype)
+    if not is_training:
+        assert mean is not None
+        assert variance is not None
+        y = bn_infer(x, scale, offset, mean, variance, epsilon=epsilon, site=site)
+        return y, mean.ravel(), variance.ravel(), mean.ravel(), variance.ravel(), unused
+    axis = channel_axis(site)
+    others = [each for each in range(x.ndim) if each != axis]
+    y, own_mean, own_variance = standardise(x, others, epsilon)
+    count = math.prod(x.shape[each] for each in others)
+    unbiased = own_variance * (count / max(count - 1, 1))
+    return (
+        y * _along(axis, x, scale) + _along(axis, x, offset),
+        _moved(mean, 0, own_mean.ravel(), exponential_avg_factor),
+        _moved(variance, 1, unbiased.ravel(), exponential_avg_factor),
+        own_mean.ravel(),
+        inverse_deviation(own_variance.ravel(), epsilon),
+        unused,
+    )
+
+
+def _moved(running: Array | None, start: float, latest: Array, factor: float) -> Array:
+    if factor == 1:
+        return latest
+    return (1 - factor) * (
+        running.ravel() if running is not None and running.size else start
+    ) + factor * latest
+
+
+def _batch_norm_v3(
+    x: Spec, weight: Spec, bias: Spec, mean: Spec, variance: Spec, *, site: Site
+) -> list[Spec]:
+    saved = Spec(DataType.DT_FLOAT, (_channels(site, "weight", "bias", "running_mean", "running_var"),))
+    return [x.like(), mean.like(), variance.like(), saved, saved]
+
+
+@reg_op(
+    "BatchNormV3",
+    *float_inputs("x", "weight", "bias", "running_mean", "running_var"),
+    *float_outputs("y", "running_mean", "running_var", "save_mean", "save_rstd"),
+    Attr("epsilon", float, 1e-5),
+    Attr("momentum", float, 0.1),
+    Attr("is_training", bool, True),
+    infer=_batch_norm_v3,
+)
+def batch_norm_v3(
+    x: Array,
+    weight: Array,
+    bias: Array,
+    running_mean: Array,
+    running_var: Array,
+    *,
+    epsilon: float,
+    momentum: float,
+    is_training: bool,
+    site: Site,
+) -> tuple[Array, ...]:
+    """BatchNorm that moves the running statistics in place, by `momentum`. Out of training it saves zeros.
+
+    `save_rstd` is 1 / sqrt(variance + epsilon), as on Ascend 950. Atlas A2 and A3 put the variance there.
+    """
+    y, mean, variance, *saved, _ = batch_norm(
+        x,
+        weight,
+        bias,
+        running_mean,
+        running_var,
+        epsilon=epsilon,
+        is_training=is_training,
+        exponential_avg_factor=momentum,
+        site=site,
+    )
+    if not is_training:
+        saved = [np.zeros_like(each) for each in saved]
+    return y, mean.reshape(running_mean.shape), variance.reshape(running_var.shape), *saved
+
+
+def _instance_norm(x: Spec, gamma: Spec, *, site: Site) -> list[Spec]:
+    _channels(site, "gamma", "beta")
+    if not x.has_rank:
+        return [x.like(), Spec(gamma.dtype), Spec(gamma.dtype)]
+    return [x.like(), *[statistic_over(x, gamma.dtype, set(range(1, x.rank)) - {channel_axis(site)})] * 2]
+
+
+@reg_op(
+    "InstanceNorm",
+    *float_inputs("x", "gamma", "beta"),
+    *float_outputs("y", "mean", "variance"),
+    Attr("data_format", str, "NDHWC"),
+    Attr("epsilon", float, 1e-6),
+    infer=_instance_norm,
+)
+def instance_norm(
+    x: Array, gamma: Array, beta: Array, *, data_format: str, epsilon: float, site: Site
+) -> Triple:
+    """Standardise each channel of each image, then scale by `gamma` and add `beta`."""
+    axis = channel_axis(site)
+    y, mean, variance = standardise(x, (each for each in range(1, x.ndim) if each != axis), epsilon)
+    return y * _along(axis, x, gamma) + _along(axis, x, beta), mean, variance
+
+
+def _group_norm(x: Spec, *, num_groups: int, site: Site) -> list[Spec]:
+    channels = _channels(site, "gamma", "beta")
+    if num_groups < 1 or (channels != UNKNOWN_DIM and channels % num_groups):
+        raise GeError(f"num_groups is {num_groups}, but must divide the {channels} channels of x")
+    return [x.like(), *[Spec(x.dtype, (x.dims[0] if x.has_rank else UNKNOWN_DIM, num_groups))] * 2]
+
+
+def group_norm(x: Array, gamma: Array, beta: Array, *, num_groups: int, eps: float, site: Site) -> Triple:
+    """Standardise each group of channels of each image, then scale and shift each channel."""
+    axis = channel_axis(site)
+    first = np.moveaxis(x, axis, 1)
+    groups = first.reshape(len(x), num_groups, math.prod(x.shape[1:]) // num_groups)
+    y, mean, variance = standardise(groups, [2], eps)
+    y = np.moveaxis(y.reshape(first.shape), 1, axis)
+    return y * _along(axis, x, gamma) + _along(axis, x, beta), mean[..., 0], variance[..., 0]
+
+
+def group_norm_v2(x: Array, gamma: Array, beta: Array, *, num_groups: int, eps: float, site: Site) -> Triple:
+    """GroupNorm, giving 1 / sqrt(variance + eps) in place of the variance."""
+    y, mean, variance = group_norm(x, gamma, beta, num_groups=num_groups, eps=eps, site=site)
+    return y, mean, inverse_deviation(variance, eps)
+
+
+for _type, _spread, _format, _eps, _kernel in (
+    ("GroupNorm", "variance", "NCHW", 1e-4, group_norm),
+    ("GroupNormV2", "rstd", "NHWC", 1e-5, group_norm_v2),
+):
+    reg_op(
+        _type,
+        *float_inputs("x", "gamma", "beta"),
+        *float_outputs("y", "mean", _spread),
+        Attr("num_groups", int),
+        Attr("data_format", str, _format, inert=True),  # reserved: torchair writes NHWC beside NCHW tensors
+        Attr("eps", float, _eps),
+        Attr("is_training", bool, True, inert=True),
+        infer=_group_norm,
+    )(_kernel)

@@ -1,0 +1,265 @@
+"""Convolutions: plain, depthwise and transposed, in two and three dims."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ge.error import GeError, UnsupportedError
+from ge.graph import DataType, dtypes
+from ge.graph.dtypes import Array
+from ge.graph.layouts import default_filter_axes
+from ge.graph.shape import UNKNOWN_DIM, fits
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
+
+from .._shared.windows import Axes, Window, blank, interior, pad, taps, windows
+from ..math.matrix import check_bias_type, multiply, product_type, refuse_offsets
+
+_OPERAND = TensorType(
+    TensorType.FLOAT, DataType.DT_INT4, DataType.DT_INT8, DataType.DT_UINT8, DataType.DT_INT32
+)
+_MATRICES: tuple[Any, ...] = (...,)  # the axes of the weights before the kernel's
+_PADDING_MODES = {"VALID": "VALID", "SAME": "SAME", "SAME_UPPER": "SAME", "SAME_LOWER": "SAME_LOWER"}
+
+
+@dataclass(frozen=True)
+class Convolution:
+    """What a node's formats and attributes come to. A transposed one's windows slide over its output."""
+
+    image: Axes
+    filter: Axes
+    groups: int
+    windows: list[Window]
+    output: list[int]  # channels first
+
+    @classmethod
+    def at(cls, site: Site) -> "Convolution":
+        x, filter, attrs = site.input("x"), site.input("filter"), site.attrs
+        spatial = 3 if "3D" in site.node.type else 2
+        image = Axes.of("x", x, spatial, attrs["data_format"])
+        filter_axes = Axes.of("filter", filter, spatial, default_filter_axes(image.letters))
+        batch, channels, *sizes = image.dims(x)
+        filters, depth, *kernel = filter_axes.dims(filter)
+        strides, dilations = (image.spatial(name, attrs[name]) for name in ("strides", "dilations"))
+        groups = attrs.get("groups", max(channels, 1))
+        if groups < 1:
+            raise GeError(f"groups is {groups}, but must be positive")
+        if "output_padding" in attrs:
+            _check_groups(groups, filters, filter)
+            _check_channels(channels, filters, f"filter is {filter} in {filter_axes.letters}")
+            filters = infer.product((depth, groups))
+            sliding = _transposed_windows(site, image, [batch, filters], sizes, kernel, strides, dilations)
+            return cls(
+                image, filter_axes, groups, sliding, [batch, filters, *(each.size for each in sliding)]
+            )
+        if "groups" in attrs:
+            _check_groups(groups, filters, filter)
+            found = f"filter is {filter} in {filter_axes.letters} and groups is {groups}"
+            _check_channels(channels, infer.product((depth, groups)), found)
+        else:
+            # A depthwise filter is [multiplier, channels] or [channels * multiplier, 1].
+            if depth > 1:
+                _check_channels(channels, depth, f"filter is {filter} in {filter_axes.letters}")
+            _check_groups(groups, filters := infer.product((filters, depth)), filter)
+        sliding = windows(sizes, kernel, strides, dilations, _padding(site))
+        return cls(image, filter_axes, groups, sliding, [batch, filters, *(each.count for each in sliding)])
+
+    def weights(self, filter: Array, site: Site) -> Array:
+        """The filter as [groups, filters in a group, channels in a group, *kernel]."""
+        weights = self.filter.channels_first(filter)
+        filters, depth, *kernel = weights.shape
+        if "groups" not in site.attrs:
+            return weights.swapaxes(0, 1).reshape(self.groups, filters * depth // self.groups, 1, *kernel)
+        return weights.reshape(self.groups, filters // self.groups, depth, *kernel)
+
+    def grouped(self, x: Array) -> Array:
+        """A channels-first image as [batch, groups, channels in a group, cells]."""
+        return x.reshape(len(x), self.groups, x.shape[1] // self.groups, math.prod(x.shape[2:]))
+
+    def finish(self, y: Array, bias: Array | None) -> Array:
+        """Add the bias to a channels-first result, and give it the layout of the input."""
+        return self.image.restore(
+            y if bias is None else y + bias.reshape(bias.size, *[1] * len(self.windows))
+        )
+
+
+def _check_groups(groups: int, filters: int, filter: Spec) -> None:
+    if filters != UNKNOWN_DIM and filters % groups:
+        raise GeError(f"filter is {filter}, and its {filters} filters do not divide into {groups} groups")
+
+
+def _check_channels(channels: int, needed: int, reason: str) -> None:
+    if not fits((channels,), (needed,)):
+        raise GeError(f"x has {channels} channels, but needs {needed}, since {reason}")
+
+
+def _padding(site: Site) -> Sequence[int] | str:
+    """The pads, unless one of the undeclared attributes that GE's parsers leave overrides them."""
+    for name in ("auto_pad", "padding", "_padding"):
+        mode = site.node.attrs.get(name, "")
+        if mode in ("", "NOTSET", "EXPLICIT", "SPECIFIC"):
+            continue
+        if not isinstance(mode, str) or mode not in _PADDING_MODES:
+            raise UnsupportedError(
+                f"attribute {name!r} is {mode!r}, but must be one of {', '.join(_PADDING_MODES)}"
+            )
+        return _PADDING_MODES[mode]
+    pads: list[int] = site.attrs["pads"]
+    return "SAME" if set(pads) == {UNKNOWN_DIM} else pads  # as GE writes SAME for unknown dims
+
+
+def _transposed_windows(
+    site: Site,
+    image: Axes,
+    leading: Sequence[int],
+    counts: Sequence[int],
+    kernel: Sequence[int],
+    strides: Sequence[int],
+    dilations: Sequence[int],
+) -> list[Window]:
+    """The windows of the convolution that this one is the gradient of. They take `counts` places."""
+    padding, input_size = _padding(site), site.input("input_size")
+    extras = image.spatial("output_padding", site.attrs["output_padding"], neutral=0)
+    unsized = windows([UNKNOWN_DIM] * len(counts), kernel, strides, dilations, padding)
+    if input_size.value is None:
+        return unsized
+    if len(asked := input_size.values()) != len(image.order) or min(asked) < 0:
+        raise GeError(f"input_size is {asked}, but must be the result's shape in {image.letters}")
+    sizes: Sequence[int | None] = image.pick(asked)[2:]
+    if not any(asked):  # GE's ONNX parser leaves the shape to be worked out, or names it apart
+        sizes = site.node.attrs.get("output_shape") or [None] * len(counts)
+        if any(sizes) and not isinstance(padding, str):
+            raise UnsupportedError(
+                "attribute 'output_shape' is not implemented: give the shape as input_size"
+            )
+    elif not fits(image.pick(asked)[:2], leading):
+        raise GeError(
+            f"input_size is {asked} in {image.letters}, but x and filter give N and C as {list(leading)}"
+        )
+    parts = zip(unsized, counts, extras, sizes, strict=True)
+    return [_sized(window, count, extra, size, padding) for window, count, extra, size in parts]
+
+
+def _sized(window: Window, count: int, extra: int, size: int | None, padding: Sequence[int] | str) -> Window:
+    if UNKNOWN_DIM in (count, window.kernel):
+        return replace(window, size=UNKNOWN_DIM if size is None else size)
+    covered = (count - 1) * window.stride + window.span
+    if padding in ("SAME", "SAME_LOWER"):
+        size = count * window.stride if size is None else size
+        total = max(covered + extra - size, 0)
+        before = (total + (padding == "SAME_LOWER")) // 2
+        window = replace(window, before=before, after=total - before)
+    least = covered - window.before - window.after
+    size = least + extra if size is None else size
+    if size < 0 or (size != least + extra and not least <= size < least + window.stride):
+        found = f"{count} cells of x, at stride {window.stride} with these pads, give {least + extra}"
+        raise GeError(f"the result would have {size} cells along an axis, but {found}")
+    return replace(window, size=size)
+
+
+def _rule(*, site: Site) -> Spec:
+    x, bias = site.input("x"), site.input("bias")
+    convolution = Convolution.at(site)
+    check_bias_type(x, bias)
+    if bias is not None and not fits((bias.size,), convolution.output[1:2]):
+        raise GeError(f"bias is {bias}, but the result has {convolution.output[1]} channels")
+    return convolution.image.spec(product_type(x), convolution.output, x)
+
+
+def convolve(
+    x: Array,
+    filter: Array,
+    bias: Array | None,
+    offset_w: Array | None,
+    *,
+    offset_x: int,
+    site: Site,
+    **geometry: object,
+) -> Array:
+    """At each place of the window, sum each filter's products with its group of channels.
+
+    The filter is not flipped. Integer images are padded with `offset_x`, their zero point.
+    """
+    is_quantised = x.dtype.kind in "iu" and np.iinfo(x.dtype).min <= offset_x <= np.iinfo(x.dtype).max
+    refuse_offsets(offset_w, 0 if is_quantised else offset_x)
+    convolution = Convolution.at(site)
+    weights = convolution.weights(filter, site)
+    y = np.zeros(convolution.output, _sum_type(site))
+    if y.size:
+        x = pad(convolution.image.channels_first(x), convolution.windows, offset_x, site)
+        for cell, met in taps(convolution.windows, y.shape[2:]):
+            matrices = np.ascontiguousarray(weights[_MATRICES + cell])
+            y += multiply(matrices, convolution.grouped(np.ascontiguousarray(x[met]))).reshape(y.shape)
+    return convolution.finish(y, bias)
+
+
+def convolve_transposed(
+    input_size: Array,
+    x: Array,
+    filter: Array,
+    bias: Array | None,
+    offset_w: Array | None,
+    *,
+    offset_x: int,
+    site: Site,
+    **geometry: object,
+) -> Array:
+    """The gradient of a convolution: each cell of `x` adds a scaled filter to the result."""
+    refuse_offsets(offset_w, offset_x)
+    convolution = Convolution.at(site)
+    weights, sliding = convolution.weights(filter, site), convolution.windows
+    x = np.ascontiguousarray(convolution.image.channels_first(x))
+    padded = [each.before + each.size + each.after for each in sliding]
+    y = blank((*convolution.output[:2], *padded), 0, _sum_type(site), site)
+    for cell, met in taps(sliding, x.shape[2:]):
+        matrices = np.ascontiguousarray(weights[_MATRICES + cell].mT)
+        y[met] += multiply(matrices, convolution.grouped(x)).reshape(*y.shape[:2], *x.shape[2:])
+    return convolution.finish(y[interior(sliding)], bias)
+
+
+def _sum_type(site: Site) -> np.dtype:
+    return dtypes.to_numpy(dtypes.widened(product_type(site.input("x"))))
+
+
+_PORTS = (
+    Input("x", _OPERAND),
+    Input("filter", _OPERAND),
+    OptionalInput("bias", TensorType.FLOAT | DataType.DT_INT32),
+    OptionalInput("offset_w", _OPERAND),
+    Output("y", TensorType.FLOAT | DataType.DT_INT32),
+)
+
+for _type, _format in (("Conv2D", "NHWC"), ("Conv3D", "NDHWC")):
+    _geometry = (
+        Attr("strides", list[int]),
+        Attr("pads", list[int]),
+        Attr("dilations", list[int], [1] * len(_format)),
+        Attr("groups", int, 1),
+        Attr("data_format", str, _format),
+    )
+    _offset = Attr("offset_x", int, 0)
+    reg_op(_type, *_PORTS, *_geometry, _offset, infer=_rule, same_type=("x", "filter"))(convolve)
+    reg_op(
+        f"{_type}Transpose",
+        Input("input_size", TensorType.INDEX),
+        *_PORTS,
+        *_geometry,
+        Attr("output_padding", list[int], [0] * len(_format)),
+        Attr("offset_x", int, 0),
+        infer=_rule,
+        same_type=("x", "filter"),
+    )(convolve_transposed)
+
+reg_op(
+    "DepthwiseConv2D",
+    *_PORTS,
+    Attr("strides", list[int]),
+    Attr("dilations", list[int], [1, 1, 1, 1]),
+    Attr("pads", list[int]),
+    Attr("data_format", str, "NHWC"),
+    Attr("offset_x", int, 0),
+    infer=_rule,
+    same_type=("x", "filter"),
+)(convolve)
