@@ -39,7 +39,7 @@ def command(
     reshape_inputs(graph, shapes)
     runner = Runner(graph, options)
     is_compiled = device_name(options) != "numpy"
-    if is_compiled and (graph._why_unrunnable or unsupported_types(graph)):
+    if is_compiled and (graph.why_unrunnable or unsupported_types(graph)):
         complain(
             "warning", f"{graph} cannot run, so it is shown as it is, not as the device would compile it"
         )

@@ -70,7 +70,7 @@ def _implied(case: Case) -> dict[str, Any]:
 
 def _as_declared(attr: Attr, value: Any) -> Any:
     try:
-        value = attr._coerce(_loosened(attr.type, value))
+        value = attr.coerce(_loosened(attr.type, value))
     except (TypeError, ValueError, GeError):
         raise GeError(f"attribute {attr.name!r} is a {attr.type.value}, not {value!r:.80}") from None
     if attr.choices is None or value in attr.choices:

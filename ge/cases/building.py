@@ -93,7 +93,7 @@ def _build(case: Case, name: str, attrs: Mapping[str, Any], values: Mapping[str,
         raise GeError("the row has no output to check")
     if _is_float64_range(case) and (wanted := case.outputs[0].dtype) in _NARROW_FLOATS:
         ports = [_converted(node, wanted, graph)]
-    graph._return(ports)
+    graph.set_output_ports(ports)
     inference = Inference(check_types=True).visit(graph)
     slots = {node.input_names.index(name): each for name, each in fed.items()}
     return Built(graph, inference.sites[node], slots, [inference[port] for port in ports])
@@ -125,7 +125,7 @@ def _constant(described: Described, value: Any) -> Tensor:
         array = as_type(numbers.ravel().tolist(), dtype).reshape(numbers.shape)
     except (TypeError, ValueError, OverflowError):
         raise GeError(f"input {described.name!r} is given {value!r:.80}, which is no tensor") from None
-    return Tensor._of(array, dtype, TensorDesc(array.shape, data_type=dtype))
+    return Tensor.wrap(array, dtype, TensorDesc(array.shape, data_type=dtype))
 
 
 def _for_variant(case: Case, described: Described, source: Node, graph: Graph) -> Port:

@@ -62,20 +62,20 @@ def _valid(
 ) -> Array:
     desc = each.desc()
     shape = tuple(desc.shape) if (layout := declared_layout(desc)) is None else layout.shape
-    if (bounds := index_bounds(site._logical or site, slot)) is not None:
+    if (bounds := index_bounds(site.logical or site, slot)) is not None:
         asked = integer_bounds(desc.data_type, each.range)
         return cast(_indices(rng, site, shape, bounds, asked), desc.data_type)
-    is_reserved = each.name == "offset_w" and site._operator.is_builtin
+    is_reserved = each.name == "offset_w" and site.operator.is_builtin
     values = draw(rng, desc.data_type, shape, Range(0, 0) if is_reserved else each.range)
     if site.node.type in _DIVISIONS and each.name == "x2":
         return _divisors(values, desc.data_type, each.range, drawn.get(slot - 1))
-    is_variance = each.name in ("variance", "running_var") and site._operator.is_builtin
+    is_variance = each.name in ("variance", "running_var") and site.operator.is_builtin
     return np.asarray(np.abs(values)) if is_variance else values
 
 
 def _stored(values: Array, desc: TensorDesc) -> Tensor:
     layout = declared_layout(desc)
-    return Tensor._of(values if layout is None else layout.pack(values), desc.data_type, desc)
+    return Tensor.wrap(values if layout is None else layout.pack(values), desc.data_type, desc)
 
 
 def _on_steps(site: Site, arrays: list[Array]) -> Array | None:

@@ -182,7 +182,7 @@ def _rounded(case: Case, golden: Tensor, dtype: DataType) -> Tensor:
     if dtype is DataType.DT_FLOAT8_E8M0 and case.operator.type in ("Pad", "PadV3"):
         # The type has no zero. A border has zero bits, which are its least value.
         values = np.where(values == 0, dtypes.float_info(dtype).min, values)
-    return Tensor._of(cast(values, dtype), dtype, golden.get_tensor_desc().set_data_type(dtype))
+    return Tensor.wrap(cast(values, dtype), dtype, golden.get_tensor_desc().set_data_type(dtype))
 
 
 def _save(folder: Path, graph: Graph, inputs: list[Tensor], goldens: list[Tensor]) -> None:

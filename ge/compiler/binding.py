@@ -18,14 +18,14 @@ from ..registry.tuning import tuned_cast
 
 def reference_kernel(site: Site) -> Kernel:
     """The operator's own kernel, made ready for a site whose input types are known."""
-    operator = site._operator
+    operator = site.operator
     function = operator.kernel
     assert function is not None
     if not operator.is_builtin:
         _check_takes_optionals(site, operator.parameters(function).inputs)
     conversions = _conversions(site)
-    keywords = site._keywords(function)
-    slots = site._slots[: operator.parameters(function).inputs]
+    keywords = site.keywords_for(function)
+    slots = site.port_slots[: operator.parameters(function).inputs]
     is_flat = slots == list(range(len(site.inputs)))
     is_single = [port.kind for port in operator.outputs] == ["required"]
 
@@ -34,12 +34,12 @@ def reference_kernel(site: Site) -> Kernel:
         if conversions:
             operands = list(arrays)
             for slot, dtype in conversions:
-                operands[slot] = tuned_cast(operands[slot], dtype, site._settings)
+                operands[slot] = tuned_cast(operands[slot], dtype, site.settings)
         if not operator.is_builtin:
             operands = _shielded(site, operands)
         result = function(*(operands if is_flat else grouped(operands, slots)), **keywords)
         if is_single and not isinstance(result, tuple):
-            return (conformed(result, site.outputs[0], site._settings),)
+            return (conformed(result, site.outputs[0], site.settings),)
         return conformed_results(site, result)
 
     return kernel
@@ -49,12 +49,12 @@ def conformed_results(site: Site, result: Any) -> list[Any]:
     """What a kernel returned, as one array for each output slot. None marks a branch not taken."""
     entries = [] if result is None else result if isinstance(result, list | tuple) else [result]
     results = [each for entry in entries for each in (entry if isinstance(entry, list) else [entry])]
-    declared = len(site._operator.outputs)
+    declared = len(site.operator.outputs)
     if len(results) != len(site.outputs) and not len(site.outputs) < len(results) == declared:
         raise GeError(f"the kernel returned {len(results)} outputs, but the node has {len(site.outputs)}")
     may_skip = site.node.type == "Switch"
     return [
-        None if each is None and may_skip else conformed(each, spec, site._settings)
+        None if each is None and may_skip else conformed(each, spec, site.settings)
         for each, spec in zip(results, site.outputs, strict=False)
     ]
 
@@ -85,8 +85,8 @@ def read_only(array: Array) -> Array:
 
 def _check_takes_optionals(site: Site, taken: int | None) -> None:
     """A kernel may leave out the optional inputs at the end, but only for nodes that do so too."""
-    for port in () if taken is None else site._operator.inputs[taken:]:
-        if port.kind == "optional" and site._connected(port.name):
+    for port in () if taken is None else site.operator.inputs[taken:]:
+        if port.kind == "optional" and site.connected_slots(port.name):
             raise UnsupportedError(
                 f"input {port.name!r} is connected, but the kernel does not take it by position"
             )
@@ -95,9 +95,9 @@ def _check_takes_optionals(site: Site, taken: int | None) -> None:
 def _conversions(site: Site) -> list[tuple[int, DataType]]:
     """The casts, in order, that take the inputs to the types that the kernel computes in."""
     # Without the outputs' types there would be nothing to round back to.
-    widens = site._operator.widen and all(spec.dtype is not DataType.DT_UNDEFINED for spec in site.outputs)
+    widens = site.operator.widen and all(spec.dtype is not DataType.DT_UNDEFINED for spec in site.outputs)
     conversions = []
-    for slot, (given, operand) in enumerate(zip(site.inputs, site._operands, strict=True)):
+    for slot, (given, operand) in enumerate(zip(site.inputs, site.operands, strict=True)):
         if given is not None and operand is not None:
             if operand.dtype is not given.dtype:
                 conversions.append((slot, operand.dtype))
@@ -108,8 +108,8 @@ def _conversions(site: Site) -> list[tuple[int, DataType]]:
 
 def _shielded(site: Site, operands: Sequence[Any]) -> list[Any]:
     """Operands that a user's kernel cannot change for others: copies where it may write, else read-only."""
-    operator = site._operator
-    updated = site._connected(*(operator.inputs[index].name for index in operator.in_place.values()))
+    operator = site.operator
+    updated = site.connected_slots(*(operator.inputs[index].name for index in operator.in_place.values()))
     return [
         None if operand is None else operand.copy() if slot in updated else read_only(operand)
         for slot, operand in enumerate(operands)

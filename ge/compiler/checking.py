@@ -26,8 +26,8 @@ def stripped_constants(graph: Graph) -> list[str]:
 
 def check_supported(graph: Graph) -> None:
     """Refuse a graph that no inputs could make run."""
-    if graph._why_unrunnable:
-        raise GeError(graph._why_unrunnable)
+    if graph.why_unrunnable:
+        raise GeError(graph.why_unrunnable)
     if unsupported := unsupported_types(graph):
         listing = ", ".join(f"{type} x{count}" for type, count in unsupported.items())
         advice = "Declare them with reg_op, or give declared ones a function with ge.kernel"

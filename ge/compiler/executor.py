@@ -137,9 +137,9 @@ class Execution:
         return cell
 
     def _call_subgraphs(self, plan: Plan, site: Site, values: list[Any]) -> list[Any]:
-        assert site._operator.kernel is not None
+        assert site.operator.kernel is not None
         graphs = [partial(self._call, plan, site, graph) for graph in site.node.subgraphs]
-        return conformed_results(site, site._call(site._operator.kernel, values, site._subgraphs(graphs)))
+        return conformed_results(site, site.call(site.operator.kernel, values, site.by_role(graphs)))
 
     def _call(self, plan: Plan, site: Site, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
         # The arguments stand for the node's last inputs, and have their formats.
@@ -167,7 +167,7 @@ class Execution:
 
 
 def check_iterations(count: int, site: Site) -> None:
-    if count > (limit := site._settings.max_loop_iterations):
+    if count > (limit := site.settings.max_loop_iterations):
         raise GeError(f"the loop needs more than {limit:,} iterations, the limit ge.run.maxLoopIterations")
 
 
@@ -196,7 +196,7 @@ def _is_on_dead_branch(step: Step, values: Sequence[Any], skipped: set[Node]) ->
 
 def _apply_to_cells(step: Step, values: list[Any]) -> list[Any]:
     """Run a kernel on the cells' current values, and store in them the outputs that update them."""
-    site, operator = step.site, step.site._operator
+    site, operator = step.site, step.site.operator
     assert step.kernel is not None
     if site.node.type == "Assign" and type(values[0]) is Cell and values[0].value is None:
         values[0].write(read(values[1]))
@@ -205,7 +205,7 @@ def _apply_to_cells(step: Step, values: list[Any]) -> list[Any]:
         return [None if result is None else values[0] for result in results]
     output_slots = locate_ports(operator.outputs, site.node.output_names, "output")
     for output, input in operator.in_place.items():
-        pairs = zip(_each(output_slots[output]), _each(site._slots[input]), strict=False)
+        pairs = zip(_each(output_slots[output]), _each(site.port_slots[input]), strict=False)
         for written, source in pairs:
             if type(cell := values[source]) is Cell:
                 cell.write(results[written])

@@ -47,7 +47,7 @@ class Inference:
         self.sites: dict[Node, Site] = {}
         self.outputs: dict[Node, list[Spec]] = {}
         self.problems: dict[Node, GeError] = {}
-        self._settings = settings or Settings()
+        self.settings = settings or Settings()
         self.check_types, self._lenient = check_types, lenient
         self._calls: dict[Graph, tuple[object, list[Spec]]] = {}
         self._revisits = 0
@@ -84,8 +84,8 @@ class Inference:
         pairs = zip(inputs, node.input_descs, strict=True)
         inputs = [spec and storage.as_read(spec, desc) for spec, desc in pairs]
         logical = self._site(node, [spec and storage.logical(spec) for spec in inputs], None, _logical_format)
-        site = Site(node, logical._operator, inputs, self._settings)
-        site._logical, site.outputs = logical, list(map(storage.stored, logical.outputs, node.output_descs))
+        site = Site(node, logical.operator, inputs, self.settings)
+        site.logical, site.outputs = logical, list(map(storage.stored, logical.outputs, node.output_descs))
         return site
 
     def _site(
@@ -97,11 +97,11 @@ class Inference:
     ) -> Site:
         pairs = zip(inputs, map(format_of, node.input_descs), strict=True)
         inputs = [spec and _seen_as(spec, format) for spec, format in pairs]
-        site = Site(node, catalog.require(node.type), inputs, self._settings)
+        site = Site(node, catalog.require(node.type), inputs, self.settings)
         if node.type not in _SOURCE_TYPES:
-            site._check_connections()
+            site.check_connections()
         if self.check_types:
-            site._check_types()
+            site.check_types()
         if node.type != "NetOutput":
             outputs = self._apply_rule(site) if given is None else [given]
             formats = map(format_of, node.output_descs)
@@ -115,16 +115,16 @@ class Inference:
         return self[port]
 
     def _apply_rule(self, site: Site) -> list[Spec]:
-        node, operator, count = site.node, site._operator, site.output_count
+        node, operator, count = site.node, site.operator, site.output_count
         if count > len(operator.outputs) > 0:
             locate_ports(operator.outputs, node.output_names, "output")  # refuses those that fit no port
         subgraphs = {}
         if operator.subgraphs or node.subgraphs:
-            subgraphs = site._subgraphs([partial(self._call, graph, node) for graph in node.subgraphs])
+            subgraphs = site.by_role([partial(self._call, graph, node) for graph in node.subgraphs])
         try:
             if operator.rule is None:
                 raise NotKnown
-            result = site._call(operator.rule, site._operands, subgraphs)
+            result = site.call(operator.rule, site.operands, subgraphs)
         except NotKnown:
             return [UNKNOWN] * count
         entries = result if isinstance(result, list | tuple) else [result]
@@ -182,7 +182,7 @@ def _seen_as(spec: Spec, format: Format) -> Spec:
     """A format on a node's own desc wins over the one that reaches it."""
     if format in _UNSAID_FORMATS or format is spec.format:
         return spec
-    return dataclasses.replace(spec, format=format, _layout=None)
+    return dataclasses.replace(spec, format=format, layout=None)
 
 
 def _finished(node: Node, spec: Spec, format: Format) -> Spec:
@@ -211,7 +211,7 @@ def _evaluated(site: Site) -> list[Spec]:
     node, inputs = site.node, [spec for spec in site.inputs if spec is not None]
     if not inputs or any(spec.value is None for spec in inputs):
         return site.outputs
-    is_plain = site._operator.is_builtin and not node.subgraphs and node.type not in ("Switch", "Merge")
+    is_plain = site.operator.is_builtin and not node.subgraphs and node.type not in ("Switch", "Merge")
     if is_plain and all(spec.is_static and spec.size <= SMALL for spec in (*inputs, *site.outputs)):
         # A failure here belongs to the run, which may never reach this node.
         with suppress(GeError):
@@ -226,4 +226,4 @@ def _evaluated(site: Site) -> list[Spec]:
 def _trusted(desc: TensorDesc) -> Spec:
     """What a desc says, unless it may be the placeholder that builders write: float32 with no dims."""
     is_placeholder = desc.data_type is DataType.DT_FLOAT and not desc.shape
-    return UNKNOWN if is_placeholder else Spec._declared(desc)
+    return UNKNOWN if is_placeholder else Spec.from_desc(desc)

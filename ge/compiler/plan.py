@@ -84,7 +84,7 @@ class Planner:
 
     def _subgraph_plan(self, graph: Graph, parent: Node, signature: Signature) -> Plan:
         if self._optimiser is not None:
-            graph = graph._copy(shares_descs=True)
+            graph = graph.clone(shares_descs=True)
         arguments = argument_indexes(graph, parent, len(signature))
         specs = {node: Spec(*signature[index]) for node, index in arguments.items()}
         inference = Inference(self._settings).visit(graph, specs)

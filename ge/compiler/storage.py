@@ -45,7 +45,7 @@ def heeds_layouts(node: Node) -> bool:
 
 def as_read(spec: Spec, desc: TensorDesc) -> Spec:
     """`spec` with the layout that the reader's desc gives it, unless its producer's says the same."""
-    declared, found = declared_layout(desc), spec._layout
+    declared, found = declared_layout(desc), spec.layout
     if declared is None:
         return spec
     if found is not None and found.format is declared.format:
@@ -55,12 +55,12 @@ def as_read(spec: Spec, desc: TensorDesc) -> Spec:
         raise GeError(f"an input is stored in {spec.format.name}, but is read as {declared}")
     if not fits(spec.shape, declared.storage_shape):
         raise GeError(f"an input is {spec}, but {declared} has the shape {list(declared.storage_shape)}")
-    return replace(spec, format=declared.format, _layout=declared)
+    return replace(spec, format=declared.format, layout=declared)
 
 
 def logical(spec: Spec) -> Spec:
     """What a stored tensor stands for. Only a small constant is unpacked: rules read no other."""
-    if (layout := spec._layout) is None:
+    if (layout := spec.layout) is None:
         return spec
     value = layout.unpack(spec.value) if spec.value is not None and spec.size <= SMALL else None
     return Spec(spec.dtype, layout.shape, layout.origin_format, value)
@@ -73,21 +73,21 @@ def stored(spec: Spec, desc: TensorDesc) -> Spec:
     if not fits(spec.shape, declared.shape):
         raise GeError(f"an output is {spec}, but its desc says {declared}")
     layout = replace(declared, shape=spec.shape)
-    return Spec(spec.dtype, layout.storage_shape, layout.format, _layout=layout)
+    return Spec(spec.dtype, layout.storage_shape, layout.format, layout=layout)
 
 
 def with_origin(output: Spec, inputs: Sequence[Spec | None]) -> Spec:
     """An output that is stored just as an input is holds a logical tensor of the same shape."""
-    if is_blocked(output.format) and output._layout is None:
+    if is_blocked(output.format) and output.layout is None:
         for spec in inputs:
             if spec is not None and (spec.format, spec.shape) == (output.format, output.shape):
-                return replace(output, _layout=spec._layout)
+                return replace(output, layout=spec.layout)
     return output
 
 
 def layout_of(array: Array, spec: Spec) -> Layout | None:
     """The layout of an array that `spec` describes, perhaps with unknown dims."""
-    layout = array.layout if type(array) is _Tagged and array.layout else spec._layout
+    layout = array.layout if type(array) is _Tagged and array.layout else spec.layout
     if layout is not None and min(layout.shape, default=0) < 0:
         raise GeError(f"{layout} cannot be read: its origin shape must be known")
     return layout
@@ -97,19 +97,19 @@ def with_layouts(arrays: Sequence[Any], specs: Sequence[Spec]) -> Sequence[Any]:
     """The results of a node with unknown dims, made to carry their layouts."""
     tagged = list(arrays)
     for slot, spec in enumerate(specs):
-        if spec._layout is not None and tagged[slot] is not None:
+        if spec.layout is not None and tagged[slot] is not None:
             tagged[slot] = tagged[slot].view(_Tagged)
-            tagged[slot].layout = spec._layout
+            tagged[slot].layout = spec.layout
     return tagged
 
 
 def on_storage(site: Site, bind: Callable[[Site], Kernel]) -> Kernel:
     """The kernel that `bind` makes, for stored arrays."""
-    if site._logical is None:
+    if site.logical is None:
         return bind(site)
-    kernel = bind(site._logical)
-    sources = [None if spec is None else spec._layout for spec in site.inputs]
-    targets = [spec._layout for spec in site.outputs]
+    kernel = bind(site.logical)
+    sources = [None if spec is None else spec.layout for spec in site.inputs]
+    targets = [spec.layout for spec in site.outputs]
 
     def run(*arrays: Any) -> list[Any]:
         results = kernel(*(x if at is None else at.unpack(x) for x, at in zip(arrays, sources, strict=True)))

@@ -32,7 +32,7 @@ def summarise(graph: Graph, *, with_nodes: bool = False) -> dict[str, Any]:
         "problems": [
             str(error) for node, error in inference.problems.items() if node.type not in unsupported
         ],
-        "why_unrunnable": graph._why_unrunnable,
+        "why_unrunnable": graph.why_unrunnable,
     }
     if with_nodes:
         summary["nodes"] = [_node(node, each, inference) for each in graph.walk() for node in each.nodes]
@@ -41,7 +41,7 @@ def summarise(graph: Graph, *, with_nodes: bool = False) -> dict[str, Any]:
 
 def _tensor(spec: Spec) -> dict[str, Any]:
     tensor = {"dtype": dtypes.name(spec.dtype), "shape": list(spec.shape), "format": format_name(spec.format)}
-    if (layout := spec._layout) is not None:
+    if (layout := spec.layout) is not None:
         tensor |= {"origin_shape": list(layout.shape), "origin_format": format_name(layout.origin_format)}
     return tensor
 

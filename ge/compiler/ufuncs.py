@@ -43,7 +43,7 @@ class UfuncKernel:
 
 
 def ufunc_kernel(site: Site) -> UfuncKernel | None:
-    if site.node.type not in UFUNCS or site._settings.kernels == "reference":
+    if site.node.type not in UFUNCS or site.settings.kernels == "reference":
         return None
     (ufunc, types), result = UFUNCS[site.node.type], site.output
     if result.dtype in types and all(spec and spec.dtype is result.dtype for spec in site.inputs):

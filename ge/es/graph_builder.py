@@ -172,11 +172,11 @@ class GraphBuilder:
             if indexes != list(range(len(indexes))):
                 raise GeError(f"the {side} of {graph} are numbered {indexes}, but must count from 0")
         if self._outputs:
-            graph._return([self._outputs[index] for index in sorted(self._outputs)])
+            graph.set_output_ports([self._outputs[index] for index in sorted(self._outputs)])
         else:
             endpoints = [node for node in graph.nodes if not node.outputs and not node.users]
-            graph._return(graph._unread_ports())
-            graph._sink().set_control_inputs(endpoints)
+            graph.set_output_ports(graph.unread_ports())
+            graph.ensure_net_output().set_control_inputs(endpoints)
         self._reset(graph.name)
         return graph
 
@@ -197,7 +197,7 @@ class GraphBuilder:
         name = name or f"{type}_{next(self._serial)}"
         node = make_node(type, name, inputs, {**dict(_scoped_attrs.get()), **attrs}, **rest)
         awaited = (tensor._port.node for tensor in _scoped_dependencies.get())
-        node.set_control_inputs(other for other in awaited if other in self._graph._nodes)
+        node.set_control_inputs(other for other in awaited if other in self._graph.node_set)
         return self._graph.add_node(node)
 
     def _constant(self, value: Tensor) -> TensorHolder:
@@ -211,7 +211,7 @@ class GraphBuilder:
         """The port of a tensor of this graph. Anything else becomes a Const."""
         if not isinstance(value, TensorHolder):
             value = self._constant(_tensor(value))
-        if value._port.node not in self._graph._nodes:
+        if value._port.node not in self._graph.node_set:
             owner = "a graph that has been built" if value._builder is self else repr(value._builder._graph)
             raise GeError(f"{value.name!r} belongs to {owner}, so it cannot be used in {self._graph}")
         return value._port

@@ -107,15 +107,19 @@ def attr_value(value: Any) -> Any:
         value = Tensor(value)
     if isinstance(value, np.generic):
         value = value.item()
-    if isinstance(value, Tensor) and value._is_on_device and value._array is not None:
+    if isinstance(value, Tensor) and value.is_on_device and value.held_array is not None:
         desc = value.get_tensor_desc().set_placement(Placement.PLACEMENT_HOST)
-        value = Tensor._of(value.numpy(), value.data_type, desc)
+        value = Tensor.wrap(value.numpy(), value.data_type, desc)
     if isinstance(value, Tensor):
-        if value._array is None or not _can_change(value._array):
-            return Tensor._stored(value._encoded, value.get_tensor_desc()) if value._array is None else value
-        frozen = np.array(value._array, order="C")
+        if value.held_array is None or not _can_change(value.held_array):
+            return (
+                Tensor.wrap_bytes(value.held_bytes, value.get_tensor_desc())
+                if value.held_array is None
+                else value
+            )
+        frozen = np.array(value.held_array, order="C")
         frozen.flags.writeable = False
-        return Tensor._of(frozen, value.data_type, value.get_tensor_desc())
+        return Tensor.wrap(frozen, value.data_type, value.get_tensor_desc())
     if isinstance(value, TensorDesc):
         return value.copy()
     if isinstance(value, list | tuple | range) and not isinstance(value, EmptyList):

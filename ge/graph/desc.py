@@ -26,14 +26,14 @@ class TensorDesc:
     __slots__ = (
         "_data_type",
         "_format",
-        "_origin_format",
-        "_origin_shape",
         "_placement",
         "_shape",
-        "_unmodelled",
         "attrs",
         "c0",
+        "given_origin_format",
+        "given_origin_shape",
         "sub_format",
+        "unmodelled",
     )
 
     def __init__(
@@ -45,10 +45,10 @@ class TensorDesc:
         self._shape = Shape(shape)
         self._format = member(Format, format)
         self._data_type = member(DataType, data_type)
-        self._origin_shape: Shape | None = None
-        self._origin_format: Format | None = None
+        self.given_origin_shape: Shape | None = None
+        self.given_origin_format: Format | None = None
         self._placement = Placement.PLACEMENT_HOST
-        self._unmodelled = b""  # what a file held beyond this model, kept for the next save
+        self.unmodelled = b""  # what a file held beyond this model, kept for the next save
         self.sub_format = 0  # the group count of a blocked filter
         self.c0 = 0  # the block width of a blocked layout; 0 is the type's default
         self.attrs: dict[str, Any] = {}
@@ -61,10 +61,10 @@ class TensorDesc:
         return self
 
     def get_origin_shape(self) -> Shape:
-        return self._shape if self._origin_shape is None else self._origin_shape
+        return self._shape if self.given_origin_shape is None else self.given_origin_shape
 
     def set_origin_shape(self, shape: Iterable[int]) -> "TensorDesc":
-        self._origin_shape = Shape(shape)
+        self.given_origin_shape = Shape(shape)
         return self
 
     def get_format(self) -> Format:
@@ -75,10 +75,10 @@ class TensorDesc:
         return self
 
     def get_origin_format(self) -> Format:
-        return self._format if self._origin_format is None else self._origin_format
+        return self._format if self.given_origin_format is None else self.given_origin_format
 
     def set_origin_format(self, format: Format) -> "TensorDesc":
-        self._origin_format = member(Format, format)
+        self.given_origin_format = member(Format, format)
         return self
 
     def get_data_type(self) -> DataType:
@@ -148,10 +148,10 @@ class TensorDesc:
         twin._shape = Shape.__new__(Shape)
         twin._shape.extend(self._shape)
         twin._format, twin._data_type = self._format, self._data_type
-        twin._origin_shape = None if self._origin_shape is None else Shape(self._origin_shape)
-        twin._origin_format, twin._placement = self._origin_format, self._placement
+        twin.given_origin_shape = None if self.given_origin_shape is None else Shape(self.given_origin_shape)
+        twin.given_origin_format, twin._placement = self.given_origin_format, self._placement
         twin.sub_format, twin.c0 = self.sub_format, self.c0
-        twin.attrs, twin._unmodelled = dict(self.attrs), self._unmodelled
+        twin.attrs, twin.unmodelled = dict(self.attrs), self.unmodelled
         return twin
 
     def __eq__(self, other: object) -> bool:

@@ -24,7 +24,7 @@ class ElementMap:
     def __init__(self, shape: Iterable[int]) -> None:
         self._layout = Layout(Format.FORMAT_ND, Format.FORMAT_ND, tuple(Shape(shape)))
         self._table: Array | None = None
-        self.shape._count()
+        self.shape.checked_size()
 
     @classmethod
     def for_desc(cls, desc: TensorDesc) -> "ElementMap":
@@ -50,7 +50,7 @@ class ElementMap:
         if not 0 <= operator.index(number) < 2**63:
             raise GeError(f"{number} cannot number an element: the first in a buffer is 0")
         if self._table is None:
-            self._table = np.array(self._layout._all_offsets(), np.int64)
+            self._table = np.array(self._layout.all_offsets(), np.int64)
         self._table[checked] = number
 
     def index_of(self, number: int) -> tuple[int, ...]:
@@ -76,7 +76,7 @@ class ElementMap:
         if self._table is None and flat.size == math.prod(self._layout.storage_shape):
             logical = self._layout.unpack(flat)
             return logical.copy() if np.may_share_memory(logical, flat) else logical
-        numbers = np.asarray(self._layout._all_offsets() if self._table is None else self._table)
+        numbers = np.asarray(self._layout.all_offsets() if self._table is None else self._table)
         if (needed := int(numbers.max(initial=-1)) + 1) > flat.size:
             raise GeError(f"the buffer has {flat.size} elements, but the map needs {needed}")
         return np.asarray(flat[numbers])

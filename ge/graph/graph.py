@@ -33,12 +33,12 @@ class Graph:
             raise TypeError(f"a graph's name is a str, not {name!r}")
         self.name = name
         self.attrs: dict[str, Any] = {}
-        self._nodes: dict[Node, None] = {}
+        self.node_set: dict[Node, None] = {}
         self._follows_edges = False  # operators may be wired up after they were added
-        self._loose_subgraphs: list[Graph] = []  # held by no node
-        self._folder: Path | None = None  # of the file it came from, where external weights lie
-        self._why_unrunnable: str | None = None  # set for files that have lost what a run needs
-        self._unmodelled: dict[str, bytes] = {}  # what a file held beyond this model, for the next save
+        self.loose_subgraphs: list[Graph] = []  # held by no node
+        self.folder: Path | None = None  # of the file it came from, where external weights lie
+        self.why_unrunnable: str | None = None  # set for files that have lost what a run needs
+        self.unmodelled: dict[str, bytes] = {}  # what a file held beyond this model, for the next save
 
     def __repr__(self) -> str:
         return f"graph {self.name!r}"
@@ -49,35 +49,35 @@ class Graph:
     def nodes(self) -> list[Node]:
         """This graph's own nodes, in stored order, which need not be an order they can run in."""
         if self._follows_edges:
-            self._nodes = reachable(self._nodes, self._neighbours)
-        return list(self._nodes)
+            self.node_set = reachable(self.node_set, self._neighbours)
+        return list(self.node_set)
 
     def add_node(self, node: Node) -> Node:
-        self._nodes[node] = None
+        self.node_set[node] = None
         return node
 
     @property
     def inputs(self) -> list[Node]:
         """The Data nodes in feed order: by `index`, or as stored where that does not tell them apart."""
         nodes = [node for node in self.nodes if node.type in INPUT_TYPES]
-        if _have_distinct_indexes(nodes):
+        if have_distinct_indexes(nodes):
             nodes.sort(key=lambda node: node.attrs["index"])
         return nodes
 
     @property
     def net_output(self) -> Node | None:
         if self._follows_edges:
-            return next((node for node in self._nodes if node.type == "NetOutput"), None)
-        return next((node for node in reversed(self._nodes) if node.type == "NetOutput"), None)
+            return next((node for node in self.node_set if node.type == "NetOutput"), None)
+        return next((node for node in reversed(self.node_set) if node.type == "NetOutput"), None)
 
     @property
     def outputs(self) -> list[Port]:
         """What the graph returns. Where a program names nothing, that is every output that nothing reads."""
         if (sink := self.net_output) is not None:
             return [source for source in sink.inputs if source is not None]
-        return self._unread_ports() if self._follows_edges else []
+        return self.unread_ports() if self._follows_edges else []
 
-    def _unread_ports(self) -> list[Port]:
+    def unread_ports(self) -> list[Port]:
         nodes = self.nodes
         read = {source for node in nodes for source in node.inputs}
         return [port for node in nodes for port in node.outputs if port not in read]
@@ -88,22 +88,22 @@ class Graph:
         queue = [self]
         for graph in queue:
             yield graph
-            for child in graph._children():
+            for child in graph.children():
                 if child not in found:
                     found[child] = found[graph] + 1
                     queue.append(child)
                     if found[child] > MAX_NESTING:
                         raise GeError(f"subgraphs nest deeper than the limit of {MAX_NESTING}")
 
-    def _children(self) -> list["Graph"]:
+    def children(self) -> list["Graph"]:
         """The graphs directly below this one, once for each call."""
-        return [*(graph for node in self.nodes for graph in node.subgraphs), *self._loose_subgraphs]
+        return [*(graph for node in self.nodes for graph in node.subgraphs), *self.loose_subgraphs]
 
     def copy(self) -> "Graph":
         """A graph that later edits to this one do not reach. Attribute values are shared."""
-        return self._copy(shares_descs=False)
+        return self.clone(shares_descs=False)
 
-    def _copy(self, *, shares_descs: bool) -> "Graph":
+    def clone(self, *, shares_descs: bool) -> "Graph":
         """Sharing saves half the time, and suits whoever replaces descs but never changes one."""
         twins = {graph: Graph(graph.name) for graph in self.walk()}
         with collector_paused():
@@ -112,9 +112,9 @@ class Graph:
         return twins[self]
 
     def _copy_into(self, twin: "Graph", graphs: dict["Graph", "Graph"], shares_descs: bool) -> None:
-        twin.attrs, twin._unmodelled = dict(self.attrs), dict(self._unmodelled)
-        twin._folder, twin._why_unrunnable = self._folder, self._why_unrunnable
-        twin._loose_subgraphs = [graphs[graph] for graph in self._loose_subgraphs]
+        twin.attrs, twin.unmodelled = dict(self.attrs), dict(self.unmodelled)
+        twin.folder, twin.why_unrunnable = self.folder, self.why_unrunnable
+        twin.loose_subgraphs = [graphs[graph] for graph in self.loose_subgraphs]
         nodes = {node: twin.add_node(Node(node.name, node.type, node.attrs)) for node in self.nodes}
         for node, new in nodes.items():
             for producer in node.producers:
@@ -130,19 +130,19 @@ class Graph:
             if node.control_inputs:
                 new.set_control_inputs(nodes[other] for other in node.control_inputs)
             new.subgraphs = [graphs[graph] for graph in node.subgraphs]
-            new._unmodelled = node._unmodelled
+            new.unmodelled = node.unmodelled
         if self._follows_edges and self.net_output is None:
-            twin._return([Port(nodes[port.node], port.slot) for port in self.outputs])
+            twin.set_output_ports([Port(nodes[port.node], port.slot) for port in self.outputs])
 
     def _neighbours(self, node: Node) -> list[Node]:
         # One operator may feed several graphs, but each of them has a NetOutput of its own.
         return node.producers + [user for user in node.users if user.type != "NetOutput"]
 
-    def _sink(self) -> Node:
+    def ensure_net_output(self) -> Node:
         return self.net_output or self.add_node(Node(NET_OUTPUT_NAME, "NetOutput"))
 
-    def _return(self, ports: Sequence[Port]) -> None:
-        sink = self._sink()
+    def set_output_ports(self, ports: Sequence[Port]) -> None:
+        sink = self.ensure_net_output()
         for slot in range(len(sink.inputs)):
             sink.connect(slot, None)
         sink.inputs, sink.input_names, sink.input_descs = [], [], []
@@ -164,7 +164,7 @@ class Graph:
         for node in nodes:
             self.add_op(node)
         data = [node for node in nodes if node.type in INPUT_TYPES]
-        if not _have_distinct_indexes(data):
+        if not have_distinct_indexes(data):
             for index, node in enumerate(data):
                 node.attrs["index"] = index
         elif (fed := sorted(data, key=lambda node: node.attrs["index"])) != data:
@@ -178,7 +178,7 @@ class Graph:
         ports = [port for output in outputs for port in _ports_of(output)]
         for port in ports:
             self.add_op(port.node)
-        self._return(ports)
+        self.set_output_ports(ports)
         return self
 
     def set_targets(self, targets: Iterable[NodeLike]) -> "Graph":
@@ -186,7 +186,7 @@ class Graph:
         nodes = [as_node(op) for op in targets]
         for node in nodes:
             self.add_op(node)
-        self._sink().set_control_inputs(nodes)
+        self.ensure_net_output().set_control_inputs(nodes)
         return self
 
     # Reading and editing
@@ -214,8 +214,8 @@ class Graph:
         return self
 
     def add_data_edge(self, src_node: Node, src_port_index: int, dst_node: Node, dst_port_index: int) -> None:
-        source = Port(as_node(src_node), as_node(src_node)._output_slot(src_port_index))
-        slot = as_node(dst_node)._input_slot(dst_port_index)
+        source = Port(as_node(src_node), as_node(src_node).checked_output(src_port_index))
+        slot = as_node(dst_node).checked_input(dst_port_index)
         if (previous := dst_node.inputs[slot]) is not None:
             raise GeError(f"input {slot} of {dst_node} reads {previous} already: remove that edge first")
         dst_node.connect(slot, source)
@@ -231,8 +231,8 @@ class Graph:
                 raise GeError(f"{node} does not wait for {source.node}")
             node.set_control_inputs(other for other in node.control_inputs if other is not source.node)
             return
-        read = node.inputs[node._input_slot(dst_port_index)]
-        if read != Port(source.node, source.node._output_slot(source.slot)):
+        read = node.inputs[node.checked_input(dst_port_index)]
+        if read != Port(source.node, source.node.checked_output(source.slot)):
             raise GeError(f"input {dst_port_index} of {node} does not read {source}")
         node.connect(dst_port_index, None)
 
@@ -248,23 +248,23 @@ class Graph:
             raise TypeError(f"expected a Graph, not {subgraph!r}")
         if subgraph is self or self.get_subgraph(subgraph.name) is not None:
             raise GeError(f"{self} holds a graph named {subgraph.name!r} already")
-        self._loose_subgraphs.append(subgraph)
+        self.loose_subgraphs.append(subgraph)
 
     def remove_subgraph(self, name: str) -> None:
         """Remove a subgraph. A node that called it cannot run until it is given its subgraphs again."""
         if (subgraph := self.get_subgraph(name)) is None:
             raise GeError(f"{self} has no subgraph {name!r}")
         for graph in list(self.walk()):
-            graph._loose_subgraphs = [other for other in graph._loose_subgraphs if other is not subgraph]
+            graph.loose_subgraphs = [other for other in graph.loose_subgraphs if other is not subgraph]
             for node in graph.nodes:
                 if subgraph in node.subgraphs:
                     # Position gives a subgraph its role, so the others must not move up.
-                    graph._loose_subgraphs += [other for other in node.subgraphs if other is not subgraph]
+                    graph.loose_subgraphs += [other for other in node.subgraphs if other is not subgraph]
                     node.subgraphs = []
 
     def remove_node(self, node: Node) -> None:
         """Remove a node with all its edges."""
-        if as_node(node) not in self._nodes and node not in self.nodes:
+        if as_node(node) not in self.node_set and node not in self.nodes:
             raise GeError(f"{node} is not in {self}")
         for slot in range(len(node.inputs)):
             node.connect(slot, None)
@@ -274,7 +274,7 @@ class Graph:
                 if source is not None and source.node is node:
                     user.connect(slot, None)
             user.set_control_inputs(other for other in user.control_inputs if other is not node)
-        del self._nodes[node]
+        del self.node_set[node]
 
     # Files
 
@@ -315,7 +315,7 @@ def output_port(op: NodeLike, output: int | str) -> Port:
     """The output of `op` that has this index or name."""
     node = as_node(op)
     if not isinstance(output, str):
-        return Port(node, node._output_slot(output))
+        return Port(node, node.checked_output(output))
     if output not in node.output_names:
         raise GeError(f"{node} has no output {output!r}: it has {node.output_names}")
     return Port(node, node.output_names.index(output))
@@ -330,6 +330,6 @@ def _ports_of(output: _Outputs) -> list[Port]:
     return [output_port(op, index) for index in chosen] or as_node(op).outputs
 
 
-def _have_distinct_indexes(nodes: Sequence[Node]) -> bool:
+def have_distinct_indexes(nodes: Sequence[Node]) -> bool:
     indexes = {index for node in nodes if isinstance(index := node.attrs.get("index"), int)}
     return len(indexes) == len(nodes)

@@ -101,7 +101,7 @@ class Layout:
         as_stored = cls(desc.format, desc.format, stored)
         if not is_blocked(desc.format):
             permuted = cls(desc.format, desc.origin_format, logical)
-            moved = desc._origin_shape is not None and not is_blocked(desc.origin_format)
+            moved = desc.given_origin_shape is not None and not is_blocked(desc.origin_format)
             return permuted if moved and fits(permuted.storage_shape, stored) else as_stored
         if is_blocked(desc.origin_format) and logical == stored:
             return as_stored
@@ -160,7 +160,7 @@ class Layout:
         is_padded = math.prod(self.storage_shape) > logical.size
         stored: Array = (np.zeros if is_padded else np.empty)(self.storage_shape, logical.dtype)
         if self._is_diagonal:
-            stored.reshape(-1)[self._all_offsets()] = logical
+            stored.reshape(-1)[self.all_offsets()] = logical
         else:
             for logical_part, stored_part in self._parts(logical, stored):
                 stored_part[...] = logical_part
@@ -176,7 +176,7 @@ class Layout:
         if not self.is_blocked:
             return _permute(stored, self._stored_axes, self._logical_axes)
         if self._is_diagonal:
-            return np.asarray(stored.reshape(-1)[self._all_offsets()])
+            return np.asarray(stored.reshape(-1)[self.all_offsets()])
         logical = np.empty(self.shape, stored.dtype)
         for logical_part, stored_part in self._parts(logical, stored):
             logical_part[...] = stored_part
@@ -290,7 +290,7 @@ class Layout:
     def _is_diagonal(self) -> bool:
         return self.groups > 1 or self.format is Format.FORMAT_C1HWNCoC0
 
-    def _all_offsets(self) -> Any:
+    def all_offsets(self) -> Any:
         if 0 in self.shape:
             return np.empty(self.shape, np.intp)
         return self.offsets(np.indices(self.shape, sparse=True))

@@ -34,8 +34,6 @@ class Node:
     """
 
     __slots__ = (
-        "_unmodelled",
-        "_users",
         "attrs",
         "control_inputs",
         "input_descs",
@@ -46,6 +44,8 @@ class Node:
         "output_names",
         "subgraphs",
         "type",
+        "unmodelled",
+        "use_counts",
     )
 
     def __init__(self, name: str, type: str, attrs: Mapping[str, Any] | None = None) -> None:
@@ -59,8 +59,8 @@ class Node:
         self.output_descs: list[TensorDesc] = []
         self.control_inputs: list[Node] = []
         self.subgraphs: list[Graph] = []
-        self._users: dict[Node, int] = {}  # how many edges, data or control, lead to each
-        self._unmodelled = b""  # what a file held beyond this model, kept for the next save
+        self.use_counts: dict[Node, int] = {}  # how many edges, data or control, lead to each
+        self.unmodelled = b""  # what a file held beyond this model, kept for the next save
 
     def __repr__(self) -> str:
         return f"node {self.name!r} ({self.type})"
@@ -107,13 +107,13 @@ class Node:
     @property
     def users(self) -> list["Node"]:
         """The nodes that read this one or wait for it."""
-        return list(self._users)
+        return list(self.use_counts)
 
     def _count_use(self, user: "Node", change: int) -> None:
-        if count := self._users.get(user, 0) + change:
-            self._users[user] = count
+        if count := self.use_counts.get(user, 0) + change:
+            self.use_counts[user] = count
         else:
-            del self._users[user]
+            del self.use_counts[user]
 
     # GE's interface
 
@@ -134,47 +134,49 @@ class Node:
         return len(self.output_descs)
 
     def get_input_desc(self, index: int) -> TensorDesc:
-        return self.input_descs[self._input_slot(index)].copy()
+        return self.input_descs[self.checked_input(index)].copy()
 
     def get_output_desc(self, index: int) -> TensorDesc:
-        return self.output_descs[self._output_slot(index)].copy()
+        return self.output_descs[self.checked_output(index)].copy()
 
     def update_input_desc(self, index: int, tensor_desc: TensorDesc) -> "Node":
-        return self._update_desc(self.input_descs, self._input_slot(index), tensor_desc)
+        return self._update_desc(self.input_descs, self.checked_input(index), tensor_desc)
 
     def update_output_desc(self, index: int, tensor_desc: TensorDesc) -> "Node":
-        return self._update_desc(self.output_descs, self._output_slot(index), tensor_desc)
+        return self._update_desc(self.output_descs, self.checked_output(index), tensor_desc)
 
     def get_input_attr(self, attr_name: str, input_index: int) -> Any:
-        desc = self.input_descs[self._input_slot(input_index)]
+        desc = self.input_descs[self.checked_input(input_index)]
         return read_attr(desc.attrs, attr_name, f"input {input_index} of {self}")
 
     def set_input_attr(self, attr_name: str, input_index: int, value: Any) -> "Node":
-        write_attr(self.input_descs[self._input_slot(input_index)].attrs, attr_name, value)
+        write_attr(self.input_descs[self.checked_input(input_index)].attrs, attr_name, value)
         return self
 
     def get_output_attr(self, attr_name: str, output_index: int) -> Any:
-        desc = self.output_descs[self._output_slot(output_index)]
+        desc = self.output_descs[self.checked_output(output_index)]
         return read_attr(desc.attrs, attr_name, f"output {output_index} of {self}")
 
     def set_output_attr(self, attr_name: str, output_index: int, value: Any) -> "Node":
-        write_attr(self.output_descs[self._output_slot(output_index)].attrs, attr_name, value)
+        write_attr(self.output_descs[self.checked_output(output_index)].attrs, attr_name, value)
         return self
 
     def get_in_data_nodes_and_port_indexes(self, in_index: int) -> tuple["Node", int]:
-        if (source := self.inputs[self._input_slot(in_index)]) is None:
+        if (source := self.inputs[self.checked_input(in_index)]) is None:
             raise GeError(f"input {in_index} of {self} is not connected")
         return source.node, source.slot
 
     def get_out_data_nodes_and_port_indexes(self, out_index: int) -> list[tuple["Node", int]]:
-        port = Port(self, self._output_slot(out_index))
-        return [(user, i) for user in self._users for i, source in enumerate(user.inputs) if source == port]
+        port = Port(self, self.checked_output(out_index))
+        return [
+            (user, i) for user in self.use_counts for i, source in enumerate(user.inputs) if source == port
+        ]
 
     def get_in_control_nodes(self) -> list["Node"]:
         return list(self.control_inputs)
 
     def get_out_control_nodes(self) -> list["Node"]:
-        return [user for user in self._users if self in user.control_inputs]
+        return [user for user in self.use_counts if self in user.control_inputs]
 
     def _update_desc(self, descs: list[TensorDesc], slot: int, desc: TensorDesc) -> "Node":
         if not isinstance(desc, TensorDesc):
@@ -186,10 +188,10 @@ class Node:
             self.output_descs = [desc.copy() for _ in self.output_descs]
         return self
 
-    def _input_slot(self, index: int) -> int:
+    def checked_input(self, index: int) -> int:
         return self._slot(index, len(self.inputs), "input")
 
-    def _output_slot(self, index: int) -> int:
+    def checked_output(self, index: int) -> int:
         return self._slot(index, len(self.output_descs), "output")
 
     def _slot(self, index: int, count: int, side: str) -> int:

@@ -69,7 +69,7 @@ def _read(tensor: "Tensor | Array", positions: Array) -> Array:
     layout = Layout.of(tensor.get_tensor_desc())
     if positions.size and layout.shape and not layout.is_identity:
         positions = layout.offsets(np.unravel_index(positions, layout.shape))
-    return tensor._take(positions)
+    return tensor.take(positions)
 
 
 def _spell(values: Array) -> list[str]:

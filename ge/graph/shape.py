@@ -33,11 +33,11 @@ class Shape(list[int]):
 
     def indices(self) -> Iterator[tuple[int, ...]]:
         """Every index in row-major order: one empty index for a scalar, none if a dim is 0."""
-        return itertools.product(*map(range, self)) if self._count() else iter(())
+        return itertools.product(*map(range, self)) if self.checked_size() else iter(())
 
     def offset(self, index: Sequence[int]) -> int:
         """The row-major number of the element at `index`."""
-        self._count()
+        self.checked_size()
         if len(index) != len(self) or not all(0 <= i < dim for i, dim in zip(index, self, strict=True)):
             raise GeError(f"index {[int(i) for i in index]} is outside shape {self}")
         offset = 0
@@ -47,7 +47,7 @@ class Shape(list[int]):
 
     def index(self, offset: int) -> tuple[int, ...]:  # type: ignore[override]
         """The index of the element whose row-major number is `offset`."""
-        count = self._count()
+        count = self.checked_size()
         if not 0 <= offset < count:
             raise GeError(f"offset {offset} is outside shape {self}, which has {count} elements")
         index, rest = [], operator.index(offset)
@@ -56,7 +56,7 @@ class Shape(list[int]):
             index.append(position)
         return tuple(reversed(index))
 
-    def _count(self) -> int:
+    def checked_size(self) -> int:
         if self.is_unknown_shape():
             raise GeError(f"shape {self} has unknown dims, so its elements cannot be numbered")
         return math.prod(self)

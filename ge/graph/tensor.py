@@ -25,10 +25,10 @@ class Tensor:
     float32 unless `data_type` says otherwise.
     """
 
-    __slots__ = ("_array", "_data_type", "_desc", "_encoded")
+    __slots__ = ("_data_type", "_desc", "held_array", "held_bytes")
 
-    _array: "Array | None"
-    _encoded: "encoding.Bytes | None"
+    held_array: "Array | None"
+    held_bytes: "encoding.Bytes | None"
     _data_type: DataType
     _desc: TensorDesc | None  # made on first need: most results are only asked for their array
 
@@ -49,105 +49,110 @@ class Tensor:
             is_array = isinstance(data, np.ndarray | np.generic)
             data_type = dtypes.from_numpy(data.dtype) if is_array else DataType.DT_FLOAT
         self._data_type = member(DataType, data_type)
-        self._array = self._encoded = None
+        self.held_array = self.held_bytes = None
         dims = None if shape is None else Shape(shape)
         if data is not None:
-            self._array = _reshaped(_converted(data, data_type), dims)
+            self.held_array = _reshaped(_converted(data, data_type), dims)
         elif file_path is not None:
-            self._array = _read(file_path, data_type, dims)
-        self._desc = TensorDesc(dims if self._array is None else self._array.shape, format, data_type)
+            self.held_array = _read(file_path, data_type, dims)
+        self._desc = TensorDesc(dims if self.held_array is None else self.held_array.shape, format, data_type)
         if member(Placement, placement) is Placement.PLACEMENT_DEVICE:
             self.to_device()
 
     @classmethod
-    def _of(cls, array: Array, data_type: DataType, desc: TensorDesc | None = None) -> "Tensor":
+    def wrap(cls, array: Array, data_type: DataType, desc: TensorDesc | None = None) -> "Tensor":
         """Wrap an array that is known to be of `data_type`."""
         tensor = cls.__new__(cls)
-        tensor._array, tensor._encoded, tensor._data_type, tensor._desc = array, None, data_type, desc
+        tensor.held_array, tensor.held_bytes, tensor._data_type, tensor._desc = array, None, data_type, desc
         return tensor
 
     @classmethod
-    def _stored(cls, encoded: "encoding.Bytes | None", desc: TensorDesc) -> "Tensor":
+    def wrap_bytes(cls, encoded: "encoding.Bytes | None", desc: TensorDesc) -> "Tensor":
         """Wrap a file's bytes. They are decoded on first need, so any type survives a load and a save."""
         tensor = cls.__new__(cls)
-        tensor._array, tensor._encoded, tensor._data_type, tensor._desc = None, encoded, desc.data_type, desc
+        tensor.held_array, tensor.held_bytes, tensor._data_type, tensor._desc = (
+            None,
+            encoded,
+            desc.data_type,
+            desc,
+        )
         return tensor
 
     @property
     def has_data(self) -> bool:
         """False for a bare description, such as a weight that was stripped from a dump."""
-        return self._array is not None or self._encoded is not None
+        return self.held_array is not None or self.held_bytes is not None
 
     def numpy(self) -> Array:
         """The values, as an array that shares a host tensor's memory. A device tensor's are copied."""
-        return self._downloaded() if self._is_on_device else self._memory()
+        return self._downloaded() if self.is_on_device else self.memory()
 
     def to_device(self) -> "Tensor":
         """Move the values to the npu device's memory, where a run reads them with no further copy."""
-        if self.has_data and not self._is_on_device:
+        if self.has_data and not self.is_on_device:
             from ..devices.npu.runtime.transfers import upload
 
-            self._array, self._encoded = upload(self._memory()), None
-        self._described().set_placement(Placement.PLACEMENT_DEVICE)
+            self.held_array, self.held_bytes = upload(self.memory()), None
+        self.own_desc().set_placement(Placement.PLACEMENT_DEVICE)
         return self
 
     def to_host(self) -> "Tensor":
         """Move the values to host memory."""
-        if self.has_data and self._is_on_device:
-            self._array, self._encoded = self.numpy(), None
-        self._described().set_placement(Placement.PLACEMENT_HOST)
+        if self.has_data and self.is_on_device:
+            self.held_array, self.held_bytes = self.numpy(), None
+        self.own_desc().set_placement(Placement.PLACEMENT_HOST)
         return self
 
     @property
-    def _is_on_device(self) -> bool:
+    def is_on_device(self) -> bool:
         # A file's bytes are on the host, wherever its desc says that they will be.
-        is_placed = self._desc is not None and self._desc._placement is Placement.PLACEMENT_DEVICE
-        return is_placed and self._encoded is None
+        is_placed = self._desc is not None and self._desc.placement is Placement.PLACEMENT_DEVICE
+        return is_placed and self.held_bytes is None
 
     def _downloaded(self, numbers: "Array | None" = None) -> Array:
         from ..devices.npu.runtime.transfers import download
 
-        return download(self._memory(), numbers)
+        return download(self.memory(), numbers)
 
-    def _memory(self) -> Array:
+    def memory(self) -> Array:
         """The array that holds the values, on the host or on the device."""
-        if self._array is None:
-            if self._encoded is None:
+        if self.held_array is None:
+            if self.held_bytes is None:
                 raise GeError(f"this {describe(self._data_type, self.shape)} tensor holds no data")
-            self._array = encoding.decode(self._encoded, self._data_type, self.shape)
-        return self._array
+            self.held_array = encoding.decode(self.held_bytes, self._data_type, self.shape)
+        return self.held_array
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.numpy(), dtype=dtype, copy=copy)
 
-    def _bytes(self) -> "encoding.Bytes":
+    def to_bytes(self) -> "encoding.Bytes":
         """The values as a file stores them."""
-        return encoding.encode(self.numpy()) if self._encoded is None else self._encoded
+        return encoding.encode(self.numpy()) if self.held_bytes is None else self.held_bytes
 
-    def _take(self, numbers: Array) -> Array:
+    def take(self, numbers: Array) -> Array:
         """The elements with these numbers in storage. No other is read."""
-        if self._array is None and self._encoded is not None:
-            return encoding.decode_some(self._encoded, self._data_type, self.shape, numbers)
-        if self._is_on_device:
+        if self.held_array is None and self.held_bytes is not None:
+            return encoding.decode_some(self.held_bytes, self._data_type, self.shape, numbers)
+        if self.is_on_device:
             return self._downloaded(numbers)
-        return np.asarray(self._memory().flat[numbers])
+        return np.asarray(self.memory().flat[numbers])
 
     def get_data(self) -> Any:
         """The values as nested lists of Python numbers."""
         return widen(self.numpy()).tolist()
 
     def get_tensor_desc(self) -> TensorDesc:
-        return self._described().copy()
+        return self.own_desc().copy()
 
     def get_shape(self) -> Shape:
-        return Shape(self._described().shape)
+        return Shape(self.own_desc().shape)
 
     def get_format(self) -> Format:
-        return self._described().format
+        return self.own_desc().format
 
     def set_format(self, format: Format) -> "Tensor":
         """Relabel the axes. No value moves."""
-        self._described().set_format(format)
+        self.own_desc().set_format(format)
         return self
 
     def get_data_type(self) -> DataType:
@@ -155,9 +160,9 @@ class Tensor:
 
     def set_data_type(self, data_type: DataType) -> "Tensor":
         """Read the same bytes as another type, as GE does. No value is converted."""
-        self._described().set_data_type(data_type)
+        self.own_desc().set_data_type(data_type)
         if self.has_data and data_type is not self._data_type:
-            self._array, self._encoded = None, self._bytes()
+            self.held_array, self.held_bytes = None, self.to_bytes()
         self._data_type = data_type
         return self
 
@@ -191,7 +196,7 @@ class Tensor:
         """The description, and the values as numpy abridges them."""
         return f"{self!r}\n{widen(self.numpy())}" if self.has_data else repr(self)
 
-    def _described(self) -> TensorDesc:
+    def own_desc(self) -> TensorDesc:
         if self._desc is None:
             self._desc = TensorDesc(self.numpy().shape, data_type=self._data_type)
         return self._desc

@@ -80,20 +80,20 @@ class Attr:
     def __post_init__(self) -> None:
         object.__setattr__(self, "type", _kind(self.type))
         if not self.required and self.default is not None:
-            object.__setattr__(self, "default", self._coerce(self.default))
+            object.__setattr__(self, "default", self.coerce(self.default))
 
     @property
     def required(self) -> bool:
         return self.default is ...
 
-    def _coerce(self, value: Any) -> Any:
+    def coerce(self, value: Any) -> Any:
         """`value` as the declared kind. A float keeps only what a file would: 32 bits."""
         try:
             return _as_kind(self.type, attr_value(value))
         except TypeError:
             raise TypeError(f"attribute {self.name!r} is a {self.type.value}, not {value!r:.80}") from None
 
-    def _resolve(self, attrs: dict[str, Any]) -> Any:
+    def resolve(self, attrs: dict[str, Any]) -> Any:
         """The value that this attribute has on a node with `attrs`."""
         if self.name not in attrs:
             if self.required:
@@ -102,7 +102,7 @@ class Attr:
         if self.type is AttrKind.TENSOR and isinstance(attrs[self.name], Tensor):
             return attrs[self.name]  # the very one, so that every plan sees one array and none copies it
         try:
-            value = self._coerce(attrs[self.name])
+            value = self.coerce(attrs[self.name])
         except TypeError as error:
             raise GeError(str(error)) from None
         if self.choices is not None and value not in self.choices:

@@ -89,7 +89,7 @@ def shaped(
     output of the same rank as the input `format` has that input's format.
     """
     ports = None if format is None else (format,)
-    return _Rule(lambda site: site._call(function, site._operands), dtype, ports, function)
+    return _Rule(lambda site: site.call(function, site.operands), dtype, ports, function)
 
 
 def as_rule(rule: Callable[..., Any] | None) -> Callable[..., Any] | None:
@@ -146,7 +146,7 @@ def axes(values: Iterable[int], rank: int, name: str = "axes") -> _Dims:
 
 def _specs(site: Site, ports: Sequence[str]) -> list[Spec]:
     """The connected inputs of `ports`, or of all ports if none is named."""
-    entries = [site.input(port) for port in ports] if ports else site._operands
+    entries = [site.input(port) for port in ports] if ports else site.operands
     specs = [spec for entry in entries for spec in (entry if isinstance(entry, list) else [entry]) if spec]
     if not specs:
         raise GeError(f"input {ports[0]!r} is not connected" if ports else "no input is connected")
@@ -156,6 +156,6 @@ def _specs(site: Site, ports: Sequence[str]) -> list[Spec]:
 def _dtype(site: Site, source: _TypeSource) -> DataType:
     if isinstance(source, DataType):
         return source
-    if source in site.attrs and source not in site._operator.input_index:
+    if source in site.attrs and source not in site.operator.input_index:
         return dtypes.from_number(site.attrs[source])
     return _specs(site, () if source is None else (source,))[0].dtype

@@ -47,4 +47,4 @@ def make_node(
 def set_attr(node: Node, operator: Operator, name: str, value: Any) -> None:
     """Set an attribute, as its declared kind if the operator declares it."""
     declared = next((attr for attr in operator.attrs if attr.name == name), None)
-    node.set_attr(name, value if declared is None else declared._coerce(value))
+    node.set_attr(name, value if declared is None else declared.coerce(value))

@@ -68,7 +68,7 @@ class Operator:
 
     def resolve_attrs(self, node: Node) -> dict[str, Any]:
         """The value of every declared attribute on `node`, of its declared kind and with defaults filled."""
-        attrs = {attr.name: attr._resolve(node.attrs) for attr in self.attrs}
+        attrs = {attr.name: attr.resolve(node.attrs) for attr in self.attrs}
         for attr in self.unread_attrs:
             if not attr.required and attrs[attr.name] != attr.default:
                 found = f"attribute {attr.name!r} is {attrs[attr.name]!r}"

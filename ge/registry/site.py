@@ -24,15 +24,15 @@ class Site:
     """
 
     __slots__ = (
-        "_logical",
-        "_operands",
-        "_operator",
-        "_settings",
-        "_slots",
         "attrs",
         "inputs",
+        "logical",
         "node",
+        "operands",
+        "operator",
         "outputs",
+        "port_slots",
+        "settings",
     )
 
     def __init__(
@@ -42,17 +42,17 @@ class Site:
         self.attrs = operator.resolve_attrs(node)
         self.inputs = inputs
         self.outputs: list[Spec] = []
-        self._logical: Site | None = None  # what the rule and the kernel see, where tensors are blocked
-        self._operator = operator
-        self._settings = settings
-        self._slots = locate_ports(operator.inputs, node.input_names, "input")
-        self._operands = self._promoted() if operator.promote else inputs
+        self.logical: Site | None = None  # what the rule and the kernel see, where tensors are blocked
+        self.operator = operator
+        self.settings = settings
+        self.port_slots = locate_ports(operator.inputs, node.input_names, "input")
+        self.operands = self._promoted() if operator.promote else inputs
 
     def input(self, name: str) -> Any:
         """The port's `Spec`, after promotion; a list for a dynamic port, and None for an absent one."""
-        if name not in self._operator.input_index:
+        if name not in self.operator.input_index:
             raise GeError(f"the operator declares no input {name!r}")
-        return grouped(self._operands, [self._slots[self._operator.input_index[name]]])[0]
+        return grouped(self.operands, [self.port_slots[self.operator.input_index[name]]])[0]
 
     @property
     def output(self) -> Spec:
@@ -63,25 +63,25 @@ class Site:
     def output_count(self) -> int:
         return len(self.node.output_names)
 
-    def _connected(self, *ports: str) -> list[int]:
+    def connected_slots(self, *ports: str) -> list[int]:
         """The connected slots of these input ports."""
         every = range(len(self.inputs))
-        found = grouped(every, [self._slots[self._operator.input_index[port]] for port in ports])
+        found = grouped(every, [self.port_slots[self.operator.input_index[port]] for port in ports])
         slots = [slot for entry in found for slot in (entry if isinstance(entry, list) else [entry])]
         return [slot for slot in slots if slot is not None and self.inputs[slot] is not None]
 
-    def _keywords(self, function: Function, subgraphs: Mapping[str, Any] = {}) -> dict[str, Any]:
+    def keywords_for(self, function: Function, subgraphs: Mapping[str, Any] = {}) -> dict[str, Any]:
         offered = {**self.attrs, **subgraphs, "site": self}
-        return {name: offered[name] for name in self._operator.parameters(function).keywords}
+        return {name: offered[name] for name in self.operator.parameters(function).keywords}
 
-    def _call(self, function: Function, values: Sequence[Any], subgraphs: Mapping[str, Any] = {}) -> Any:
+    def call(self, function: Function, values: Sequence[Any], subgraphs: Mapping[str, Any] = {}) -> Any:
         """Call a kernel on arrays, or a rule on specs, given one for each input slot."""
-        arguments = grouped(values, self._slots)[: self._operator.parameters(function).inputs]
-        return function(*arguments, **self._keywords(function, subgraphs))
+        arguments = grouped(values, self.port_slots)[: self.operator.parameters(function).inputs]
+        return function(*arguments, **self.keywords_for(function, subgraphs))
 
-    def _subgraphs(self, values: Sequence[Any]) -> dict[str, Any]:
+    def by_role(self, values: Sequence[Any]) -> dict[str, Any]:
         """Name one value for each of the node's subgraphs after the role that its position gives it."""
-        declared = self._operator.subgraphs
+        declared = self.operator.subgraphs
         slots = locate_ports(declared, [""] * len(values), "subgraph")
         if None in slots:
             raise GeError(f"subgraph {declared[slots.index(None)].name!r} is not set")
@@ -89,28 +89,30 @@ class Site:
 
     def _promoted(self) -> list[Spec | None]:
         operands = list(self.inputs)
-        specs = {slot: spec for slot in self._connected(*self._operator.promote) if (spec := operands[slot])}
+        specs = {
+            slot: spec for slot in self.connected_slots(*self.operator.promote) if (spec := operands[slot])
+        }
         if len({spec.dtype for spec in specs.values()}) > 1:
             common = promote(spec.dtype for spec in specs.values())
             for slot, spec in specs.items():
                 operands[slot] = Spec(common, spec.shape, spec.format, spec.value)
         return operands
 
-    def _check_connections(self) -> None:
-        for port, entry in zip(self._operator.inputs, grouped(self.inputs, self._slots), strict=True):
+    def check_connections(self) -> None:
+        for port, entry in zip(self.operator.inputs, grouped(self.inputs, self.port_slots), strict=True):
             if port.kind != "optional" and None in (entry if isinstance(entry, list) else [entry]):
                 raise GeError(f"input {port.name!r} is not connected")
 
-    def _check_types(self) -> None:
+    def check_types(self) -> None:
         agreed: tuple[str, DataType] | None = None
-        for port, entry in zip(self._operator.inputs, grouped(self._operands, self._slots), strict=True):
+        for port, entry in zip(self.operator.inputs, grouped(self.operands, self.port_slots), strict=True):
             for spec in entry if isinstance(entry, list) else [entry]:
                 if spec is None or spec.dtype is DataType.DT_UNDEFINED:
                     continue
                 found = f"input {port.name!r} is {dtypes.name(spec.dtype)}"
                 if spec.dtype not in port.types:
                     raise GeError(f"{found}, but the operator takes {port.types}")
-                if port.name in self._operator.same_type:
+                if port.name in self.operator.same_type:
                     agreed = agreed or (port.name, spec.dtype)
                     if spec.dtype is not agreed[1]:
                         raise GeError(f"{found}, but must match {agreed[0]!r}, a {dtypes.name(agreed[1])}")

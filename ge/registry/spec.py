@@ -28,15 +28,15 @@ class Spec:
     shape: tuple[int, ...] = UNKNOWN_RANK
     format: Format = Format.FORMAT_ND
     value: Array | None = None
-    _layout: Layout | None = None  # where the format is a blocked one: the logical tensor that it holds
+    layout: Layout | None = None  # where the format is a blocked one: the logical tensor that it holds
 
     @classmethod
-    def _declared(cls, desc: TensorDesc) -> "Spec":
+    def from_desc(cls, desc: TensorDesc) -> "Spec":
         return cls(desc.data_type, tuple(desc.shape), desc.format, None, declared_layout(desc))
 
-    def _desc(self) -> TensorDesc:
-        if self._layout is not None:
-            return self._layout.to_desc(self.dtype)
+    def to_desc(self) -> TensorDesc:
+        if self.layout is not None:
+            return self.layout.to_desc(self.dtype)
         return TensorDesc(self.shape, self.format, self.dtype)
 
     @property

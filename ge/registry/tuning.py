@@ -38,7 +38,7 @@ def tuner(*types: str) -> Callable[[Tuner], Tuner]:
 
 
 def tuned_kernel(site: Site, reference: Kernel) -> Kernel | None:
-    if site._settings.kernels == "reference" or not all(spec.is_static for spec in site.outputs):
+    if site.settings.kernels == "reference" or not all(spec.is_static for spec in site.outputs):
         return None
     offers = (offer(site, reference) for offer in _tuners.get(site.node.type, ()))
     return next(filter(None, offers), None)
@@ -75,4 +75,4 @@ def offer_fusion(*types: str) -> Callable[[_Test], _Test]:
 
 def is_fusible(site: Site) -> bool:
     test = _fusion_tests.get(site.node.type)
-    return test is not None and site._settings.kernels != "reference" and test(site)
+    return test is not None and site.settings.kernels != "reference" and test(site)

@@ -101,7 +101,7 @@ class RunDump:
 
 def output_desc(site: Site, slot: int, array: Array) -> TensorDesc:
     """How a node holds one of its outputs, with the origin shape and format of a blocked one."""
-    return spec_of(array, site.outputs[slot])._desc()
+    return spec_of(array, site.outputs[slot]).to_desc()
 
 
 def original_of(port: Port) -> tuple[str, int] | None:
@@ -117,7 +117,7 @@ _Types = Mapping[tuple[str | None, str | None, int], DataType]
 
 def _declared_types(graph: Graph, inputs: Sequence[TensorDesc]) -> _Types:
     """The type of every output when the graph runs as it is written, by subgraph, node and port."""
-    fed = {node: Spec._declared(desc) for node, desc in zip(graph.inputs, inputs, strict=False)}
+    fed = {node: Spec.from_desc(desc) for node, desc in zip(graph.inputs, inputs, strict=False)}
     inferred = Inference(lenient=True).visit(graph, fed).outputs
     return {
         (None if each is graph else each.name, node.name, slot): spec.dtype

@@ -43,7 +43,7 @@ def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
         if type(given) is np.ndarray:
             array, dtype, format = given, dtypes.from_numpy(given.dtype), _ND
         elif isinstance(given, Tensor):
-            array, dtype = given._memory(), given._data_type
+            array, dtype = given.memory(), given.data_type
             format = _ND if given._desc is None else given._desc.format
         elif isinstance(given, np.ndarray | np.generic):
             array, dtype, format = np.asarray(given), dtypes.from_numpy(given.dtype), _ND
@@ -81,7 +81,7 @@ def declare_inputs(graph: Graph, signature: Signature) -> None:
         if _ND not in (format, desc.format) and format is not desc.format:
             raise GeError(f"{found} in {format.name}, but the graph declares {desc.format.name}")
         if desc.origin_shape == desc.shape:
-            desc._origin_shape = None
+            desc.given_origin_shape = None
         desc.set_data_type(declared).set_shape(shape)
         if format is not _ND:
             desc.set_format(format)
@@ -101,16 +101,16 @@ def hand_over(results: Sequence[Array], specs: Sequence[Spec]) -> list[Tensor]:
         if not array.flags.carray or owner in owners:  # `carray`: writable, aligned and row-major
             array = array.copy()
         owners.add(owner)
-        tensor = Tensor._of(array, dtype_of(array, spec))
+        tensor = Tensor.wrap(array, dtype_of(array, spec))
         if spec.format is not _ND:
-            tensor = Tensor._of(np.asarray(array), tensor.data_type, spec_of(array, spec)._desc())
+            tensor = Tensor.wrap(np.asarray(array), tensor.data_type, spec_of(array, spec).to_desc())
         tensors.append(tensor)
     return tensors
 
 
 def write_back(node: Node, given: Any, value: Array) -> None:
     """Store the new value of a RefData in the array that the caller fed it."""
-    target = given._memory() if isinstance(given, Tensor) else given
+    target = given.memory() if isinstance(given, Tensor) else given
     if not isinstance(target, np.ndarray) or not target.flags.writeable:
         raise GeError(f"the graph writes to {node}, but the array that feeds it is read-only")
     target[...] = cast(value, dtypes.from_numpy(target.dtype))
@@ -123,5 +123,5 @@ def reshape_inputs(graph: Graph, shapes: Mapping[str, Sequence[int]]) -> None:
         if name not in nodes:
             raise GeError(f"{graph} has no input {name!r}: it has {list(nodes)}")
         desc = nodes[name].get_output_desc(0).set_shape(shape)
-        desc._origin_shape = None
+        desc.given_origin_shape = None
         nodes[name].update_output_desc(0, desc)

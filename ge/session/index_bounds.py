@@ -19,7 +19,7 @@ def _leading(port: str) -> Callable[[Site], Any]:
 
 
 def _indexed_axes(site: Site) -> Any:
-    marks = site.input("indexed_sizes").values() if "indexed_sizes" in site._operator.input_index else None
+    marks = site.input("indexed_sizes").values() if "indexed_sizes" in site.operator.input_index else None
     marks = marks or site.attrs.get("indices_mask") or [1] * len(site.input("indices"))
     return min(dim for dim, mark in zip(site.input("x").dims, marks, strict=False) if mark)
 
@@ -62,10 +62,10 @@ def index_bounds(site: Site, slot: int) -> list[int] | None:
 
     For rows of coordinates there is a number for each.
     """
-    if site.node.type == "EmbeddingBag" and slot in site._connected("offsets"):
+    if site.node.type == "EmbeddingBag" and slot in site.connected_slots("offsets"):
         return [1]  # they must rise from 0, which zeros do
     port, bound = _INDEX_PORTS.get(site.node.type, (None, None))
-    if port is None or bound is None or slot not in site._connected(port):
+    if port is None or bound is None or slot not in site.connected_slots(port):
         return None
     try:
         return [max(int(each), 1) for each in np.ravel(bound(site))] or [1]

@@ -98,7 +98,7 @@ def _inputs(run: NodeRun) -> Iterator[Payload]:
         if array is None or spec is None or source is None:
             yield _ABSENT
         else:
-            yield Payload(array, spec_of(array, spec)._desc())
+            yield Payload(array, spec_of(array, spec).to_desc())
 
 
 def _outputs(run: NodeRun) -> Iterator[Payload]:

@@ -41,14 +41,14 @@ def fill_stripped_weights(graph: Graph, seed: int) -> None:
         if node.type not in CONST_TYPES or "location" in node.attrs or getattr(value, "has_data", False):
             continue
         desc = value.get_tensor_desc() if isinstance(value, Tensor) else node.get_output_desc(0)
-        spec = Spec._declared(desc)
+        spec = Spec.from_desc(desc)
         if not (dtypes.is_float(spec.dtype) and spec.is_static):
             found = f"{node} has no values, and those of {spec} cannot be made up"
             raise GeError(f"{found}: dump the graph again with DUMP_GE_GRAPH=1")
         weights = _normal(spec, rng) / math.sqrt(spec.size / max(spec.shape, default=1) or 1)
         if any("var" in user.input_names[slot] for user, slot in node.get_out_data_nodes_and_port_indexes(0)):
             weights = np.abs(weights) + 0.5
-        node.attrs["value"] = Tensor._of(cast(np.asarray(weights), spec.dtype), spec.dtype, desc)
+        node.attrs["value"] = Tensor.wrap(cast(np.asarray(weights), spec.dtype), spec.dtype, desc)
         filled += 1
     if filled:
         message = f"{filled} constants had no values and got random ones: the outputs are not the model's"

@@ -98,7 +98,7 @@ class Runner:
         return graph
 
     def _inferred(self, signature: Signature | None) -> tuple[Graph, Inference]:
-        graph = self._runnable._copy(shares_descs=self._is_numpy and not self.settings.float64)
+        graph = self._runnable.clone(shares_descs=self._is_numpy and not self.settings.float64)
         if signature is not None:
             feeding.declare_inputs(graph, signature)
         inference = Inference(self.settings, check_types=True).visit(graph)
@@ -134,7 +134,7 @@ class Runner:
         """The part of compiling that no input affects."""
         check_supported(self.graph)
         self.device._check(self.graph)
-        graph = remove_dead_nodes(self.graph._copy(shares_descs=True))
+        graph = remove_dead_nodes(self.graph.clone(shares_descs=True))
         attach_weights(graph, self.options.get("ge.run.weightsDir"), self.options.get("ge.exec.value_bins"))
         return graph
 
@@ -170,7 +170,7 @@ class Runner:
 def _break_cycles(graph: Graph) -> None:
     """Let a plan's graph go with the plan. Left to the cycle collector, a hundred might pile up first."""
     for node in graph.get_all_nodes():
-        node._users.clear()
+        node.use_counts.clear()
 
 
 def _run_straight(plan: Plan, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Tensor]:

@@ -178,7 +178,7 @@ def windows(
 
 def blank(shape: Sequence[int], fill: float, dtype: np.dtype, site: Site) -> Array:
     """A scratch array. Attributes can make one far larger than any input or output, hence the check."""
-    check_memory(math.prod(shape) * dtype.itemsize, site._settings)
+    check_memory(math.prod(shape) * dtype.itemsize, site.settings)
     return np.full(shape, fill, dtype)
 
 

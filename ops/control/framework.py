@@ -29,13 +29,13 @@ def _supplied() -> NoReturn:
 
 
 def _as_declared(*, site: Site) -> Spec:
-    return Spec._declared(site.node.output_descs[0])
+    return Spec.from_desc(site.node.output_descs[0])
 
 
 def _constant(*, value: Tensor | None, site: Site) -> Spec:
     if value is None:
         return _as_declared(site=site)
-    spec = Spec._declared(value.get_tensor_desc())
+    spec = Spec.from_desc(value.get_tensor_desc())
     return replace(spec, value=value.numpy()) if value.has_data else spec
 
 
@@ -51,7 +51,7 @@ def _variable(x: Spec | None, *, value: Tensor | None = None, site: Site) -> Spe
         raise UnsupportedError("its input is a dummy and must stay unconnected: set a variable with Assign")
     declared = _as_declared(site=site)
     if value is not None and value.has_data and declared.dtype is DataType.DT_UNDEFINED:
-        return Spec._declared(value.get_tensor_desc())
+        return Spec.from_desc(value.get_tensor_desc())
     return declared
 
 

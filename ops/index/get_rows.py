@@ -78,7 +78,7 @@ def _rule(table: Spec, indices: Spec, *, table_type: str, site: Site) -> Spec:
     name, is_encoded = table_type.upper(), table.dtype is DataType.DT_UINT8
     if is_encoded and not name:
         raise GeError("table is uint8, but table_type does not say what its bytes hold, such as 'Q8_0'")
-    was_widened = site._settings.float64 and table.dtype is DataType.DT_DOUBLE
+    was_widened = site.settings.float64 and table.dtype is DataType.DT_DOUBLE
     if name and not is_encoded and not was_widened and _PLAIN.get(name) is not table.dtype:
         raise GeError(f"table_type is {table_type!r}, so table must be uint8, but it is {table}")
     dtype = DataType.DT_INT32 if table.dtype is DataType.DT_INT32 or name == "I32" else DataType.DT_FLOAT

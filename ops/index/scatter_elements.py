@@ -19,7 +19,7 @@ _COMBINE: dict[str, np.ufunc] = {"add": np.add, "mul": np.multiply, "max": np.ma
 
 
 def _rule(data: Spec, indices: Spec, updates: Spec, *, axis: int, reduction: str, site: Site) -> Spec:
-    name = site._operator.inputs[0].name
+    name = site.operator.inputs[0].name
     if reduction in ("max", "min") and dtypes.is_complex(data.dtype):
         raise GeError(f"reduction is {reduction!r}, but {dtypes.name(data.dtype)} values have no order")
     if reduction == "mean" and data.dtype is DataType.DT_BOOL:
@@ -107,7 +107,7 @@ def scatter_elements_v2(
 @tuner("ScatterElements", "ScatterElementsV2")
 def _tune_small(site: Site, reference: Kernel) -> Kernel | None:
     """On small tensors the time goes into calling numpy, so what the shapes decide is worked out ahead."""
-    data, indices, updates = map(site.input, site._operator.input_index)
+    data, indices, updates = map(site.input, site.operator.input_index)
     reduction = site.attrs["reduction"]
     is_plain = (
         reduction != "mean" and site.attrs.get("include_self", True) and data.dtype is site.output.dtype

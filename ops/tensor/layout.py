@@ -21,7 +21,7 @@ def _trans_data_rule(
     site: Site,
 ) -> Spec:  # fmt: skip
     target = _route(src, site)[-1]
-    return Spec(src.dtype, target.storage_shape, target.format, _layout=target if target.is_blocked else None)
+    return Spec(src.dtype, target.storage_shape, target.format, layout=target if target.is_blocked else None)
 
 
 @reg_op(
@@ -74,8 +74,8 @@ def _route(src: Spec, site: Site) -> tuple[Layout, Layout, Layout]:
 def _source(src: Spec, src_format: Format, dst_format: Format, site: Site) -> Layout:
     """The blocked layout that the input is in."""
     layout = declared_layout(site.node.input_descs[0])
-    if src._layout is not None and (layout is None or layout.origin_format is src._layout.origin_format):
-        layout = src._layout
+    if src.layout is not None and (layout is None or layout.origin_format is src.layout.origin_format):
+        layout = src.layout
     if layout is None:
         c0 = src.shape[-1] if src.shape and src.shape[-1] > 0 else default_c0(src.dtype)
         origin = _ND if is_blocked(dst_format) else dst_format

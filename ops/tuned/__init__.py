@@ -69,7 +69,7 @@ def _largest(site: Site) -> int:
 
 
 def _merits(site: Site, work: Callable[[Site], int]) -> bool:
-    if site._settings.kernels != "tuned" and work(site) < LARGE:
+    if site.settings.kernels != "tuned" and work(site) < LARGE:
         return False
     return not any(spec is not None and spec.size == 0 for spec in (*site.inputs, *site.outputs))
 

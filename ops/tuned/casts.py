@@ -22,7 +22,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         return None
 
     def kernel(x: Array) -> Sequence[Array]:
-        return (convert(x, wanted, site._settings.threads),)
+        return (convert(x, wanted, site.settings.threads),)
 
     return kernel
 

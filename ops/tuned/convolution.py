@@ -32,7 +32,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
 
 
 def as_product(site: Site, convolution: Convolution) -> Kernel:
-    image, settings, planes = convolution.image, site._settings, Planes.of(convolution.windows)
+    image, settings, planes = convolution.image, site.settings, Planes.of(convolution.windows)
     batch, channels = image.dims(site.input("x"))[:2]
     is_pointwise = all(
         each.kernel == each.stride == 1 and each.reach == each.size for each in convolution.windows
@@ -79,4 +79,4 @@ def _product(site: Site, convolution: Convolution, planes: Planes, is_pointwise:
     starts = np.stack([first_filters * form.depth, items * channels * planes.size, first_filters], 1)
     patch_rows = np.add.outer(np.arange(channels) * planes.size, planes.taps).ravel()
     result = Spec(site.output.dtype, tuple(convolution.output))
-    return Product(with_epilogue(form, site), starts, result, site._settings, patch_rows)
+    return Product(with_epilogue(form, site), starts, result, site.settings, patch_rows)

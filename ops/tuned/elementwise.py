@@ -43,7 +43,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     operands = map(Operand, (_storage(spec.dtype) for spec in tensors[:-1]), (strides[-1] != 0).tolist())
     program = Program(tuple(operands), tuple(_steps(chain, recipes, reads)))
     function, sizes = programs.row_function(program).address, [spec.nbytes for spec in tensors]
-    count, threads = output.size, site._settings.threads
+    count, threads = output.size, site.settings.threads
 
     def kernel(*arrays: Array) -> Sequence[Array]:
         held = [*(np.ascontiguousarray(arrays[slot]) for slot, _ in reads), *numbers, allocate(output)]

@@ -39,9 +39,7 @@ def tune_slices(site: Site, reference: Kernel) -> Kernel | None:
         if table.flags.c_contiguous:
             y, chosen = allocate(output), source(ids.astype(np.int64, copy=False), np.int64, (batches, -1))
             operands = source(table, stored, shape), chosen, wraps, target(y, stored)
-            if all(
-                split(_gather_slices, output.size // width, site._settings.threads, *operands, cost=width)
-            ):
+            if all(split(_gather_slices, output.size // width, site.settings.threads, *operands, cost=width)):
                 return (y,)
         return reference(table, ids, *others)  # which also says what index is out of range
 
@@ -66,7 +64,7 @@ def tune_elements(site: Site, reference: Kernel) -> Kernel | None:
         y, places = allocate(output), source(ids, ids.dtype.type, (-1, index.shape[axis] * inner))
         operands = source(data, stored, (-1, x.shape[axis], inner)), places, target(y, stored)
         items = len(places) * -(-places.shape[1] // _STRIP)
-        if all(split(_gather_elements, items, site._settings.threads, *operands, cost=output.size // items)):
+        if all(split(_gather_elements, items, site.settings.threads, *operands, cost=output.size // items)):
             return (y,)
         return reference(data, ids)
 

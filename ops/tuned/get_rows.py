@@ -44,7 +44,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         decode, stored, written = _QUANTISED[name], np.int8, np.float32
     else:
         return None
-    gather, threads = row_gatherer(decode), site._settings.threads
+    gather, threads = row_gatherer(decode), site.settings.threads
     batches, length = math.prod(table.shape[:-2]), output.shape[-1]
 
     def kernel(table: Array, indices: Array) -> Sequence[Array]:

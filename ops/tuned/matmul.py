@@ -16,7 +16,7 @@ from .products import Product, is_plain, with_epilogue
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
     x1, x2, y = site.input("x1"), site.input("x2"), site.output
-    bias = site.input("bias") if "bias" in site._operator.input_index else None
+    bias = site.input("bias") if "bias" in site.operator.input_index else None
     if not is_plain(site) or min(x1.rank, x2.rank) < 2:
         return None
     *batch, rows, columns = y.shape
@@ -31,7 +31,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     form = with_epilogue(
         Form(rows, depth, columns, flip2, bias=NO_BIAS if bias is None else BIAS_BY_COLUMN), site
     )
-    product = Product(form, starts, y, site._settings)
+    product = Product(form, starts, y, site.settings)
 
     def kernel(x1: Array, x2: Array, *others: Array | None) -> Sequence[Array]:
         terms = (None if bias is None else others[0], others[-1] if form.has_addend else None)

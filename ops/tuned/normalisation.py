@@ -41,8 +41,8 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         return None
     loop = _normaliser("RmsNorm" not in site.node.type, rows.per_channel)
     epsilon = site.attrs["epsilon" if "epsilon" in site.attrs else "eps"]
-    count, settings = output.size // rows.length, site._settings
-    ports, written = site._operator.input_index, FLOAT_STORAGE[output.dtype]
+    count, settings = output.size // rows.length, site.settings
+    ports, written = site.operator.input_index, FLOAT_STORAGE[output.dtype]
 
     def parameter(array: Array | None, neutral: float) -> Array:
         wide = np.full((), neutral, np.float32) if array is None else cast(array, DataType.DT_FLOAT)
@@ -60,7 +60,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
 
     # Adding -0.0 changes nothing, not even the sign of a zero.
     gamma, beta = reader("gamma", 1), reader("beta", -0.0)
-    wanted = [(port.name, spec) for port, spec in zip(site._operator.outputs, site.outputs, strict=False)][1:]
+    wanted = [(port.name, spec) for port, spec in zip(site.operator.outputs, site.outputs, strict=False)][1:]
 
     def kernel(*arrays: Array) -> Sequence[Array]:
         x = arrays[0]
@@ -89,7 +89,7 @@ def _rows(site: Site) -> _Rows | None:
             trailing = shape[len(shape) - site.input("normalized_shape").size :]
         case _:
             trailing = site.input("gamma").shape
-    parameters = (site.input(name) for name in ("gamma", "beta") if name in site._operator.input_index)
+    parameters = (site.input(name) for name in ("gamma", "beta") if name in site.operator.input_index)
     if not trailing or any(spec and math.prod(spec.shape[: -len(trailing)]) > 1 for spec in parameters):
         return None
     return _Rows(math.prod(trailing), trailing)

@@ -69,7 +69,7 @@ class Product:
 
 def is_plain(site: Site) -> bool:
     """Whether every operand is float32 or a half type, with no quantisation."""
-    specs = dict(zip(site._operator.input_index, site.inputs, strict=False))
+    specs = dict(zip(site.operator.input_index, site.inputs, strict=False))
     is_quantised = specs.get("offset_w") is not None or site.attrs.get("offset_x")
     return not is_quantised and all(
         spec.dtype in FLOAT_STORAGE for spec in (*specs.values(), site.output) if spec

@@ -54,7 +54,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     def kernel(array: Array, *_: Array) -> Sequence[Array]:
         partial = np.empty((outer, blocks, inner), np.float64)
         operands = source(array, FLOAT_STORAGE[x.dtype], (outer, length, inner)), block, partial
-        split(loop, outer * blocks * strips, site._settings.threads, *operands, cost=cost)
+        split(loop, outer * blocks * strips, site.settings.threads, *operands, cost=cost)
         y = finish.reduce(
             partial.reshape(*before, blocks, *[1] * (len(run) - 1), *after), axes, keepdims=True
         )

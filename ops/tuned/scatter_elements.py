@@ -36,7 +36,7 @@ _COMBINE = {
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
-    output, reduction, threads = site.output, site.attrs["reduction"], site._settings.threads
+    output, reduction, threads = site.output, site.attrs["reduction"], site.settings.threads
     if reduction not in _COMBINE or (reduction != "none" and not site.attrs.get("include_self", True)):
         return None
     if site.input("updates").dtype is not output.dtype or not (

@@ -59,7 +59,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         y = allocate(output)
         operands = source(x, FLOAT_STORAGE[given.dtype], shape), target(y, FLOAT_STORAGE[output.dtype], shape)
         split(
-            normalise, outer * -(-inner // width), site._settings.threads, *operands, cost=length * width / 4
+            normalise, outer * -(-inner // width), site.settings.threads, *operands, cost=length * width / 4
         )
         return (y,)
 

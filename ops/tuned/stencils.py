@@ -33,7 +33,7 @@ def tune_max_pool(site: Site, reference: Kernel) -> Kernel | None:
     has_argmax = len(site.outputs) > 1
     if has_argmax and down.reach * across.reach > 2**24:
         return None  # places are tracked in float32
-    planes, settings = Planes.of(pooling.windows), site._settings
+    planes, settings = Planes.of(pooling.windows), site.settings
     result = Spec(DataType.DT_FLOAT, tuple(pooling.image.dims(site.output)))
     places = np.add.outer(
         np.arange(down.kernel) * down.dilation * across.size, np.arange(across.kernel) * across.dilation
@@ -85,7 +85,7 @@ def depthwise(site: Site, convolution: Convolution) -> Kernel:
 
 def _weigher(site: Site, sliding: Pooling | Convolution, divisors: Array) -> Any:
     """A function of an image, and of weights and a bias for each channel of the result."""
-    image, settings, planes = sliding.image, site._settings, Planes.of(sliding.windows)
+    image, settings, planes = sliding.image, site.settings, Planes.of(sliding.windows)
     result = Spec(DataType.DT_FLOAT, tuple(image.dims(site.output)))
     batch, channels, height, width = result.shape
     multiplier = channels // image.dims(site.input("x"))[1]

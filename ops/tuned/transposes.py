@@ -37,7 +37,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     def kernel(array: Array, *_: Array) -> Sequence[Array]:
         y = allocate(output)
         operands = source(array, stored), layout, target(y, stored)
-        split(_transpose, items, site._settings.threads, *operands, cost=output.size / items / 8)
+        split(_transpose, items, site.settings.threads, *operands, cost=output.size / items / 8)
         return (y,)
 
     return kernel

@@ -37,7 +37,7 @@ def test_values_are_spelled_exactly_and_text_is_escaped():
 
 def test_layout_padding_is_skipped():
     layout = Layout(Format.FORMAT_FRACTAL_NZ, Format.FORMAT_ND, (3, 4))
-    blocked = Tensor._of(layout.pack(MATRIX.numpy()), DataType.DT_INT32, layout.to_desc(DataType.DT_INT32))
+    blocked = Tensor.wrap(layout.pack(MATRIX.numpy()), DataType.DT_INT32, layout.to_desc(DataType.DT_INT32))
     assert format_tensor(blocked, 6) == "0 1 2 3 4 5"
     assert format_tensor(blocked, rows=2) == "0 1 2 3\n4 5 6 7"
 
@@ -49,5 +49,6 @@ def test_layout_padding_is_skipped():
 def test_only_what_is_shown_is_read(dtype, per_byte, shown):
     petabyte = np.broadcast_to(np.uint8(0xFF), 2**50)
     assert (
-        format_tensor(Tensor._stored(petabyte, TensorDesc([per_byte * 2**50], data_type=dtype)), 3) == shown
+        format_tensor(Tensor.wrap_bytes(petabyte, TensorDesc([per_byte * 2**50], data_type=dtype)), 3)
+        == shown
     )

@@ -99,4 +99,4 @@ def test_signatures_are_those_of_ge(corpus):
             if attr.type is AttrKind.TYPE and not attr.required:
                 theirs = dtypes.parse(theirs)
             if not attr.required:
-                assert attr.default == (None if theirs is None else attr._coerce(theirs)), operator.type
+                assert attr.default == (None if theirs is None else attr.coerce(theirs)), operator.type

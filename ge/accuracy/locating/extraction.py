@@ -58,13 +58,13 @@ def _graph(attempt: Attempt, operands: Mapping[Port, Spec]) -> tuple[Graph, list
         while name in taken:
             name += "_"
         taken.add(name)
-        tensor = Tensor._of(array_of(value), value.dtype, value._desc())
+        tensor = Tensor.wrap(array_of(value), value.dtype, value.to_desc())
         # Axes, sizes and the like stay constants, as a device's compiler needs them.
         if port.node.type in CONST_TYPES and value.size <= SMALL and nodes:
             source = make_node("Const", name, attrs={"value": tensor})
         else:
             source = make_node("Data", name, attrs={"index": len(inputs)})
-            source.update_output_desc(0, value._desc())
+            source.update_output_desc(0, value.to_desc())
             inputs.append(tensor)
         ports[port] = Port(graph.add_node(source))
     for node in nodes:
@@ -76,5 +76,5 @@ def _graph(attempt: Attempt, operands: Mapping[Port, Spec]) -> tuple[Graph, list
         for port, name, desc in zip(node.outputs, node.output_names, node.output_descs, strict=True):
             ports.setdefault(port, twin.add_output(name, desc.copy()))
         twin.subgraphs = node.subgraphs
-    graph._return([ports[Port(last, slot)] for slot in attempt.outputs])
+    graph.set_output_ports([ports[Port(last, slot)] for slot in attempt.outputs])
     return graph, inputs

@@ -24,7 +24,7 @@ _ORDERS = {
 def open_as(tensor: DumpedTensor, like: Spec) -> Logical:
     """`like` is what the graph has at that port, with its value if that is known."""
     stored = tensor.stored
-    desc = like._desc() if like.dtype is not DataType.DT_UNDEFINED else None
+    desc = like.to_desc() if like.dtype is not DataType.DT_UNDEFINED else None
     try:
         logical = settle(tensor, Given(), desc)
     except GeError as error:

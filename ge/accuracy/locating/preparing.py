@@ -14,11 +14,11 @@ from .trial import called_by
 
 def prepared(graph: Graph, weights_dir: str | None) -> tuple[Graph, dict[Node, str]]:
     """The copy, with its nodes stored in run order, and the reason for each weight that cannot be read."""
-    if graph._why_unrunnable:
-        raise GeError(graph._why_unrunnable)
+    if graph.why_unrunnable:
+        raise GeError(graph.why_unrunnable)
     graph = remove_dead_nodes(graph.copy())
     for each in graph.walk():
-        each._nodes = dict.fromkeys(_in_run_order(each))
+        each.node_set = dict.fromkeys(_in_run_order(each))
         _follow_writes(each)
     return graph, _attach_readable_weights(graph, weights_dir)
 
@@ -59,7 +59,7 @@ def _attach_readable_weights(graph: Graph, weights_dir: str | None) -> dict[Node
     problems = {}
     for node in filter(is_external, graph.get_all_nodes()):
         alone = Graph(graph.name)
-        alone._folder = graph._folder
+        alone.folder = graph.folder
         alone.add_node(node)
         try:
             attach_weights(alone, weights_dir)

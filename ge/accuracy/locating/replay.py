@@ -142,12 +142,12 @@ class Replay:
         if not keeps_type:
             self._widen_outputs(site)
         check_memory(sum(spec.nbytes for spec in site.outputs), _SETTINGS)
-        if site._operator.kernel is None:
+        if site.operator.kernel is None:
             raise GeError("it has no kernel")
         arrays = [value and value.value for value in operands]
         if node.subgraphs:
             bodies = [partial(self._call_subgraph, graph, site) for graph in node.subgraphs]
-            results = site._call(site._operator.kernel, arrays, site._subgraphs(bodies))
+            results = site.call(site.operator.kernel, arrays, site.by_role(bodies))
         elif self._noise is None:
             results = on_storage(site, reference_kernel)(*arrays)
         else:
@@ -160,7 +160,7 @@ class Replay:
 
     @staticmethod
     def _widen_outputs(site: Site) -> None:
-        for each in filter(None, (site, site._logical)):
+        for each in filter(None, (site, site.logical)):
             each.outputs = [replace(y, dtype=with_precision(y.dtype, FP64), value=None) for y in each.outputs]
 
     def _call_subgraph(self, graph: Graph, site: Site, arguments: Sequence[Array]) -> list[Array]:
@@ -183,7 +183,7 @@ def array_of(value: Spec | None) -> Array:
 def _holding(result: Any, like: Spec | None) -> Spec:
     array = np.asarray(result)
     value = Spec(dtypes.from_numpy(array.dtype), array.shape, value=array)
-    return value if like is None else replace(value, format=like.format, _layout=like._layout)
+    return value if like is None else replace(value, format=like.format, layout=like.layout)
 
 
 def converted(value: Spec, dtype: DataType) -> Spec:

@@ -99,7 +99,7 @@ def _ignorance(tensor: DumpedTensor, given: Given) -> tuple[int, bool]:
     desc = tensor.stored.desc
     if tensor.stored.is_bare:
         return 2, desc.data_type is _UNDEFINED
-    lacks_origin = (is_blocked(desc.format) and desc._origin_shape is None) or given.format is not None
+    lacks_origin = (is_blocked(desc.format) and desc.given_origin_shape is None) or given.format is not None
     return int(lacks_origin), not is_blocked(desc.format)
 
 

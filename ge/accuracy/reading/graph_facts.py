@@ -40,7 +40,7 @@ class GraphFacts:
     def desc(self, place: Place) -> TensorDesc | None:
         port = self._port(place)
         specs = self._specs.get(port.node, ()) if port else ()
-        return specs[port.slot]._desc() if port and port.slot < len(specs) else None
+        return specs[port.slot].to_desc() if port and port.slot < len(specs) else None
 
     def _port(self, place: Place) -> Port | None:
         if place.role in ("input", "output"):

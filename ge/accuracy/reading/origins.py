@@ -35,7 +35,7 @@ def find_origin(
 ) -> Logical:
     """`is_asked` tells that the stored format is the user's word, and no mere default in a file."""
     desc, shape = stored.desc, tuple(stored.desc.shape)
-    own = None if desc._origin_shape is None else tuple(desc.origin_shape)
+    own = None if desc.given_origin_shape is None else tuple(desc.origin_shape)
     if own == shape and desc.origin_format is desc.format:
         own = None
     partner = clues.partner
@@ -64,7 +64,7 @@ def _unblocked(
 ) -> Layout | None:
     desc = stored.desc
     shapes = [shape for shape in told if list(shape) != desc.shape] if own is None else [own]
-    for shape, origin in itertools.product(shapes, clues.origins(desc._origin_format)):
+    for shape, origin in itertools.product(shapes, clues.origins(desc.given_origin_format)):
         with suppress(GeError):
             return Layout.of(desc.copy().set_origin_shape(shape).set_origin_format(origin))
     return None if own is None else Layout.of(desc)

@@ -8,7 +8,7 @@ from ...graph.order import reachable
 def remove_dead_nodes(graph: Graph) -> Graph:
     """As in GE, a side effect lives only through a control edge. A graph that names no result runs whole."""
     for each in graph.walk():
-        each._loose_subgraphs = []
+        each.loose_subgraphs = []
         if (sink := each.net_output) is not None and sink.producers:
             live = reachable([sink], lambda node: node.producers)
             for node in each.nodes:

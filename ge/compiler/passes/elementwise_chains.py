@@ -18,7 +18,7 @@ def fuse_elementwise_chains(rewriter: Rewriter) -> None:
     chain_of: dict[Node, list[Node]] = {}  # its members, last first
     for node in reversed(list(rewriter.nodes())):
         if is_fusible(rewriter.site(node)):
-            members = chain_of.get(next(iter(node._users), node), [])
+            members = chain_of.get(next(iter(node.use_counts), node), [])
             chain_of[node] = members if _may_join(rewriter, node, members) else []
             chain_of[node].append(node)
     for node, members in reversed(chain_of.items()):
@@ -29,7 +29,7 @@ def fuse_elementwise_chains(rewriter: Rewriter) -> None:
 def _may_join(rewriter: Rewriter, node: Node, members: list[Node]) -> bool:
     return (
         0 < len(members) < MAX_MEMBERS
-        and all(user in members for user in node._users)
+        and all(user in members for user in node.use_counts)
         and rewriter.site(node).output.shape == rewriter.site(members[0]).output.shape
         and len(_inputs([node, *members])) <= MAX_INPUTS
     )

@@ -27,7 +27,7 @@ def fuse_epilogues(rewriter: Rewriter) -> None:
         is_float32 = all(spec.dtype is DataType.DT_FLOAT for spec in (*site.inputs, site.output) if spec)
         if not is_float32 or (site.output.size < LARGE // 4 and rewriter.settings.kernels != "tuned"):
             continue
-        if node.type in _MATMULS and "bias" in site._operator.input_index and site.input("bias") is None:
+        if node.type in _MATMULS and "bias" in site.operator.input_index and site.input("bias") is None:
             _take_bias(rewriter, node)
         last = node
         if added := _added_to(rewriter, node, site.output.shape):
@@ -85,7 +85,7 @@ def _with_epilogue(type: str) -> Operator:
 def _plain_then_epilogue(*operands: Any, site: Site, **attrs: Any) -> Array:
     plain = catalog.require(site.node.type).kernel
     assert plain is not None
-    return apply_epilogue(plain(*operands[:-1], **site._keywords(plain)), operands[-1], attrs["rectifies"])
+    return apply_epilogue(plain(*operands[:-1], **site.keywords_for(plain)), operands[-1], attrs["rectifies"])
 
 
 def apply_epilogue(y: Array, addend: Array | None, rectifies: bool) -> Array:

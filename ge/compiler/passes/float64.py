@@ -22,7 +22,7 @@ def compute_in_float64(graph: Graph) -> Graph:
             elif node.type in CONST_TYPES:
                 value = node.attrs["value"]
                 desc = value.get_tensor_desc().set_data_type(with_precision(value.data_type, _DOUBLE))
-                node.attrs["value"] = Tensor._of(cast(value.numpy(), desc.data_type), desc.data_type, desc)
+                node.attrs["value"] = Tensor.wrap(cast(value.numpy(), desc.data_type), desc.data_type, desc)
             elif declared is not None and node.type == "Bitcast" and node in declared.sites:
                 _keep_declared_bits(each, node, declared)
             else:

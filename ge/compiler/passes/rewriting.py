@@ -41,9 +41,9 @@ class Rewriter:
         fed_state: bool = False,
     ) -> None:
         self.graph, self.inference, self.derived = graph, inference, derived
-        self.settings: Settings = inference._settings
+        self.settings: Settings = inference.settings
         # A new node runs just before its first reader, so the order of the old ones never changes.
-        graph._nodes = dict.fromkeys(run_order(graph.nodes))
+        graph.node_set = dict.fromkeys(run_order(graph.nodes))
         self._free = {node for node in _pure_nodes(graph, inference, fed_state) if not observed(node)}
         self._counts = Counter(node.type for node in self._free)
         self._wide: dict[Node, dict[Port | None, list[int]]] = {}
@@ -58,7 +58,7 @@ class Rewriter:
     def nodes(self, *types: str) -> Iterator[Node]:
         """The free nodes of these types, or of any, in run order. Those added meanwhile are not included."""
         if not self._is_ordered:
-            self.graph._nodes, self._is_ordered = dict.fromkeys(run_order(self.graph.nodes)), True
+            self.graph.node_set, self._is_ordered = dict.fromkeys(run_order(self.graph.nodes)), True
         chosen = [node for node in self.graph.nodes if node.type in types] if types else self.graph.nodes
         return (node for node in chosen if node in self._free)
 
@@ -81,11 +81,11 @@ class Rewriter:
 
     def sole_reader(self, node: Node) -> Node | None:
         """The free node that alone reads `node`, perhaps twice. There is none if it is a graph's output."""
-        reader = next(iter(node._users)) if len(node._users) == 1 else None
+        reader = next(iter(node.use_counts)) if len(node.use_counts) == 1 else None
         return reader if reader in self._free else None
 
     def is_read(self, port: Port) -> bool:
-        return any(self._slots_reading(user, port) for user in port.node._users)
+        return any(self._slots_reading(user, port) for user in port.node.use_counts)
 
     # Editing
 
@@ -107,7 +107,7 @@ class Rewriter:
         """Add a constant. Make a large one with `derived.get`, so that plans share it."""
         dtype = dtypes.from_numpy(value.dtype) if like is None else like.dtype
         desc = TensorDesc(value.shape, Format.FORMAT_ND if like is None else like.format, dtype)
-        node = Node(name, "Const", {"value": Tensor._of(value, dtype, desc)})
+        node = Node(name, "Const", {"value": Tensor.wrap(value, dtype, desc)})
         node.add_output("y")
         return Port(self.insert(node))
 
@@ -122,7 +122,7 @@ class Rewriter:
         """Have the readers of `old` read `new`, and remove the free nodes that are then of no use."""
         before, after = self.spec(old), self.spec(new)
         assert (before.dtype, before.shape) == (after.dtype, after.shape), f"{old} is {before}, not {after}"
-        if after.format is not before.format and new.node in self._free and not new.node._users:
+        if after.format is not before.format and new.node in self._free and not new.node.use_counts:
             self.inference.outputs[new.node][new.slot] = replace(after, format=before.format)
         for user in old.node.users:
             for slot in self._slots_reading(user, old) if user is not new.node else ():
@@ -145,7 +145,7 @@ class Rewriter:
             self._counts[node.type] -= 1
         self.site(node).outputs = self.inference.outputs[node] = self.inference.outputs[last]
         # Like a new node it waits for its first reader, lest it pull its new inputs ahead of others.
-        self.graph._nodes[node] = self.graph._nodes.pop(node)
+        self.graph.node_set[node] = self.graph.node_set.pop(node)
         self._is_ordered = False
         self.replace(Port(last), Port(node))
 
@@ -153,7 +153,7 @@ class Rewriter:
         """Remove `node` if it is free and unread, and likewise what it read."""
         pending = [node]
         while pending:
-            if (node := pending.pop()) in self._free and not node._users:
+            if (node := pending.pop()) in self._free and not node.use_counts:
                 pending += node.producers
                 self.graph.remove_node(node)
                 self._free.remove(node)
@@ -172,7 +172,7 @@ class Rewriter:
 
 def _show_value(site: Site, slot: int, value: Array | None) -> None:
     """Tell a site of the constant that it now reads, which a tuned kernel may prepare once."""
-    for specs in (site.inputs, site._operands):
+    for specs in (site.inputs, site.operands):
         assert isinstance(specs, list)
         specs[slot] = replace(specs[slot], value=value)
 
@@ -186,7 +186,7 @@ def _pure_nodes(graph: Graph, inference: Inference, fed_state: bool) -> Iterator
     for node in graph.nodes:
         site = inference.sites[node]
         reads_state = bool(states) and not states.isdisjoint(node.producers)
-        passes_on = node.subgraphs or node.type == "Switch" or site._operator.in_place
+        passes_on = node.subgraphs or node.type == "Switch" or site.operator.in_place
         if node.type in state_types or (reads_state and passes_on):
             states.add(node)
         is_tied = reads_state or node.control_inputs or node.subgraphs or node in awaited
@@ -197,9 +197,9 @@ def _pure_nodes(graph: Graph, inference: Inference, fed_state: bool) -> Iterator
 
 
 def _is_plain(site: Site) -> bool:
-    if not site._operator.is_builtin or site.node.type in _NEVER_FREE:
+    if not site.operator.is_builtin or site.node.type in _NEVER_FREE:
         return False
     if not 0 < len(site.outputs) <= _MOST_OUTPUTS:
         return False
     specs = (*site.inputs, *site.outputs)
-    return all(spec is None or (spec.is_static and spec._layout is None) for spec in specs)
+    return all(spec is None or (spec.is_static and spec.layout is None) for spec in specs)

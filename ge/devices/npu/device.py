@@ -71,7 +71,7 @@ class NpuDevice(Device):
     ) -> list[Tensor]:
         assert isinstance(plan.planner, _NpuPlanner)
         resident = [
-            array if isinstance(given, Tensor) and given._is_on_device else read_only(upload(array))
+            array if isinstance(given, Tensor) and given.is_on_device else read_only(upload(array))
             for given, array in zip(inputs, arrays, strict=True)
         ]
         with launching() as launch:
@@ -81,7 +81,7 @@ class NpuDevice(Device):
                 # An overflow is often why a later node failed.
                 announce(plan.planner.findings + launch.findings)
         for output in outputs:
-            output._described().set_placement(Placement.PLACEMENT_DEVICE)
+            output.own_desc().set_placement(Placement.PLACEMENT_DEVICE)
         stay = self.options.get("ge.run.outputPlacement") == "device"
         return outputs if stay else [output.to_host() for output in outputs]
 
@@ -116,13 +116,13 @@ class _NpuPlanner(Planner):
 def _tidy(graph: Graph) -> Graph:
     """Put nodes in run order, and make each desc say what its port holds, for whoever reads the graph."""
     for each in graph.walk():
-        each._nodes = dict.fromkeys(run_order([*each.inputs, *each.nodes]))
+        each.node_set = dict.fromkeys(run_order([*each.inputs, *each.nodes]))
     for node, site in Inference().visit(graph).sites.items():
         # What reads a user's TransData works on the stored array, and must go on doing so.
-        reads_storage = site._logical is None and storage.heeds_layouts(node)
+        reads_storage = site.logical is None and storage.heeds_layouts(node)
         for descs, specs in ((node.input_descs, site.inputs), (node.output_descs, site.outputs)):
             for slot, spec in enumerate(specs):
                 if spec is not None:
-                    seen = Spec(spec.dtype, spec.shape) if reads_storage and spec._layout else spec
-                    descs[slot] = redescribed(descs[slot], seen._desc())
+                    seen = Spec(spec.dtype, spec.shape) if reads_storage and spec.layout else spec
+                    descs[slot] = redescribed(descs[slot], seen.to_desc())
     return graph

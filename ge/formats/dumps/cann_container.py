@@ -107,7 +107,7 @@ def write_container(
 
 def _share_axis_order(descs: Sequence[TensorDesc]) -> None:
     """Only outputs record an origin format, and a shape such as [1, 8, 8, 8] does not tell an input's."""
-    images = [desc for desc in descs if desc.format in _IMAGES and desc._origin_shape is not None]
+    images = [desc for desc in descs if desc.format in _IMAGES and desc.given_origin_shape is not None]
     told = {desc.format: desc.origin_format for desc in images if desc.origin_format is not Format.FORMAT_ND}
     for desc in images:
         if desc.origin_format is Format.FORMAT_ND and desc.format in told:

@@ -36,7 +36,7 @@ def read_graph(data: bytes) -> Graph:
 def completed(graph: Graph) -> Graph:
     """A graph as it was read, with a name, and with the reason if it cannot run."""
     graph.name = graph.name or Graph().name
-    graph._why_unrunnable = graph._why_unrunnable or _why_too_late_a_stage(graph)
+    graph.why_unrunnable = graph.why_unrunnable or _why_too_late_a_stage(graph)
     return graph
 
 
@@ -72,7 +72,7 @@ def _read_text(data: bytes, head: str) -> Graph | None:
     if re.match(r'\s*\{\s*["}]', head):
         # ATC copies strings into its JSON byte for byte, whatever they hold.
         graph = read_model(atc_json.read_atc_json(decode_text(data, "latin-1")))
-        graph._why_unrunnable = atc_json.WHY_UNRUNNABLE
+        graph.why_unrunnable = atc_json.WHY_UNRUNNABLE
         return graph
     fields = (match[1] or match[2] for match in _TELLING_FIELD.finditer(head))
     match next(filter(None, fields), None):

@@ -28,7 +28,7 @@ def load(path: str | os.PathLike[str]) -> Graph:
     except GeError as error:
         raise located(os.fspath(path), error) from None
     for member in graph.walk():
-        member._folder = Path(path).absolute().parent
+        member.folder = Path(path).absolute().parent
     return graph
 
 

@@ -39,7 +39,7 @@ def read_om(data: bytes) -> Graph:
         if len(models) == 1:
             root_codes = codes
     graph = read_models(models)
-    graph._why_unrunnable = WHY_UNRUNNABLE
+    graph.why_unrunnable = WHY_UNRUNNABLE
     return graph
 
 

@@ -24,7 +24,7 @@ def place_weights(graph: Graph, folder: Path, room: int, undo: ExitStack) -> Non
     `undo` is given the steps that remove what this adds to the folder.
     """
     inline, files = [], WeightFiles(None, {})
-    for origin, node in [(member._folder, node) for member in graph.walk() for node in member.nodes]:
+    for origin, node in [(member.folder, node) for member in graph.walk() for node in member.nodes]:
         value = node.attrs.get("value")
         if is_external(node):
             if origin is not None and origin.resolve() != folder.resolve():
@@ -34,13 +34,13 @@ def place_weights(graph: Graph, folder: Path, room: int, undo: ExitStack) -> Non
     if sum(size for _, _, size in inline) > room:
         for node, value, size in inline:
             if size > _LARGEST_KEPT_INLINE:
-                bare = Tensor._stored(None, value.get_tensor_desc())
+                bare = Tensor.wrap_bytes(None, value.get_tensor_desc())
                 node.attrs |= {"value": bare, "location": _store(value, folder, undo), "length": size}
 
 
 def _stored_size(value: Tensor) -> int:
-    if value._encoded is not None or value.data_type is DataType.DT_STRING:
-        return len(value._bytes())
+    if value.held_bytes is not None or value.data_type is DataType.DT_STRING:
+        return len(value.to_bytes())
     return dtypes.byte_size(value.data_type, value.numpy().size)
 
 
@@ -62,7 +62,7 @@ def _carry_along(node: Node, origin: Path, files: WeightFiles, folder: Path, und
 
 def _store(value: Tensor, folder: Path, undo: ExitStack) -> str:
     """Write a weight under a name made from its bytes, so that no other graph's weights are ever replaced."""
-    data = np.frombuffer(value._bytes(), np.uint8).data
+    data = np.frombuffer(value.to_bytes(), np.uint8).data
     location = f"{_FOLDER}/{hashlib.sha256(data).hexdigest()[:32]}_file"
     try:
         with suppress(FileExistsError):

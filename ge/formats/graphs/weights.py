@@ -39,7 +39,7 @@ def attach_weights(
     files = WeightFiles(weights_dir, _paths_by_id(value_bins) if value_bins else {})
     for member in graph.walk():
         for node in filter(is_external, member.nodes):
-            value = files.value(node, member._folder)
+            value = files.value(node, member.folder)
             for key in _REFERENCE_ATTRS:
                 node.attrs.pop(key, None)
             if node.type == "FileConstant":
@@ -79,7 +79,7 @@ class WeightFiles:
         try:
             desc, reference = weight_desc(node), self._reference(node)
             path = self._find(reference.path, folder or Path.cwd(), may_move=not node.attrs.get("location"))
-            return Tensor._stored(_part(self.content(path), reference, desc), desc)
+            return Tensor.wrap_bytes(_part(self.content(path), reference, desc), desc)
         except GeError as error:
             raise located(repr(node), error) from None
         except (OSError, RuntimeError, ValueError) as error:

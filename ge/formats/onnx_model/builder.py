@@ -191,7 +191,7 @@ class Builder:
 
     def data(self, name: str, index: int, spec: Spec) -> Value:
         node = make_node("Data", name, attrs={"index": index})
-        return self._add(node.update_output_desc(0, spec._desc()), spec)[0]
+        return self._add(node.update_output_desc(0, spec.to_desc()), spec)[0]
 
     def integer(self, value: Dim) -> Value:
         return value if isinstance(value, Value) else self.const(value, DataType.DT_INT64)
@@ -242,7 +242,7 @@ class Builder:
         """Name the outputs. A subgraph gets a Data for every argument, as GE expects."""
         ports = [self.local(value).port for value in results]
         self.arguments()
-        self.graph._return(ports)
+        self.graph.set_output_ports(ports)
         return self.graph
 
     def discard(self) -> None:
@@ -271,7 +271,7 @@ class Builder:
         self.made.append(self.graph.add_node(node))
         specs = self._inference.visit_node(node, given)
         try:
-            self._inference.sites[node]._check_types()
+            self._inference.sites[node].check_types()
         except GeError as error:
             raise UnsupportedError(f"for GE's {node.type}, {error}") from None
         return [Value(self, port, spec) for port, spec in zip(node.outputs, specs, strict=True)]

@@ -190,7 +190,7 @@ class _TypeRule:
     def _dtype(self, site: Site, text: str) -> DataType:
         if text.startswith('"'):
             ports = [port for port, cited in self._inputs.items() if cited == text]
-            given = {spec.dtype for slot in site._connected(*ports) if (spec := site.inputs[slot])}
+            given = {spec.dtype for slot in site.connected_slots(*ports) if (spec := site.inputs[slot])}
             if len(given) == 1:
                 return given.pop()
             if not ports and isinstance(number := site.attrs.get(text.strip('"')), int):

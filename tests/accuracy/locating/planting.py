@@ -112,7 +112,7 @@ def corrupting(faults):
             results = list(kernel(*arrays))
             if planted := faults.get(site.node.name):
                 fault, seed, slot = planted if isinstance(planted, tuple) else (planted, 0, 0)
-                results[slot] = spoiled(results[slot], site.outputs[slot]._layout, fault, seed)
+                results[slot] = spoiled(results[slot], site.outputs[slot].layout, fault, seed)
             return results
 
         return wrong

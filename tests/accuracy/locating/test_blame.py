@@ -231,7 +231,9 @@ def test_an_unsupported_node_is_unchecked_and_the_rest_are_checked(tmp_path):
 def test_stripped_weights_come_from_the_dump_where_it_has_them(tmp_path, kind, unchecked):
     edit(dump(NET, [X], tmp_path, kind), "sum")
     stripped = NET.copy()
-    stripped.find_node_by_name("weight").set_attr("value", ge.Tensor._stored(None, TensorDesc(WEIGHT.shape)))
+    stripped.find_node_by_name("weight").set_attr(
+        "value", ge.Tensor.wrap_bytes(None, TensorDesc(WEIGHT.shape))
+    )
     location = ge.locate(stripped, tmp_path)
     assert (location.faulty, [each.node for each in location.unchecked]) == (["sum"], unchecked)
 

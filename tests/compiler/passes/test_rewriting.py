@@ -88,5 +88,5 @@ def test_inputs_with_no_index_keep_their_stored_order():
     difference = built.add_node(make_node("Sub", "sub", [Port(nodes[1]), Port(nodes[0])]))
     for node in nodes:
         built.add_node(node)
-    built._return([Port(difference)])
+    built.set_output_ports([Port(difference)])
     assert lists(ge.run(built, [np.float32([1]), np.float32([5])])) == [[4]]

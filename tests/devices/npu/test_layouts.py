@@ -147,7 +147,7 @@ def test_the_result_agrees_with_what_ge_compiled(corpus):
     for node in theirs.nodes:
         if node.type == "TransData":
             assert node not in inference.problems
-            assert inference.outputs[node][0]._desc() == node.output_descs[0]
+            assert inference.outputs[node][0].to_desc() == node.output_descs[0]
 
 
 def test_large_weights_are_transposed_at_compile_time():

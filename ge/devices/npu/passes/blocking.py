@@ -81,7 +81,7 @@ def _layouts(site: Site, held: dict[Port | None, Layout], chip: Chip) -> _Layout
 
 
 def _operands(site: Site) -> dict[int, Spec]:
-    slots = site._connected(*(name for name in CUBE_OPERANDS if name in site._operator.input_index))
+    slots = site.connected_slots(*(name for name in CUBE_OPERANDS if name in site.operator.input_index))
     return {slot: spec for slot in slots if (spec := site.inputs[slot])}
 
 

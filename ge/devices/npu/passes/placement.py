@@ -22,7 +22,7 @@ def needs_engine(site: Site) -> bool:
 def why_ai_cpu(site: Site) -> str | None:
     """The reason why a node cannot run on AI Core in any precision, if there is one."""
     types = {spec.dtype for spec in (*site.inputs, *site.outputs) if spec is not None}
-    if not site._operator.is_builtin:
+    if not site.operator.is_builtin:
         return "AI Core has no kernel for custom operators"
     if site.node.type == "GetRows":
         return "AI Core has no kernel for GetRows"

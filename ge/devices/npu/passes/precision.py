@@ -104,8 +104,10 @@ class _Chooser:
         leading = next((self._arriving(node, slot) for slot in computed), None)
         types = {slot: kernel_type(self._config, node.type, declared[slot], leading) for slot in declared}
         if types != declared:
-            for port in site._operator.inputs:
-                if any(types[slot] not in port.types for slot in site._connected(port.name) if slot in types):
+            for port in site.operator.inputs:
+                if any(
+                    types[slot] not in port.types for slot in site.connected_slots(port.name) if slot in types
+                ):
                     return declared
         return types
 

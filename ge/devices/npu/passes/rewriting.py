@@ -80,6 +80,6 @@ class Rewriter:
         if node.subgraphs or node.type in INPUT_TYPES:
             return bool(node.subgraphs) or self.current is not self._root
         site = self.before.sites[node]
-        ports = [site._operator.inputs[index].name for index in site._operator.in_place.values()]
-        slots = [0] if node.type == "Switch" else site._connected(*ports)
+        ports = [site.operator.inputs[index].name for index in site.operator.in_place.values()]
+        slots = [0] if node.type == "Switch" else site.connected_slots(*ports)
         return any((source := node.inputs[slot]) and source.node in self._state for slot in slots)

@@ -32,10 +32,10 @@ def _reads_only_constants(node: Node) -> bool:
 
 def _fold(graph: Graph, site: Site, known: dict[Hashable, Tensor]) -> None:
     node, weights, result = site.node, site.input("x"), site.output
-    if weights.value is None or weights.size < LARGE or not result.is_static or site._logical:
+    if weights.value is None or weights.size < LARGE or not result.is_static or site.logical:
         return
     order = tuple(site.attrs.get("perm") or site.input("perm").values())
-    view = Tensor._of(weights.value.transpose(order), result.dtype, result._desc())
+    view = Tensor.wrap(weights.value.transpose(order), result.dtype, result.to_desc())
     folded = graph.add_node(make_node("Const", node.name))
     folded.attrs["value"] = known.setdefault((Identity(weights.value), order, result.format), view)
     for user, slot in node.get_out_data_nodes_and_port_indexes(0):

@@ -73,7 +73,7 @@ def _fold_conversions(
     chain = [constant]
     for node in chain:
         chain += [user for user in node.users if _converts(user, node)]
-    if len(chain) == 1 or source._layout is not None:
+    if len(chain) == 1 or source.layout is not None:
         return
     needed = [node for node in chain if not all(_converts(user, node) for user in node.users)]
     casts = {inference[Port(node)].dtype: node for node in chain if node.type == "Cast"}
@@ -88,7 +88,7 @@ def _fold_conversions(
         attrs = {**constant.attrs} if node is needed[0] else {marks.INSERTED: True}
         folded = make_node(constant.type, (constant if node is needed[0] else node).name)
         folded.attrs = {**attrs, "value": _converted(source, spec, saturates, settings)}
-        folded.output_descs = [spec._desc()]
+        folded.output_descs = [spec.to_desc()]
         folded.set_control_inputs(constant.control_inputs)
         if misfit := misfits.get(spec.dtype):
             fields = {**asdict(misfit), "index": list(misfit.index or ()), "nodes": list(misfit.nodes)}
@@ -110,16 +110,16 @@ def _take_over(new: Node, old: Node) -> None:
 
 def _converted(source: Spec, target: Spec, saturates: bool, settings: Settings) -> Tensor:
     if source.value is None:
-        return Tensor._stored(None, target._desc())
+        return Tensor.wrap_bytes(None, target.to_desc())
 
     def convert(value: Array) -> Array:
         array = tuned_cast(value, target.dtype, settings)
         if saturates and array is not value and has_specials(array):
             array = saturated(array)
-        return array if target._layout is None else target._layout.pack(array)
+        return array if target.layout is None else target.layout.pack(array)
 
-    array = derived(source.value, (target.dtype, target._layout, saturates), convert)
-    return Tensor._of(array, target.dtype, target._desc())
+    array = derived(source.value, (target.dtype, target.layout, saturates), convert)
+    return Tensor.wrap(array, target.dtype, target.to_desc())
 
 
 def _misfit(

@@ -33,11 +33,11 @@ _HALVES = (DataType.DT_FLOAT16, DataType.DT_BF16)
 
 
 def ai_core_kernel(site: Site, saturates: bool) -> Kernel:
-    node, settings = site.node, site._settings
-    seen = site if site._logical is None or _works_on_blocks(site) else site._logical
+    node, settings = site.node, site.settings
+    seen = site if site.logical is None or _works_on_blocks(site) else site.logical
     widens = _widens(seen)
     loads = [_load(site, seen, slot, widens) for slot in range(len(site.inputs))]
-    wide = Site(node, site._operator, [spec for spec, _ in loads], settings)
+    wide = Site(node, site.operator, [spec for spec, _ in loads], settings)
     wide.outputs = [_widened(spec) if widens else spec for spec in seen.outputs]
     compute = fastest_kernel(wide)
     rounds = [_caster(spec, y.dtype, settings) for spec, y in zip(wide.outputs, seen.outputs, strict=True)]
@@ -48,7 +48,7 @@ def ai_core_kernel(site: Site, saturates: bool) -> Kernel:
         operands = [_through(stages, array) for array, (_, stages) in zip(arrays, loads, strict=True)]
         results: list[Any] = list(compute(*operands))
         for slot, unrounded in enumerate(results):
-            result, layout = _through(rounds[slot], unrounded), site.outputs[slot]._layout
+            result, layout = _through(rounds[slot], unrounded), site.outputs[slot].layout
             if is_checked[slot] and overflow.has_specials(result):
                 unrounded = operands[0] if is_cast else unrounded
                 within = layout if seen is site else None
@@ -77,9 +77,9 @@ def _load(site: Site, seen: Site, slot: int, widens: bool) -> tuple[Spec | None,
     stored, spec, source = site.inputs[slot], seen.inputs[slot], site.node.inputs[slot]
     if stored is None or spec is None or source is None:
         return None, ()
-    layout = None if seen is site else stored._layout
+    layout = None if seen is site else stored.layout
     operand = _widened(spec) if widens else spec
-    stages = [*([layout.unpack] if layout else []), *_caster(spec, operand.dtype, site._settings)]
+    stages = [*([layout.unpack] if layout else []), *_caster(spec, operand.dtype, site.settings)]
     bits = site.node.attrs.get(marks.HF32_BITS)
     if bits and site.node.input_names[slot].rstrip("0123456789") in CUBE_OPERANDS:
         stages.append(partial(round_to_hf32, bits=bits))
@@ -101,8 +101,8 @@ def _widens(site: Site) -> bool:
     """Operators that round at each step, promote, or heed the half type are left to do that themselves."""
     if site.node.type in HEED_HALF_TYPES:
         return False
-    pairs = zip(site.inputs, site._operands, strict=True)
-    return site._operator.widen and all(a is None or b is None or a.dtype is b.dtype for a, b in pairs)
+    pairs = zip(site.inputs, site.operands, strict=True)
+    return site.operator.widen and all(a is None or b is None or a.dtype is b.dtype for a, b in pairs)
 
 
 def _widened(spec: Spec) -> Spec:
@@ -111,12 +111,11 @@ def _widened(spec: Spec) -> Spec:
 
 def _works_on_blocks(site: Site) -> bool:
     """Whether the operator is elementwise on tensors in one unpadded layout, and so need not unpack."""
-    layout: Layout | None = site.output._layout
+    layout: Layout | None = site.output.layout
     if site.node.type not in ELEMENTWISE or layout is None or math.prod(layout.shape) != site.output.size:
         return False
     return all(
-        spec is None or spec._layout == layout or (spec.size, spec._layout) == (1, None)
-        for spec in site.inputs
+        spec is None or spec.layout == layout or (spec.size, spec.layout) == (1, None) for spec in site.inputs
     )
 
 

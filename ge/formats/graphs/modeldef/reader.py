@@ -42,9 +42,9 @@ def read_models(models: Sequence[tuple[outline.Model, ValueReader]]) -> Graph:
     root, model = graphs[0], models[0][0]
     model.ClearField("graph")
     model.attr.sort()
-    root._unmodelled["model"] = model.SerializeToString()
+    root.unmodelled["model"] = model.SerializeToString()
     if (reason := root.attrs.pop(WHY_UNRUNNABLE, None)) is not None:
-        root._why_unrunnable = "".join(filter(str.isprintable, str(reason)))
+        root.why_unrunnable = "".join(filter(str.isprintable, str(reason)))
     return root
 
 
@@ -71,7 +71,7 @@ def _read_graph(message: outline.Graph, values: ValueReader, claims: dict[Node, 
         while name in nodes:
             name += "_"
         _connect(graph.add_node(Node(name, "NetOutput")), message.output, nodes)
-    graph._unmodelled["graph"] = unmodelled(message)
+    graph.unmodelled["graph"] = unmodelled(message)
     return graph
 
 
@@ -89,7 +89,7 @@ def _fill_node(node: Node, op: outline.Op, values: ValueReader) -> None:
         node.output_names = ["y"]
     if node.type in INPUT_TYPES and not outputs:
         node.add_output("y", inputs[0].desc.copy() if inputs else None)
-    node._unmodelled = unmodelled(op) or _LEAST_BOOKKEEPING
+    node.unmodelled = unmodelled(op) or _LEAST_BOOKKEEPING
 
 
 def _port_names(attrs: dict[str, Any], side: str, ports: Sequence[PortDesc]) -> list[str]:
@@ -145,11 +145,11 @@ def _nest(graphs: Sequence[Graph], claims: dict[Node, list[str]]) -> None:
     if root in owners:
         raise GeError(f"{root} contains itself, through {owners[root][0]}")
     for graph, (first, *others) in owners.items():
-        if others and any(node in graph._nodes for node in (first, *others)):
+        if others and any(node in graph.node_set for node in (first, *others)):
             raise GeError(f"sub{graph} contains itself")
         if others:
             raise GeError(f"sub{graph} is claimed twice, by {first} and by {others[0]}: each needs its own")
-    root._loose_subgraphs = [graph for graph in graphs[1:] if graph not in owners]
+    root.loose_subgraphs = [graph for graph in graphs[1:] if graph not in owners]
     reached = set(root.walk())
     for graph in graphs:
         if graph not in reached:

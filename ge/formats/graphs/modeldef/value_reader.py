@@ -105,7 +105,7 @@ class ValueReader:
                 return self._desc(stored)
             case AttrKind.TENSOR:
                 desc, data = self._desc(stored.desc), self._data(stored)
-                return Tensor._stored(data if len(data) or 0 in desc.shape else None, desc)
+                return Tensor.wrap_bytes(data if len(data) or 0 in desc.shape else None, desc)
             case AttrKind.NAMED_ATTRS:
                 values = {key: self._value(stored.attr[key]) for key in sorted(stored.attr)}
                 return NamedAttrs(stored.name, {k: value for k, value in values.items() if value is not None})
@@ -136,7 +136,7 @@ class ValueReader:
             desc.set_placement(Placement.PLACEMENT_DEVICE)
         desc.attrs = attrs
         name = message.name
-        desc._unmodelled = unmodelled(message)
+        desc.unmodelled = unmodelled(message)
         return PortDesc(name, desc)
 
 

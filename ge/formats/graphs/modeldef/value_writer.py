@@ -27,7 +27,7 @@ class ValueWriter:
 
     def desc(self, desc: TensorDesc, *, is_computed: bool = False, is_absent: bool = False) -> bytes:
         identity = (
-            *(is_computed, is_absent, desc.data_type, desc.placement, desc._unmodelled),
+            *(is_computed, is_absent, desc.data_type, desc.placement, desc.unmodelled),
             *(desc.format, desc.origin_format, desc.sub_format, desc.c0),
             *(tuple(desc.shape), tuple(desc.origin_shape), *self.attrs(desc.attrs)),
         )
@@ -65,7 +65,7 @@ class ValueWriter:
             layout=layout.text,
             attr=self.attrs(attrs),
         )
-        return message.SerializeToString() + (desc._unmodelled or _ON_DEVICE)
+        return message.SerializeToString() + (desc.unmodelled or _ON_DEVICE)
 
     def _entry(self, key: str, value: Any) -> bytes:
         # Identity is quick and tells 0.0 from -0.0 and 1 from True. Holding the value keeps its id taken.
@@ -106,7 +106,7 @@ class ValueWriter:
                 return ir.TensorDescriptor.FromString(self.desc(value))
             case AttrKind.TENSOR:
                 desc = self._stored(AttrKind.TENSOR_DESC, value.get_tensor_desc())
-                return ir.TensorDef(desc=desc, data=bytes(value._bytes()) if value.has_data else b"")
+                return ir.TensorDef(desc=desc, data=bytes(value.to_bytes()) if value.has_data else b"")
             case AttrKind.NAMED_ATTRS:
                 group = ir.NamedAttrs(name=value.name)
                 for key, member in value.attrs.items():

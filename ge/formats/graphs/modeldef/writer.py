@@ -9,7 +9,7 @@ from google.protobuf.message import Error as ProtobufError
 
 from ....error import GeError, located
 from ....graph import DataType, Format, Graph, Node, Tensor, TensorDesc
-from ....graph.graph import _have_distinct_indexes
+from ....graph.graph import have_distinct_indexes
 from ....graph.limits import MAX_NESTING, MAX_NODES
 from ....graph.node import CONST_TYPES, INPUT_TYPES
 from ....registry import catalog
@@ -39,15 +39,15 @@ def encode_model(root: Graph, *, as_text: bool) -> Iterator[bytes]:
 
 def _model(root: Graph) -> outline.Model:
     _check_unfolded_size(root)
-    if root._why_unrunnable:
-        root.attrs[WHY_UNRUNNABLE] = root._why_unrunnable
-    model = outline.Model.FromString(root._unmodelled.get("model") or _new_model(root.name))
+    if root.why_unrunnable:
+        root.attrs[WHY_UNRUNNABLE] = root.why_unrunnable
+    model = outline.Model.FromString(root.unmodelled.get("model") or _new_model(root.name))
     values, names = ValueWriter(), _GraphNames(root)
     # GE gives every subgraph one parent, so a graph that several nodes share is written once for each.
     queue = [(root, root.name)]
     for graph, name in queue:
         message = model.graph.add(name=name, attr=values.attrs(graph.attrs))
-        message.MergeFromString(graph._unmodelled.get("graph", b""))
+        message.MergeFromString(graph.unmodelled.get("graph", b""))
         _number_inputs(graph, is_root=graph is root)
         message.input.extend(f"{node.name}:0" for node in graph.inputs)
         message.output.extend(map(repr, graph.outputs))
@@ -61,7 +61,7 @@ def _model(root: Graph) -> outline.Model:
                 raise located(repr(node), error) from None
             except ValueError as error:
                 raise GeError(f"{node} cannot be saved: {error}") from None
-        queue += [(subgraph, names.take(subgraph)) for subgraph in graph._loose_subgraphs]
+        queue += [(subgraph, names.take(subgraph)) for subgraph in graph.loose_subgraphs]
     return model
 
 
@@ -87,7 +87,7 @@ def _check_unfolded_size(root: Graph) -> None:
         below: Counter[Graph] = Counter()
         for graph, uses in level.items():
             count += uses * (len(graph.nodes) or 1)
-            for child in graph._children():
+            for child in graph.children():
                 below[child] += uses
         level = below
     if level:
@@ -115,7 +115,7 @@ def _uniquely_named(graph: Graph) -> list[Node]:
 def _number_inputs(graph: Graph, *, is_root: bool) -> None:
     inputs = graph.inputs
     # In a subgraph, an index picks one of the parent's inputs, so gaps have a meaning.
-    if is_root or not _have_distinct_indexes(inputs):
+    if is_root or not have_distinct_indexes(inputs):
         for index, node in enumerate(inputs):
             if is_root or "_parent_node_index" not in node.attrs:
                 node.attrs["index"] = index
@@ -128,16 +128,14 @@ def _fill_op(op: outline.Op, node: Node, position: int, values: ValueWriter) -> 
     op.input.extend(f"{other.name}:-1" for other in node.control_inputs)
     names = _port_table("input", *node.input_names) | _port_table("output", *node.output_names)
     # A node from a file is written as it came.
-    declared = (
-        {} if node._unmodelled or (operator := catalog.find(node.type)) is None else _declared(operator)
-    )
+    declared = {} if node.unmodelled or (operator := catalog.find(node.type)) is None else _declared(operator)
     op.attr.extend(values.attrs(declared | node.attrs | names))
     is_computed = node.type not in DECLARING_TYPES
     for source, desc in zip(node.inputs, node.input_descs, strict=True):
         is_absent = is_computed and source is None
         op.input_desc.append(values.desc(desc, is_computed=is_computed, is_absent=is_absent))
     op.output_desc.extend(values.desc(desc, is_computed=is_computed) for desc in node.output_descs)
-    op.MergeFromString(node._unmodelled or ir.OpDef(has_out_attr=True, id=position).SerializeToString())
+    op.MergeFromString(node.unmodelled or ir.OpDef(has_out_attr=True, id=position).SerializeToString())
 
 
 def _complete_ports(node: Node) -> None:
