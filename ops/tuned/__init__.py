@@ -75,7 +75,7 @@ def _merits(site: Site, work: Callable[[Site], int]) -> bool:
 
 
 def _load(name: str) -> Any:
-    module, function = name.split(".")
+    module, function = name.rsplit(".", 1)
     return getattr(importlib.import_module(f"{__name__}.{module}"), function)
 
 
@@ -105,7 +105,7 @@ _offer("casts.tune", "Cast")
 _offer("get_rows.tune", "GetRows", work=_output_size)
 _offer("gathers.tune_slices", "Gather", "GatherV2", "GatherV2D", work=_output_size)
 _offer("gathers.tune_elements", "GatherElements", work=_output_size)
-_offer("elementwise.tune", CHAIN_TYPE, *ELEMENTWISE)
+_offer("elementwise.tuner.tune", CHAIN_TYPE, *ELEMENTWISE)
 _offer("softmax.tune", "SoftmaxV2", "LogSoftmaxV2")
 _offer("normalisation.tune", "LayerNorm", "LayerNormV3", "LayerNormV4", "RmsNorm", "AddRmsNorm")
 _offer("normalisation.tune", "InstanceNorm", "GroupNorm", "GroupNormV2")
@@ -115,7 +115,7 @@ _offer("transposes.tune", "Transpose", "TransposeD", "Permute")
 
 @offer_fusion(*ELEMENTWISE)
 def _is_fusible(site: Site) -> bool:
-    return _merits(site, _largest) and _load("elementwise.is_supported")(site)
+    return _merits(site, _largest) and _load("elementwise.tuner.is_supported")(site)
 
 
 @offer_cast(DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16)

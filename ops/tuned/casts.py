@@ -7,11 +7,11 @@ from ge.graph.dtypes import Array
 from ge.registry import Spec
 from ge.registry.site import Kernel, Site
 
-from .arrays import FLOAT_STORAGE, allocate, source, target
-from .jit import compiled
-from .pointers import address
-from .pool import split
-from .vectors import LANES, load, store
+from .runtime.arrays import FLOAT_STORAGE, allocate, source, target
+from .runtime.jit import compiled
+from .runtime.pointers import address
+from .runtime.threads import split
+from .runtime.vectors import LANES, load, store
 
 _BLOCK = 1024
 

@@ -14,11 +14,11 @@ from ge.registry import Site, Spec
 from ge.registry.site import Kernel
 
 from ..nn.convolution import Convolution
-from .arrays import allocate
-from .blocks import BIAS_BY_ROW, NO_BIAS, Form
+from .gemm.blocked import BIAS_BY_ROW, NO_BIAS, Form
+from .gemm.driver import Product, is_plain, widened, with_epilogue
 from .planes import Planes, is_modest, rearrange_all
-from .pool import split
-from .products import Product, is_plain, widened, with_epilogue
+from .runtime.arrays import allocate
+from .runtime.threads import split
 from .stencils import depthwise
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from .arrays import allocate, bits_storage, source, target
-from .jit import compiled
-from .pointers import address, copy, position, prefetch
-from .pool import split
+from .runtime.arrays import allocate, bits_storage, source, target
+from .runtime.jit import compiled
+from .runtime.pointers import address, copy, position, prefetch
+from .runtime.threads import split
 
 _AHEAD = 2  # slices
 _PREFETCHED = 128  # elements of a slice; the processor follows on by itself

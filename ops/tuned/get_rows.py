@@ -12,13 +12,13 @@ from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from .arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, source, target
-from .halves import from_float16
-from .jit import compiled, intrinsic, subroutine
-from .pointers import address, copy, prefetch
-from .pool import split
-from .tracing import FLOAT, INT16, INT32, Traced
-from .vectors import LANES, emit_load, emit_store, load, spread, store, stream
+from .runtime.arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, source, target
+from .runtime.halves import from_float16
+from .runtime.jit import compiled, intrinsic, subroutine
+from .runtime.pointers import address, copy, prefetch
+from .runtime.threads import split
+from .runtime.tracing import FLOAT, INT16, INT32, Traced
+from .runtime.vectors import LANES, emit_load, emit_store, load, spread, store, stream
 
 _STREAMED_BYTES = 1 << 24
 _AHEAD = 2  # rows

@@ -10,8 +10,8 @@ from ge.registry import Site
 from ge.registry.site import Kernel
 
 from ..math.matrix import transposes
-from .blocks import BIAS_BY_COLUMN, NO_BIAS, Form
-from .products import Product, is_plain, with_epilogue
+from .gemm.blocked import BIAS_BY_COLUMN, NO_BIAS, Form
+from .gemm.driver import Product, is_plain, with_epilogue
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:

@@ -17,11 +17,11 @@ from ge.registry.site import Kernel, Site
 from ge.registry.tuning import tuned_cast
 
 from ..nn.channel_normalisation import channel_axis
-from .arrays import FLOAT_STORAGE, allocate, source, target
-from .jit import compiled
-from .pointers import address, prefetch
-from .pool import split
-from .vectors import LANES, RUN, accumulate, filled, fused, load, no_sums, padded, store, total
+from .runtime.arrays import FLOAT_STORAGE, allocate, source, target
+from .runtime.jit import compiled
+from .runtime.pointers import address, prefetch
+from .runtime.threads import split
+from .runtime.vectors import LANES, RUN, accumulate, filled, fused, load, no_sums, padded, store, total
 
 _STATISTICS = ("mean", "variance", "rstd")
 

@@ -12,9 +12,9 @@ import numpy as np
 from ge.graph.dtypes import Array
 
 from .._shared.windows import Window
-from .jit import compiled, subroutine
-from .pointers import address
-from .vectors import LANES
+from .runtime.jit import compiled, subroutine
+from .runtime.pointers import address
+from .runtime.vectors import LANES
 
 
 class Planes(NamedTuple):

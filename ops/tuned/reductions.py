@@ -17,13 +17,13 @@ from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
 from ..math.reduction import reduced_axes
-from .arrays import FLOAT_STORAGE, source
-from .formulas import FORMULAS
-from .halves import widen
-from .jit import compiled, subroutine
-from .pointers import address
-from .pool import split
-from .vectors import LANES, accumulate, across, filled, lanewise, load, no_sums, padded, total
+from .elementwise.formulas import FORMULAS
+from .runtime.arrays import FLOAT_STORAGE, source
+from .runtime.halves import widen
+from .runtime.jit import compiled, subroutine
+from .runtime.pointers import address
+from .runtime.threads import split
+from .runtime.vectors import LANES, accumulate, across, filled, lanewise, load, no_sums, padded, total
 
 _BLOCK = 1 << 16  # elements
 _LEAST_ROWS = 256  # in a block, so that the partial results are few beside the input

@@ -16,11 +16,11 @@ from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from .arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, source, target
-from .halves import narrow, widen
-from .jit import compiled, subroutine
-from .pointers import address, copy, position, prefetch
-from .pool import split
+from .runtime.arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, source, target
+from .runtime.halves import narrow, widen
+from .runtime.jit import compiled, subroutine
+from .runtime.pointers import address, copy, position, prefetch
+from .runtime.threads import split
 
 _TILE_BYTES = 1 << 20
 _CACHE_LINE = 64

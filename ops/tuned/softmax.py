@@ -10,13 +10,13 @@ from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
 from ..nn.softmax import normalised_axes
-from . import functions
-from .arrays import FLOAT_STORAGE, allocate, grouped, source, target
-from .jit import compiled
-from .pointers import address, prefetch
-from .pool import split
-from .tracing import where
-from .vectors import (
+from .runtime import approximations as functions
+from .runtime.arrays import FLOAT_STORAGE, allocate, grouped, source, target
+from .runtime.jit import compiled
+from .runtime.pointers import address, prefetch
+from .runtime.threads import split
+from .runtime.tracing import where
+from .runtime.vectors import (
     LANES,
     RUN,
     accumulate,

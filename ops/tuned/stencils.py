@@ -13,14 +13,14 @@ from ge.registry.tuning import tuned_cast
 
 from ..nn.convolution import Convolution
 from ..nn.pooling import Pooling
-from .arrays import FLOAT_STORAGE, allocate, source, target
-from .jit import compiled
+from .gemm.driver import widened
 from .planes import Planes, is_modest, rearrange
-from .pointers import address
-from .pool import split
-from .products import widened
-from .tracing import multiply_add, where
-from .vectors import LANES, filled, lanewise, load, store
+from .runtime.arrays import FLOAT_STORAGE, allocate, source, target
+from .runtime.jit import compiled
+from .runtime.pointers import address
+from .runtime.threads import split
+from .runtime.tracing import multiply_add, where
+from .runtime.vectors import LANES, filled, lanewise, load, store
 
 _MOST_AVERAGED = 256  # cells: a longer sum in float32 would stray from the reference's
 

@@ -11,10 +11,10 @@ from numba import types
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from .arrays import allocate, bits_storage, source, target
-from .jit import compiled, intrinsic, subroutine
-from .pointers import address, copy
-from .pool import split
+from .runtime.arrays import allocate, bits_storage, source, target
+from .runtime.jit import compiled, intrinsic, subroutine
+from .runtime.pointers import address, copy
+from .runtime.threads import split
 
 _TILE = 32  # rows of the result, which are read together
 _BAND = 256  # columns of the result in one item of work

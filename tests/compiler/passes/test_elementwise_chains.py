@@ -6,7 +6,7 @@ from ge import DataType, Graph, TensorDesc, op
 from ge.compiler.chain import CHAIN_TYPE, Chain
 from ge.compiler.passes.elementwise_chains import MAX_MEMBERS
 from ge.graph import dtypes
-from ge.ops.tuned import programs
+from ge.ops.tuned.elementwise import codegen as programs
 from ge.session.runner import Runner
 
 from ...ops.case import bf16, f16, f32, random

@@ -3,7 +3,7 @@ import pytest
 
 from ge import DataType
 from ge.ops.tuned import ELEMENTWISE
-from ge.ops.tuned.formulas import FORMULAS
+from ge.ops.tuned.elementwise.formulas import FORMULAS
 
 from ..case import bf16, f16, f32, random
 from .running import assert_close, assert_identical, is_tuned, run, tuned_and_reference

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ge.ops.tuned import pool
+from ge.ops.tuned.runtime import threads as pool
 
 
 def meet(count):

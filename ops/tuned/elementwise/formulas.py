@@ -15,13 +15,13 @@ import numpy as np
 from ge.graph import DataType
 from ge.registry import Site
 
-from .._shared.axes import channel_axis
-from ..nn import channel_normalisation
-from ..nn.activation import SELU_ALPHA, SELU_SCALE, slope_shape
-from . import functions
-from .arrays import LANE_STORAGE
-from .functions import at_least, at_most, exp, exp_below_zero, expm1, gelu, log1p, sigmoid, tanh
-from .tracing import Traced, where
+from ..._shared.axes import channel_axis
+from ...nn import channel_normalisation
+from ...nn.activation import SELU_ALPHA, SELU_SCALE, slope_shape
+from ..runtime import approximations as functions
+from ..runtime.approximations import at_least, at_most, exp, exp_below_zero, expm1, gelu, log1p, sigmoid, tanh
+from ..runtime.arrays import LANE_STORAGE
+from ..runtime.tracing import Traced, where
 
 _LARGEST = float(np.finfo(np.float32).max)
 _MOST_OPERANDS = 8
@@ -138,7 +138,7 @@ FORMULAS: dict[str, Callable[..., Traced]] = {
     "LogSigmoid": lambda x: -_softplus(-x),
     "Mish": lambda x: at_least(x, -_LARGEST) * tanh(_softplus(x)),
     "Elu": lambda x, alpha, scale, input_scale: scale * where(x > 0, x, alpha * expm1(input_scale * x)),
-    "Selu": lambda x: SELU_SCALE * where(x > 0, x, SELU_ALPHA * expm1(x)),
+    "Selu": lambda x, alpha, scale: scale * where(x > 0, x, alpha * expm1(x)),
 }
 
 
@@ -157,6 +157,8 @@ def recipe(site: Site) -> Recipe | None:
             return Recipe(name, (), shapes) if is_plain else None
         case "Pow" if inputs[1].size == 1 and inputs[1].value is not None:
             name += f" {inputs[1].item():.17g}"
+        case "Selu":
+            return Recipe(name, (SELU_ALPHA, SELU_SCALE), shapes)
         case "GeluV2":
             name += f" {attrs['approximate']}"
         case "Select":

@@ -14,12 +14,12 @@ from numba.core import cgutils
 
 from ge.graph.dtypes import Array
 
+from ..runtime.halves import DECODE, ENCODE
+from ..runtime.jit import callback, compiled, intrinsic
+from ..runtime.pointers import address, emit_prefetch
+from ..runtime.tracing import Traced
+from ..runtime.vectors import emit_load, emit_store, spread
 from .formulas import FORMULAS
-from .halves import DECODE, ENCODE
-from .jit import callback, compiled, intrinsic
-from .pointers import address, emit_prefetch
-from .tracing import Traced
-from .vectors import emit_load, emit_store, spread
 
 # Wide, since a formula is one long chain of dependent steps, and only other lanes can fill its waits.
 _LANES = 32

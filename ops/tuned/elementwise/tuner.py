@@ -13,11 +13,11 @@ from ge.graph.dtypes import Array
 from ge.registry import Spec
 from ge.registry.site import Kernel, Site
 
-from . import programs
-from .arrays import LANE_STORAGE, allocate
+from ..runtime.arrays import LANE_STORAGE, allocate
+from ..runtime.threads import split
+from . import codegen as programs
+from .codegen import Operand, Program, Step
 from .formulas import Recipe, recipe
-from .pool import split
-from .programs import Operand, Program, Step
 
 _Shape: TypeAlias = tuple[int, ...]
 _Read: TypeAlias = tuple[int, _Shape]  # one of a chain's values, and the shape that it broadcasts from

@@ -6,11 +6,11 @@ import numpy as np
 
 from ge.graph.dtypes import Array
 
-from .blocks import Form, finish_row
-from .jit import compiled, subroutine
+from ..runtime.jit import compiled, subroutine
+from ..runtime.pointers import address, prefetch
+from ..runtime.vectors import LANES, filled, load, store, total
+from .blocked import Form, finish_row
 from .packing import Floats, vector_at
-from .pointers import address, prefetch
-from .vectors import LANES, filled, load, store, total
 
 _MOST_ROWS = 8
 _MOST_TERMS = 16384  # a longer running sum would lose more than the blocked one does

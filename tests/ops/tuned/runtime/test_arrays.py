@@ -6,8 +6,8 @@ from ge.compiler.inference import Inference
 from ge.registry.settings import Settings
 from ge.registry.tuning import tuned_kernel
 
-from ..case import random
-from .running import graph_of
+from ...case import random
+from ..running import graph_of
 
 X, ROW = random(30, 40), random(40)
 IDS = random(30, 40, dtype=np.int64, low=0, high=30)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from .accuracy import FUNCTIONS, largest_error
+from ..accuracy import FUNCTIONS, largest_error
 
 # Every 4,099th float32, and the neighbours of each value at which some function changes its course.
 EDGES = np.float32(

@@ -1,10 +1,12 @@
 import importlib
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
-from ge.ops.tuned import cache
-from ge.ops.tuned.jit import compiled
+from ge.ops.tuned.runtime import cache
+from ge.ops.tuned.runtime.jit import compiled
 
 
 @pytest.fixture
@@ -55,15 +57,18 @@ def test_the_oldest_files_make_room(folder, monkeypatch):
     assert len(list(folder.iterdir())) == 4
 
 
-def test_an_edit_to_an_imported_module_is_seen(folder, tmp_path, monkeypatch):
+def test_an_edit_to_a_module_in_another_folder_is_seen(folder, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    (package := tmp_path / "edited").mkdir()
-    imports = "from ge.ops.tuned.jit import compiled\nfrom .facts import N\n"
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    package = tmp_path / "edited"
+    shutil.copytree(Path(cache.__file__).parent, package / "runtime")
+    (package / "gemm").mkdir()
+    imports = "from .runtime.jit import compiled\nfrom .gemm.facts import N\n"
     (package / "kernel.py").write_text(f"{imports}@compiled\ndef n():\n    return N\n")
-    for value in (1, 200):
-        (package / "facts.py").write_text(f"N = {value}")
-        cache._source_digest.cache_clear()
+    for value, expected_loads in ((1, 0), (1, 1), (2, 0)):
+        (package / "gemm" / "facts.py").write_text(f"N = {value}")
         importlib.invalidate_caches()
-        assert importlib.import_module("edited.kernel").n() == value
-        for name in ("edited", "edited.kernel", "edited.facts"):
+        kernel = importlib.import_module("edited.kernel").n
+        assert (kernel(), loads(kernel)) == (value, expected_loads)
+        for name in [name for name in sys.modules if name.partition(".")[0] == "edited"]:
             del sys.modules[name]

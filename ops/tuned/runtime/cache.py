@@ -7,11 +7,9 @@ edits to the modules that a kernel imports, and it fails where it finds no folde
 import hashlib
 import os
 import pickle
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +26,10 @@ from ge.formats.atomic import atomic_write
 _MAX_FILES = 4096
 _SUFFIX = ".kernel"
 _VERSIONS = (sys.version, np.__version__, numba.__version__, llvmlite.__version__)
-_SIBLING_IMPORT = re.compile(rb"^from \.(\w+|) import (\([^)]*|.*)", re.MULTILINE)
+# Any module of ops/tuned may shape a kernel. No other does: values from elsewhere are passed as arguments.
+_SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")) if path.is_file()]
+# Without the sources an edit would go unseen, so no other process's kernels are used.
+_SOURCE_DIGEST = hashlib.sha256(b"\0".join(_SOURCES) or os.urandom(16)).hexdigest()
 
 
 def folder() -> Path | None:
@@ -49,7 +50,7 @@ def identity(value: Any) -> str:
         return repr(value)
     code = function.__code__
     captured = [identity(cell.cell_contents) for cell in function.__closure__ or ()]
-    return _digest(_source_digest(code.co_filename), code.co_name, code.co_firstlineno, captured)
+    return _digest(_SOURCE_DIGEST, function.__module__, code.co_name, code.co_firstlineno, captured)
 
 
 class KernelCache:
@@ -99,19 +100,3 @@ def _drop_oldest(directory: Path) -> None:
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-
-@cache
-def _source_digest(filename: str) -> str:
-    """Covers the file, and those beside it that it imports, directly or not."""
-    sources: dict[Path, bytes] = {}
-    pending = [Path(filename)]
-    while pending:
-        if (path := pending.pop()) not in sources and path.is_file():
-            sources[path] = path.read_bytes()
-            for module, names in _SIBLING_IMPORT.findall(sources[path]):
-                pending += [
-                    path.with_name(f"{name.decode()}.py") for name in re.findall(rb"\w+", module or names)
-                ]
-    # With no source to go by, nothing may be taken from another process.
-    return _digest(*sources.values()) if sources else os.urandom(16).hex()

@@ -11,13 +11,13 @@ import numpy as np
 
 from ge.graph.dtypes import Array
 
-from . import tiles
-from .jit import compiled, subroutine
+from ..runtime.jit import compiled, subroutine
+from ..runtime.pointers import address
+from ..runtime.tracing import where
+from ..runtime.vectors import LANES, lanewise, load, store
+from . import microkernels as tiles
+from .microkernels import HEIGHT, LINE, WIDTH
 from .packing import PANEL, Floats, float32_at, pack_panels, pack_strip, pack_transposed_panels, plan_moves
-from .pointers import address
-from .tiles import HEIGHT, LINE, WIDTH
-from .tracing import where
-from .vectors import LANES, lanewise, load, store
 
 # A block of the right factor and one of sums fit a second-level cache of 512 KiB together.
 BLOCK_COLUMNS = tiles.SUMS_PITCH

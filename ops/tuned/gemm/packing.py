@@ -11,11 +11,11 @@ from numba import types
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 
-from .arrays import source
-from .jit import intrinsic, subroutine
-from .pointers import address
-from .tiles import DEPTH, SQUARE, STRIP_PITCH, WIDTH, transpose_square
-from .vectors import LANES, load, store
+from ..runtime.arrays import source
+from ..runtime.jit import intrinsic, subroutine
+from ..runtime.pointers import address
+from ..runtime.vectors import LANES, load, store
+from .microkernels import DEPTH, SQUARE, STRIP_PITCH, WIDTH, transpose_square
 
 PANEL = (DEPTH + 1) * WIDTH  # the spare row takes what the last move writes past its end
 

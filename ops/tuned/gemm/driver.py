@@ -15,13 +15,13 @@ from ge.registry import Site, Spec
 from ge.registry.settings import Settings
 from ge.registry.tuning import tuned_cast
 
-from .arrays import FLOAT_STORAGE, allocate, source, target
-from .blocks import BLOCK_COLUMNS, BLOCK_ROWS, Form, Grid, multiply
+from ..runtime.arrays import FLOAT_STORAGE, allocate, source, target
+from ..runtime.threads import split
+from ..runtime.vectors import LANES
+from .blocked import BLOCK_COLUMNS, BLOCK_ROWS, Form, Grid, multiply
+from .microkernels import DEPTH, HEIGHT, WIDTH
 from .packing import Floats
-from .pool import split
-from .thin import is_thin, multiply_thin
-from .tiles import DEPTH, HEIGHT, WIDTH
-from .vectors import LANES
+from .skinny import is_thin, multiply_thin
 
 _ABSENT = source(np.zeros(1, np.float32), np.float32)
 _MULTIPLICATIONS_PER_ELEMENT = 16  # that take as long as the pool reckons for one element

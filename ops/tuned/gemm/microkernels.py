@@ -7,8 +7,8 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 
-from .jit import intrinsic
-from .tracing import FLOAT, INT32, Traced, multiply_add
+from ..runtime.jit import intrinsic
+from ..runtime.tracing import FLOAT, INT32, Traced, multiply_add
 
 # A tile of sums is held in twelve registers, or in twenty-four of ARM's narrower ones.
 HEIGHT = 6

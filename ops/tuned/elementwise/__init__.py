@@ -1,0 +1,1 @@
+"""Elementwise operators: the formula of each, and the fused loop that is generated from formulas."""

@@ -1,0 +1,1 @@
+"""General matrix multiplication (GEMM), shared by the matmul and convolution kernels."""

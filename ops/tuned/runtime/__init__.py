@@ -1,0 +1,1 @@
+"""What all tuned kernels are built on: compilation and its cache, threads, pointers and vectors."""
