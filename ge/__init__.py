@@ -40,6 +40,7 @@ if TYPE_CHECKING:
         Spec,
         Subgraph,
         TensorType,
+        holds,
         infer,
         kernel,
         reg_op,
@@ -78,6 +79,7 @@ __all__ = [
     "compare",
     "dump_io",
     "format_tensor",
+    "holds",
     "infer",
     "kernel",
     "load",
@@ -94,7 +96,7 @@ __all__ = [
 _SUBMODULES = {"es", "ge_global", "op", "session", "testing", "utils"}
 _HOMES = {
     "registry": "Attr DynamicInput DynamicOutput Input OptionalInput Output Site Spec Subgraph TensorType "
-    "infer kernel reg_op",
+    "holds infer kernel reg_op",
     "registry.headers.reader": "load_op_protos",
     "accuracy": "compare",
     "accuracy.locating": "locate",

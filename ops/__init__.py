@@ -1,13 +1,18 @@
 """The built-in operators, one module a family. Each module is imported when a graph first needs it."""
 
+import importlib
 from pathlib import Path
-
-from ge.registry.catalog import defer
 
 from . import tuned as tuned
 
-_FIRST = ["framework", "scatter_elements", "get_rows"]
-_FAMILIES = [path for path in Path(__file__).parent.glob("[!_]*/[!_]*.py") if path.parent.name != "tuned"]
-_FAMILIES.sort(key=lambda path: (path.stem not in _FIRST, path.stem))
+_HERE = Path(__file__).parent
+_LINES = (line.split() for line in (_HERE / "modules.txt").read_text(encoding="utf-8").splitlines()[1:])
 
-defer(f"{__name__}.{path.parent.name}.{path.stem}" for path in _FAMILIES)
+# The module of each type, as `make generate` last listed them. A type that is missing is found more slowly.
+INDEX = {type: f"{__name__}.{module}" for type, module in _LINES}
+
+
+def import_all() -> None:
+    for path in sorted(_HERE.glob("[!_]*/[!_]*.py")):
+        if path.parent.name != "tuned":
+            importlib.import_module(f".{path.parent.name}.{path.stem}", __name__)

@@ -1,4 +1,4 @@
-"""Write the files that are made from the registry: the operator reference and the editors' stubs."""
+"""Write the files that are made from the registry: the operator reference, the stubs and the index."""
 
 from inspect import Parameter
 from pathlib import Path
@@ -38,6 +38,11 @@ def operator_page():
             ]
             lines.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
     return "\n".join(lines) + "\n"
+
+
+def module_index():
+    operators = (operator for operator in catalog.all_operators() if operator.is_builtin)
+    return HEADING + "".join(f"{each.type} {each.module.removeprefix('ge.ops.')}\n" for each in operators)
 
 
 def annotation(kind, given=True):
@@ -115,6 +120,7 @@ def parameter_stub(parameter, part):
 
 FILES = {
     "docs/operators.md": operator_page,
+    "ops/modules.txt": module_index,
     "ge/op/__init__.pyi": class_stubs,
     "ge/es/all.pyi": function_stubs,
 }

@@ -1,6 +1,6 @@
 """Declaring operators: signatures, shape rules and kernels."""
 
-from . import infer
+from . import holds, infer
 from .catalog import kernel, reg_op
 from .declarations import Attr, DynamicInput, DynamicOutput, Input, OptionalInput, Output, Subgraph
 from .site import Site
@@ -18,6 +18,7 @@ __all__ = [
     "Spec",
     "Subgraph",
     "TensorType",
+    "holds",
     "infer",
     "kernel",
     "reg_op",

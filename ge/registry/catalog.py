@@ -1,7 +1,7 @@
 """The operators that this process knows, and how they come to be known.
 
-Installed operators arrive through the entry point `ge.ops`. Their modules are imported one at a time until
-the wanted type turns up, so a small graph does not pay for the whole library.
+An index tells which built-in module declares a type, so a small graph does not import the whole library.
+Other packages' operators arrive through the entry point `ge.ops`.
 """
 
 import dataclasses
@@ -11,23 +11,20 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..error import GeError, GeWarning, UnsupportedError, did_you_mean
 from ..graph.forking import wait_before_fork
 from .declarations import Attr, Input, Output, Subgraph
-from .entry_points import load_own, loaders
+from .entry_points import loaders
 from .infer import as_rule
 from .operator import Function, Operator
+from .traits import KINDS, Kind, Scatter, Ties
 
 _F = TypeVar("_F", bound=Function)
 
 _operators: dict[str, Operator] = {}
-_pending: list[Callable[[], object]] = [
-    partial(load_own, "ge.ops"),
-    lambda: _pending.extend(loaders("ge.ops").values()),
-]
+_installers: list[Callable[[], object]] | None = None  # the entry points that are not loaded yet
 _lock = threading.RLock()
 wait_before_fork(_lock)
 
@@ -39,6 +36,11 @@ def reg_op(
     widen: bool = True,
     promote: Iterable[str] = (),
     same_type: Iterable[str] = (),
+    kind: Kind | None = None,
+    rounds_once: bool = False,
+    discontinuous: bool = False,
+    scatter: Scatter | None = None,
+    ties: Ties | None = None,
 ) -> Callable[[_F], _F]:
     """Declare an operator, and return a decorator for its kernel.
 
@@ -47,10 +49,31 @@ def reg_op(
 
     With `widen`, half types reach the kernel as float32 and its results are rounded once. The inputs named in
     `promote` are first converted to their common type; those in `same_type` must already agree.
+
+    The rest are traits, which features ask for. Built-in operators must state their `kind`; those that move
+    values or read shapes are not widened. `rounds_once` says that each result is selected or comes from one
+    rounded step, and `discontinuous` that a rounding error inside can move it to the next whole step.
     """
     module = sys._getframe(1).f_globals.get("__name__", "")
-    typing = {"widen": widen, "promote": tuple(promote), "same_type": tuple(same_type)}
-    register(Operator.of(type, signature, rule=as_rule(infer), module=module, **typing))
+    operator = Operator.of(
+        type,
+        signature,
+        rule=as_rule(infer),
+        module=module,
+        widen=widen and kind not in ("movement", "shape"),
+        promote=tuple(promote),
+        same_type=tuple(same_type),
+        kind=kind or "other",
+        rounds_once=rounds_once,
+        discontinuous=discontinuous,
+        scatter=scatter,
+        ties=ties,
+    )
+    if kind not in KINDS and (kind is not None or operator.is_builtin):
+        raise GeError(f"operator {type!r} has the kind {kind!r}, but needs one of {', '.join(KINDS)}")
+    if operator.is_builtin and (kind == "scatter") != (scatter is not None):
+        raise GeError(f"operator {type!r} must have both or neither of kind='scatter' and scatter=")
+    register(operator)
     return _attacher(type)
 
 
@@ -70,6 +93,9 @@ def register(operator: Operator) -> None:
             raise GeError(f"operator {operator.type!r} repeats a name in {[part.name for part in group]}")
     if strays := {*operator.promote, *operator.same_type} - set(operator.input_index):
         raise GeError(f"operator {operator.type!r} has no input {min(strays)!r}")
+    ports = {port.name for port in (*operator.inputs, *operator.outputs)}
+    if strays := {name for attr in operator.attrs for name in (attr.type_of, attr.count_of) if name} - ports:
+        raise GeError(f"operator {operator.type!r} has no port {min(strays)!r}")
     earlier = _operators.get(operator.type) if operator.is_builtin else find(operator.type)
     if earlier is not None and earlier.is_builtin:
         raise GeError(f"operator {operator.type!r} is built in, and cannot be declared again")
@@ -93,15 +119,12 @@ def including(operators: Iterable[Operator]) -> Iterator[None]:
         _operators.update(before)
 
 
-def defer(modules: Iterable[str]) -> None:
-    """Name modules that declare operators, to be imported in this order when a type is not yet known."""
-    _pending[:0] = [partial(importlib.import_module, name) for name in modules]
-
-
 def find(type: str) -> Operator | None:
     with _lock:
-        while type not in _operators and _load_next():
-            pass
+        if type not in _operators and (module := _built_in().INDEX.get(type)):
+            importlib.import_module(module)
+        if type not in _operators:
+            _load_all()
         return _operators.get(type)
 
 
@@ -113,8 +136,7 @@ def require(type: str) -> Operator:
 
 def all_operators() -> list[Operator]:
     with _lock:
-        while _load_next():
-            pass
+        _load_all()
         return [_operators[type] for type in sorted(_operators)]
 
 
@@ -142,8 +164,14 @@ def _attacher(type: str) -> Callable[[_F], _F]:
     return attach
 
 
-def _load_next() -> bool:
-    if not _pending:
-        return False
-    _pending.pop(0)()
-    return True
+def _built_in() -> Any:
+    return importlib.import_module("ge.ops")  # by name: that package is a layer above this one
+
+
+def _load_all() -> None:
+    global _installers
+    if _installers is None:
+        _built_in().import_all()
+        _installers = list(loaders("ge.ops").values())
+    while _installers:
+        _installers.pop(0)()

@@ -9,6 +9,7 @@ import numpy as np
 from ..error import GeError, UnsupportedError
 from ..graph import Tensor, dtypes
 from ..graph.attrs import SCALAR_KINDS, AttrKind, EmptyList, attr_value, kind_of
+from .holds import Holds
 from .typesets import TensorType, Types
 
 
@@ -16,11 +17,13 @@ from .typesets import TensorType, Types
 class PortDeclaration:
     name: str
     types: TensorType
+    holds: Holds | None
     kind: ClassVar[str] = "required"
 
-    def __init__(self, name: str, types: Types = TensorType.ALL) -> None:
+    def __init__(self, name: str, types: Types = TensorType.ALL, holds: Holds | None = None) -> None:
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "types", types if isinstance(types, TensorType) else TensorType(types))
+        object.__setattr__(self, "holds", holds)
 
 
 class Input(PortDeclaration):
@@ -68,6 +71,8 @@ class Attr:
     `type` is `int`, `float`, `bool`, `str`, `bytes`, `DataType`, `Tensor`, `NamedAttrs`, or a list such as
     `list[int]`. Values outside `choices` are refused. An `inert` attribute cannot change a result; any other
     that neither the kernel nor the shape rule takes is refused unless it has its default.
+
+    `type_of` names the output whose type it chooses, and `count_of` the dynamic port whose length it repeats.
     """
 
     name: str
@@ -76,6 +81,8 @@ class Attr:
     _: KW_ONLY
     choices: Collection[Any] | None = None
     inert: bool = False
+    type_of: str | None = None
+    count_of: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "type", _kind(self.type))

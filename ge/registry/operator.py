@@ -10,6 +10,7 @@ from ..graph import Node
 from ..graph.forking import cached_property
 from .calling import Parameters, parameters
 from .declarations import Attr, Input, Output, Subgraph
+from .traits import Kind, Scatter, Ties
 
 Function: TypeAlias = Callable[..., Any]
 # Where each declared port lies among a node's slots: one slot, a run of them, or nowhere.
@@ -28,6 +29,11 @@ class Operator:
     widen: bool = True
     promote: tuple[str, ...] = ()
     same_type: tuple[str, ...] = ()
+    kind: Kind = "other"
+    rounds_once: bool = False
+    discontinuous: bool = False
+    scatter: Scatter | None = None
+    ties: Ties | None = None
     module: str = ""
 
     @classmethod

@@ -1,11 +1,12 @@
 """One node with everything known about it: what shape rules and kernels are given."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from ..error import GeError
 from ..graph import DataType, Node, dtypes
 from ..graph.dtypes import Array
+from .holds import FACTOR, Holds
 from .operator import Function, Operator, grouped, locate_ports
 from .promotion import promote
 from .settings import Settings
@@ -62,6 +63,36 @@ class Site:
     @property
     def output_count(self) -> int:
         return len(self.node.output_names)
+
+    def parameter(self, source: Any) -> Any:
+        """The value of the attribute or one-element input that `source` names, or else `source` itself."""
+        if not isinstance(source, str):
+            return source
+        return self.attrs[source] if source in self.attrs else self.input(source).item()
+
+    def declared_type(self, among: Collection[DataType], usual: DataType) -> DataType:
+        """The type on the first output's desc if it is `among` these, else `usual`.
+
+        GE chooses some kernels by that type. It counts only if the input descs state the types that arrive,
+        and if it is not GE's default desc, which is float32 with no dims.
+        """
+        desc = self.node.output_descs[0]
+        if desc.data_type not in among or (desc.data_type is DataType.DT_FLOAT and not desc.shape):
+            return usual
+        pairs = zip(self.inputs, self.node.input_descs, strict=True)
+        return (
+            desc.data_type if all(not spec or spec.dtype is own.data_type for spec, own in pairs) else usual
+        )
+
+    def holds(self, slot: int) -> Holds | None:
+        """What an input slot is declared to hold."""
+        ports = (port for port in self.operator.inputs if port.holds is not None)
+        return next((port.holds for port in ports if slot in self.connected_slots(port.name)), None)
+
+    def factors(self) -> list[int]:
+        """The input slots that a matmul or a convolution multiplies: those declared so, or the first two."""
+        declared = [port.name for port in self.operator.inputs if port.holds is FACTOR]
+        return self.connected_slots(*declared or [port.name for port in self.operator.inputs[:2]])
 
     def connected_slots(self, *ports: str) -> list[int]:
         """The connected slots of these input ports."""

@@ -202,3 +202,9 @@ def taps(
     """Each cell of the window, with the index of what it meets in a padded channels-first image."""
     for cell in itertools.product(*(range(each.kernel) for each in sliding)):
         yield cell, (slice(None), slice(None), *map(Window.tap, sliding, cell, counts))
+
+
+def spatial_rank(site: Site) -> int:
+    """How many axes an operator's windows slide along, by the default of its `data_format`."""
+    defaults = (attr.default for attr in site.operator.attrs if attr.name == "data_format")
+    return len(next(defaults, "NCHW")) - 2

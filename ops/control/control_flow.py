@@ -92,6 +92,7 @@ def _if_rule(cond: Spec, input: list[Spec], *, then_branch: _BodyRule, else_bran
     Subgraph("then_branch"),
     Subgraph("else_branch"),
     infer=_if_rule,
+    kind="control",
 )
 def if_(cond: Array, input: list[Array], *, then_branch: _Body, else_branch: _Body) -> list[Array]:
     """Call one of two subgraphs. A scalar `cond` is true if non-zero, any other if non-empty."""
@@ -109,6 +110,7 @@ def _case_rule(branch_index: Spec, input: list[Spec], *, branches: list[_BodyRul
     DynamicOutput("output"),
     Subgraph("branches", dynamic=True),
     infer=_case_rule,
+    kind="control",
 )
 def case(branch_index: Array, input: list[Array], *, branches: list[_Body]) -> list[Array]:
     """Call the subgraph that `branch_index` selects. Any index out of range selects the last."""
@@ -131,6 +133,7 @@ def _while_rule(input: list[Spec], *, cond: _BodyRule, body: _BodyRule) -> list[
     Subgraph("cond"),
     Subgraph("body"),
     infer=_while_rule,
+    kind="control",
 )
 def while_(input: list[Array], *, cond: _Body, body: _Body) -> list[Array]:
     """Replace the values by what `body` makes of them, for as long as `cond` holds for them."""
@@ -153,6 +156,7 @@ def _for_rule(start: Spec, limit: Spec, delta: Spec, input: list[Spec], *, body:
     DynamicOutput("output"),
     Subgraph("body"),
     infer=_for_rule,
+    kind="control",
 )
 def for_(
     start: Array, limit: Array, delta: Array, input: list[Array], *, body: _Body, site: Site
@@ -181,6 +185,7 @@ def _call_rule(args: list[Spec], *, f: _BodyRule) -> list[Spec]:
     Attr("executor_type", str, "", inert=True),
     Subgraph("f"),
     infer=_call_rule,
+    kind="control",
 )
 def partitioned_call(args: list[Array], *, f: _Body) -> list[Array]:
     """Call a subgraph."""
@@ -198,7 +203,7 @@ def _switch_rule(data: Spec) -> list[Spec]:
     Output("output_false"),
     Output("output_true"),
     infer=_switch_rule,
-    widen=False,
+    kind="movement",
 )
 def switch(data: Array, pred: Array) -> tuple[Array | None, Array | None]:
     """Pass `data` to one of two outputs. The nodes that depend on the other do not run."""
@@ -220,7 +225,7 @@ def _merge_rule(x: list[Spec]) -> list[Spec]:
     Output("y"),
     Output("value_index", DataType.DT_INT32),
     infer=_merge_rule,
-    widen=False,
+    kind="movement",
 )
 def merge(x: list[Array | None]) -> tuple[Array, int]:
     """The first input whose branch ran, and its index."""

@@ -18,6 +18,7 @@ from ge.registry import (
     Site,
     Spec,
     TensorType,
+    holds,
     infer,
     reg_op,
 )
@@ -60,10 +61,19 @@ def _file_constant(*, shape: list[int], dtype: DataType, file_path: str, file_id
 
 
 for _type in ("Data", "RefData"):
-    reg_op(_type, Input("x"), Output("y"), Attr("index", int, 0, inert=True), infer=_as_declared)(_supplied)
+    reg_op(
+        _type,
+        Input("x"),
+        Output("y"),
+        Attr("index", int, 0, inert=True),
+        infer=_as_declared,
+        kind="framework",
+    )(_supplied)
 
 for _type in ("Const", "Constant"):
-    reg_op(_type, Output("y"), Attr("value", Tensor, None), infer=_constant, widen=False)(constant)
+    reg_op(_type, Output("y"), Attr("value", Tensor, None), infer=_constant, widen=False, kind="framework")(
+        constant
+    )
 
 reg_op(
     "FileConstant",
@@ -71,8 +81,9 @@ reg_op(
     Attr("file_path", str, ""),
     Attr("file_id", str, ""),
     Attr("shape", list[int]),
-    Attr("dtype", DataType),
+    Attr("dtype", DataType, type_of="y"),
     infer=_file_constant,
+    kind="framework",
 )(_supplied)
 
 reg_op(
@@ -84,17 +95,18 @@ reg_op(
     Attr("container", str, "", inert=True),
     Attr("shared_name", str, "", inert=True),
     infer=_variable,
+    kind="framework",
 )(_supplied)
 
-reg_op("VariableV2", Input("x"), Output("y"), infer=_variable)(_supplied)
+reg_op("VariableV2", Input("x"), Output("y"), infer=_variable, kind="framework")(_supplied)
 
 
-@reg_op("NetOutput", DynamicInput("x"))
+@reg_op("NetOutput", DynamicInput("x"), kind="framework")
 def net_output(x: list[Array]) -> None:
     """Its inputs are the graph's outputs."""
 
 
-@reg_op("NoOp")
+@reg_op("NoOp", kind="framework")
 def no_op() -> None:
     """Do nothing: a place for control edges to meet."""
 
@@ -114,7 +126,7 @@ def _assigned(ref: Spec, value: Spec, *, validate_shape: bool = True) -> Spec:
     Attr("use_locking", bool, False, inert=True),
     infer=_assigned,
     same_type=("ref", "value"),
-    widen=False,
+    kind="movement",
 )
 def assign(ref: Array, value: Array) -> Array:
     """Give `ref` a new value."""
@@ -129,6 +141,7 @@ def assign(ref: Array, value: Array) -> Array:
     Attr("use_locking", bool, False, inert=True),
     infer=_assigned,
     same_type=("ref", "value"),
+    kind="elementwise",
 )
 def assign_add(ref: Array, value: Array) -> Array:
     """Add `value` to `ref`."""
@@ -145,9 +158,9 @@ def identity(x: Array | list[Array]) -> Array | list[Array]:
 
 
 for _type in ("Identity", "TensorMove"):
-    reg_op(_type, Input("x"), Output("y"), infer=_unchanged, widen=False)(identity)
+    reg_op(_type, Input("x"), Output("y"), infer=_unchanged, kind="movement")(identity)
 
-reg_op("IdentityN", DynamicInput("x"), DynamicOutput("y"), infer=_unchanged, widen=False)(identity)
+reg_op("IdentityN", DynamicInput("x"), DynamicOutput("y"), infer=_unchanged, kind="movement")(identity)
 
 
 def _empty_shape(shape: Spec) -> list[int]:
@@ -160,11 +173,12 @@ def _empty_shape(shape: Spec) -> list[int]:
 
 @reg_op(
     "Empty",
-    Input("shape", TensorType.INDEX),
-    Output("y"),
-    Attr("dtype", int, DataType.DT_INT32),
+    Input("shape", TensorType.INDEX, holds.OUTPUT_SHAPE),
+    Output("y", holds=holds.UNDEFINED),
+    Attr("dtype", int, DataType.DT_INT32, type_of="y"),
     Attr("init", bool, False, inert=True),
     infer=infer.shaped(_empty_shape, dtype="dtype"),
+    kind="creation",
 )
 def empty(shape: Array, *, site: Site) -> Array:
     """A tensor whose values are unspecified. Here they are zeros, so that runs repeat."""

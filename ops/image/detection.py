@@ -9,7 +9,7 @@ from ge.error import GeError
 from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
-from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, holds, reg_op
 
 
 def _rule(boxes: Spec, scores: Spec) -> Spec:
@@ -38,10 +38,11 @@ def _survivors(low: Array, high: Array, candidates: Array, threshold: float) -> 
     OptionalInput("max_output_size", TensorType.INDEX),
     OptionalInput("iou_threshold", TensorType.FLOAT),
     OptionalInput("score_threshold", TensorType.FLOAT),
-    Output("selected_indices", DataType.DT_INT32),
+    Output("selected_indices", DataType.DT_INT32, holds.VARIABLE_LENGTH),
     Attr("center_point_box", int, 0, choices=(0, 1)),
     Attr("max_boxes_size", int, 0, choices=(0,), inert=True),
     infer=_rule,
+    kind="sort",
 )
 def non_max_suppression(
     boxes: Array,

@@ -70,6 +70,7 @@ def _taps(
     Attr("padding_mode", str, "zeros", choices=("zeros", "border", "reflection")),
     Attr("align_corners", bool, False),
     infer=_rule,
+    kind="resampling",
 )
 def grid_sampler_2d(
     x: Array, grid: Array, *, interpolation_mode: str, padding_mode: str, align_corners: bool, site: Site

@@ -12,7 +12,7 @@ from ge.error import GeError, UnsupportedError
 from ge.graph import dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
-from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, reg_op
 
 _Taps: TypeAlias = list[tuple[Array, Array]]  # for each neighbour of some positions: its cell and its weight
 
@@ -99,8 +99,8 @@ def _positions(transformation: str, old: int, new: int, scale: float | None, spa
     "Resize",
     Input("x", TensorType.REAL),
     OptionalInput("roi", TensorType.FLOAT),
-    OptionalInput("scales", TensorType.FLOAT),
-    OptionalInput("sizes", TensorType.INDEX),
+    OptionalInput("scales", TensorType.FLOAT, holds.Size()),
+    OptionalInput("sizes", TensorType.INDEX, holds.Size()),
     Output("y", TensorType.REAL),
     Attr("coordinate_transformation_mode", str, "half_pixel", choices=_TRANSFORMATIONS),
     Attr("cubic_coeff_a", float, -0.75),
@@ -109,6 +109,7 @@ def _positions(transformation: str, old: int, new: int, scale: float | None, spa
     Attr("mode", str, "nearest", choices=("nearest", "linear", "cubic")),
     Attr("nearest_mode", str, "round_prefer_floor", choices=tuple(_ROUNDINGS)),
     infer=_resize_rule,
+    kind="resampling",
 )
 def resize(
     x: Array,
@@ -187,6 +188,7 @@ def _folded(positions: Array, size: int, padding_mode: str, align_corners: bool)
     Attr("channel_last", bool, False),
     Attr("scheduler_mode", int, 1, inert=True),
     infer=_grid_rule,
+    kind="resampling",
 )
 def grid_sample(
     x: Array, grid: Array, *, interpolation_mode: str, padding_mode: str, align_corners: bool

@@ -6,7 +6,7 @@ from ge.error import GeError
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, reg_op
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, reg_op
 
 from .._shared.windows import Axes
 
@@ -35,12 +35,16 @@ def _step(old: int, new: int, scale: float, align_corners: bool) -> tuple[float,
     return (1, scale) if scale > 0 else (old, new)
 
 
-_PORTS = (Input("x", TensorType.REAL), Input("size", TensorType.INDEX), Output("y", TensorType.REAL))
+_PORTS = (
+    Input("x", TensorType.REAL),
+    Input("size", TensorType.INDEX, holds.Size(lambda clues: (clues.y[2:], clues.y[1:3]))),
+    Output("y", TensorType.REAL),
+)
 _ALIGNMENT = (Attr("align_corners", bool, False), Attr("half_pixel_centers", bool, False))
 _SCALES = Attr("scales", list[float], [0.0, 0.0])
 
 
-@reg_op("ResizeNearestNeighborV2", *_PORTS, *_ALIGNMENT, _SCALES, infer=_rule, widen=False)
+@reg_op("ResizeNearestNeighborV2", *_PORTS, *_ALIGNMENT, _SCALES, infer=_rule, widen=False, kind="resampling")
 def resize_nearest_neighbor(
     x: Array, size: Array, *, align_corners: bool, half_pixel_centers: bool, scales: list[float], site: Site
 ) -> Array:
@@ -66,9 +70,10 @@ def resize_nearest_neighbor(
     "ResizeBilinearV2",
     *_PORTS,
     *_ALIGNMENT,
-    Attr("dtype", DataType, DataType.DT_FLOAT, choices=sorted(TensorType.FLOAT)),
+    Attr("dtype", DataType, DataType.DT_FLOAT, choices=sorted(TensorType.FLOAT), type_of="y"),
     _SCALES,
     infer=_rule,
+    kind="resampling",
 )
 def resize_bilinear(
     x: Array, size: Array, *, align_corners: bool, half_pixel_centers: bool, scales: list[float], site: Site

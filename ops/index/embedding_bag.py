@@ -5,7 +5,7 @@ import numpy as np
 from ge.error import GeError
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
-from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.indexing import checked
 
@@ -56,8 +56,8 @@ def _lengths(indices: Array, offsets: Array | None, include_last_offset: bool) -
 @reg_op(
     "EmbeddingBag",
     Input("weight", TensorType.FLOAT),
-    Input("indices", TensorType.INDEX),
-    OptionalInput("offsets", TensorType.INDEX),
+    Input("indices", TensorType.INDEX, holds.index("weight")),
+    OptionalInput("offsets", TensorType.INDEX, holds.Index(lambda site: 1)),  # zeros are always valid
     OptionalInput("per_sample_weights", TensorType.FLOAT),
     Output("y", TensorType.FLOAT),
     *(Output(name, TensorType.INDEX) for name in ("offset2bag", "bag_size", "max_indices")),
@@ -67,6 +67,7 @@ def _lengths(indices: Array, offsets: Array | None, include_last_offset: bool) -
     Attr("include_last_offset", bool, False),
     Attr("padding_idx", int, -1),
     infer=_rule,
+    kind="other",
 )
 def embedding_bag(
     weight: Array,

@@ -10,7 +10,7 @@ from ge.error import GeError
 from ge.graph.dtypes import Array
 from ge.graph.limits import MAX_RANK
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, DynamicInput, Input, Output, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, DynamicInput, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.indexing import checked
 from .._shared.points import checked_points, point_length
@@ -67,14 +67,14 @@ def _take(x: Array, indices: Array, axis: int, batch: int, wrap: bool) -> Array:
 @reg_op(
     "Gather",
     Input("x"),
-    Input("indices", TensorType.INDEX),
+    Input("indices", TensorType.INDEX, holds.index("x", "batch_dims")),
     Output("y"),
     Attr("validate_indices", bool, True, inert=True),  # they always are
     _BATCH_DIMS,
     _IS_PREPROCESSED,
     _NEGATIVE_INDICES,
     infer=infer.shaped(_gathered_after_batch),
-    widen=False,
+    kind="movement",
 )
 def gather(x: Array, indices: Array, *, batch_dims: int, negative_index_support: bool) -> Array:
     """GatherV2 along the first axis after the batch axes.
@@ -89,14 +89,14 @@ def gather(x: Array, indices: Array, *, batch_dims: int, negative_index_support:
 @reg_op(
     "GatherV2",
     Input("x"),
-    Input("indices", TensorType.INDEX),
-    Input("axis", TensorType.INDEX),
+    Input("indices", TensorType.INDEX, holds.index("x", "axis")),
+    Input("axis", TensorType.INDEX, holds.AXES),
     Output("y"),
     _BATCH_DIMS,
     _IS_PREPROCESSED,
     _NEGATIVE_INDICES,
     infer=infer.shaped(_gathered_by_input),
-    widen=False,
+    kind="movement",
 )
 def gather_v2(
     x: Array, indices: Array, axis: Array, *, batch_dims: int, negative_index_support: bool
@@ -111,11 +111,11 @@ def gather_v2(
 @reg_op(
     "GatherV2D",
     Input("x"),
-    Input("indices", TensorType.INDEX),
+    Input("indices", TensorType.INDEX, holds.index("x", "axis")),
     Output("y"),
     Attr("axis", int),
     infer=infer.shaped(_gathered),
-    widen=False,
+    kind="movement",
 )
 def gather_v2_d(x: Array, indices: Array, *, axis: int) -> Array:
     """Replace `axis` of `x` with the slices that `indices` name, which may not be negative."""
@@ -137,11 +137,11 @@ def _picked(x: Spec, index: Spec, *, dim: int) -> tuple[int, ...]:
 @reg_op(
     "GatherElements",
     Input("x"),
-    Input("index", TensorType.INDEX),
+    Input("index", TensorType.INDEX, holds.index("x", "dim")),
     Output("y"),
     Attr("dim", int, 0),
     infer=infer.shaped(_picked, format="x"),
-    widen=False,
+    kind="movement",
 )
 def gather_elements(x: Array, index: Array, *, dim: int) -> Array:
     """Pick one element of `x` along `dim` for each entry of `index`. A negative one counts from the end."""
@@ -162,11 +162,11 @@ def _gathered_at_points(x: Spec, indices: Spec) -> list[int]:
 @reg_op(
     "GatherNd",
     Input("x"),
-    Input("indices", TensorType.INDEX),
+    Input("indices", TensorType.INDEX, holds.points("x")),
     Output("y"),
     _NEGATIVE_INDICES,
     infer=infer.shaped(_gathered_at_points),
-    widen=False,
+    kind="movement",
 )
 def gather_nd(x: Array, indices: Array, *, negative_index_support: bool) -> Array:
     """The slices of `x` at points whose leading coordinates lie along the last axis of `indices`."""
@@ -192,14 +192,20 @@ def _indexed(x: Spec, indices: list[Spec], *, indices_mask: list[int]) -> list[i
     return [*kept[:at], *picked, *kept[at:]]
 
 
+def _shortest_indexed(site: Site) -> int:
+    dims = site.input("x").dims
+    axes = _indexed_axes(site.attrs["indices_mask"], len(site.input("indices")), len(dims))
+    return min(dims[axis] for axis in axes)
+
+
 @reg_op(
     "IndexByTensor",
     Input("x"),
-    DynamicInput("indices", TensorType.INDEX),
+    DynamicInput("indices", TensorType.INDEX, holds.Index(_shortest_indexed)),
     Output("y"),
     Attr("indices_mask", list[int], []),
     infer=infer.shaped(_indexed),
-    widen=False,
+    kind="movement",
 )
 def index_by_tensor(x: Array, indices: list[Array], *, indices_mask: list[int]) -> Array:
     """Index `x` with tensors, as numpy and PyTorch do, on the axes where `indices_mask` has a 1."""

@@ -10,7 +10,7 @@ from ge.error import GeError, UnsupportedError, did_you_mean
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared import indexing
 
@@ -108,11 +108,12 @@ def _check_shapes(table: tuple[int, ...], indices: tuple[int, ...]) -> None:
 @reg_op(
     "GetRows",
     Input("table", TensorType(TensorType.FLOAT, TensorType.SIGNED, DataType.DT_UINT8)),
-    Input("indices", TensorType.INDEX),
+    Input("indices", TensorType.INDEX, holds.index("table", -2)),
     Output("y", TensorType(DataType.DT_FLOAT, DataType.DT_INT32)),
     Attr("table_type", str, ""),
     infer=_rule,
     widen=False,
+    kind="other",
 )
 def get_rows(table: Array, indices: Array, *, table_type: str, site: Site) -> Array:
     """`y[..., i, :] = table[..., indices[..., i], :]`, as int32 for an int32 table and else as float32.

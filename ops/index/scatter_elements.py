@@ -8,8 +8,9 @@ from ge.error import GeError
 from ge.graph import DataType, dtypes
 from ge.graph.casting import cast, widen
 from ge.graph.dtypes import COMPLEX32, Array
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 from ge.registry.site import Kernel
+from ge.registry.traits import Scatter, Writes
 from ge.registry.tuning import LARGE, tuner
 
 from .._shared import indexing
@@ -45,10 +46,18 @@ def _check_shapes(
             raise GeError(f"{shapes}: on axis {at}, indices must be no longer than {name}")
 
 
+def _positions(into: str) -> holds.Index:
+    return holds.Index(holds.index(into, "axis").limit, distinct=True, lane_axis="axis")
+
+
+def _writes(data: Array, indices: Array, updates: Array, *, axis: int) -> Writes:
+    return Writes(np.atleast_1d(data), max(data.ndim, 1), *_targets("data", data, indices, updates, axis))
+
+
 @reg_op(
     "ScatterElements",
     Input("data", TensorType.ORDINARY),
-    Input("indices", TensorType.INDEX),
+    Input("indices", TensorType.INDEX, _positions("data")),
     Input("updates", TensorType.ORDINARY),
     Output("y", TensorType.ORDINARY),
     Attr("axis", int, 0),
@@ -56,6 +65,8 @@ def _check_shapes(
     infer=_rule,
     same_type=("data", "updates"),
     widen=False,
+    kind="scatter",
+    scatter=Scatter(_writes, reduction_attr="reduction"),
 )
 def scatter_elements(data: Array, indices: Array, updates: Array, *, axis: int, reduction: str) -> Array:
     """A copy of `data`, with each update written to its own index but for `axis`, which `indices` gives.
@@ -72,7 +83,7 @@ def scatter_elements(data: Array, indices: Array, updates: Array, *, axis: int, 
 @reg_op(
     "ScatterElementsV2",
     Input("var", TensorType.ORDINARY),
-    Input("indices", TensorType.INDEX),
+    Input("indices", TensorType.INDEX, _positions("var")),
     Input("updates", TensorType.ORDINARY),
     Output("var", TensorType.ORDINARY),
     Attr("axis", int, 0),
@@ -81,6 +92,8 @@ def scatter_elements(data: Array, indices: Array, updates: Array, *, axis: int, 
     infer=_rule,
     same_type=("var", "updates"),
     widen=False,
+    kind="scatter",
+    scatter=Scatter(_writes, reduction_attr="reduction"),
 )
 def scatter_elements_v2(
     var: Array, indices: Array, updates: Array, *, axis: int, reduction: str, include_self: bool

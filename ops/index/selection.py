@@ -7,7 +7,7 @@ from ge.graph import DataType
 from ge.graph.casting import cast, widen
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.axes import require_single
 from ..tensor.creation import WITH_ZERO
@@ -30,7 +30,7 @@ def _selected(condition: Spec, x1: Spec, x2: Spec) -> tuple[int, ...]:
     Output("y"),
     infer=infer.shaped(_selected, dtype="x1", format="x1"),
     same_type=("x1", "x2"),
-    widen=False,
+    kind="movement",
 )
 def select(condition: Array, x1: Array, x2: Array) -> Array:
     """`x1` where `condition` holds, else `x2`. A condition of lower rank lines up with the leading axes."""
@@ -45,7 +45,7 @@ def select(condition: Array, x1: Array, x2: Array) -> Array:
     Output("result"),
     infer=infer.broadcast(dtype="then"),
     same_type=("then", "else"),
-    widen=False,
+    kind="movement",
 )
 def select_v2(condition: Array, then: Array, otherwise: Array) -> Array:
     """`then` where `condition` holds, and `else` elsewhere. All three broadcast."""
@@ -59,7 +59,7 @@ def select_v2(condition: Array, then: Array, otherwise: Array) -> Array:
     Input("value"),
     Output("y"),
     infer=infer.broadcast(),
-    widen=False,
+    kind="movement",
 )
 def masked_fill(x: Array, mask: Array, value: Array, *, site: Site) -> Array:
     """`value`, in the type of `x`, where `mask` holds, and `x` elsewhere."""
@@ -87,7 +87,7 @@ def _triangle(x: Array, diagonal: int, upper: bool) -> Array:
     Output("y", WITH_ZERO),
     Attr("diagonal", int, 0),
     infer=_matrices,
-    widen=False,
+    kind="movement",
 )
 def tril(x: Array, *, diagonal: int) -> Array:
     """Zero what lies above `diagonal` in each matrix."""
@@ -100,7 +100,7 @@ def tril(x: Array, *, diagonal: int) -> Array:
     Output("y", WITH_ZERO),
     Attr("diagonal", int, 0),
     infer=_matrices,
-    widen=False,
+    kind="movement",
 )
 def triu(x: Array, *, diagonal: int) -> Array:
     """Zero what lies below `diagonal` in each matrix."""
@@ -114,7 +114,7 @@ def triu(x: Array, *, diagonal: int) -> Array:
     Output("y", WITH_ZERO),
     Attr("upper", int, 0, choices=(0, 1)),
     infer=_matrices,
-    widen=False,
+    kind="movement",
 )
 def trilu(x: Array, k: Array | None, *, upper: int) -> Array:
     """Keep the lower or the `upper` triangle of each matrix, up to the diagonal `k`."""
@@ -130,8 +130,9 @@ def _coordinates(x: Spec, *, transpose: bool = False) -> list[int]:
 @reg_op(
     "Where",
     Input("x", TensorType.ORDINARY),
-    Output("y", DataType.DT_INT64),
+    Output("y", DataType.DT_INT64, holds.VARIABLE_LENGTH),
     infer=infer.shaped(_coordinates, dtype=DataType.DT_INT64),
+    kind="sort",
 )
 def where(x: Array) -> Array:
     """The coordinates of the elements that are not zero, one row each, in row-major order."""
@@ -141,10 +142,11 @@ def where(x: Array) -> Array:
 @reg_op(
     "NonZero",
     Input("x", TensorType.ORDINARY),
-    Output("y", TensorType.INDEX),
+    Output("y", TensorType.INDEX, holds.VARIABLE_LENGTH),
     Attr("transpose", bool, False),
-    Attr("dtype", DataType, DataType.DT_INT64, choices=sorted(TensorType.INDEX)),
+    Attr("dtype", DataType, DataType.DT_INT64, choices=sorted(TensorType.INDEX), type_of="y"),
     infer=infer.shaped(_coordinates, dtype="dtype"),
+    kind="sort",
 )
 def non_zero(x: Array, *, transpose: bool) -> Array:
     """The coordinates of the elements that are not zero: one row each, or one column with `transpose`."""

@@ -9,11 +9,12 @@ from ge.error import GeError
 from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
-from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.axes import chosen_axis, require_single
 from .._shared.elementwise import ORDERED
 from .._shared.indexing import checked
+from .._shared.ties import ranked
 
 _Finder: TypeAlias = Callable[..., Array]
 
@@ -54,10 +55,12 @@ for _type, _kernel in (("ArgMaxV2", arg_max), ("ArgMin", arg_min)):
     reg_op(
         _type,
         Input("x", ORDERED),
-        Input("dimension", TensorType.INDEX),
+        Input("dimension", TensorType.INDEX, holds.AXES),
         Output("y", TensorType.INDEX),
-        Attr("dtype", DataType, DataType.DT_INT64, choices=_INDEX_TYPES),
+        Attr("dtype", DataType, DataType.DT_INT64, choices=_INDEX_TYPES, type_of="y"),
         infer=infer.shaped(_extreme_shape_by_input, "dtype"),
+        kind="sort",
+        ties=ranked(0, "dimension"),
     )(_kernel)
 
 
@@ -68,6 +71,9 @@ for _type, _kernel in (("ArgMaxV2", arg_max), ("ArgMin", arg_min)):
     Attr("dimension", int),
     Attr("dtype", DataType, DataType.DT_INT64, choices=_INDEX_TYPES, inert=True),
     infer=infer.shaped(_extreme_shape, DataType.DT_INT32),
+    kind="sort",
+    rounds_once=True,
+    ties=ranked(0, "dimension"),
 )
 def arg_max_d(x: Array, *, dimension: int) -> Array:
     """The position of the first maximum along `dimension`. GE declares it int32, whatever `dtype` says."""
@@ -99,8 +105,11 @@ for _type, _with_value in (("ArgMaxWithValue", arg_max_with_value), ("ArgMinWith
         Output("values", ORDERED),
         Attr("dimension", int),
         Attr("keep_dims", bool, False),
-        Attr("indice_dtype", DataType, DataType.DT_INT32, choices=_INDEX_TYPES),
+        Attr("indice_dtype", DataType, DataType.DT_INT32, choices=_INDEX_TYPES, type_of="indice"),
         infer=infer.shaped(_extreme_shape, ("indice_dtype", "x"), format="x"),
+        kind="sort",
+        ties=ranked(0, "dimension"),
+        rounds_once=True,
     )(_with_value)
 
 
@@ -130,8 +139,11 @@ def _sorted_shape(x: Spec, *, axis: int) -> tuple[int, ...]:
     Attr("axis", int, -1),
     Attr("descending", bool, False),
     Attr("stable", bool, False, inert=True),
-    Attr("y2_dtype", DataType, DataType.DT_INT32, choices=_INDEX_TYPES),
+    Attr("y2_dtype", DataType, DataType.DT_INT32, choices=_INDEX_TYPES, type_of="y2"),
     infer=infer.shaped(_sorted_shape, ("x", "y2_dtype"), format="x"),
+    kind="sort",
+    ties=ranked(1, "axis"),
+    rounds_once=True,
 )
 def sort(x: Array, *, axis: int, descending: bool) -> tuple[Array, Array]:
     """`x` sorted along `axis`, and where each element came from. The sort is always stable."""
@@ -158,7 +170,7 @@ def top_k(x: Array, k: Array, *, dim: int, largest: bool, site: Site) -> tuple[A
     return _first_in_order(x, dim, largest, _checked_count(spec, chosen_axis(spec, dim), k.item()))
 
 
-_TOP_K_PORTS = Input("x", ORDERED), Input("k", TensorType.INDEX), Output("values", ORDERED)
+_TOP_K_PORTS = Input("x", ORDERED), Input("k", TensorType.INDEX, holds.OUTPUT_DIM), Output("values", ORDERED)
 
 reg_op(
     "TopK",
@@ -168,6 +180,9 @@ reg_op(
     Attr("largest", bool, True),
     Attr("dim", int, -1),
     infer=infer.shaped(_top_shape, ("x", DataType.DT_INT32), format="x"),
+    kind="sort",
+    ties=ranked(1, "dim"),
+    rounds_once=True,
 )(top_k)
 
 reg_op(
@@ -177,8 +192,17 @@ reg_op(
     Attr("sorted", bool, True, inert=True),
     Attr("dim", int, -1),
     Attr("largest", bool, True),
-    Attr("indices_dtype", int, DataType.DT_INT32, choices=[int(dtype) for dtype in _INDEX_TYPES]),
+    Attr(
+        "indices_dtype",
+        int,
+        DataType.DT_INT32,
+        choices=[int(dtype) for dtype in _INDEX_TYPES],
+        type_of="indices",
+    ),
     infer=infer.shaped(_top_shape, ("x", "indices_dtype"), format="x"),
+    kind="sort",
+    ties=ranked(1, "dim"),
+    rounds_once=True,
 )(top_k)
 
 
@@ -201,10 +225,11 @@ def _searched(sorted_sequence: Spec, values: Spec, sorter: Spec | None) -> tuple
     Input("values", TensorType.REAL),
     OptionalInput("sorter", TensorType.INDEX),
     Output("out", TensorType.INDEX),
-    Attr("dtype", DataType, DataType.DT_INT64, choices=_INDEX_TYPES),
+    Attr("dtype", DataType, DataType.DT_INT64, choices=_INDEX_TYPES, type_of="out"),
     Attr("right", bool, False),
     infer=infer.shaped(_searched, "dtype"),
     promote=("sorted_sequence", "values"),
+    kind="sort",
 )
 def search_sorted(sorted_sequence: Array, values: Array, sorter: Array | None, *, right: bool) -> Array:
     """Where each value goes in its row of the sequence: before its equals, or after them with `right`.

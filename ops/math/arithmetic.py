@@ -17,6 +17,7 @@ from ge.registry import (
     Site,
     Spec,
     TensorType,
+    holds,
     infer,
     reg_op,
 )
@@ -60,7 +61,15 @@ for _type, _function, _types, _summary in (
     ("Minimum", np.minimum, ORDERED, "The lesser of x1 and x2, or NaN if either is."),
     ("SquaredDifference", _squared_difference, TensorType.NUMBER, "|x1 - x2| squared."),
 ):
-    reg_op(_type, *binary(_types), infer=infer.broadcast(), promote=PAIR)(described(_function, _summary))
+    _is_one_step = _function not in (_power, _squared_difference)
+    reg_op(
+        _type,
+        *binary(_types),
+        infer=infer.broadcast(),
+        promote=PAIR,
+        kind="elementwise",
+        rounds_once=_is_one_step,
+    )(described(_function, _summary))
 
 
 def _scalar_for(x: Array, value: float) -> Array | float:
@@ -70,19 +79,40 @@ def _scalar_for(x: Array, value: float) -> Array | float:
     return value
 
 
-@reg_op("Adds", *unary(TensorType.NUMBER), Attr("value", float), infer=infer.like())
+@reg_op(
+    "Adds",
+    *unary(TensorType.NUMBER),
+    Attr("value", float),
+    infer=infer.like(),
+    kind="elementwise",
+    rounds_once=True,
+)
 def adds(x: Array, *, value: float, site: Site) -> Array:
     """x + value, truncated for integers."""
     return as_output(x + _scalar_for(x, value), site)
 
 
-@reg_op("Muls", *unary(TensorType.NUMBER), Attr("value", float), infer=infer.like())
+@reg_op(
+    "Muls",
+    *unary(TensorType.NUMBER),
+    Attr("value", float),
+    infer=infer.like(),
+    kind="elementwise",
+    rounds_once=True,
+)
 def muls(x: Array, *, value: float, site: Site) -> Array:
     """x * value, truncated for integers."""
     return as_output(x * _scalar_for(x, value), site)
 
 
-@reg_op("Axpy", *binary(TensorType.NUMBER), Attr("alpha", float), infer=infer.broadcast(), promote=PAIR)
+@reg_op(
+    "Axpy",
+    *binary(TensorType.NUMBER),
+    Attr("alpha", float),
+    infer=infer.broadcast(),
+    promote=PAIR,
+    kind="elementwise",
+)
 def axpy(x1: Array, x2: Array, *, alpha: float, site: Site) -> Array:
     """x1 + alpha * x2, truncated for integers."""
     return as_output(x1 + x2 * _scalar_for(x2, alpha), site)
@@ -96,6 +126,7 @@ def axpy(x1: Array, x2: Array, *, alpha: float, site: Site) -> Array:
     Output("y", TensorType.ORDINARY),
     infer=infer.broadcast(),
     promote=(*PAIR, "alpha"),
+    kind="elementwise",
 )
 def axpy_v2(x1: Array, x2: Array, alpha: Array) -> Array:
     """x1 + alpha * x2."""
@@ -110,6 +141,7 @@ def axpy_v2(x1: Array, x2: Array, alpha: Array) -> Array:
     Output("y", TensorType.NUMBER),
     infer=infer.broadcast(),
     promote=(*PAIR, "alpha"),
+    kind="elementwise",
 )
 def sxpy(x1: Array, x2: Array, alpha: Array | None) -> Array:
     """x1 - alpha * x2. torchair writes it for a number minus a tensor."""
@@ -132,9 +164,10 @@ for _type in ("AddN", "AccumulateNV2"):
         _type,
         DynamicInput("x", TensorType.NUMBER),
         Output("y", TensorType.NUMBER),
-        Attr("N", int),
+        Attr("N", int, count_of="x"),
         infer=infer.shaped(_total_shape, format="x"),
         promote=("x",),
+        kind="elementwise",
     )(add_n)
 
 
@@ -156,6 +189,8 @@ def _bias_add_rule(x: Spec, bias: Spec, *, data_format: str) -> Spec:
     Attr("data_format", str, "NHWC", choices=("NHWC", "NCHW", "NDHWC", "NCDHW", "ND")),
     infer=_bias_add_rule,
     promote=("x", "bias"),
+    kind="per_channel",
+    rounds_once=True,
 )
 def bias_add(x: Array, bias: Array, *, data_format: str, site: Site) -> Array:
     """Add `bias` along the channel axis, which the format of `x` gives, or `data_format` if that is ND."""
@@ -174,13 +209,17 @@ def addcdiv(input_data: Array, x1: Array, x2: Array, value: Array, *, site: Site
     return as_output(input_data + cast(value, dtypes.from_numpy(x1.dtype)) * x1 / x2, site)
 
 
-for _type, _kernel in (("Addcmul", addcmul), ("Addcdiv", addcdiv)):
+for _type, _kernel, _x2 in (("Addcmul", addcmul, None), ("Addcdiv", addcdiv, holds.DIVISOR)):
     reg_op(
         _type,
-        *(Input(name, TensorType.REAL) for name in ("input_data", "x1", "x2", "value")),
+        Input("input_data", TensorType.REAL),
+        Input("x1", TensorType.REAL),
+        Input("x2", TensorType.REAL, _x2),
+        Input("value", TensorType.REAL),
         Output("y", TensorType.REAL),
         infer=infer.broadcast(),
-        promote=("input_data", *PAIR),  # `value` is a coefficient: a float32 one leaves halves as they are
+        promote=("input_data", *PAIR),
+        kind="elementwise",  # `value` is a coefficient: a float32 one leaves halves as they are
     )(_kernel)
 
 
@@ -191,7 +230,8 @@ for _type, _kernel in (("Addcmul", addcmul), ("Addcdiv", addcdiv)):
     Input("weight", TensorType.FLOAT),
     Output("y", TensorType.FLOAT),
     infer=infer.broadcast(),
-    promote=("start", "end"),  # as for Addcmul's `value`, a float32 weight leaves halves as they are
+    promote=("start", "end"),
+    kind="elementwise",  # as for Addcmul's `value`, a float32 weight leaves halves as they are
 )
 def lerp(start: Array, end: Array, weight: Array) -> Array:
     """start + weight * (end - start)."""
@@ -219,4 +259,6 @@ for _type, _clip in (("ClipByValue", clip_by_value), ("ClipByValueV2", clip_by_v
         Output("y", ORDERED | QUANTIZED),
         infer=infer.broadcast(),
         promote=_CLIP_INPUTS,
+        kind="elementwise",
+        rounds_once=True,
     )(_clip)

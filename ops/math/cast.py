@@ -26,7 +26,14 @@ def _cast_rule(x: Spec, *, dst_type: int) -> Spec:
 
 
 @reg_op(
-    "Cast", Input("x", _NUMERIC), Output("y", _NUMERIC), Attr("dst_type", int), infer=_cast_rule, widen=False
+    "Cast",
+    Input("x", _NUMERIC),
+    Output("y", _NUMERIC),
+    Attr("dst_type", int, type_of="y"),
+    infer=_cast_rule,
+    widen=False,
+    kind="elementwise",
+    rounds_once=True,
 )
 def cast(x: Array, *, site: Site) -> Array:
     """Convert `x` to the type `dst_type`.
@@ -62,10 +69,10 @@ def _bitcast_rule(x: Spec, *, type: DataType, keep_dim: bool) -> Spec:
     "Bitcast",
     Input("x", _PACKABLE),
     Output("y", _PACKABLE),
-    Attr("type", DataType),
+    Attr("type", DataType, type_of="y"),
     Attr("keep_dim", bool, False),
     infer=_bitcast_rule,
-    widen=False,
+    kind="movement",
 )
 def bitcast(x: Array, *, site: Site) -> Array:
     """Read the bits of `x` as `type`.

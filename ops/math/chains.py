@@ -12,7 +12,7 @@ def _rule(*, site: Site) -> Spec:
     return Chain.of(site).sites[-1].output
 
 
-@reg_op(CHAIN_TYPE, DynamicInput("x"), Output("y"), infer=_rule, widen=False)
+@reg_op(CHAIN_TYPE, DynamicInput("x"), Output("y"), infer=_rule, widen=False, kind="elementwise")
 def chain(x: list[Array], *, site: Site) -> Sequence[Array]:
     """Each member in turn, rounding to its own type."""
     return tuple(Chain.of(site).one_by_one(reference_kernel)(*x))

@@ -23,6 +23,7 @@ def _joined(*, site: Site) -> Spec:
     Attr("Tout", int, DataType.DT_COMPLEX64, inert=True),
     infer=_joined,
     same_type=("real", "imag"),
+    kind="elementwise",
 )
 def join(real: Array, imag: Array, *, site: Site) -> Array:
     """real + imag * i."""
@@ -39,13 +40,15 @@ def _part(input: Spec) -> Spec:
 _PORTS = Input("input", _WHOLES | _PARTS), Output("output", _PARTS)
 
 
-@reg_op("Real", *_PORTS, Attr("Tout", int, DataType.DT_FLOAT, inert=True), infer=_part)
+@reg_op("Real", *_PORTS, Attr("Tout", int, DataType.DT_FLOAT, inert=True), infer=_part, kind="elementwise")
 def real_part(input: Array) -> Array:
     """The real part of each number."""
     return input.real
 
 
-@reg_op("Imag", *_PORTS, Attr("Tout", DataType, DataType.DT_FLOAT, inert=True), infer=_part)
+@reg_op(
+    "Imag", *_PORTS, Attr("Tout", DataType, DataType.DT_FLOAT, inert=True), infer=_part, kind="elementwise"
+)
 def imaginary_part(input: Array) -> Array:
     """The imaginary part of each number."""
     return input.imag

@@ -5,9 +5,13 @@ import numpy as np
 from ge.error import GeError
 from ge.graph import DataType
 from ge.graph.dtypes import Array
-from ge.registry import Site, Spec, TensorType, infer, reg_op
+from ge.registry import Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.elementwise import PAIR, binary, is_exact
+from .._shared.elementwise import PAIR, is_exact
+
+
+def _ports(types: TensorType, result: TensorType | None = None) -> tuple[Input, Input, Output]:
+    return Input("x1", types), Input("x2", types, holds.DIVISOR), Output("y", result or types)
 
 
 def _refuse_zero(x1: Array, x2: Array) -> None:
@@ -28,7 +32,14 @@ def _truncated(x1: Array, x2: Array) -> Array:
     return _floored(x1, x2) + (((x1 < 0) != (x2 < 0)) & (x1 % x2 != 0))
 
 
-@reg_op("Div", *binary(TensorType.NUMBER), infer=infer.broadcast(), promote=PAIR)
+@reg_op(
+    "Div",
+    *_ports(TensorType.NUMBER),
+    infer=infer.broadcast(),
+    promote=PAIR,
+    kind="elementwise",
+    rounds_once=True,
+)
 def div(x1: Array, x2: Array) -> Array:
     """x1 / x2. Integers round down."""
     return _floored(x1, x2) if is_exact(x1) else x1 / x2
@@ -36,28 +47,51 @@ def div(x1: Array, x2: Array) -> Array:
 
 def _real_div_rule(*, site: Site) -> Spec:
     (y,) = infer.broadcast()(site=site)
+    if y.dtype in TensorType.INTEGER:
+        return y.like(dtype=site.declared_type([DataType.DT_FLOAT], y.dtype))
     return y.like(dtype=DataType.DT_FLOAT) if y.dtype is DataType.DT_BOOL else y
 
 
-@reg_op("RealDiv", *binary(TensorType.ORDINARY, TensorType.NUMBER), infer=_real_div_rule, promote=PAIR)
-def real_div(x1: Array, x2: Array) -> Array:
-    """x1 / x2. Integers round toward zero, and booleans give float32."""
-    return _truncated(x1, x2) if x1.dtype.kind in "iu" else x1 / x2
+@reg_op(
+    "RealDiv",
+    *_ports(TensorType.ORDINARY, TensorType.NUMBER),
+    infer=_real_div_rule,
+    promote=PAIR,
+    kind="elementwise",
+    rounds_once=True,
+)
+def real_div(x1: Array, x2: Array, *, site: Site) -> Array:
+    """x1 / x2. Integers round toward zero, unless the node declares float32. Booleans give float32."""
+    return _truncated(x1, x2) if site.output.dtype in TensorType.INTEGER else x1 / x2
 
 
-@reg_op("FloorDiv", *binary(TensorType.REAL), infer=infer.broadcast(), promote=PAIR)
+@reg_op(
+    "FloorDiv",
+    *_ports(TensorType.REAL),
+    infer=infer.broadcast(),
+    promote=PAIR,
+    kind="elementwise",
+    discontinuous=True,
+)
 def floor_div(x1: Array, x2: Array) -> Array:
     """x1 / x2, rounded down."""
     return _floored(x1, x2) if is_exact(x1) else np.floor(x1 / x2)
 
 
-@reg_op("TruncateDiv", *binary(TensorType.REAL), infer=infer.broadcast(), promote=PAIR)
+@reg_op(
+    "TruncateDiv",
+    *_ports(TensorType.REAL),
+    infer=infer.broadcast(),
+    promote=PAIR,
+    kind="elementwise",
+    discontinuous=True,
+)
 def truncate_div(x1: Array, x2: Array) -> Array:
     """x1 / x2, rounded toward zero."""
     return _truncated(x1, x2) if is_exact(x1) else np.trunc(x1 / x2)
 
 
-@reg_op("Mod", *binary(TensorType.REAL), infer=infer.broadcast(), promote=PAIR)
+@reg_op("Mod", *_ports(TensorType.REAL), infer=infer.broadcast(), promote=PAIR, kind="elementwise")
 def mod(x1: Array, x2: Array) -> Array:
     """The remainder of x1 / x2 that has the sign of x1."""
     if is_exact(x1):
@@ -65,7 +99,7 @@ def mod(x1: Array, x2: Array) -> Array:
     return np.fmod(x1, x2)
 
 
-@reg_op("FloorMod", *binary(TensorType.REAL), infer=infer.broadcast(), promote=PAIR)
+@reg_op("FloorMod", *_ports(TensorType.REAL), infer=infer.broadcast(), promote=PAIR, kind="elementwise")
 def floor_mod(x1: Array, x2: Array) -> Array:
     """The remainder of x1 / x2 that has the sign of x2. A zero divisor gives -1 for int32 and int64."""
     if x1.dtype in (np.int32, np.int64):

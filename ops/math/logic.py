@@ -20,14 +20,18 @@ for _type, _function, _types, _summary in (
     ("Greater", np.greater, _COMPARABLE, "x1 > x2."),
     ("GreaterEqual", np.greater_equal, _COMPARABLE, "x1 >= x2."),
 ):
-    _declare = reg_op(_type, *binary(_types, TensorType.BOOL), infer=_VERDICT, promote=PAIR)
+    _declare = reg_op(
+        _type, *binary(_types, TensorType.BOOL), infer=_VERDICT, promote=PAIR, kind="elementwise"
+    )
     _declare(described(_function, _summary))
 
 for _type, _connective, _summary in (
     ("LogicalAnd", np.logical_and, "Whether both x1 and x2 are non-zero."),
     ("LogicalOr", np.logical_or, "Whether x1 or x2 is non-zero."),
 ):
-    reg_op(_type, *binary(_NUMERIC, TensorType.BOOL), infer=_VERDICT)(described(_connective, _summary))
+    reg_op(_type, *binary(_NUMERIC, TensorType.BOOL), infer=_VERDICT, kind="elementwise")(
+        described(_connective, _summary)
+    )
 
 for _type, _test, _summary in (
     ("LogicalNot", np.logical_not, "Whether x is zero."),
@@ -35,16 +39,22 @@ for _type, _test, _summary in (
     ("IsInf", np.isinf, "Whether x is an infinity."),
     ("IsFinite", np.isfinite, "Whether x is neither an infinity nor NaN."),
 ):
-    reg_op(_type, *unary(_NUMERIC, TensorType.BOOL), infer=_VERDICT)(described(_test, _summary))
+    reg_op(_type, *unary(_NUMERIC, TensorType.BOOL), infer=_VERDICT, kind="elementwise")(
+        described(_test, _summary)
+    )
 
 for _type, _bitwise, _summary in (
     ("BitwiseAnd", np.bitwise_and, "The bits that are set in both x1 and x2."),
     ("BitwiseOr", np.bitwise_or, "The bits that are set in x1 or x2."),
     ("BitwiseXor", np.bitwise_xor, "The bits that differ between x1 and x2."),
 ):
-    reg_op(_type, *binary(_BITS), infer=infer.broadcast(), promote=PAIR)(described(_bitwise, _summary))
+    reg_op(_type, *binary(_BITS), infer=infer.broadcast(), promote=PAIR, kind="elementwise")(
+        described(_bitwise, _summary)
+    )
 
-reg_op("Invert", *unary(_BITS), infer=infer.like())(described(np.invert, "x with every bit flipped."))
+reg_op("Invert", *unary(_BITS), infer=infer.like(), kind="elementwise")(
+    described(np.invert, "x with every bit flipped.")
+)
 
 for _type, _shift, _summary in (
     ("LeftShift", np.left_shift, "x << y. A count that is negative or too large shifts every bit out."),
@@ -57,4 +67,5 @@ for _type, _shift, _summary in (
         Output("z", TensorType.INTEGER),
         infer=infer.broadcast(),
         promote=("x", "y"),
+        kind="elementwise",
     )(described(_shift, _summary))

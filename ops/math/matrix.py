@@ -18,11 +18,12 @@ from ge.registry import (
     Site,
     Spec,
     TensorType,
+    holds,
     infer,
     reg_op,
 )
 
-FACTOR = TensorType.NUMBER | DataType.DT_INT4
+FACTOR_TYPES = TensorType.NUMBER | DataType.DT_INT4
 _QUANTISED = (DataType.DT_INT4, DataType.DT_INT8, DataType.DT_UINT8)
 
 
@@ -54,7 +55,8 @@ def refuse_offsets(offset_w: Array | None, offset_x: int = 0) -> None:
 
 def transposes(site: Site) -> tuple[bool, bool]:
     """Whether each factor is transposed. The operators of this family have three names for the flags."""
-    first, second = (flag for name, flag in site.attrs.items() if name.startswith(("transpose_", "adj_")))
+    flags = ("transpose_x1", "transpose_x2", "adj_x1", "adj_x2", "transpose_a", "transpose_b")
+    first, second = (site.attrs[name] for name in flags if name in site.attrs)
     return first, second
 
 
@@ -83,11 +85,18 @@ def _check_matrices(**factors: Spec) -> None:
             raise GeError(f"{name} is {factor}, but must be a matrix. BatchMatMulV2 takes other ranks")
 
 
+def _result_type(usual: DataType, site: Site) -> DataType:
+    """Half types are summed in float32, and a node that declares that type gets the sums unrounded."""
+    is_half = usual in (DataType.DT_FLOAT16, DataType.DT_BF16)
+    return site.declared_type([DataType.DT_FLOAT], usual) if is_half else usual
+
+
 def _batch_product(x1: Spec, x2: Spec, bias: Spec | None = None, *, site: Site) -> Spec:
     check_bias_type(x1, bias)
+    dtype = _result_type(product_type(x1), site)
     if not (x1.has_rank and x2.has_rank):
-        return Spec(product_type(x1))
-    return Spec(product_type(x1), _with_addend(_product_shape(x1, x2, site), "bias", bias))
+        return Spec(dtype)
+    return Spec(dtype, _with_addend(_product_shape(x1, x2, site), "bias", bias))
 
 
 def _matrix_product(x1: Spec, x2: Spec, bias: Spec | None = None, *, site: Site) -> Spec:
@@ -136,9 +145,13 @@ def batch_mat_mul(
     return mat_mul(x1, x2, bias, offset_w, transpose_x1=adj_x1, transpose_x2=adj_x2, offset_x=offset_x)
 
 
-_FACTORS = (Input("x1", FACTOR), Input("x2", FACTOR), Output("y", TensorType.NUMBER))
+_FACTORS = (
+    Input("x1", FACTOR_TYPES, holds.FACTOR),
+    Input("x2", FACTOR_TYPES, holds.FACTOR),
+    Output("y", TensorType.NUMBER),
+)
 _BIAS = OptionalInput("bias", TensorType.NUMBER)
-_OFFSETS = (OptionalInput("offset_w", FACTOR), Attr("offset_x", int, 0))
+_OFFSETS = (OptionalInput("offset_w", FACTOR_TYPES, holds.RESERVED), Attr("offset_x", int, 0))
 _TRANSPOSE = (Attr("transpose_x1", bool, False), Attr("transpose_x2", bool, False))
 _ADJOINT = (Attr("adj_x1", bool, False), Attr("adj_x2", bool, False))
 
@@ -148,14 +161,18 @@ for _type, _rest in {
     "MatMulV2": (_BIAS, *_OFFSETS),
     "MatMulV3": (_BIAS, *_OFFSETS, Attr("opImplMode", int, 1, inert=True)),
 }.items():
-    reg_op(_type, *_FACTORS, *_TRANSPOSE, *_rest, infer=_matrix_product, same_type=("x1", "x2"))(mat_mul)
+    reg_op(
+        _type, *_FACTORS, *_TRANSPOSE, *_rest, infer=_matrix_product, same_type=("x1", "x2"), kind="matmul"
+    )(mat_mul)
 
 for _type, _extras in {
     "BatchMatMul": (),
     "BatchMatMulV2": (_BIAS, *_OFFSETS),
     "BatchMatMulV3": (_BIAS, *_OFFSETS, Attr("enable_hf32", bool, False, inert=True)),
 }.items():
-    reg_op(_type, *_FACTORS, *_ADJOINT, *_extras, infer=_batch_product, same_type=("x1", "x2"))(batch_mat_mul)
+    reg_op(
+        _type, *_FACTORS, *_ADJOINT, *_extras, infer=_batch_product, same_type=("x1", "x2"), kind="matmul"
+    )(batch_mat_mul)
 
 
 def _gemm(a: Spec, b: Spec, c: Spec, alpha: Spec, beta: Spec, *, site: Site) -> Spec:
@@ -165,17 +182,20 @@ def _gemm(a: Spec, b: Spec, c: Spec, alpha: Spec, beta: Spec, *, site: Site) -> 
             raise GeError(f"{name} is {scalar}, but must be a single value")
     if dtypes.is_integer(c.dtype) and any(dtypes.is_inexact(each.dtype) for each in (a, alpha, beta)):
         raise GeError(f"c is {c} and gives the result its type, so a, b, alpha and beta must be integers too")
-    return Spec(c.dtype, _with_addend(_product_shape(_as_matrix(a), _as_matrix(b), site), "c", c))
+    shape = _with_addend(_product_shape(_as_matrix(a), _as_matrix(b), site), "c", c)
+    return Spec(_result_type(c.dtype, site), shape)
 
 
 @reg_op(
     "GEMM",
-    *(Input(name, TensorType.REAL) for name in ("a", "b", "c", "alpha", "beta")),
+    *(Input(name, TensorType.REAL, holds.FACTOR) for name in ("a", "b")),
+    *(Input(name, TensorType.REAL) for name in ("c", "alpha", "beta")),
     Output("y", TensorType.REAL),
     Attr("transpose_a", bool, False),
     Attr("transpose_b", bool, False),
     infer=_gemm,
     same_type=("a", "b"),
+    kind="matmul",
 )
 def gemm(
     a: Array, b: Array, c: Array, alpha: Array, beta: Array, *, transpose_a: bool, transpose_b: bool
@@ -227,12 +247,13 @@ def _einsum_shape(x: Sequence[Spec], *, equation: str, N: int) -> tuple[int, ...
 
 @reg_op(
     "Einsum",
-    DynamicInput("x", TensorType.NUMBER),
+    DynamicInput("x", TensorType.NUMBER, holds.FACTOR),
     Output("y", TensorType.NUMBER),
     Attr("equation", str),
-    Attr("N", int),
+    Attr("N", int, count_of="x"),
     infer=infer.shaped(_einsum_shape),
     same_type=("x",),
+    kind="matmul",
 )
 def einsum(x: list[Array], *, equation: str) -> Array:
     """Sums of products, in Einstein's notation as numpy reads it."""

@@ -8,10 +8,10 @@ import numpy as np
 
 from ge.error import GeError
 from ge.graph import DataType, dtypes
-from ge.graph.casting import cast
+from ge.graph.casting import cast, widen
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, UNKNOWN_RANK
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.axes import chosen_axes
 from .._shared.elementwise import ORDERED, is_exact, unary
@@ -74,6 +74,9 @@ def _log_sum_exp(x: Array, axes: _Axes) -> Array:
     return log_total_exp(x - peak, axes) + peak
 
 
+_SELECTING = (_max, _min)
+
+
 def reduced_axes(x: Spec, axes: Sequence[int], noop_with_empty_axes: bool = False) -> _Axes:
     return chosen_axes(x, axes if axes or noop_with_empty_axes else range(x.rank))
 
@@ -113,10 +116,13 @@ def _declare(
     kernel.__doc__ = reducer.__doc__
     ports = (
         Input("x", types),
-        Input("axes", TensorType.INDEX),
+        Input("axes", TensorType.INDEX, holds.AXES),
         Output("y", types if result is None else result),
     )
-    reg_op(type, *ports, _KEEP_DIMS, *attrs, infer=infer.shaped(_shape_by_input, result, format="x"))(kernel)
+    rule = infer.shaped(_shape_by_input, result, format="x")
+    reg_op(type, *ports, _KEEP_DIMS, *attrs, infer=rule, kind="reduction", rounds_once=reducer in _SELECTING)(
+        kernel
+    )
 
 
 def _declare_d(type: str, reducer: _Reducer, types: TensorType, *attrs: Attr) -> None:
@@ -128,7 +134,10 @@ def _declare_d(type: str, reducer: _Reducer, types: TensorType, *attrs: Attr) ->
 
     kernel.__doc__ = reducer.__doc__
     rule = infer.shaped(_reduced_shape, format="x")
-    reg_op(type, *unary(types), Attr("axes", list[int]), _KEEP_DIMS, *attrs, infer=rule)(kernel)
+    attrs = (Attr("axes", list[int]), _KEEP_DIMS, *attrs)
+    reg_op(type, *unary(types), *attrs, infer=rule, kind="reduction", rounds_once=reducer in _SELECTING)(
+        kernel
+    )
 
 
 def _finished(y: Array, axes: _Axes, keep_dims: bool) -> Array:
@@ -165,12 +174,13 @@ def _mean_with_cast_rule(x: Spec, *, dtype: DataType, site: Site) -> list[Spec]:
 @reg_op(
     "ReduceMeanWithCast",
     Input("x", TensorType.ORDINARY),
-    Input("axes", TensorType.INDEX),
+    Input("axes", TensorType.INDEX, holds.AXES),
     Output("y", TensorType.NUMBER),
     _KEEP_DIMS,
     _noop(True),
-    Attr("dtype", DataType, DataType.DT_UNDEFINED),
+    Attr("dtype", DataType, DataType.DT_UNDEFINED, type_of="y"),
     infer=_mean_with_cast_rule,
+    kind="reduction",
 )
 def mean_with_cast(
     x: Array, axes: Array, *, keep_dims: bool, noop_with_empty_axes: bool, site: Site
@@ -200,6 +210,7 @@ def _deviation_shape(x: Spec, *, dim: list[int], keepdim: bool) -> _Axes:
     Attr("keepdim", bool, False),
     Attr("is_mean_out", bool, True, inert=True),  # without it, GE may leave the mean unwritten
     infer=infer.shaped(_deviation_shape, format="x"),
+    kind="reduction",
 )
 def std_and_mean(
     x: Array, *, dim: list[int], correction: int, keepdim: bool, site: Site
@@ -231,6 +242,7 @@ def _deviation_from_mean_shape(x: Spec, mean: Spec, *, dim: list[int], keepdim: 
     Attr("epsilon", float, 0.001),
     Attr("correction", int, 1),
     infer=infer.shaped(_deviation_from_mean_shape, format="x"),
+    kind="reduction",
 )
 def std_with_mean(
     x: Array,
@@ -276,10 +288,12 @@ def _norm_shape(x: Spec, *, axes: list[int], keepdim: bool) -> tuple[int, ...]:
     Attr("keepdim", bool, False),
     Attr("epsilon", float, 1e-12),
     infer=infer.shaped(_norm_shape, format="x"),
+    widen=False,  # the kernel must see a float16 output, on every device
+    kind="reduction",
 )
 def lp_norm(x: Array, *, p: float, axes: list[int], keepdim: bool, epsilon: float, site: Site) -> Array:
     """The p-norm over `axes`, or over all if there are none, and at least `epsilon`."""
     over = reduced_axes(site.input("x"), axes)
     if epsilon > 0 and site.output.dtype is DataType.DT_FLOAT16:
         epsilon = max(epsilon, 1e-7)  # as GE does, lest it round to zero
-    return _finished(np.maximum(_norm(np.abs(x), over, p), epsilon), over, keepdim)
+    return _finished(np.maximum(_norm(np.abs(widen(x)), over, p), epsilon), over, keepdim)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ge.graph.dtypes import Array
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, reg_op
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, reg_op
 
 from .._shared.axes import chosen_axis, require_single
 from .._shared.summation import accumulator
@@ -35,9 +35,10 @@ for _type, _step in (("Cumsum", np.add), ("Cumprod", np.multiply)):
     reg_op(
         _type,
         Input("x", TensorType.NUMBER),
-        Input("axis", TensorType.INDEX),
+        Input("axis", TensorType.INDEX, holds.AXES),
         Output("y", TensorType.NUMBER),
         Attr("exclusive", bool, False),
         Attr("reverse", bool, False),
         infer=_rule,
+        kind="scan",
     )(partial(_accumulate, _step))

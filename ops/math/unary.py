@@ -19,7 +19,7 @@ def _magnitude(x: Spec) -> Spec:
     return x.like(dtype=PART_OF.get(x.dtype))
 
 
-@reg_op("Abs", *unary(TensorType.ORDINARY, ORDERED), infer=_magnitude)
+@reg_op("Abs", *unary(TensorType.ORDINARY, ORDERED), infer=_magnitude, kind="elementwise", rounds_once=True)
 def absolute(x: Array) -> Array:
     """The magnitude of x, which is real."""
     return np.abs(x)
@@ -36,7 +36,9 @@ for _type, _function, _types, _summary in (
     ("Ceil", lambda x: x if is_exact(x) else np.ceil(x), TensorType.REAL, "x rounded up."),
     ("Floor", lambda x: x if is_exact(x) else np.floor(x), TensorType.REAL, "x rounded down."),
 ):
-    reg_op(_type, *unary(_types), infer=infer.like())(described(_function, _summary))
+    reg_op(
+        _type, *unary(_types), infer=infer.like(), kind="elementwise", rounds_once=_function is not np.square
+    )(described(_function, _summary))
 
 for _type, _function, _summary in (
     ("Sqrt", np.sqrt, "The square root of x."),
@@ -53,10 +55,14 @@ for _type, _function, _summary in (
     ("Acosh", np.arccosh, "The inverse hyperbolic cosine of x."),
     ("Atanh", np.arctanh, "The inverse hyperbolic tangent of x."),
 ):
-    _declare = reg_op(_type, *unary(TensorType.ORDINARY, TensorType.INEXACT), infer=floating)
+    _declare = reg_op(
+        _type, *unary(TensorType.ORDINARY, TensorType.INEXACT), infer=floating, kind="elementwise"
+    )
     _declare(in_floats(_function, _summary))
 
-reg_op("Erf", *unary(ORDERED, TensorType.FLOAT), infer=floating)(in_floats(erf, "The error function of x."))
+reg_op("Erf", *unary(ORDERED, TensorType.FLOAT), infer=floating, kind="elementwise")(
+    in_floats(erf, "The error function of x.")
+)
 
 # GE declares these three from integers to integers.
 for _type, _function, _summary in (
@@ -64,16 +70,33 @@ for _type, _function, _summary in (
     ("Asin", np.arcsin, "The inverse sine of x, truncated for integers."),
     ("Acos", np.arccos, "The inverse cosine of x, truncated for integers."),
 ):
-    reg_op(_type, *unary(TensorType.NUMBER), infer=infer.like())(in_floats(_function, _summary))
+    reg_op(_type, *unary(TensorType.NUMBER), infer=infer.like(), kind="elementwise")(
+        in_floats(_function, _summary)
+    )
 
 
-@reg_op("Trunc", Input("input_x", TensorType.REAL), Output("output_y", TensorType.REAL), infer=infer.like())
+@reg_op(
+    "Trunc",
+    Input("input_x", TensorType.REAL),
+    Output("output_y", TensorType.REAL),
+    infer=infer.like(),
+    kind="elementwise",
+    rounds_once=True,
+)
 def trunc(x: Array) -> Array:
     """x rounded toward zero."""
     return x if is_exact(x) else np.trunc(x)
 
 
-@reg_op("Round", *unary(TensorType.REAL), Attr("decimals", int, 0), infer=infer.like())
+@reg_op(
+    "Round",
+    *unary(TensorType.REAL),
+    Attr("decimals", int, 0),
+    infer=infer.like(),
+    kind="elementwise",
+    rounds_once=True,
+    discontinuous=True,
+)
 def round_half_even(x: Array, *, decimals: int) -> Array:
     """x rounded to `decimals` places, with ties to even."""
     if is_exact(x):
@@ -104,14 +127,26 @@ def _with_base(x: Spec, *, base: float) -> Spec:
     return floating(x)
 
 
-@reg_op("Exp", *unary(TensorType.ORDINARY, TensorType.INEXACT), *_BASE_SCALE_SHIFT, infer=_with_base)
+@reg_op(
+    "Exp",
+    *unary(TensorType.ORDINARY, TensorType.INEXACT),
+    *_BASE_SCALE_SHIFT,
+    infer=_with_base,
+    kind="elementwise",
+)
 def exp(x: Array, *, base: float, scale: float, shift: float) -> Array:
     """`base` to the power scale * x + shift. The base -1 stands for e."""
     exponent = _affine(x, scale, shift)
     return np.exp(exponent) if base == _NATURAL else np.power(base, exponent)
 
 
-@reg_op("Log", *unary(TensorType.ORDINARY, TensorType.INEXACT), *_BASE_SCALE_SHIFT, infer=_with_base)
+@reg_op(
+    "Log",
+    *unary(TensorType.ORDINARY, TensorType.INEXACT),
+    *_BASE_SCALE_SHIFT,
+    infer=_with_base,
+    kind="elementwise",
+)
 def log(x: Array, *, base: float, scale: float, shift: float) -> Array:
     """The logarithm of scale * x + shift to `base`. The base -1 stands for e."""
     argument = _affine(x, scale, shift)
@@ -128,6 +163,7 @@ def log(x: Array, *, base: float, scale: float, shift: float) -> Array:
     Attr("scale", float, 1.0),
     Attr("shift", float, 0.0),
     infer=infer.like(),
+    kind="elementwise",
 )
 def affine_power(x: Array, *, power: float, scale: float, shift: float) -> Array:
     """scale * x + shift, to the power `power`."""
@@ -141,6 +177,7 @@ def affine_power(x: Array, *, power: float, scale: float, shift: float) -> Array
     Attr("posinf", float),
     Attr("neginf", float),
     infer=infer.like(),
+    kind="elementwise",
 )
 def nan_to_num(x: Array, *, nan: float, posinf: float, neginf: float) -> Array:
     """x with a given number in place of each NaN and each infinity."""

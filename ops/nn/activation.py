@@ -53,17 +53,28 @@ for _type, _function, _types, _summary in (
     ("Softplus", _softplus, TensorType.FLOAT, "log(1 + exp(x))."),
     ("Softsign", _softsign, TensorType.FLOAT, "x / (1 + |x|)."),
 ):
-    reg_op(_type, *unary(_types), infer=infer.like())(described(_function, _summary))
+    _selects = _type in ("Relu", "Relu6")
+    reg_op(_type, *unary(_types), infer=infer.like(), kind="elementwise", rounds_once=_selects)(
+        described(_function, _summary)
+    )
 
 for _type, _function, _summary in (
     ("Sigmoid", _sigmoid, "1 / (1 + exp(-x))."),
     ("Tanh", np.tanh, "The hyperbolic tangent of x."),
 ):
-    _declare = reg_op(_type, *unary(TensorType.ORDINARY, TensorType.INEXACT), infer=floating)
+    _declare = reg_op(
+        _type, *unary(TensorType.ORDINARY, TensorType.INEXACT), infer=floating, kind="elementwise"
+    )
     _declare(in_floats(_function, _summary))
 
 
-@reg_op("LeakyRelu", *unary(TensorType.FLOAT), Attr("negative_slope", float, 0.0), infer=infer.like())
+@reg_op(
+    "LeakyRelu",
+    *unary(TensorType.FLOAT),
+    Attr("negative_slope", float, 0.0),
+    infer=infer.like(),
+    kind="elementwise",
+)
 def leaky_relu(x: Array, *, negative_slope: float) -> Array:
     """x where it is positive, else negative_slope * x."""
     return np.where(x > 0, x, _gated(x, negative_slope))
@@ -98,6 +109,7 @@ def _prelu_rule(x: Spec, weight: Spec) -> Spec:
     Output("y", TensorType.FLOAT),
     infer=_prelu_rule,
     promote=("x", "weight"),
+    kind="per_channel",
 )
 def prelu(x: Array, weight: Array, *, site: Site) -> Array:
     """x where it is positive, else weight * x.
@@ -116,13 +128,14 @@ def prelu(x: Array, weight: Array, *, site: Site) -> Array:
     Attr("scale", float, 1.0),
     Attr("input_scale", float, 1.0),
     infer=infer.like(),
+    kind="elementwise",
 )
 def elu(x: Array, *, alpha: float, scale: float, input_scale: float) -> Array:
     """scale * x where x is positive, else scale * alpha * (exp(input_scale * x) - 1)."""
     return scale * np.where(x > 0, x, alpha * np.expm1(input_scale * x))
 
 
-@reg_op("Selu", *unary(TensorType.REAL), infer=infer.like())
+@reg_op("Selu", *unary(TensorType.REAL), infer=infer.like(), kind="elementwise")
 def selu(x: Array, *, site: Site) -> Array:
     """Elu with the constants that make it self-normalising, truncated for integers."""
     return as_output(elu(as_float(x), alpha=SELU_ALPHA, scale=SELU_SCALE, input_scale=1), site)
@@ -133,6 +146,7 @@ def selu(x: Array, *, site: Site) -> Array:
     *unary(TensorType.FLOAT),
     Attr("approximate", str, "none", choices=("none", "tanh")),
     infer=infer.like(),
+    kind="elementwise",
 )
 def gelu_v2(x: Array, *, approximate: str) -> Array:
     """x times the normal distribution function of x, or the tanh approximation of that."""
@@ -146,13 +160,14 @@ def gelu_v2(x: Array, *, approximate: str) -> Array:
     Attr("alpha", float, 0.16666666),
     Attr("beta", float, 0.5),
     infer=infer.like(),
+    kind="elementwise",
 )
 def hard_sigmoid(x: Array, *, alpha: float, beta: float, site: Site) -> Array:
     """alpha * x + beta, limited to the range from 0 to 1, and truncated for integers."""
     return as_output(np.clip(alpha * as_float(x) + beta, 0, 1), site)
 
 
-@reg_op("Swish", *unary(TensorType.FLOAT), Attr("scale", float, 1.0), infer=infer.like())
+@reg_op("Swish", *unary(TensorType.FLOAT), Attr("scale", float, 1.0), infer=infer.like(), kind="elementwise")
 def swish(x: Array, *, scale: float) -> Array:
     """x * sigmoid(scale * x)."""
     return _gated(x, _sigmoid(scale * x))
@@ -167,14 +182,26 @@ def _halved(x: Spec, *, dim: int) -> list[int]:
     return dims
 
 
-@reg_op("SwiGlu", *unary(TensorType.FLOAT), Attr("dim", int, -1), infer=infer.shaped(_halved, format="x"))
+@reg_op(
+    "SwiGlu",
+    *unary(TensorType.FLOAT),
+    Attr("dim", int, -1),
+    infer=infer.shaped(_halved, format="x"),
+    kind="other",
+)
 def swi_glu(x: Array, *, dim: int) -> Array:
     """Swish of the first half of `x` along `dim`, times the second half."""
     first, second = np.split(x, 2, dim)
     return swish(first, scale=1) * second
 
 
-@reg_op("GLU", *unary(TensorType.FLOAT), Attr("dim", int, -1), infer=infer.shaped(_halved, format="x"))
+@reg_op(
+    "GLU",
+    *unary(TensorType.FLOAT),
+    Attr("dim", int, -1),
+    infer=infer.shaped(_halved, format="x"),
+    kind="other",
+)
 def glu(x: Array, *, dim: int) -> Array:
     """The first half of `x` along `dim`, times the sigmoid of the second half."""
     first, second = np.split(x, 2, dim)
@@ -202,6 +229,7 @@ def _repeated(operand: Array, name: str) -> Array:
     OptionalInput("value", TensorType.REAL),
     Output("y", TensorType.REAL),
     infer=_threshold_rule,
+    kind="elementwise",
 )
 def threshold_v2(x: Array, threshold: Array, value: Array | None) -> Array:
     """`value`, or 0 without one, where x is at most `threshold`, and x elsewhere."""
@@ -217,7 +245,7 @@ def threshold_v2(x: Array, threshold: Array, value: Array | None) -> Array:
     Attr("alpha", float, 1.0, choices=(1.0,), inert=True),
     Attr("beta", float, 0.0, choices=(0.0,), inert=True),
     infer=infer.like(),
-    widen=False,
+    kind="movement",
 )
 def dropout(x: Array) -> Array:
     """x unchanged: this is the dropout of inference, which drops nothing."""

@@ -8,7 +8,7 @@ from ge.error import GeError
 from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
-from ge.registry import Attr, OptionalInput, Site, Spec, TensorType, reg_op
+from ge.registry import Attr, Input, OptionalInput, Site, Spec, TensorType, holds, reg_op
 
 from .._shared.windows import axis_letters
 from .normalisation import Triple, float_inputs, float_outputs, inverse_deviation, standardise, statistic_over
@@ -60,10 +60,12 @@ def _bn_infer(x: Spec, *, site: Site) -> Spec:
 
 @reg_op(
     "BNInfer",
-    *float_inputs("x", "scale", "offset", "mean", "variance"),
+    *float_inputs("x", "scale", "offset", "mean"),
+    Input("variance", TensorType.FLOAT, holds.NON_NEGATIVE),
     *float_outputs("y"),
     Attr("epsilon", float),
     infer=_bn_infer,
+    kind="per_channel",
 )
 def bn_infer(
     x: Array, scale: Array, offset: Array, mean: Array, variance: Array, *, epsilon: float, site: Site
@@ -92,7 +94,7 @@ def _batch_norm(x: Spec, scale: Spec, *, is_training: bool, site: Site) -> list[
     "BatchNorm",
     *float_inputs("x", "scale", "offset"),
     OptionalInput("mean", TensorType.FLOAT),
-    OptionalInput("variance", TensorType.FLOAT),
+    OptionalInput("variance", TensorType.FLOAT, holds.NON_NEGATIVE),
     *float_outputs(
         "y", "batch_mean", "batch_variance", "reserve_space_1", "reserve_space_2", "reserve_space_3"
     ),
@@ -101,6 +103,7 @@ def _batch_norm(x: Spec, scale: Spec, *, is_training: bool, site: Site) -> list[
     Attr("is_training", bool, True),
     Attr("exponential_avg_factor", float, 1.0),
     infer=_batch_norm,
+    kind="per_channel",
 )
 def batch_norm(
     x: Array,
@@ -158,12 +161,14 @@ def _batch_norm_v3(
 
 @reg_op(
     "BatchNormV3",
-    *float_inputs("x", "weight", "bias", "running_mean", "running_var"),
+    *float_inputs("x", "weight", "bias", "running_mean"),
+    Input("running_var", TensorType.FLOAT, holds.NON_NEGATIVE),
     *float_outputs("y", "running_mean", "running_var", "save_mean", "save_rstd"),
     Attr("epsilon", float, 1e-5),
     Attr("momentum", float, 0.1),
     Attr("is_training", bool, True),
     infer=_batch_norm_v3,
+    kind="per_channel",
 )
 def batch_norm_v3(
     x: Array,
@@ -211,6 +216,7 @@ def _instance_norm(x: Spec, gamma: Spec, *, site: Site) -> list[Spec]:
     Attr("data_format", str, "NDHWC"),
     Attr("epsilon", float, 1e-6),
     infer=_instance_norm,
+    kind="normalisation",
 )
 def instance_norm(
     x: Array, gamma: Array, beta: Array, *, data_format: str, epsilon: float, site: Site
@@ -257,4 +263,5 @@ for _type, _spread, _format, _eps, _kernel in (
         Attr("eps", float, _eps),
         Attr("is_training", bool, True, inert=True),
         infer=_group_norm,
+        kind="normalisation",
     )(_kernel)

@@ -12,9 +12,9 @@ from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.layouts import default_filter_axes
 from ge.graph.shape import UNKNOWN_DIM, fits
-from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.windows import Axes, Window, blank, interior, pad, taps, windows
+from .._shared.windows import Axes, Window, blank, interior, pad, spatial_rank, taps, windows
 from ..math.matrix import check_bias_type, multiply, product_type, refuse_offsets
 
 _OPERAND = TensorType(
@@ -37,7 +37,7 @@ class Convolution:
     @classmethod
     def at(cls, site: Site) -> "Convolution":
         x, filter, attrs = site.input("x"), site.input("filter"), site.attrs
-        spatial = 3 if "3D" in site.node.type else 2
+        spatial = spatial_rank(site)
         image = Axes.of("x", x, spatial, attrs["data_format"])
         filter_axes = Axes.of("filter", filter, spatial, default_filter_axes(image.letters))
         batch, channels, *sizes = image.dims(x)
@@ -224,10 +224,10 @@ def _sum_type(site: Site) -> np.dtype:
 
 
 _PORTS = (
-    Input("x", _OPERAND),
-    Input("filter", _OPERAND),
+    Input("x", _OPERAND, holds.FACTOR),
+    Input("filter", _OPERAND, holds.FACTOR),
     OptionalInput("bias", TensorType.FLOAT | DataType.DT_INT32),
-    OptionalInput("offset_w", _OPERAND),
+    OptionalInput("offset_w", _OPERAND, holds.RESERVED),
     Output("y", TensorType.FLOAT | DataType.DT_INT32),
 )
 
@@ -240,16 +240,19 @@ for _type, _format in (("Conv2D", "NHWC"), ("Conv3D", "NDHWC")):
         Attr("data_format", str, _format),
     )
     _offset = Attr("offset_x", int, 0)
-    reg_op(_type, *_PORTS, *_geometry, _offset, infer=_rule, same_type=("x", "filter"))(convolve)
+    reg_op(_type, *_PORTS, *_geometry, _offset, infer=_rule, same_type=("x", "filter"), kind="convolution")(
+        convolve
+    )
     reg_op(
         f"{_type}Transpose",
-        Input("input_size", TensorType.INDEX),
+        Input("input_size", TensorType.INDEX, holds.OUTPUT_SHAPE),
         *_PORTS,
         *_geometry,
         Attr("output_padding", list[int], [0] * len(_format)),
         Attr("offset_x", int, 0),
         infer=_rule,
         same_type=("x", "filter"),
+        kind="convolution",
     )(convolve_transposed)
 
 reg_op(
@@ -262,4 +265,5 @@ reg_op(
     Attr("offset_x", int, 0),
     infer=_rule,
     same_type=("x", "filter"),
+    kind="convolution",
 )(convolve)

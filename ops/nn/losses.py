@@ -7,7 +7,7 @@ import numpy as np
 from ge.error import GeError
 from ge.graph.dtypes import Array
 from ge.graph.shape import fits
-from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.indexing import checked
 
@@ -33,6 +33,7 @@ def _mse_shape(predict: Spec, label: Spec, *, reduction: str) -> tuple[int, ...]
     _REDUCTION,
     infer=infer.shaped(_mse_shape, format="predict"),
     promote=("predict", "label"),
+    kind="loss",
 )
 def mse_loss(predict: Array, label: Array, *, reduction: str) -> Array:
     """The squares of predict - label."""
@@ -56,13 +57,14 @@ def _nll_rule(x: Spec, target: Spec, weight: Spec | None, *, reduction: str) -> 
 @reg_op(
     "NLLLoss",
     Input("x", TensorType.FLOAT),
-    Input("target", TensorType.INTEGER),
+    Input("target", TensorType.INTEGER, holds.Index(lambda site: site.input("x").dims[:2][-1])),
     OptionalInput("weight", TensorType.FLOAT),
     Output("y", TensorType.FLOAT),
     Output("total_weight", TensorType.FLOAT),
     _REDUCTION,
     Attr("ignore_index", int, -100),
     infer=_nll_rule,
+    kind="loss",
 )
 def nll_loss(
     x: Array, target: Array, weight: Array | None, *, reduction: str, ignore_index: int

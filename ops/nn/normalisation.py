@@ -10,7 +10,7 @@ from ge.error import GeError
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, broadcasts_to, fits
-from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, holds, infer, reg_op
 
 Triple: TypeAlias = tuple[Array, Array, Array]
 
@@ -75,6 +75,7 @@ _LAYER_AXES = (Attr("begin_norm_axis", int, 0), Attr("begin_params_axis", int, 0
     *_LAYER_AXES,
     Attr("epsilon", float, 1e-7),
     infer=_layer_norm,
+    kind="normalisation",
 )
 def layer_norm(x: Array, gamma: Array, beta: Array, *, begin_norm_axis: int, epsilon: float) -> Triple:
     """Standardise over the axes from `begin_norm_axis` on, then scale by `gamma` and add `beta`."""
@@ -89,6 +90,7 @@ def layer_norm(x: Array, gamma: Array, beta: Array, *, begin_norm_axis: int, eps
     *_LAYER_AXES,
     Attr("epsilon", float, 1e-5),
     infer=_layer_norm,
+    kind="normalisation",
 )
 def layer_norm_v3(x: Array, gamma: Array, beta: Array, *, begin_norm_axis: int, epsilon: float) -> Triple:
     """LayerNorm, giving 1 / sqrt(variance + epsilon) in place of the variance."""
@@ -112,15 +114,20 @@ def _layer_norm_v4(x: Spec, normalized_shape: Spec, gamma: Spec | None, beta: Sp
     return [x.like(), *[_trailing_statistic(x, normalized_shape.size, "normalized_shape")] * 2]
 
 
+def _trailing_dims(clues: holds.Clues) -> list[tuple[int, ...]]:
+    return [clues.x[len(clues.x) - clues.length :]]
+
+
 @reg_op(
     "LayerNormV4",
     Input("x", TensorType.FLOAT),
-    Input("normalized_shape", TensorType.INDEX),
+    Input("normalized_shape", TensorType.INDEX, holds.Size(_trailing_dims, is_implied=True)),
     OptionalInput("gamma", TensorType.FLOAT),
     OptionalInput("beta", TensorType.FLOAT),
     *float_outputs("y", "mean", "rstd"),
     Attr("epsilon", float, 1e-5),
     infer=_layer_norm_v4,
+    kind="normalisation",
 )
 def layer_norm_v4(
     x: Array, normalized_shape: Array, gamma: Array | None, beta: Array | None, *, epsilon: float
@@ -144,6 +151,7 @@ def _rms_norm(x: Spec, gamma: Spec) -> list[Spec]:
     *float_outputs("y", "rstd"),
     Attr("epsilon", float, 1e-6),
     infer=_rms_norm,
+    kind="normalisation",
 )
 def rms_norm(x: Array, gamma: Array, *, epsilon: float) -> tuple[Array, Array]:
     """Divide by the root mean square over as many trailing axes as `gamma` has, then scale by `gamma`."""
@@ -163,6 +171,7 @@ def _add_rms_norm(x1: Spec, x2: Spec, gamma: Spec) -> list[Spec]:
     Attr("epsilon", float, 1e-6),
     infer=_add_rms_norm,
     same_type=("x1", "x2"),
+    kind="normalisation",
 )
 def add_rms_norm(x1: Array, x2: Array, gamma: Array, *, epsilon: float) -> Triple:
     """RmsNorm of `x1 + x2`, and that sum."""

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,10 @@ from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry.traits import IsTied
 
-from .._shared.windows import Axes, LoneImage, Window, axis_letters, pad, taps, windows
+from .._shared.ties import clipped
+from .._shared.windows import Axes, LoneImage, Window, axis_letters, pad, spatial_rank, taps, windows
 
 _MODES = ("SAME", "VALID", "CALCULATED")
 # These may give one pad for both ends of an axis.
@@ -31,7 +33,7 @@ class Pooling:
     @classmethod
     def at(cls, site: Site) -> "Pooling":
         x, attrs = site.input("x"), site.attrs
-        spatial = 3 if "3D" in site.node.type else 2
+        spatial = spatial_rank(site)
         format = attrs.get("data_format", "NCHW")
         if site.node.type in _BATCH_OPTIONAL and x.has_rank and x.rank == 3:
             image = LoneImage.of("x", Spec(x.dtype, (1, *x.dims), x.format), spatial, format)
@@ -145,8 +147,8 @@ _EXPLICIT_STYLE = (
     Attr("ceil_mode", bool, False),
 )
 
-reg_op("MaxPool", *_MAX, *_TENSORFLOW_STYLE, infer=_rule)(max_pool)
-reg_op("MaxPoolV3", *_MAX, *_EXPLICIT_STYLE, infer=_rule)(max_pool)
+reg_op("MaxPool", *_MAX, *_TENSORFLOW_STYLE, infer=_rule, kind="pool", rounds_once=True)(max_pool)
+reg_op("MaxPoolV3", *_MAX, *_EXPLICIT_STYLE, infer=_rule, kind="pool", rounds_once=True)(max_pool)
 reg_op(
     "MaxPool3D",
     *_MAX,
@@ -156,9 +158,11 @@ reg_op(
     Attr("ceil_mode", int, 0),
     Attr("data_format", str, "NDHWC"),
     infer=_rule,
+    kind="pool",
+    rounds_once=True,
 )(max_pool)
 
-reg_op("AvgPool", *_AVERAGE, *_TENSORFLOW_STYLE, infer=_rule)(avg_pool)
+reg_op("AvgPool", *_AVERAGE, *_TENSORFLOW_STYLE, infer=_rule, kind="pool")(avg_pool)
 reg_op(
     "AvgPoolV2",
     *_AVERAGE,
@@ -166,6 +170,7 @@ reg_op(
     Attr("exclusive", bool, True),
     Attr("divisor_override", int, 0),
     infer=_rule,
+    kind="pool",
 )(avg_pool)
 reg_op(
     "AvgPool3D",
@@ -176,6 +181,7 @@ reg_op(
     Attr("divisor_override", int, 0),
     Attr("data_format", str, "NDHWC"),
     infer=_rule,
+    kind="pool",
 )(avg_pool)
 
 
@@ -201,8 +207,29 @@ def max_pool_with_argmax(x: Array, *, site: Site, **geometry: object) -> tuple[A
     return pooling.image.restore(y), pooling.image.restore(argmax)
 
 
+def _tied_cells(
+    site: Site, golden: Mapping[int, Array], actual: Mapping[int, Array], is_tied: IsTied
+) -> dict[int, Array]:
+    """Any cell of the window that holds the largest value is a right argmax."""
+    if 1 not in actual:
+        return dict(golden)
+    pooling = Pooling.at(site)
+    x, right, given = map(pooling.image.channels_first, (site.input("x").value, golden[1], actual[1]))
+    planes = x.reshape(*x.shape[:2], -1)
+    within = clipped(given, planes.shape[-1])
+    values = (np.take_along_axis(planes, at.reshape(*x.shape[:2], -1), -1) for at in (within, right))
+    is_legal = (within == given) & is_tied(*values).reshape(right.shape)
+    cells, numbers = np.unravel_index(within, x.shape[2:]), np.indices(right.shape[2:], sparse=True)
+    for cell, number, window in zip(cells, numbers, pooling.windows, strict=True):
+        steps, rest = np.divmod(cell - (number * window.stride - window.before), window.dilation)
+        is_legal &= (steps >= 0) & (steps < window.kernel) & (rest == 0)
+    return {**golden, 1: pooling.image.restore(np.where(is_legal, within, right).astype(right.dtype))}
+
+
 _WITH_ARGMAX = (*_MAX, Output("argmax", TensorType.INDEX), Attr("pads", list[int]))
-_ARGMAX_TYPE = Attr("dtype", int, 3, choices=(DataType.DT_INT32.value, DataType.DT_INT64.value))
+_ARGMAX_TYPE = Attr(
+    "dtype", int, 3, choices=(DataType.DT_INT32.value, DataType.DT_INT64.value), type_of="argmax"
+)
 _CEIL_MODE = Attr("ceil_mode", bool, False)
 
 for _type, _attrs in {
@@ -220,7 +247,9 @@ for _type, _attrs in {
         _ARGMAX_TYPE,
     ),
 }.items():
-    reg_op(_type, *_WITH_ARGMAX, *_attrs, infer=_with_argmax)(max_pool_with_argmax)
+    reg_op(
+        _type, *_WITH_ARGMAX, *_attrs, infer=_with_argmax, kind="pool", rounds_once=True, ties=_tied_cells
+    )(max_pool_with_argmax)
 
 
 def spatial_axes(x: Spec) -> tuple[int, ...]:
@@ -240,6 +269,7 @@ def _global_shape(x: Spec) -> list[int]:
     Input("x", TensorType.FLOAT),
     Output("y", TensorType.FLOAT),
     infer=infer.shaped(_global_shape, format="x"),
+    kind="pool",
 )
 def global_average_pool(x: Array, *, site: Site) -> Array:
     """The mean of each channel of each image."""
@@ -271,6 +301,7 @@ def _adaptive_shape(x: Spec, *, output_size: list[int]) -> list[int]:
     Output("y", TensorType.FLOAT),
     Attr("output_size", list[int]),
     infer=infer.shaped(_adaptive_shape, format="x"),
+    kind="pool",
 )
 def adaptive_avg_pool2d(x: Array, *, site: Site) -> Array:
     """Cell i of n is the mean from floor(i * size / n) up to ceil((i + 1) * size / n), along both axes."""

@@ -116,6 +116,7 @@ _ATTRS = (
     *_ATTRS,
     Attr("input_forget", int, 0),
     infer=partial(_rule, 4),
+    kind="recurrent",
 )
 def lstm(
     x: Array,
@@ -154,6 +155,7 @@ def lstm(
     *_ATTRS,
     Attr("linear_before_reset", int, 0),
     infer=partial(_rule, 3),
+    kind="recurrent",
 )
 def gru(
     x: Array,

@@ -41,6 +41,7 @@ def _below_peak(x: Array, axes: tuple[int, ...]) -> Array:
     Attr("axes", list[int], [-1]),
     Attr("half_to_float", bool, False),
     infer=_rule,
+    kind="normalisation",
 )
 def softmax(x: Array, *, site: Site) -> Array:
     """exp(x) divided by its sum over `axes`. With `half_to_float`, a half type gives float32."""
@@ -55,6 +56,7 @@ def softmax(x: Array, *, site: Site) -> Array:
     Output("logsoftmax", TensorType.FLOAT),
     Attr("axes", list[int], [-1]),
     infer=_rule,
+    kind="normalisation",
 )
 def log_softmax(logits: Array, *, site: Site) -> Array:
     """The logarithm of the softmax over `axes`."""

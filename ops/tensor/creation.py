@@ -9,7 +9,7 @@ from ge.graph import DataType, dtypes
 from ge.graph.casting import cast
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.axes import require_single
 from .._shared.shape_inputs import sizes
@@ -25,38 +25,60 @@ def _filled(dims: Spec, value: Spec) -> list[int]:
 
 @reg_op(
     "Fill",
-    Input("dims", TensorType.INDEX),
+    Input("dims", TensorType.INDEX, holds.OUTPUT_SHAPE),
     Input("value"),
     Output("y"),
     infer=infer.shaped(_filled, dtype="value"),
-    widen=False,
+    kind="movement",
 )
 def fill(dims: Array, value: Array, *, site: Site) -> Array:
     """A tensor of the shape `dims` with `value` everywhere."""
     return np.full(site.output.shape, value.reshape(()), value.dtype)
 
 
-@reg_op("ZerosLike", Input("x", WITH_ZERO), Output("y", WITH_ZERO), infer=infer.like("x"), widen=False)
+@reg_op(
+    "ZerosLike",
+    Input("x", WITH_ZERO),
+    Output("y", WITH_ZERO),
+    infer=infer.like("x"),
+    widen=False,
+    kind="creation",
+)
 def zeros_like(x: Array) -> Array:
     """Zeros in the shape and type of `x`."""
     return np.zeros(x.shape, x.dtype)
 
 
-@reg_op("OnesLike", Input("x", WITH_ZERO), Output("y", WITH_ZERO), infer=infer.like("x"), widen=False)
+@reg_op(
+    "OnesLike",
+    Input("x", WITH_ZERO),
+    Output("y", WITH_ZERO),
+    infer=infer.like("x"),
+    widen=False,
+    kind="creation",
+)
 def ones_like(x: Array, *, site: Site) -> Array:
     """Ones in the shape and type of `x`."""
     return np.full(x.shape, cast(np.ones((), np.float32), site.output.dtype))
 
 
-def _ranged(start: Spec, limit: Spec, delta: Spec, *, is_closed: bool) -> Spec:
+def _ranged(start: Spec, limit: Spec, delta: Spec, *, is_closed: bool, site: Site) -> Spec:
     types = {start.dtype, limit.dtype, delta.dtype}
     if DataType.DT_UNDEFINED in types:
         raise infer.NotKnown
     dtype = start.dtype if len(types) == 1 else DataType.DT_FLOAT
+    if dtype is DataType.DT_DOUBLE:
+        dtype = site.declared_type(TensorType.FLOAT | DataType.DT_INT32, dtype)
     try:
-        return Spec(dtype, (_step_count(start.item(), limit.item(), delta.item(), is_closed),))
+        bounds = (each.item() for each in (start, limit, delta))
+        return Spec(dtype, (_step_count(*_in_type(dtype, *bounds), is_closed),))
     except infer.NotKnown:
         return Spec(dtype, (UNKNOWN_DIM,))
+
+
+def _in_type(dtype: DataType, start: float, limit: float, delta: float) -> tuple[float, float, float]:
+    """A range of integers truncates its bounds."""
+    return (int(start), int(limit), int(delta)) if dtypes.is_integer(dtype) else (start, limit, delta)
 
 
 def _step_count(start: float, limit: float, delta: float, is_closed: bool) -> int:
@@ -70,20 +92,23 @@ def _step_count(start: float, limit: float, delta: float, is_closed: bool) -> in
 
 @reg_op(
     "Range",
-    Input("start", TensorType.REAL),
-    Input("limit", TensorType.REAL),
-    Input("delta", TensorType.REAL),
+    Input("start", TensorType.REAL, holds.OFFSETS),
+    Input("limit", TensorType.REAL, holds.Size(lambda clues: (clues.y, [clues.y[0] - 1]))),
+    Input("delta", TensorType.REAL, holds.STRIDES),
     Output("y", TensorType.REAL),
     Attr("is_closed", bool, False),
     infer=_ranged,
+    kind="creation",
 )
 def range_(start: Array, limit: Array, delta: Array, *, site: Site) -> Array:
     """Count from `start` towards `limit` in steps of `delta`; `is_closed` lets the count reach `limit`.
 
-    Inputs of mixed types give float32.
+    Inputs of mixed types give float32. For float64 inputs the node may declare int32 or a narrower float.
     """
-    wide = start.dtype if dtypes.is_integer(site.output.dtype) else np.dtype(np.float64)
-    return start.item() + np.arange(site.output.size, dtype=wide) * delta.item()
+    dtype = site.output.dtype
+    first, _, step = _in_type(dtype, start.item(), limit.item(), delta.item())
+    wide = dtypes.to_numpy(dtype if dtypes.is_integer(dtype) else DataType.DT_DOUBLE)
+    return first + np.arange(site.output.size, dtype=wide) * step
 
 
 def _spaced(start: Spec, stop: Spec, num: Spec) -> list[int]:
@@ -96,10 +121,11 @@ def _spaced(start: Spec, stop: Spec, num: Spec) -> list[int]:
     "LinSpace",
     Input("start", TensorType.REAL),
     Input("stop", TensorType.REAL),
-    Input("num", TensorType.INDEX),
+    Input("num", TensorType.INDEX, holds.OUTPUT_DIM),
     Output("output", TensorType.REAL),
     infer=infer.shaped(_spaced),
     promote=("start", "stop"),
+    kind="creation",
 )
 def lin_space(start: Array, stop: Array, num: Array, *, site: Site) -> Array:
     """`num` evenly spaced values from `start` to `stop`, both included. Integers are truncated."""
@@ -116,15 +142,15 @@ def _one_hot_shape(x: Spec, depth: Spec, on_value: Spec, off_value: Spec, *, axi
 
 @reg_op(
     "OneHot",
-    Input("x", TensorType.INTEGER),
-    Input("depth", TensorType.INDEX),
+    Input("x", TensorType.INTEGER, holds.Index(lambda site: site.parameter("depth"))),
+    Input("depth", TensorType.INDEX, holds.OUTPUT_DIM),
     Input("on_value"),
     Input("off_value"),
     Output("y"),
     Attr("axis", int, -1),
     infer=infer.shaped(_one_hot_shape, dtype="on_value"),
     same_type=("on_value", "off_value"),
-    widen=False,
+    kind="movement",
 )
 def one_hot(x: Array, depth: Array, on_value: Array, off_value: Array, *, axis: int) -> Array:
     """Add an axis of `depth` classes that has `on_value` at the class in `x`, and `off_value` elsewhere.

@@ -18,6 +18,7 @@ from ge.registry import (
     Site,
     Spec,
     TensorType,
+    holds,
     infer,
     reg_op,
 )
@@ -25,7 +26,7 @@ from ge.registry import (
 from .._shared.shape_inputs import replaced, unknown
 
 # The connected inputs say how many there are, and torchair does not always set N to match.
-_COUNT = Attr("N", int, 1, inert=True)
+_COUNT = Attr("N", int, 1, inert=True, count_of="x")
 
 
 def _common_type(x: Sequence[Spec]) -> DataType:
@@ -87,7 +88,7 @@ def _known_item(axis: Spec) -> int | None:
     Attr("concat_dim", int),
     _COUNT,
     infer=_concatenated,
-    widen=False,
+    kind="movement",
 )
 @reg_op(
     "ConcatV2D",
@@ -96,7 +97,7 @@ def _known_item(axis: Spec) -> int | None:
     Attr("concat_dim", int),
     _COUNT,
     infer=_concatenated,
-    widen=False,
+    kind="movement",
 )
 def concat_d(x: list[Array], *, concat_dim: int) -> Array:
     """Join the tensors along `concat_dim`. A scalar counts as one element; an empty vector joins anything."""
@@ -106,12 +107,12 @@ def concat_d(x: list[Array], *, concat_dim: int) -> Array:
 
 @reg_op(
     "Concat",
-    Input("concat_dim", TensorType.INDEX),
+    Input("concat_dim", TensorType.INDEX, holds.AXES),
     DynamicInput("x"),
     Output("y"),
     _COUNT,
     infer=_concatenated_by_input,
-    widen=False,
+    kind="movement",
 )
 def concat(concat_dim: Array, x: list[Array]) -> Array:
     """Join the tensors along `concat_dim`, the first input."""
@@ -121,11 +122,11 @@ def concat(concat_dim: Array, x: list[Array]) -> Array:
 @reg_op(
     "ConcatV2",
     DynamicInput("x"),
-    Input("concat_dim", TensorType.INDEX),
+    Input("concat_dim", TensorType.INDEX, holds.AXES),
     Output("y"),
     _COUNT,
     infer=_concatenated_by_input,
-    widen=False,
+    kind="movement",
 )
 def concat_v2(x: list[Array], concat_dim: Array) -> Array:
     """Join the tensors along `concat_dim`, the last input."""
@@ -140,7 +141,7 @@ def _packed(x: list[Spec], *, axis: int) -> Spec:
     return Spec(dtype, (*dims[:at], len(x), *dims[at:]))
 
 
-@reg_op("Pack", DynamicInput("x"), Output("y"), Attr("axis", int, 0), _COUNT, infer=_packed, widen=False)
+@reg_op("Pack", DynamicInput("x"), Output("y"), Attr("axis", int, 0), _COUNT, infer=_packed, kind="movement")
 def pack(x: list[Array], *, axis: int) -> Array:
     """Stack tensors of one shape along a new axis."""
     return np.stack(x, axis)
@@ -165,10 +166,10 @@ def _unpacked(x: Spec, *, num: int, axis: int, site: Site) -> list[Spec]:
     "Unpack",
     Input("x"),
     DynamicOutput("y"),
-    Attr("num", int),
+    Attr("num", int, count_of="y"),
     Attr("axis", int, 0),
     infer=_unpacked,
-    widen=False,
+    kind="movement",
 )
 def unpack(x: Array, *, num: int, axis: int) -> list[Array]:
     """The `num` slices of `x` along `axis`, without that axis."""
@@ -230,12 +231,12 @@ def _split_by_sizes(x: Spec, size_splits: Spec, split_dim: Spec, *, num_split: i
 
 @reg_op(
     "Split",
-    Input("split_dim", TensorType.INDEX),
+    Input("split_dim", TensorType.INDEX, holds.AXES),
     Input("x"),
     DynamicOutput("y"),
-    Attr("num_split", int),
+    Attr("num_split", int, count_of="y"),
     infer=_split_by_input,
-    widen=False,
+    kind="movement",
 )
 def split(split_dim: Array, x: Array, *, num_split: int) -> list[Array]:
     """Cut `x` into `num_split` equal parts along `split_dim`, the first input."""
@@ -247,9 +248,9 @@ def split(split_dim: Array, x: Array, *, num_split: int) -> list[Array]:
     Input("x"),
     DynamicOutput("y"),
     Attr("split_dim", int),
-    Attr("num_split", int),
+    Attr("num_split", int, count_of="y"),
     infer=_split_by_attribute,
-    widen=False,
+    kind="movement",
 )
 def split_d(x: Array, *, split_dim: int, num_split: int) -> list[Array]:
     """Cut `x` into `num_split` equal parts along `split_dim`."""
@@ -259,12 +260,12 @@ def split_d(x: Array, *, split_dim: int, num_split: int) -> list[Array]:
 @reg_op(
     "SplitV",
     Input("x"),
-    Input("size_splits", TensorType.INDEX),
-    Input("split_dim", TensorType.INDEX),
+    Input("size_splits", TensorType.INDEX, holds.Size(lambda clues: zip(*clues.outputs, strict=True))),
+    Input("split_dim", TensorType.INDEX, holds.AXES),
     DynamicOutput("y"),
-    Attr("num_split", int),
+    Attr("num_split", int, count_of="y"),
     infer=_split_by_sizes,
-    widen=False,
+    kind="movement",
 )
 def split_v(x: Array, size_splits: Array, split_dim: Array, *, site: Site) -> list[Array]:
     """Cut `x` along `split_dim` into parts of the given sizes, of which one may be -1 for what is left."""

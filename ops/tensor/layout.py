@@ -34,7 +34,7 @@ def _trans_data_rule(
     Attr("dst_subformat", int, 0),
     Attr("groups", int, 1),
     infer=_trans_data_rule,
-    widen=False,
+    kind="movement",
 )
 def trans_data(src: Array, *, site: Site) -> Array:
     """The same tensor in another layout, plain or blocked.

@@ -10,7 +10,7 @@ from ge.graph import dtypes
 from ge.graph.casting import cast
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.axes import require_single
 from .._shared.shape_inputs import entries, length, unknown
@@ -28,6 +28,16 @@ def _pairs(paddings: Sequence[int], contiguous: bool = True) -> list[tuple[int, 
     half = len(paddings) // 2
     sides = (paddings[::2], paddings[1::2]) if contiguous else (paddings[:half], paddings[half:])
     return list(zip(*sides, strict=True))
+
+
+def _even_paddings(clues: holds.Clues) -> list[list[int]]:
+    growth = [after - before for before, after in zip(clues.x, clues.y, strict=True)]
+    pairs = [(each // 2, each - each // 2) for each in growth]
+    groups = pairs if clues.attrs.get("paddings_contiguous", True) else zip(*pairs, strict=True)
+    return [[each for group in groups for each in group]]
+
+
+_PADDINGS = Input("paddings", TensorType.INDEX, holds.Size(_even_paddings))
 
 
 def _padded(
@@ -91,10 +101,10 @@ def _pad(x: Array, pairs: list[tuple[int, int]], mode: str, value: Array | None 
 @reg_op(
     "Pad",
     Input("x"),
-    Input("paddings", TensorType.INDEX),
+    _PADDINGS,
     Output("y"),
     infer=infer.shaped(_padded, format="x"),
-    widen=False,
+    kind="movement",
 )
 def pad(x: Array, paddings: Array) -> Array:
     """Put `paddings[i]` zeros before and after axis i."""
@@ -104,11 +114,11 @@ def pad(x: Array, paddings: Array) -> Array:
 @reg_op(
     "PadV2",
     Input("x"),
-    Input("paddings", TensorType.INDEX),
+    _PADDINGS,
     Input("constant_values"),
     Output("y"),
     infer=infer.shaped(_padded, format="x"),
-    widen=False,
+    kind="movement",
 )
 def pad_v2(x: Array, paddings: Array, constant_values: Array) -> Array:
     """Put `paddings[i]` copies of a value, in the type of `x`, before and after axis i."""
@@ -118,13 +128,13 @@ def pad_v2(x: Array, paddings: Array, constant_values: Array) -> Array:
 @reg_op(
     "PadV3",
     Input("x"),
-    Input("paddings", TensorType.INDEX),
+    _PADDINGS,
     OptionalInput("constant_values"),
     Output("y"),
     Attr("mode", str, "constant", choices=("constant", *_NUMPY_MODES)),
     Attr("paddings_contiguous", bool, True),
     infer=infer.shaped(_padded, format="x"),
-    widen=False,
+    kind="movement",
 )
 def pad_v3(
     x: Array, paddings: Array, constant_values: Array | None, *, mode: str, paddings_contiguous: bool
@@ -152,11 +162,11 @@ def _mirrored(x: Spec, paddings: Spec, *, mode: str) -> list[int]:
 @reg_op(
     "MirrorPad",
     Input("x"),
-    Input("paddings", TensorType.INDEX),
+    _PADDINGS,
     Output("y"),
     Attr("mode", str, choices=("REFLECT", "SYMMETRIC")),
     infer=infer.shaped(_mirrored, format="x"),
-    widen=False,
+    kind="movement",
 )
 def mirror_pad(x: Array, paddings: Array, *, mode: str) -> Array:
     """Extend each axis with its mirror image, which repeats the edge if the mode is SYMMETRIC."""

@@ -8,7 +8,7 @@ from ge.error import GeError
 from ge.graph import Format
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.shape_inputs import entries, length, unknown
 
@@ -28,13 +28,18 @@ def _transposed_by_input(x: Spec, perm: Spec) -> list[int]:
     return _transposed(x, perm=entries(perm, "perm"))
 
 
+def _permutation(clues: holds.Clues) -> list[list[int]]:
+    left = list(range(len(clues.x)))[::-1]
+    return [[left.pop([clues.x[axis] for axis in left].index(dim)) for dim in clues.y]]
+
+
 @reg_op(
     "Transpose",
     Input("x"),
-    Input("perm", TensorType.INDEX),
+    Input("perm", TensorType.INDEX, holds.Size(_permutation)),
     Output("y"),
     infer=infer.shaped(_transposed_by_input),
-    widen=False,
+    kind="movement",
 )
 def transpose(x: Array, perm: Array) -> Array:
     """Axis i of the result is axis `perm[i]` of `x`."""
@@ -47,7 +52,7 @@ def transpose(x: Array, perm: Array) -> Array:
     Output("y"),
     Attr("perm", list[int]),
     infer=infer.shaped(_transposed),
-    widen=False,
+    kind="movement",
 )
 def transpose_d(x: Array, *, perm: list[int]) -> Array:
     """Axis i of the result is axis `perm[i]` of `x`."""
@@ -69,7 +74,7 @@ def _permuted(x: Spec, *, order: list[int]) -> list[int]:
     Output("y"),
     Attr("order", list[int], [0]),
     infer=infer.shaped(_permuted),
-    widen=False,
+    kind="movement",
 )
 def permute(x: Array, *, order: list[int]) -> Array:
     """Put the axes in `order` first; the others follow as they were."""
@@ -82,7 +87,14 @@ def _reversed(x: Spec, axis: Spec) -> Spec:
     return x.like()
 
 
-@reg_op("ReverseV2", Input("x"), Input("axis", TensorType.INDEX), Output("y"), infer=_reversed, widen=False)
+@reg_op(
+    "ReverseV2",
+    Input("x"),
+    Input("axis", TensorType.INDEX, holds.AXES),
+    Output("y"),
+    infer=_reversed,
+    kind="movement",
+)
 def reverse(x: Array, axis: Array) -> Array:
     """Reverse `x` along each of the axes in `axis`."""
     axes = infer.axes(axis.ravel(), x.ndim or 1, "axis")
@@ -132,7 +144,7 @@ def _stacked(x: Spec, *, block_size: int, data_format: str, site: Site) -> list[
     Attr("mode", str, "DCR", choices=("DCR", "CRD")),
     _IMAGE_FORMAT,
     infer=infer.shaped(_spread, format="x"),
-    widen=False,
+    kind="movement",
 )
 def depth_to_space(x: Array, *, block_size: int, mode: str, data_format: str, site: Site) -> Array:
     """Spread the channels over square blocks of pixels.
@@ -153,7 +165,7 @@ def depth_to_space(x: Array, *, block_size: int, mode: str, data_format: str, si
     Attr("block_size", int),
     _IMAGE_FORMAT,
     infer=infer.shaped(_stacked, format="x"),
-    widen=False,
+    kind="movement",
 )
 def space_to_depth(x: Array, *, block_size: int, data_format: str, site: Site) -> Array:
     """Stack each square block of pixels in the channels, which count (row, column, channel)."""

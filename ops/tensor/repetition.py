@@ -7,7 +7,7 @@ import numpy as np
 from ge.error import GeError
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Input, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.shape_inputs import entries, length, sizes, unknown
 
@@ -17,13 +17,18 @@ def _tiled(x: Spec, multiples: Spec) -> list[int]:
     return [infer.product(pair) for pair in pairs][::-1]
 
 
+def _multiples(clues: holds.Clues) -> list[list[int]]:
+    x = (1,) * (len(clues.y) - len(clues.x)) + clues.x
+    return [[after // max(before, 1) for before, after in zip(x, clues.y, strict=True)][-clues.length :]]
+
+
 @reg_op(
     "Tile",
     Input("x"),
-    Input("multiples", TensorType.INDEX),
+    Input("multiples", TensorType.INDEX, holds.Size(_multiples)),
     Output("y"),
     infer=infer.shaped(_tiled, format="x"),
-    widen=False,
+    kind="movement",
 )
 def tile(x: Array, multiples: Array, *, site: Site) -> Array:
     """Lay `multiples[i]` copies of `x` along axis i. The shorter of the two gains leading 1s."""
@@ -65,10 +70,10 @@ def _broadcast(x: Spec, shape: Spec) -> list[int]:
 @reg_op(
     "BroadcastTo",
     Input("x"),
-    Input("shape", TensorType.INDEX),
+    Input("shape", TensorType.INDEX, holds.OUTPUT_SHAPE),
     Output("y"),
     infer=infer.shaped(_broadcast, format="x"),
-    widen=False,
+    kind="movement",
 )
 def broadcast_to(x: Array, *, site: Site) -> Array:
     """Broadcast `x` to `shape`, in which a -1 keeps the dim of `x`."""
@@ -78,10 +83,10 @@ def broadcast_to(x: Array, *, site: Site) -> Array:
 @reg_op(
     "Expand",
     Input("x"),
-    Input("shape", TensorType.INDEX),
+    Input("shape", TensorType.INDEX, holds.OUTPUT_SHAPE),
     Output("y"),
     infer=infer.shaped(_expanded, format="x"),
-    widen=False,
+    kind="movement",
 )
 def expand(x: Array, *, site: Site) -> Array:
     """Broadcast `x` and `shape` against each other, so a 1 or a -1 in `shape` keeps the dim of `x`."""

@@ -9,11 +9,11 @@ from ge.error import GeError
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.shape_inputs import entries, length, unknown
 
-_INDEX_TYPE = Attr("dtype", int, DataType.DT_INT32, choices=sorted(map(int, TensorType.INDEX)))
+_INDEX_TYPE = Attr("dtype", int, DataType.DT_INT32, choices=sorted(map(int, TensorType.INDEX)), type_of="y")
 
 
 def _constant(value: int | Sequence[int], dtype: DataType) -> Spec:
@@ -39,19 +39,19 @@ def _rank_of(x: Spec) -> Spec:
     return _constant(x.rank, DataType.DT_INT32) if x.has_rank else Spec(DataType.DT_INT32, ())
 
 
-@reg_op("Shape", Input("x"), Output("y", TensorType.INDEX), _INDEX_TYPE, infer=_shape_of, widen=False)
+@reg_op("Shape", Input("x"), Output("y", TensorType.INDEX), _INDEX_TYPE, infer=_shape_of, kind="shape")
 def shape(x: Array) -> Array:
     """The dims of `x`."""
     return np.array(x.shape, np.int64)
 
 
-@reg_op("Size", Input("x"), Output("y", TensorType.INDEX), _INDEX_TYPE, infer=_size_of, widen=False)
+@reg_op("Size", Input("x"), Output("y", TensorType.INDEX), _INDEX_TYPE, infer=_size_of, kind="shape")
 def size(x: Array) -> Array:
     """The number of elements of `x`."""
     return np.array(x.size)
 
 
-@reg_op("Rank", Input("x"), Output("y", DataType.DT_INT32), infer=_rank_of, widen=False)
+@reg_op("Rank", Input("x"), Output("y", DataType.DT_INT32), infer=_rank_of, kind="shape")
 def rank(x: Array) -> Array:
     """The number of axes of `x`."""
     return np.array(x.ndim)
@@ -105,12 +105,12 @@ def _completed(dims: list[int], x: Spec) -> list[int]:
 @reg_op(
     "Reshape",
     Input("x"),
-    Input("shape", TensorType.INDEX),
+    Input("shape", TensorType.INDEX, holds.OUTPUT_SHAPE),
     Output("y"),
     Attr("axis", int, 0),
     Attr("num_axes", int, -1),
     infer=infer.shaped(_reshaped),
-    widen=False,
+    kind="movement",
 )
 def reshape(x: Array, *, site: Site) -> Array:
     """Give `x` a new shape, in which one -1 stands for what is left.
@@ -128,7 +128,9 @@ def _flattened(x: Spec, *, axis: int) -> list[int]:
     return [infer.product(x.dims[:cut]), infer.product(x.dims[cut:])]
 
 
-@reg_op("Flatten", Input("x"), Output("y"), Attr("axis", int, 1), infer=infer.shaped(_flattened), widen=False)
+@reg_op(
+    "Flatten", Input("x"), Output("y"), Attr("axis", int, 1), infer=infer.shaped(_flattened), kind="movement"
+)
 def flatten(x: Array, *, site: Site) -> Array:
     """Make a matrix: the axes before `axis` become its rows, and the rest its columns."""
     return x.reshape(site.output.shape)
@@ -149,7 +151,7 @@ def _merged(x: Spec, *, axis: int, end_axis: int) -> list[int]:
     Attr("axis", int, 1),
     Attr("end_axis", int, -1),
     infer=infer.shaped(_merged),
-    widen=False,
+    kind="movement",
 )
 def flatten_v2(x: Array, *, site: Site) -> Array:
     """Merge the axes from `axis` to `end_axis`, both included."""
@@ -182,15 +184,15 @@ def _squeezed_by_input(x: Spec, axes: Spec | None) -> list[int]:
     Output("y"),
     Attr("axis", list[int], []),
     infer=infer.shaped(_squeezed),
-    widen=False,
+    kind="movement",
 )
 @reg_op(
     "SqueezeV3",
     Input("x"),
-    OptionalInput("axes", TensorType.INDEX),
+    OptionalInput("axes", TensorType.INDEX, holds.AXES),
     Output("y"),
     infer=infer.shaped(_squeezed_by_input),
-    widen=False,
+    kind="movement",
 )
 def squeeze(x: Array, *, site: Site) -> Array:
     """Drop the given axes, which have one element each; if none is given, drop all such axes."""
@@ -219,23 +221,23 @@ def _expanded(x: Spec, axis: Spec) -> list[int]:
     Output("y"),
     Attr("axes", list[int], []),
     infer=infer.shaped(_unsqueezed),
-    widen=False,
+    kind="movement",
 )
 @reg_op(
     "UnsqueezeV3",
     Input("x"),
-    Input("axes", TensorType.INDEX),
+    Input("axes", TensorType.INDEX, holds.AXES),
     Output("y"),
     infer=infer.shaped(_unsqueezed_by_input),
-    widen=False,
+    kind="movement",
 )
 @reg_op(
     "ExpandDims",
     Input("x"),
-    Input("axis", TensorType.INDEX),
+    Input("axis", TensorType.INDEX, holds.AXES),
     Output("y"),
     infer=infer.shaped(_expanded),
-    widen=False,
+    kind="movement",
 )
 def unsqueeze(x: Array, *, site: Site) -> Array:
     """Insert axes of one element. Their positions count in the result."""

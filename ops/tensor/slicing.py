@@ -6,7 +6,7 @@ from typing import TypeAlias
 from ge.error import GeError, UnsupportedError
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.shape_inputs import entries, length, unknown
 
@@ -41,11 +41,11 @@ def _block_sizes(dims: Sequence[int], offsets: Sequence[int], counts: Sequence[i
 @reg_op(
     "Slice",
     Input("x"),
-    Input("offsets", TensorType.INDEX),
-    Input("size", TensorType.INDEX),
+    Input("offsets", TensorType.INDEX, holds.OFFSETS),
+    Input("size", TensorType.INDEX, holds.OUTPUT_SHAPE),
     Output("y"),
     infer=infer.shaped(_block, format="x"),
-    widen=False,
+    kind="movement",
 )
 def slice_(x: Array, offsets: Array, size: Array) -> Array:
     """The block of `size` elements that starts at `offsets`. A size of -1 reaches to the end."""
@@ -133,13 +133,13 @@ def _strided(x: Spec, begin: Spec, end: Spec, strides: Spec, **masks: int) -> li
 @reg_op(
     "StridedSlice",
     Input("x"),
-    Input("begin", TensorType.INDEX),
-    Input("end", TensorType.INDEX),
-    Input("strides", TensorType.INDEX),
+    Input("begin", TensorType.INDEX, holds.OFFSETS),
+    Input("end", TensorType.INDEX, holds.OUTPUT_SHAPE),
+    Input("strides", TensorType.INDEX, holds.STRIDES),
     Output("y"),
     *_MASKS,
     infer=infer.shaped(_strided, format="x"),
-    widen=False,
+    kind="movement",
 )
 def strided_slice(x: Array, begin: Array, end: Array, strides: Array, **masks: int) -> Array:
     """Index `x` as Python does, with `begin[i]:end[i]:strides[i]` as entry i.
@@ -169,7 +169,7 @@ def _strided_by_attributes(
     Attr("strides", list[int]),
     *_MASKS,
     infer=infer.shaped(_strided_by_attributes, format="x"),
-    widen=False,
+    kind="movement",
 )
 def strided_slice_d(x: Array, *, begin: list[int], end: list[int], strides: list[int], **masks: int) -> Array:
     """StridedSlice with its bounds as attributes."""
@@ -213,14 +213,14 @@ def _strided_on_axes(
 @reg_op(
     "StridedSliceV2",
     Input("x"),
-    Input("begin", TensorType.INDEX),
-    Input("end", TensorType.INDEX),
-    OptionalInput("axes", TensorType.INDEX),
-    OptionalInput("strides", TensorType.INDEX),
+    Input("begin", TensorType.INDEX, holds.OFFSETS),
+    Input("end", TensorType.INDEX, holds.OUTPUT_SHAPE),
+    OptionalInput("axes", TensorType.INDEX, holds.AXES),
+    OptionalInput("strides", TensorType.INDEX, holds.STRIDES),
     Output("y"),
     *_MASKS,
     infer=infer.shaped(_strided_on_axes, format="x"),
-    widen=False,
+    kind="movement",
 )
 def strided_slice_v2(
     x: Array, begin: Array, end: Array, axes: Array | None, strides: Array | None, **masks: int

@@ -9,7 +9,7 @@ import numpy as np
 from ge.error import GeError, UnsupportedError
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Input, Output, Spec, TensorType, infer, reg_op
+from ge.registry import Input, Output, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.shape_inputs import entries, sizes
 
@@ -80,10 +80,11 @@ def _viewed(x: Spec, size: Spec, stride: Spec, storage_offset: Spec) -> list[int
 
 
 def _view_inputs(prefix: str = "") -> list[Input]:
-    return [Input(prefix + name, TensorType.INDEX) for name in ("size", "stride", "storage_offset")]
+    ports = {"size": holds.OUTPUT_SHAPE, "stride": holds.STRIDES, "storage_offset": holds.OFFSETS}
+    return [Input(prefix + name, TensorType.INDEX, held) for name, held in ports.items()]
 
 
-@reg_op("AsStrided", Input("x"), *_view_inputs(), Output("y"), infer=infer.shaped(_viewed), widen=False)
+@reg_op("AsStrided", Input("x"), *_view_inputs(), Output("y"), infer=infer.shaped(_viewed), kind="movement")
 def as_strided(x: Array, size: Array, stride: Array, storage_offset: Array) -> Array:
     """A tensor of shape `size` whose element at i is number `storage_offset + sum(i * stride)` of `x`."""
     return _View.of(size, stride, storage_offset).over(x.ravel(), "x")
@@ -114,7 +115,7 @@ def _copied(
     Output("dst"),
     infer=_copied,
     same_type=("dst", "src"),
-    widen=False,
+    kind="movement",
 )
 def view_copy(
     dst: Array,

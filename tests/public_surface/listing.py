@@ -27,7 +27,7 @@ def surface():
     members = {"ge.op.Operator": ge.op.Operator}
     for name in MODULES.split():
         members |= exported(name, importlib.import_module(name))
-    members |= exported("ge.infer", ge.infer)
+    members |= exported("ge.infer", ge.infer) | exported("ge.holds", ge.holds)
     lines, described = {*members, "ge.cli.main.main"}, set()
     for name, member in members.items():
         if (inspect.isclass(member) or inspect.isfunction(member)) and member not in described:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...error import GeError, UnsupportedError
 from ...text import decode_text
 from .chips import DEFAULT_CHIP, Chip, find_chip
-from .families import BLACK_LIST, WHITE_LIST
+from .facts import BLACK_LIST, WHITE_LIST
 
 _MODE, _MODE_V2 = "ge.exec.precision_mode", "ge.exec.precision_mode_v2"
 # Each option's values, and the mode that each stands for.

@@ -8,10 +8,10 @@ from typing import TypeAlias
 
 from ....graph import Format, Graph, Layout, Node, Port, TensorDesc
 from ....graph.layouts import format_name, is_blocked, parse_format
-from ....registry import Site, Spec
+from ....registry import Site, Spec, catalog
 from .. import marks
 from ..chips import Chip
-from ..families import CONVOLUTIONS, CUBE, CUBE_OPERANDS, ELEMENTWISE, MATMULS, PER_CHANNEL, POOLS
+from ..facts import CUBE, TAKE_IMAGE_LAYOUTS, TAKE_PLAIN_LAYOUTS
 from .rewriting import Rewriter
 
 # The layouts of a node's input slots, and that of its first output.
@@ -21,7 +21,7 @@ _ND = Format.FORMAT_ND
 _IMAGES = {4: Format.FORMAT_NC1HWC0, 5: Format.FORMAT_NDC1HWC0}
 _FILTERS = {4: Format.FORMAT_FRACTAL_Z, 5: Format.FORMAT_FRACTAL_Z_3D}
 _UNLABELLED_FILTERS = {Format.FORMAT_NHWC: Format.FORMAT_HWCN, Format.FORMAT_NDHWC: Format.FORMAT_DHWCN}
-_PLAIN_MATMULS = ("MatMulV3", "Einsum")
+_IN_ANY_LAYOUT = ("elementwise", "per_channel")
 
 
 def choose_layouts(graph: Graph, chip: Chip) -> Graph:
@@ -65,23 +65,23 @@ def _transfer(
 
 
 def _layouts(site: Site, held: dict[Port | None, Layout], chip: Chip) -> _Layouts:
-    node = site.node
+    node, kind = site.node, site.operator.kind
     specs = [spec for spec in (*site.inputs, *site.outputs) if spec is not None]
     is_open = all(spec.has_rank and not is_blocked(spec.format) for spec in specs)
-    if node.attrs.get(marks.ENGINE) != marks.AI_CORE or not is_open:
+    if node.attrs.get(marks.ENGINE) != marks.AI_CORE or not is_open or node.type in TAKE_PLAIN_LAYOUTS:
         return {}, None
-    if node.type in MATMULS and node.type not in _PLAIN_MATMULS:
+    if kind == "matmul":
         matrices = {slot: _matrix(spec, chip) for slot, spec in _operands(site).items()}
         return matrices, _matrix(site.output, chip) if site.output.rank else None
-    if node.type in CONVOLUTIONS | POOLS:
+    if kind in ("convolution", "pool") or node.type in TAKE_IMAGE_LAYOUTS:
         return _image_layouts(site, chip)
-    if node.type in ELEMENTWISE | PER_CHANNEL:
+    if kind in _IN_ANY_LAYOUT:
         return _neighbours_layout(site, held, chip)
     return {}, None
 
 
 def _operands(site: Site) -> dict[int, Spec]:
-    slots = site.connected_slots(*(name for name in CUBE_OPERANDS if name in site.operator.input_index))
+    slots = site.factors() if site.operator.kind in CUBE else [0]
     return {slot: spec for slot in slots if (spec := site.inputs[slot])}
 
 
@@ -110,8 +110,8 @@ def _image_layouts(site: Site, chip: Chip) -> _Layouts:
 
 def _neighbours_layout(site: Site, held: dict[Port | None, Layout], chip: Chip) -> _Layouts:
     """An operator that works in any layout keeps the one that all its full-size inputs arrive in."""
-    node, y = site.node, site.output
-    if node.type in PER_CHANNEL:
+    node, y, is_per_channel = site.node, site.output, site.operator.kind == "per_channel"
+    if is_per_channel:
         slots = [0]
     else:
         slots = [slot for slot, spec in enumerate(site.inputs) if spec and (spec.size != 1 or y.size == 1)]
@@ -119,7 +119,7 @@ def _neighbours_layout(site: Site, held: dict[Port | None, Layout], chip: Chip) 
     if layout is None or any(held.get(node.inputs[slot]) != layout for slot in slots):
         return {}, None
     # An operator with a channel axis reads an ND tensor by its own attribute.
-    labels = {layout.origin_format} if node.type in PER_CHANNEL else {layout.origin_format, _ND}
+    labels = {layout.origin_format} if is_per_channel else {layout.origin_format, _ND}
     seen = {y.format, *(spec.format for slot in slots if (spec := site.inputs[slot]))}
     # As in GE, a Cast on the way out of the blocked region comes after the TransData.
     leaves = node.attrs.get(marks.INSERTED) and not all(map(_takes_blocks, node.users))
@@ -129,4 +129,8 @@ def _neighbours_layout(site: Site, held: dict[Port | None, Layout], chip: Chip) 
 
 
 def _takes_blocks(node: Node) -> bool:
-    return node.type in CUBE | POOLS | ELEMENTWISE | PER_CHANNEL
+    return node.type in TAKE_IMAGE_LAYOUTS or catalog.require(node.type).kind in (
+        *CUBE,
+        "pool",
+        *_IN_ANY_LAYOUT,
+    )

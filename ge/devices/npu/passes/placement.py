@@ -4,28 +4,25 @@ from collections.abc import Iterable
 
 from ....error import UnsupportedError
 from ....graph import DataType, Graph, dtypes
-from ....graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from ....registry import Site
 from .. import marks
 from ..chips import Chip
-from ..families import CUBE, MEASURES
+from ..facts import CUBE, NOT_ON_AI_CORE
 from ..findings import Finding, listing
-
-_NO_KERNEL = INPUT_TYPES | CONST_TYPES | VARIABLE_TYPES | MEASURES | {"FileConstant", "NetOutput", "NoOp"}
 
 
 def needs_engine(site: Site) -> bool:
     """False for nodes that only hold tensors, measure them or call subgraphs."""
-    return site.node.type not in _NO_KERNEL and not site.node.subgraphs
+    return site.operator.kind not in ("framework", "shape") and not site.node.subgraphs
 
 
 def why_ai_cpu(site: Site) -> str | None:
     """The reason why a node cannot run on AI Core in any precision, if there is one."""
     types = {spec.dtype for spec in (*site.inputs, *site.outputs) if spec is not None}
-    if not site.operator.is_builtin:
+    if not site.operator.is_builtin and site.operator.kind == "other":
         return "AI Core has no kernel for custom operators"
-    if site.node.type == "GetRows":
-        return "AI Core has no kernel for GetRows"
+    if site.node.type in NOT_ON_AI_CORE:
+        return f"AI Core has no kernel for {site.node.type}"
     if any(map(dtypes.is_complex, types)):
         return "AI Core does not compute on complex values"
     if DataType.DT_DOUBLE in types:
@@ -37,7 +34,7 @@ def why_ai_cpu(site: Site) -> str | None:
 
 def why_not_cube(site: Site, types: Iterable[DataType], chip: Chip) -> str | None:
     """The reason why a Cube operator that is left in these types cannot run on AI Core, if there is one."""
-    if site.node.type in CUBE and DataType.DT_FLOAT in types and not chip.has_float32_cube:
+    if site.operator.kind in CUBE and DataType.DT_FLOAT in types and not chip.has_float32_cube:
         return f"the Cube unit of {chip.name} has no float32"
     return None
 

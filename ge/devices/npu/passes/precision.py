@@ -6,7 +6,7 @@ from ....graph.node import CONST_TYPES, INPUT_TYPES
 from ....registry import Site
 from .. import marks
 from ..config import Config
-from ..families import CONVOLUTIONS, CUBE, MEASURES
+from ..facts import CUBE
 from . import placement
 from .rewriting import Rewriter
 from .shape_arithmetic import casts_to_integer, gives_integers, shape_arithmetic
@@ -24,9 +24,9 @@ def choose_precision(graph: Graph, config: Config) -> Graph:
     return graph
 
 
-def kernel_type(config: Config, type: str, declared: DataType, leading: DataType | None) -> DataType:
+def kernel_type(config: Config, site: Site, declared: DataType, leading: DataType | None) -> DataType:
     """The type that the precision mode gives an operand. `leading` is what a gray operator follows."""
-    chip, mode, is_cube = config.chip, config.mode, type in CUBE
+    chip, mode, type, is_cube = config.chip, config.mode, site.node.type, site.operator.kind in CUBE
     if mode == "force_fp16" or (mode == "force_fp32" and is_cube):
         return _FP16
     if mode == "force_fp32":
@@ -59,7 +59,7 @@ class _Chooser:
                 node.attrs[marks.INSERTED] = True
             if placement.needs_engine(site):
                 self._place(site)
-            elif node.type not in MEASURES:
+            elif site.operator.kind != "shape":
                 self._convert(site, _float_inputs(site))
             if node.subgraphs or node.type in INPUT_TYPES:
                 self._actual.outputs[node] = self._declared.outputs[node]
@@ -87,7 +87,7 @@ class _Chooser:
         self._convert(site, types)
         if types:
             node.attrs[marks.PRECISION] = dtypes.name(min(types.values(), key=dtypes.bits))
-        if node.type in CUBE and types and not reason:
+        if site.operator.kind in CUBE and types and not reason:
             self._set_cube_precision(site, set(types.values()), is_free)
 
     def _is_kept(self, site: Site) -> bool:
@@ -102,7 +102,7 @@ class _Chooser:
             slot for slot in declared if (at := node.inputs[slot]) and at.node.type not in CONST_TYPES
         )
         leading = next((self._arriving(node, slot) for slot in computed), None)
-        types = {slot: kernel_type(self._config, node.type, declared[slot], leading) for slot in declared}
+        types = {slot: kernel_type(self._config, site, declared[slot], leading) for slot in declared}
         if types != declared:
             for port in site.operator.inputs:
                 if any(
@@ -115,9 +115,11 @@ class _Chooser:
         node, config = site.node, self._config
         if is_free and config.mode == "force_fp32":
             node.attrs[PRECISION_ATTR] = _FP32
-        is_convolution = node.type in CONVOLUTIONS
+        is_convolution = site.operator.kind == "convolution"
         wanted = is_convolution if config.allow_hf32 is None else config.allow_hf32
-        wanted = _HF32_BY_IMPL_MODE.get(site.attrs.get("opImplMode", 0), wanted)
+        wanted = _HF32_BY_IMPL_MODE.get(
+            site.attrs.get("opImplMode", 0), wanted or site.attrs.get("enable_hf32", False)
+        )
         if wanted and types == {_FP32} and config.chip.hf32_bits:
             node.attrs[marks.PRECISION] = "hf32"
             node.attrs[marks.HF32_BITS] = config.chip.hf32_bits[0 if is_convolution else 1]

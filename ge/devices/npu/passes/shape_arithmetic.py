@@ -4,14 +4,11 @@ from ....compiler.inference import Inference
 from ....graph import Node, dtypes
 from ....graph.limits import MAX_RANK
 from ....graph.order import reachable
-from ....registry import Site, Spec
-from ..families import MEASURES
-
-_SIZED_BY_FLOATS = ("Range", "Resize")
+from ....registry import Site, Spec, TensorType, holds
 
 
 def shape_arithmetic(inference: Inference) -> set[Node]:
-    """Every Range, and the arithmetic on shapes, constants and integers that ends in one or in an integer.
+    """The nodes sized by floats, and the arithmetic on shapes and constants that ends in one or an integer.
 
     GE folds most of this on the host before it chooses precisions.
     """
@@ -22,9 +19,9 @@ def shape_arithmetic(inference: Inference) -> set[Node]:
         gives_floats = any(dtypes.is_inexact(spec.dtype) for spec in site.outputs)
         is_derived = bool(node.producers) and bookkeeping.issuperset(node.producers)
         is_constant = bool(site.outputs) and site.output.value is not None
-        if node.type in MEASURES or (is_small and (is_derived or is_constant or not gives_floats)):
+        if site.operator.kind == "shape" or (is_small and (is_derived or is_constant or not gives_floats)):
             bookkeeping.add(node)
-        if node.type in _SIZED_BY_FLOATS or (is_small and is_derived and casts_to_integer(site)):
+        if _is_sized_by_floats(site) or (is_small and is_derived and casts_to_integer(site)):
             ends.append(node)
 
     def float_producers(node: Node) -> list[Node]:
@@ -41,7 +38,13 @@ def casts_to_integer(site: Site) -> bool:
 def gives_integers(site: Site) -> bool:
     """Whether a float output is likely to hold counts or positions."""
     is_from_integers = site.node.type == "Cast" and dtypes.is_integer(site.input("x").dtype)
-    return is_from_integers or site.node.type == "Range"
+    return is_from_integers or (site.operator.kind == "creation" and _is_sized_by_floats(site))
+
+
+def _is_sized_by_floats(site: Site) -> bool:
+    return any(
+        isinstance(port.holds, holds.Size) and port.types & TensorType.FLOAT for port in site.operator.inputs
+    )
 
 
 def _is_small(spec: Spec) -> bool:

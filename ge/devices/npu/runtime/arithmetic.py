@@ -18,11 +18,10 @@ from ....graph.node import CONST_TYPES
 from ....registry import Site, Spec
 from ....registry.settings import Settings
 from ....registry.site import Kernel
+from ....registry.traits import only_copies
 from ....registry.tuning import tuned_cast
 from .. import marks
-from ..families import CUBE_OPERANDS, ELEMENTWISE, HEED_HALF_TYPES, MOVEMENT
 from ..passes.weights import derived
-from ..scatters import SCATTERS, overwrites
 from . import overflow
 from .duplicates import check_duplicates
 
@@ -42,7 +41,7 @@ def ai_core_kernel(site: Site, saturates: bool) -> Kernel:
     compute = fastest_kernel(wide)
     rounds = [_caster(spec, y.dtype, settings) for spec, y in zip(wide.outputs, seen.outputs, strict=True)]
     is_checked = [_may_overflow(site, spec) for spec in site.outputs]
-    is_cast, is_scatter = node.type == "Cast", node.type in SCATTERS
+    is_cast, is_scatter = node.type == "Cast", site.operator.scatter is not None
 
     def kernel(*arrays: Any) -> list[Any]:
         operands = [_through(stages, array) for array, (_, stages) in zip(arrays, loads, strict=True)]
@@ -81,7 +80,7 @@ def _load(site: Site, seen: Site, slot: int, widens: bool) -> tuple[Spec | None,
     operand = _widened(spec) if widens else spec
     stages = [*([layout.unpack] if layout else []), *_caster(spec, operand.dtype, site.settings)]
     bits = site.node.attrs.get(marks.HF32_BITS)
-    if bits and site.node.input_names[slot].rstrip("0123456789") in CUBE_OPERANDS:
+    if bits and slot in site.factors():
         stages.append(partial(round_to_hf32, bits=bits))
     if not stages:
         return operand, ()
@@ -98,9 +97,7 @@ def _through(stages: Sequence[_Stage], array: Any) -> Any:
 
 
 def _widens(site: Site) -> bool:
-    """Operators that round at each step, promote, or heed the half type are left to do that themselves."""
-    if site.node.type in HEED_HALF_TYPES:
-        return False
+    """Operators that round at each step, or that promote their operands, get them as they are."""
     pairs = zip(site.inputs, site.operands, strict=True)
     return site.operator.widen and all(a is None or b is None or a.dtype is b.dtype for a, b in pairs)
 
@@ -112,7 +109,7 @@ def _widened(spec: Spec) -> Spec:
 def _works_on_blocks(site: Site) -> bool:
     """Whether the operator is elementwise on tensors in one unpadded layout, and so need not unpack."""
     layout: Layout | None = site.output.layout
-    if site.node.type not in ELEMENTWISE or layout is None or math.prod(layout.shape) != site.output.size:
+    if site.operator.kind != "elementwise" or layout is None or math.prod(layout.shape) != site.output.size:
         return False
     return all(
         spec is None or spec.layout == layout or (spec.size, spec.layout) == (1, None) for spec in site.inputs
@@ -122,7 +119,7 @@ def _works_on_blocks(site: Site) -> bool:
 def _may_overflow(site: Site, output: Spec) -> bool:
     if site.node.type == "Cast" and output.dtype is _FP32:
         return False
-    return output.dtype in overflow.CHECKED_TYPES and site.node.type not in MOVEMENT and not overwrites(site)
+    return output.dtype in overflow.CHECKED_TYPES and not only_copies(site)
 
 
 def _caster(spec: Spec, dtype: DataType, settings: Settings) -> list[_Stage]:

@@ -9,19 +9,19 @@ from ....graph import dtypes
 from ....graph.casting import widen
 from ....graph.dtypes import Array
 from ....registry import Site
+from ....registry.traits import reduction_of, writes_of
 from ..findings import Finding
-from ..scatters import SCATTERS, reduction_of
 from . import launch
 from .overflow import EXACT_INTEGERS
 
 
 def check_duplicates(site: Site, *operands: Any) -> None:
     """Report the elements that another order of the writes could change. The indices are valid."""
-    describe, reduction = SCATTERS[site.node.type][0], reduction_of(site)
+    reduction = str(reduction_of(site))
     is_exact = reduction in ("max", "min") or not dtypes.is_inexact(site.output.dtype)
     if (reduction != "none" and is_exact) or any(x is not None and not x.size for x in operands):
         return
-    writes = describe(site, *operands)
+    writes = writes_of(site, operands)
     targets, slices = writes.targets.ravel(), math.prod(writes.data.shape[: writes.addressed])
     is_written = np.zeros(slices, bool)
     is_written[targets] = True

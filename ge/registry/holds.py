@@ -1,0 +1,89 @@
+"""What a port holds, where that is more than any value of its type: `Input("x2", types, holds.DIVISOR)`.
+
+Random inputs and case tables draw valid values by it, and `locate` and the npu device treat the port by it.
+"""
+
+import enum
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from .site import Site
+
+__all__ = [
+    "AXES",
+    "DIVISOR",
+    "FACTOR",
+    "NON_NEGATIVE",
+    "OUTPUT_DIM",
+    "OUTPUT_SHAPE",
+    "PROBABILITY",
+    "UNDEFINED",
+    "VARIABLE_LENGTH",
+    "index",
+    "points",
+]
+
+
+class Values(enum.Enum):
+    DIVISOR = "is not zero"
+    NON_NEGATIVE = "is not negative"
+    PROBABILITY = "is from 0 to 1"
+    RESERVED = "must be zero"
+    FACTOR = "is multiplied by a matmul or a convolution, unlike its bias"
+    UNDEFINED = "an output whose values are not specified"
+    VARIABLE_LENGTH = "an output whose shape depends on the values of the inputs"
+
+
+DIVISOR, NON_NEGATIVE, PROBABILITY, RESERVED, FACTOR, UNDEFINED, VARIABLE_LENGTH = Values
+
+
+@dataclass(frozen=True)
+class Index:
+    """Positions in some tensor."""
+
+    limit: Callable[["Site"], int | Sequence[int]]  # what they stay below; one for each coordinate of a point
+    distinct: bool = False  # whether duplicates would make the result depend on the device
+    lane_axis: str | None = None  # if they need only be distinct along one axis, the attribute that names it
+
+
+def index(into: str, axis: int | str = 0, *, distinct: bool = False) -> Index:
+    """Positions along an axis of the input `into`. `axis` is a number, or names an attribute or an input."""
+    return Index(lambda site: site.input(into).dims[site.parameter(axis)], distinct)
+
+
+def points(into: str, *, port: str = "indices", distinct: bool = False) -> Index:
+    """Rows of coordinates into the leading axes of the input `into`. `port` is the name of this input."""
+    return Index(lambda site: site.input(into).dims[: site.input(port).dims[-1]], distinct)
+
+
+class Clues(NamedTuple):
+    """What a case table says of a node whose shape-deciding input it gives no value."""
+
+    x: tuple[int, ...]  # the shape of the first input that is an ordinary tensor
+    outputs: list[tuple[int, ...]]
+    length: int  # how many elements the input has
+    attrs: Mapping[str, Any]
+
+    @property
+    def y(self) -> tuple[int, ...]:
+        return self.outputs[0]
+
+
+@dataclass(frozen=True)
+class Size:
+    """Numbers that decide the shape of an output, or choose axes. They must not be rounded."""
+
+    guesses: Callable[[Clues], Iterable[Sequence[int]]] = lambda clues: ()  # values that may fit the clues
+    is_implied: bool = False  # whether the shapes leave it only one valid value
+
+
+AXES = Size(lambda clues: itertools.combinations(range(max(len(clues.x), len(clues.y), 1)), clues.length))
+OUTPUT_SHAPE = Size(lambda clues: [clues.y[: clues.length]])
+OUTPUT_DIM = Size(lambda clues: ([dim] for dim in clues.y))
+OFFSETS = Size(lambda clues: [[0] * clues.length])
+STRIDES = Size(lambda clues: [[1] * clues.length])
+
+Holds: TypeAlias = Values | Index | Size
