@@ -64,11 +64,13 @@ class Execution:
     """One run of any plan, with variables, branches, subgraphs and watchers.
 
     A slot holds an array, the `Cell` of a Variable or a RefData, or None on a branch that was not taken.
+    A subclass that makes its own steps gives them to `run_steps`, and overrides `run_subgraph`.
     """
 
     def __init__(self, variables: dict[str, Cell], watchers: Sequence[Watcher] = ()) -> None:
         self._variables = variables
         self._watchers = watchers
+        self._plans: list[Plan] = []  # those that are running, outermost first
         self._callers: tuple[str, ...] = ()  # the nodes whose subgraphs are running, outermost first
         self._iterations: Counter[tuple[str, ...]] = Counter()
 
@@ -78,32 +80,51 @@ class Execution:
         slots = plan.slots.copy()
         for index, slot, _ in plan.inputs:
             slots[slot] = arguments[index]
-        if self._watchers:
-            for slot, site in (*(entry[1:] for entry in plan.inputs), *plan.constants):
-                self._report(plan, site, [], [slots[slot]], time.perf_counter())
-        skipped: set[Node] = set()
-        for step in plan.steps:
-            values = [slots[slot] for slot in step.reads]
-            if _is_on_dead_branch(step, values, skipped):
-                skipped.add(step.site.node)
-            else:
-                for slot, result in zip(step.writes, self._step(plan, step, values), strict=True):
-                    slots[slot] = result
-            for slot in step.frees:
-                slots[slot] = None
+        self._plans.append(plan)
+        try:
+            if self._watchers:
+                for slot, site in (*(entry[1:] for entry in plan.inputs), *plan.constants):
+                    self._report(site, [], [slots[slot]], time.perf_counter())
+            self.run_steps(plan.steps, slots)
+        finally:
+            self._plans.pop()
         for index, slot in enumerate(plan.outputs):
             if slots[slot] is None:
                 raise GeError(f"output {index} of {plan.graph} lies on a branch that a Switch did not take")
         return [slots[slot] for slot in plan.outputs]
 
-    def _step(self, plan: Plan, step: Step, values: list[Any]) -> Sequence[Any]:
+    def run_steps(self, steps: Sequence[Step], slots: list[Any]) -> set[Node]:
+        """Run the steps on `slots`, and return the nodes that lay on a branch that was not taken."""
+        skipped: set[Node] = set()
+        for step in steps:
+            values = [slots[slot] for slot in step.reads]
+            if _is_on_dead_branch(step, values, skipped):
+                skipped.add(step.site.node)
+            else:
+                for slot, result in zip(step.writes, self._step(step, values), strict=True):
+                    slots[slot] = result
+            for slot in step.frees:
+                slots[slot] = None
+        return skipped
+
+    def run_subgraph(self, site: Site, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
+        """Run one of the subgraphs of the node at `site`."""
+        # The arguments stand for the node's last inputs, and have their formats.
+        specs = [None] * len(arguments) + list(site.inputs)
+        signature = tuple(
+            (*_type_and_shape(argument, spec), spec.format if spec else Format.FORMAT_ND)
+            for argument, spec in zip(arguments, specs[len(specs) - len(arguments) :], strict=True)
+        )
+        return self.run(self._plans[-1].planner.subgraph_plan(graph, site.node, signature), arguments)
+
+    def _step(self, step: Step, values: list[Any]) -> Sequence[Any]:
         site, started = step.site, time.perf_counter()
         inputs = [_peek(value) for value in values] if self._watchers else values
         try:
             if site.node.type in VARIABLE_TYPES:
                 results: Sequence[Any] = [self._variable(site)]
             elif step.kernel is None:
-                results = self._call_subgraphs(plan, site, values)
+                results = self._call_subgraphs(site, values)
             elif Cell in map(type, values):
                 results = _apply_to_cells(step, values)
             else:
@@ -111,13 +132,11 @@ class Execution:
         except Exception as error:
             raise at_node(site.node, error) from error
         if self._watchers:
-            self._report(plan, site, inputs, results, started)
+            self._report(site, inputs, results, started)
         return results
 
-    def _report(
-        self, plan: Plan, site: Site, inputs: Sequence[Any], outputs: Sequence[Any], started: float
-    ) -> None:
-        seconds = time.perf_counter() - started
+    def _report(self, site: Site, inputs: Sequence[Any], outputs: Sequence[Any], started: float) -> None:
+        plan, seconds = self._plans[-1], time.perf_counter() - started
         event = NodeRun(site, inputs, list(map(_peek, outputs)), plan, len(self._callers), started, seconds)
         for watcher in self._watchers:
             watcher(event)
@@ -136,18 +155,12 @@ class Execution:
             raise GeError(f"it is declared as {spec}, but the session holds {describe(dtype, held.shape)}")
         return cell
 
-    def _call_subgraphs(self, plan: Plan, site: Site, values: list[Any]) -> list[Any]:
+    def _call_subgraphs(self, site: Site, values: list[Any]) -> list[Any]:
         assert site.operator.kernel is not None
-        graphs = [partial(self._call, plan, site, graph) for graph in site.node.subgraphs]
+        graphs = [partial(self._call, site, graph) for graph in site.node.subgraphs]
         return conformed_results(site, site.call(site.operator.kernel, values, site.by_role(graphs)))
 
-    def _call(self, plan: Plan, site: Site, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
-        # The arguments stand for the node's last inputs, and have their formats.
-        specs = [None] * len(arguments) + list(site.inputs)
-        signature = tuple(
-            (*_type_and_shape(argument, spec), spec.format if spec else Format.FORMAT_ND)
-            for argument, spec in zip(arguments, specs[len(specs) - len(arguments) :], strict=True)
-        )
+    def _call(self, site: Site, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
         outer = self._callers
         callers = (*outer, site.node.name)
         if site.node.type in _LOOP_TYPES and graph is site.node.subgraphs[-1]:
@@ -156,7 +169,7 @@ class Execution:
             check_iterations(self._iterations[callers], site)
         self._callers = callers
         try:
-            results = self.run(plan.planner.subgraph_plan(graph, site.node, signature), arguments)
+            results = self.run_subgraph(site, graph, arguments)
         except GeError as error:
             raise located(f"in {graph}", error) from error
         finally:
