@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..error import GeError
+from ..graph import Node, Port
 from ..graph.dtypes import Array
 from ..graph.forking import Lock
 
@@ -47,3 +48,8 @@ class Variables:
             cells = {name: Cell(name, value) for name, value in self._values.items()}
             yield cells
             self._values.update({name: cell.value for name, cell in cells.items() if cell.is_written})
+
+
+def read_sources(node: Node) -> list[Port | None]:
+    """The port whose value each input needs. An Assign needs no old value, so the new one stands for it."""
+    return [node.inputs[1]] * 2 if node.type == "Assign" else list(node.inputs)

@@ -1,6 +1,6 @@
-"""Finding the node that made an error, by replaying each one alone on what the device gave it."""
+"""Finding the node that made an error, by replaying each one alone on its dumped inputs."""
 
-from .findings import Fault, Location, Unchecked
+from .reports import Fault, Location, Unchecked
 from .search import locate
 
 __all__ = ["Fault", "Location", "Unchecked", "locate"]

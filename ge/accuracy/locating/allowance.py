@@ -1,7 +1,7 @@
 """How far rounding alone can move a result, measured by replaying with a random error at each rounding.
 
 A tolerance that is relative to the result is too tight where terms cancel, or where a step or a steep
-function follows a rounded value. The scatter of the noisy replays shows which elements those are.
+function follows a rounded value. The spread of the noisy replays shows which elements those are.
 """
 
 import math
@@ -19,8 +19,7 @@ from ...registry import Site, Spec
 from ...registry.site import Kernel
 from ..distances import in_float64
 from ..standards import Tolerance
-from .arithmetic import FP64
-from .replay import array_of
+from .rounding import FP64, array_of, unit_of
 
 _DEVIATIONS = 3  # of the noise, which is itself over twice as strong as rounding
 _GREATEST_GAIN = 4  # keeps the allowance of a well-conditioned float16 sum under 1%
@@ -42,18 +41,21 @@ class Noise:
         self._unit, self._accumulates = unit, accumulates
         self._random = np.random.default_rng(0)
 
-    def on(self, value: Spec, unit: float) -> Spec:
+    def on(self, value: Spec) -> Spec:
+        """A value with the error of one rounding to its own type."""
         if not dtypes.is_float(value.dtype):
             return value
-        return replace(value, dtype=FP64, value=self._shaken(in_float64(array_of(value)), unit))
+        return replace(
+            value, dtype=FP64, value=self._perturbed(in_float64(array_of(value)), unit_of(value.dtype))
+        )
 
     def after_rounding(self, exact: Spec, rounded: Spec) -> Spec:
         """What needed no rounding is the same on every device."""
         if not dtypes.is_float(rounded.dtype):
             return rounded
         before, after = in_float64(array_of(exact)), in_float64(array_of(rounded))
-        blurred = np.where(before == after, after, self._shaken(after, self._unit))
-        return replace(rounded, dtype=FP64, value=blurred)
+        noisy = np.where(before == after, after, self._perturbed(after, self._unit))
+        return replace(rounded, dtype=FP64, value=noisy)
 
     def around(self, site: Site, kernel: Kernel, operands: Sequence[Any]) -> Sequence[Any]:
         """Run a kernel as if it rounded its inner steps, which is like getting slightly other operands."""
@@ -63,52 +65,52 @@ class Noise:
         capped = min(gain, _GREATEST_GAIN)
         unit = self._unit * (capped if site.node.type in CUBE else gain)
         # A lone number is a parameter, such as an exponent.
-        shaken = [x if x is None or x.size == 1 else self._shaken(x, unit) for x in operands]
-        return [self._shaken(y, self._unit * capped) for y in kernel(*shaken)]
+        perturbed = [x if x is None or x.size == 1 else self._perturbed(x, unit) for x in operands]
+        return [self._perturbed(y, self._unit * capped) for y in kernel(*perturbed)]
 
-    def _shaken(self, array: Array, unit: float) -> Array:
+    def _perturbed(self, array: Array, unit: float) -> Array:
         if array.dtype not in (np.float64, np.complex128):
             return array
         return np.asarray(array * (1 + unit * self._random.standard_normal(array.shape)))
 
 
-class Scatter:
-    """How the noisy replays of one output scatter, and whether the device's result could be among them."""
+class NoiseSpread:
+    """The spread of the noisy replays of one output, and whether the device's result could be among them."""
 
     def __init__(self, actual: Array, golden: Array, tolerance: Tolerance) -> None:
         self._is_exact = tolerance.precision is None
         self._actual, self._golden = (x if self._is_exact else in_float64(x) for x in (actual, golden))
         self._tolerance = tolerance
-        self._met = np.zeros(actual.shape, bool)
+        self._matched = np.zeros(actual.shape, bool)
         self._squares = np.zeros(actual.shape)
         self._fits: list[tuple[float, float]] = []
 
     def add(self, sample: Array) -> None:
-        if sample.shape != self._met.shape:
+        if sample.shape != self._matched.shape:
             return
         if self._is_exact:
-            self._met |= sample == self._actual
+            self._matched |= sample == self._actual
             return
         sample, tolerance = in_float64(sample), self._tolerance
-        self._met |= np.isclose(self._actual, sample, tolerance.rtol, tolerance.atol, equal_nan=True)
+        self._matched |= np.isclose(self._actual, sample, tolerance.rtol, tolerance.atol, equal_nan=True)
         self._squares += np.abs(_finite(sample - self._golden)) ** 2
         self._fits.append(self._fit(sample))
 
-    def excused(self) -> Array:
+    def explained(self) -> Array:
         """The elements whose error rounding explains."""
         if not self._fits:
-            return self._met
+            return self._matched
         if self._is_scaled():
-            return np.zeros_like(self._met)
+            return np.zeros_like(self._matched)
         spread = np.sqrt(self._squares / len(self._fits))
-        return np.asarray(self._met | (np.abs(self._actual - self._golden) <= _DEVIATIONS * spread))
+        return np.asarray(self._matched | (np.abs(self._actual - self._golden) <= _DEVIATIONS * spread))
 
     def _is_scaled(self) -> bool:
-        """Rounding errs both ways. An error that all elements share is a fault, however wide the scatter."""
+        """Rounding errors have both signs, so a factor common to all elements is a fault at any spread."""
         shared, rest = self._fit(self._actual)
         usual_shared, usual_rest = np.sqrt(np.mean(np.square(self._fits), axis=0))
         if np.count_nonzero(self._golden) >= _FEWEST_TO_FIT and rest < usual_rest:
-            usual_shared *= rest / usual_rest  # this device is quieter than the noise
+            usual_shared *= rest / usual_rest  # this device is more exact than the noise
         # A rounded constant within a kernel does bias all elements, a little.
         return bool(shared > max(2 * self._tolerance.rtol, (_DEVIATIONS + 1) * usual_shared))
 

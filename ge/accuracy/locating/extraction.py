@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...compiler.inference import Inference
+from ...compiler.state import read_sources
 from ...error import GeError
 from ...formats.dumps.manifest import SUFFIX
 from ...formats.graphs.graph_file import save
@@ -13,45 +14,44 @@ from ...registry import Spec
 from ...registry.nodes import make_node
 from ...registry.spec import SMALL
 from ...session.dumping import dump_io
-from .replay import Replay, array_of, converted
-from .trial import Attempt
+from .node_check import ReplayResult
+from .replay import Replay
+from .rounding import array_of, converted
 
 GRAPH_NAME, GRAPH_FILE, DEVICE_FOLDER = "fault", "graph.txt", "device"
 
 
-def extract(attempts: Sequence[Attempt], folder: Path) -> list[Path]:
+def extract(results: Sequence[ReplayResult], folder: Path) -> list[Path]:
     """The first fault goes into `folder`, and the others into `fault_2`, `fault_3` and so on within it."""
-    folders = [
-        folder / f"{GRAPH_NAME}_{number}" if number > 1 else folder for number in range(1, len(attempts) + 1)
-    ]
+    folders = [folder / f"{GRAPH_NAME}_{at + 1}" if at else folder for at in range(len(results))]
     for each in folders:
         if (each / GRAPH_FILE).exists() and not (each / f"{GRAPH_NAME}{SUFFIX}").exists():
             raise GeError(f"extracting would replace {each / GRAPH_FILE}: choose another folder")
-    for attempt, each in zip(attempts, folders, strict=True):
-        graph, inputs = _runnable(attempt)
-        dump_io(each, graph, inputs, [array_of(attempt.golden[slot]) for slot in attempt.outputs])
-        dump_io(each / DEVICE_FOLDER, graph, inputs, [output.array for output in attempt.outputs.values()])
+    for result, each in zip(results, folders, strict=True):
+        graph, inputs = _runnable(result)
+        dump_io(each, graph, inputs, [array_of(result.golden[slot]) for slot in result.outputs])
+        dump_io(each / DEVICE_FOLDER, graph, inputs, [output.array for output in result.outputs.values()])
         save(graph, each / GRAPH_FILE)
     return [each / GRAPH_FILE for each in folders]
 
 
-def _runnable(attempt: Attempt) -> tuple[Graph, list[Tensor]]:
-    """In the device's types, unless nodes that the device had put Casts between then disagree."""
-    replay = Replay({}, attempt.arithmetic)
-    operands = {port: replay.narrowed(attempt.nodes[-1], value) for port, value in attempt.operands.items()}
-    graph, inputs = _graph(attempt, operands)
+def _runnable(result: ReplayResult) -> tuple[Graph, list[Tensor]]:
+    """The graph in the device's types, or in the declared ones if the device's would need its Casts."""
+    replay = Replay(result.context, result.model)
+    operands = {port: replay.narrowed(result.nodes[-1], value) for port, value in result.operands.items()}
+    graph, inputs = _graph(result, operands)
     if Inference(check_types=True, lenient=True).visit(graph).problems:
-        floats = [port for port in operands if dtypes.is_inexact(attempt.declared[port])]
-        return _graph(
-            attempt, operands | {at: converted(operands[at], attempt.declared[at]) for at in floats}
-        )
+        for port, value in operands.items():
+            if dtypes.is_inexact(declared := result.context.declared(port).dtype):
+                operands[port] = converted(value, declared)
+        return _graph(result, operands)
     return graph, inputs
 
 
-def _graph(attempt: Attempt, operands: Mapping[Port, Spec]) -> tuple[Graph, list[Tensor]]:
+def _graph(result: ReplayResult, operands: Mapping[Port, Spec]) -> tuple[Graph, list[Tensor]]:
     graph, inputs = Graph(GRAPH_NAME), list[Tensor]()
-    last, ports = attempt.nodes[-1], dict[Port | None, Port]()
-    nodes = [] if any(port in operands for port in last.outputs) else attempt.nodes
+    last, ports = result.nodes[-1], dict[Port | None, Port]()
+    nodes = [] if any(port in operands for port in last.outputs) else result.nodes
     taken = {node.name for node in nodes}
     for port, value in operands.items():
         name = f"{port.node.name}_{port.slot}" if port.slot else port.node.name
@@ -69,12 +69,12 @@ def _graph(attempt: Attempt, operands: Mapping[Port, Spec]) -> tuple[Graph, list
         ports[port] = Port(graph.add_node(source))
     for node in nodes:
         twin = graph.add_node(Node(node.name, node.type, node.attrs))
-        # An Assign has not read its first input, for which its second can stand.
-        sources = [node.inputs[1]] * 2 if node.type == "Assign" else node.inputs
-        for name, source_port, desc in zip(node.input_names, sources, node.input_descs, strict=True):
+        for name, source_port, desc in zip(
+            node.input_names, read_sources(node), node.input_descs, strict=True
+        ):
             twin.add_input(name, ports.get(source_port), desc.copy())
         for port, name, desc in zip(node.outputs, node.output_names, node.output_descs, strict=True):
             ports.setdefault(port, twin.add_output(name, desc.copy()))
         twin.subgraphs = node.subgraphs
-    graph.set_output_ports([ports[Port(last, slot)] for slot in attempt.outputs])
+    graph.set_output_ports([ports[Port(last, slot)] for slot in result.outputs])
     return graph, inputs

@@ -9,18 +9,19 @@ from ...graph import Graph, Node, Port
 from ...graph.node import INPUT_TYPES, STATE_TYPES
 from ...graph.order import run_order
 from ...registry import catalog
-from .trial import called_by
+from .replay import called_by
 
 
-def prepared(graph: Graph, weights_dir: str | None) -> tuple[Graph, dict[Node, str]]:
-    """The copy, with its nodes stored in run order, and the reason for each weight that cannot be read."""
+def prepared(graph: Graph, weights_dir: str | None) -> tuple[Graph, dict[Node, str], set[Port]]:
+    """The copy, its nodes in run order; why each unreadable weight is so; and the ports that carry state."""
     if graph.why_unrunnable:
         raise GeError(graph.why_unrunnable)
     graph = remove_dead_nodes(graph.copy())
+    states = set()
     for each in graph.walk():
         each.node_set = dict.fromkeys(_in_run_order(each))
-        _follow_writes(each)
-    return graph, _attach_readable_weights(graph, weights_dir)
+        states |= _follow_writes(each)
+    return graph, _attach_readable_weights(graph, weights_dir), states
 
 
 def _in_run_order(graph: Graph) -> list[Node]:
@@ -29,7 +30,7 @@ def _in_run_order(graph: Graph) -> list[Node]:
     return sorted(run_order([*inputs, *graph.nodes]), key=lambda node: node.type == "NetOutput")
 
 
-def _follow_writes(graph: Graph) -> None:
+def _follow_writes(graph: Graph) -> set[Port]:
     """Connect each reader of a Variable or a RefData to the node that last wrote to it."""
     owner: dict[Port, Node] = {}
     latest: dict[Node, Port] = {}
@@ -46,6 +47,7 @@ def _follow_writes(graph: Graph) -> None:
             for state in states.values():
                 # No port holds what a subgraph has left in it.
                 latest[state] = Node(state.name, "Variable").add_output("y", state.output_descs[0])
+    return set(owner)
 
 
 def _writes(node: Node) -> dict[int, int]:

@@ -70,7 +70,7 @@ def test_a_node_is_named_and_its_readers_are_not(tmp_path, kind, fault):
     assert [ge.locate(NET, folder).faulty for folder in tmp_path.iterdir()] == [["fc"], ["fc"]]
 
 
-def test_with_inputs_only_a_node_is_judged_by_what_its_readers_got(tmp_path):
+def test_with_inputs_only_a_node_is_checked_by_what_its_readers_got(tmp_path):
     with corrupting({"conv": scale, "fc": scale}):
         location = ge.locate(NET, dump(NET, [X], tmp_path, "input"))
     assert location.faulty == ["conv", "fc"]
@@ -90,7 +90,7 @@ def test_every_independent_fault_is_named_in_run_order(tmp_path, kind, edited, i
     assert ge.locate(NET, tmp_path).faulty == [node for node in NODES if node in edited + inherited]
 
 
-def test_an_edit_within_tolerance_does_not_frame_a_reader_that_magnifies_it(tmp_path):
+def test_an_edit_within_tolerance_does_not_name_a_reader_that_magnifies_it(tmp_path):
     x = data("x", [64])
     small = apply("Muls", x, name="small", value=0.01)
     net = graph([x], [apply("Muls", small, name="large", value=100.0)])
@@ -106,7 +106,7 @@ def test_a_reader_is_checked_even_if_it_cannot_run_on_its_producers_file(tmp_pat
     assert ge.locate(net, tmp_path).faulty == ["shape", "reshape"]
 
 
-def test_a_node_that_the_device_widened_is_judged_at_the_wider_precision(tmp_path):
+def test_a_node_that_the_device_widened_is_checked_at_the_wider_precision(tmp_path):
     x = data("x", [8], "float16")
     net = graph([x], [apply("Cos", x, name="cos")])
     dump(net, [np.ones(8, np.float16)], tmp_path, "output", {"ge.exec.precision_mode": "force_fp32"})
@@ -127,14 +127,14 @@ def test_weights_that_differ_on_the_device_are_named(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["manifest", "all"])
-def test_a_faulty_conversion_is_laid_at_the_node_that_it_serves(tmp_path, kind):
+def test_a_faulty_conversion_is_attributed_to_the_node_it_was_inserted_for(tmp_path, kind):
     tensors = read_dump(dump(NET, [X], tmp_path / "clean")).tensors
     inserted = next(each.place.node for each in tensors if each.place.op_type == "TransData")
     with corrupting({inserted: lambda x, rng: x[::-1]}):
         assert ge.locate(NET, dump(NET, [X], tmp_path / "wrong", kind)).faulty == ["conv"]
 
 
-def test_a_wrong_output_file_is_laid_at_its_node(tmp_path):
+def test_a_wrong_output_file_is_attributed_to_its_node(tmp_path):
     np.zeros(40, np.float32).tofile(dump(NET, [X], tmp_path) / "net_output_0.bin")
     (fault,) = ge.locate(NET, tmp_path).faults
     assert (fault.nodes, fault.reason) == (["sum"], "output 0 of the graph is not what it wrote")
@@ -243,7 +243,7 @@ def test_a_dump_of_another_graph_is_no_pass(tmp_path):
     other = graph([y], [apply("Neg", y)])
     location = ge.locate(NET, dump(other, [np.ones(2, np.float32)], tmp_path, "output"))
     assert (location.passed, location.checked) == (False, 0)
-    assert "match no one node" in str(location)
+    assert "match no single node" in str(location)
 
 
 def test_a_stricter_tolerance_finds_a_smaller_fault(tmp_path):

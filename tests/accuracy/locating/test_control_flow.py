@@ -27,7 +27,7 @@ def loop():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_fault_in_a_loop_is_laid_at_the_inner_node(tmp_path, kind):
+def test_a_fault_in_a_loop_is_attributed_to_the_inner_node(tmp_path, kind):
     net = loop()
     clean = ge.locate(net, dump(net, [X], tmp_path / "edited", kind))
     assert (clean.passed, clean.unchecked) == (True, [])
@@ -50,7 +50,7 @@ def test_a_loop_whose_inside_was_not_dumped_is_replayed_whole(tmp_path):
 
 @pytest.mark.parametrize("kind", [*KINDS, "io"])
 @pytest.mark.parametrize(("taken", "node"), [(False, "neg"), (True, "square")])
-def test_only_the_branch_that_was_taken_is_judged(tmp_path, kind, taken, node):
+def test_only_the_branch_that_was_taken_is_checked(tmp_path, kind, taken, node):
     x, flag = data("x", [4]), data("flag", [], "bool")
     switch = apply("Switch", x, flag, name="switch")
     branches = [apply("Neg", (switch, 0), name="neg"), apply("Square", (switch, 1), name="square")]

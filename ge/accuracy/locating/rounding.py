@@ -1,7 +1,7 @@
-"""The ways in which a device may legally have rounded, and which of them a dump leaves open."""
+"""The ways in which a device may round, and which of them fit a dump."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ...formats.dumps.dumped import Dump
 from ...graph import DataType, dtypes
 from ...graph.casting import cast, widen
 from ...graph.dtypes import Array
+from ...registry import Spec
 
 FP16, BF16, FP32, FP64 = DataType.DT_FLOAT16, DataType.DT_BF16, DataType.DT_FLOAT, DataType.DT_DOUBLE
 HALVES = (FP16, BF16)
@@ -18,8 +19,8 @@ _KEEPING_MODES = ("must_keep_origin_dtype", "origin")
 
 
 @dataclass(frozen=True)
-class Arithmetic:
-    """One account of where a device rounded. By default, each node rounds to its declared type."""
+class RoundingModel:
+    """Where a device rounds. By default, each node rounds to its declared type."""
 
     half: DataType | None = None  # what all float operands are narrowed to
     hf32_bits: int = 0  # what the Cube keeps of a float32's mantissa
@@ -40,8 +41,8 @@ class Arithmetic:
 
 
 @dataclass(frozen=True)
-class Habits:
-    """What a dump tells of the device that wrote it."""
+class DeviceProfile:
+    """What a dump shows about the device that wrote it."""
 
     halves: tuple[DataType, ...]  # the half types that it may have used, the likeliest first
     is_npu: bool  # as far as is known
@@ -49,7 +50,7 @@ class Habits:
     narrows: bool  # for certain
 
     @classmethod
-    def of(cls, dump: Dump, declared: Iterable[DataType]) -> "Habits":
+    def of(cls, dump: Dump, declared: Iterable[DataType]) -> "DeviceProfile":
         """`declared` has the types of the graph's tensors."""
         options, declared = dump.options, set(declared)
         mode = options.get("ge.exec.precision_mode") or options.get("ge.exec.precision_mode_v2") or ""
@@ -61,26 +62,28 @@ class Habits:
         narrows = may_narrow and (dump.device == "npu" or bool(seen & set(HALVES) - declared))
         return cls(tuple(dict.fromkeys(filter(None, halves))), is_npu, may_narrow, narrows)
 
-    def accounts(self, results: Iterable[DataType], has_cube: bool, is_open: bool) -> Iterator[Arithmetic]:
-        """The arithmetics that may have led to results of these types, the likeliest first.
+    def rounding_models(
+        self, results: Iterable[DataType], has_cube: bool, may_be_cast: bool
+    ) -> Iterator[RoundingModel]:
+        """The models that can give results of these types, the likeliest first.
 
-        `is_open` tells that the types say little, since they may not be those of the computing.
+        `may_be_cast` means that the results may have been computed in other types than they have.
         """
         results = set(results)
         shown = [half for half in HALVES if half in results]
         possible = [half for half in self.halves if self.may_narrow and half not in shown]
-        likely = shown or (possible[:1] if self.narrows and is_open else [])
+        likely = shown or (possible[:1] if self.narrows and may_be_cast else [])
         if FP64 in results:
-            yield Arithmetic(rounds=False)
-        yield from (Arithmetic(half) for half in likely)
-        yield Arithmetic()
+            yield RoundingModel(rounds=False)
+        yield from (RoundingModel(half) for half in likely)
+        yield RoundingModel()
         if has_cube and self.is_npu and not shown:
-            yield from (Arithmetic(hf32_bits=bits) for bits in _HF32_BITS)
-        if not shown or is_open:
-            yield from (Arithmetic(half) for half in possible if half not in likely)
-        if is_open:
-            yield Arithmetic(rounds=False)
-        yield Arithmetic(likely[0] if likely else None, is_native=True)
+            yield from (RoundingModel(hf32_bits=bits) for bits in _HF32_BITS)
+        if not shown or may_be_cast:
+            yield from (RoundingModel(half) for half in possible if half not in likely)
+        if may_be_cast:
+            yield RoundingModel(rounds=False)
+        yield RoundingModel(likely[0] if likely else None, is_native=True)
 
     def precision_of(self, array: Array) -> DataType:
         """The type that an array was computed in: values that all fit a half type were widened from it."""
@@ -94,3 +97,12 @@ class Habits:
 def unit_of(dtype: DataType) -> float:
     """The greatest relative error of rounding to a type."""
     return float(dtypes.float_info(dtype).eps) / 2 if dtypes.is_float(dtype) else 0.0
+
+
+def array_of(value: Spec) -> Array:
+    assert value.value is not None
+    return value.value
+
+
+def converted(value: Spec, dtype: DataType) -> Spec:
+    return replace(value, dtype=dtype, value=cast(array_of(value), dtype))

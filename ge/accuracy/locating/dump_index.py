@@ -1,4 +1,4 @@
-"""What a dump shows of the user's graph: which of its tensors belongs to which port."""
+"""Matching the tensors of a dump with the ports of the user's graph."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,14 +12,14 @@ from ...session.dumping import original_of
 
 
 @dataclass
-class Evidence:
+class DumpedRun:
     """The tensors of one execution of one graph. The graph's outputs are what its NetOutput read."""
 
     written: dict[Port, DumpedTensor] = field(default_factory=dict)
     read: dict[tuple[Node, int], DumpedTensor] = field(default_factory=dict)
     fed: dict[Node, DumpedTensor] = field(default_factory=dict)
 
-    def of(self, port: Port) -> Iterator[DumpedTensor]:
+    def copies(self, port: Port) -> Iterator[DumpedTensor]:
         """Every copy of a port's value: the node's own, then its readers', the widest type first."""
         if port in self.written:
             yield self.written[port]
@@ -27,56 +27,57 @@ class Evidence:
         yield from sorted((self.read[each] for each in readers if each in self.read), key=_narrowness)
 
 
-class SortedDump:
-    """`runs` has the evidence of each execution of each graph, and `strangers` the tensors of no node."""
+class DumpIndex:
+    """The tensors of a dump, by graph, execution and port. `unmatched` has those that belong to no node."""
 
     def __init__(self, graph: Graph, dump: Dump) -> None:
-        self.strangers: list[DumpedTensor] = []
+        self.unmatched: list[DumpedTensor] = []
         self._root = graph
-        self._runs: dict[Graph, dict[int, Evidence]] = defaultdict(lambda: defaultdict(Evidence))
-        self._home = {node: each for each in graph.walk() for node in each.nodes}
+        self._runs: dict[Graph, dict[int, DumpedRun]] = defaultdict(lambda: defaultdict(DumpedRun))
+        self._graph_of = {node: each for each in graph.walk() for node in each.nodes}
         self._named: dict[tuple[str, bool], list[Node]] = defaultdict(list)
-        for node in self._home:
+        for node in self._graph_of:
             self._named[node.name, True].append(node)
             self._named[flattened(node.name), False].append(node)
         self._fused: set[str | None] = set()
-        self._sort_boundary(dump.tensors)
-        self._sort_outputs([*dump.tensors, *dump.damaged])
-        self._sort_inputs(dump.tensors)
+        self._add_boundary(dump.tensors)
+        self._add_outputs([*dump.tensors, *dump.damaged])
+        self._add_inputs(dump.tensors)
 
-    def runs(self, graph: Graph) -> list[Evidence]:
+    def runs(self, graph: Graph) -> list[DumpedRun]:
         if graph is self._root:
             return [self._runs[graph][0]]
-        runs = [evidence for _, evidence in sorted(self._runs[graph].items())]
+        runs = [run for _, run in sorted(self._runs[graph].items())]
         if any(node.type == "Switch" for node in graph.nodes):
-            # The tensors of a node that sat out some calls cannot be matched with the calls.
-            counts = Counter(port for evidence in runs for port in evidence.written)
-            for evidence in runs:
-                evidence.written = {at: x for at, x in evidence.written.items() if counts[at] == len(runs)}
-                evidence.read = {}
+            # The tensors of a node that was skipped in some calls cannot be matched with the calls.
+            counts = Counter(port for run in runs for port in run.written)
+            for run in runs:
+                run.written = {at: x for at, x in run.written.items() if counts[at] == len(runs)}
+                run.read = {}
         return runs
 
-    def _sort_boundary(self, tensors: Sequence[DumpedTensor]) -> None:
-        evidence, inputs, sink = self._runs[self._root][0], self._root.inputs, self._root.net_output
+    def subgraph_name(self, graph: Graph) -> str | None:
+        return None if graph is self._root else graph.name
+
+    def _add_boundary(self, tensors: Sequence[DumpedTensor]) -> None:
+        run, inputs, sink = self._runs[self._root][0], self._root.inputs, self._root.net_output
         outputs = [(sink, slot) for slot, source in enumerate(sink.inputs) if source] if sink else []
         for tensor in tensors:
             role, index = tensor.place.role, tensor.place.index
             if role == "input" and index < len(inputs):
-                evidence.fed[inputs[index]] = tensor
+                run.fed[inputs[index]] = tensor
             elif role == "output" and index < len(outputs):
-                evidence.read[outputs[index]] = tensor
+                run.read[outputs[index]] = tensor
             elif role in ("input", "output"):
-                self.strangers.append(tensor)
+                self.unmatched.append(tensor)
 
-    def _sort_outputs(self, tensors: Sequence[DumpedTensor]) -> None:
+    def _add_outputs(self, tensors: Sequence[DumpedTensor]) -> None:
         for tensor in (each for each in tensors if each.place.role == "node_output"):
             if (port := self._port(tensor)) is None:
-                self.strangers.append(tensor)
-                continue
-            if _is_mask(port, tensor):
-                continue
-            # A conversion after a node may claim the same origin, so the first in run order counts.
-            self._evidence(port.node, tensor).written.setdefault(port, tensor)
+                self.unmatched.append(tensor)
+            elif not _is_mask(port, tensor):
+                # A conversion after a node may claim the same origin, so the first in run order counts.
+                self._run(port.node, tensor).written.setdefault(port, tensor)
 
     def _port(self, tensor: DumpedTensor) -> Port | None:
         place, node = tensor.place, self._node(tensor)
@@ -89,7 +90,7 @@ class SortedDump:
             self._fused.add(place.node)
         return Port(origin, slot) if origin and slot < len(origin.output_names) else None
 
-    def _sort_inputs(self, tensors: Sequence[DumpedTensor]) -> None:
+    def _add_inputs(self, tensors: Sequence[DumpedTensor]) -> None:
         executions: dict[tuple[Node, int], list[DumpedTensor]] = defaultdict(list)
         for tensor in (each for each in tensors if each.place.role == "node_input"):
             if node := self._node(tensor):
@@ -100,16 +101,16 @@ class SortedDump:
             place = inputs[0].place
             if len(inputs) != len(sources) or not (place.op_type or node.type).startswith(node.type):
                 continue
-            evidence = self._evidence(node, inputs[0])
+            run = self._run(node, inputs[0])
             for (slot, source), tensor in zip(sources, inputs, strict=True):
                 if place.node not in self._fused:
-                    evidence.read[node, slot] = tensor
-                elif source.node.type in INPUT_TYPES and source.node not in evidence.fed:
+                    run.read[node, slot] = tensor
+                elif source.node.type in INPUT_TYPES and source.node not in run.fed:
                     # Fusion may have rewritten the weights, but not what the user fed.
-                    evidence.written.setdefault(source, tensor)
+                    run.written.setdefault(source, tensor)
 
-    def _evidence(self, node: Node, tensor: DumpedTensor) -> Evidence:
-        return self._runs[self._home[node]][tensor.place.iteration]
+    def _run(self, node: Node, tensor: DumpedTensor) -> DumpedRun:
+        return self._runs[self._graph_of[node]][tensor.place.iteration]
 
     def _node(self, tensor: DumpedTensor) -> Node | None:
         name = tensor.place.node or ""
@@ -121,13 +122,10 @@ class SortedDump:
         """The one node that a name can mean. Only a manifest tells which graph a node is in."""
         nodes, place = self._named.get((name, is_exact), []), tensor.place
         if len(nodes) > 1 and tensor.graph and tensor.exact_name:
-            scope = {
-                node: None if self._home[node] is self._root else self._home[node].name for node in nodes
-            }
-            nodes = [node for node in nodes if scope[node] == place.subgraph]
+            nodes = [node for node in nodes if self.subgraph_name(self._graph_of[node]) == place.subgraph]
         elif len(nodes) > 1 and is_exact and not place.iteration and nodes[0].type in INPUT_TYPES:
             # The graph's own inputs come before any subgraph runs.
-            nodes = [node for node in nodes if self._home[node] is self._root]
+            nodes = [node for node in nodes if self._graph_of[node] is self._root]
         return nodes[0] if len(nodes) == 1 else None
 
 
