@@ -1,0 +1,48 @@
+"""Which ports carry state: a Variable or a RefData itself, and not only its value.
+
+What such a port holds depends on when it is read, so no pass may move, merge or share its readers.
+"""
+
+from collections.abc import Collection
+
+from ..graph import Graph, Node, Port
+from ..graph.node import STATE_TYPES
+from ..graph.order import run_order
+from ..registry import catalog
+from ..registry.operator import grouped, locate_ports
+
+
+def state_ports(graph: Graph, also: Collection[Node] = ()) -> dict[Port, Node]:
+    """The ports of `graph` that may carry state, each with the node that the state comes from.
+
+    That is a Variable, a RefData, one of `also`, or a node that passes state to its subgraphs, since they may
+    return any of it.
+    """
+    owners: dict[Port, Node] = {}
+    if not also and not any(node.type in STATE_TYPES for node in graph.nodes):
+        return owners
+    for node in run_order(graph.nodes):
+        read = {slot: owners[source] for slot, source in enumerate(node.inputs) if source in owners}
+        if node.type in STATE_TYPES or node in also or (read and node.subgraphs):
+            owners.update(dict.fromkeys(node.outputs, node))
+        elif read:
+            passed = {0: 0, 1: 0} if node.type == "Switch" else updated_slots(node)
+            owners.update({Port(node, output): read[slot] for output, slot in passed.items() if slot in read})
+    return owners
+
+
+def updated_slots(node: Node) -> dict[int, int]:
+    """For each output slot that updates an input in place, the slot of that input."""
+    if (operator := catalog.find(node.type)) is None or not operator.in_place:
+        return {}
+    inputs = grouped(range(len(node.inputs)), locate_ports(operator.inputs, node.input_names, "input"))
+    outputs = grouped(range(len(node.outputs)), locate_ports(operator.outputs, node.output_names, "output"))
+    return {
+        written: source
+        for output, input in operator.in_place.items()
+        for written, source in zip(_listed(outputs[output]), _listed(inputs[input]), strict=False)
+    }
+
+
+def _listed(slots: int | list[int] | None) -> list[int]:
+    return [] if slots is None else [slots] if isinstance(slots, int) else slots
