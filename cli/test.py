@@ -8,8 +8,8 @@ import click
 
 from ge.accuracy.standards import STANDARDS
 from ge.cases import reports
+from ge.cases.running import Outcome, row_settings
 from ge.cases.table import read_table
-from ge.cases.trial import Outcome, make_plan
 from ge.cases.workers import in_processes, tasks_of
 from ge.error import GeError
 
@@ -65,15 +65,15 @@ def command(
         raise GeError(f"there are no rows below the header of {', '.join(tables)}")
     if junit and junit.exists() and any(junit.samefile(table) for table in tables):
         raise GeError(f"--junit would replace the table {junit}")
-    plan = make_plan(options, standard, max_elements, seed, save)
+    settings = row_settings(options, standard, max_elements, seed, save)
     for folder in filter(None, (save, junit and junit.parent)):
         folder.mkdir(parents=True, exist_ok=True)
     if cluster:
         from ge.cases.cluster import on_cluster
 
-        finished = on_cluster(tasks_of(rows), plan, cluster)
+        finished = on_cluster(tasks_of(rows), settings, cluster)
     else:
-        finished = in_processes(tasks_of(rows), plan, jobs or 1)
+        finished = in_processes(tasks_of(rows), settings, jobs or 1)
     outcomes: dict[int, Outcome] = {}
     with progress("Testing") as update:
         for position, outcome in finished:
@@ -87,7 +87,7 @@ def command(
     else:
         _summarise(results)
     if reports.counts(results)["failed"]:
-        if plan.device == "npu" and not any("precision_mode" in key for key in options):
+        if settings.device == "npu" and not any("precision_mode" in key for key in options):
             complain("note", "npu runs float32 in float16 unless --precision-mode is must_keep_origin_dtype")
         click.get_current_context().exit(1)
 

@@ -8,22 +8,13 @@ from typing import Any
 from ..error import GeError, GeWarning
 from ..graph import DataType, dtypes
 from ..graph.attrs import AttrKind, attr_value
-from ..registry import Attr
+from ..registry import Attr, DynamicInput, Output
 from .case import Case
 from .cells import parse_cell
 
 _SYNONYMS = {"axis": "axes", "axes": "axis", "keepdim": "keepdims", "keepdims": "keepdim"}
-
-# The attributes that choose an output's type, and that output. A kernel's table may leave them out, since the
-# kernel is chosen by the types of its tensors.
-_TYPE_ATTRS = {
-    "dst_type": 0,
-    "dtype": -1,
-    "indice_dtype": 0,
-    "indices_dtype": 1,
-    "type": 0,
-    "y2_dtype": 1,
-}
+# A C++ header cannot say which attribute counts a dynamic port, but GE always uses these names.
+_COUNTS = {"N": DynamicInput, "num": Output, "num_split": Output}
 
 
 def folded(name: str) -> str:
@@ -53,18 +44,17 @@ def sort_attributes(case: Case) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _implied(case: Case) -> dict[str, Any]:
-    """The attributes that the row's tensors speak for."""
+    """The attributes that a row may leave out, since its tensors show their values."""
     implied: dict[str, Any] = {}
-    types = [output.dtype for output in case.outputs]
     for attr in case.operator.attrs:
-        if attr.name == "N":
-            implied["N"] = sum(each.port.kind == "dynamic" for each in case.inputs)
-        elif attr.name in ("num", "num_split") and attr.required:
-            implied[attr.name] = len(case.outputs)
-        elif attr.name in _TYPE_ATTRS and case.operator.is_builtin and not attr.inert:
-            with suppress(IndexError):
-                if (dtype := types[_TYPE_ATTRS[attr.name]]) is not None:
-                    implied[attr.name] = dtype
+        ports = (each.port for each in (*case.inputs, *case.outputs))
+        if attr.count_of:
+            implied[attr.name] = sum(port.name == attr.count_of for port in ports)
+        elif not case.operator.is_builtin and attr.name in _COUNTS and (attr.required or attr.name == "N"):
+            implied[attr.name] = sum(isinstance(port, _COUNTS[attr.name]) for port in ports)
+        for each in case.outputs:
+            if each.port.name == attr.type_of and each.dtype is not None:
+                implied[attr.name] = each.dtype
     return implied
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from ..error import GeError, located
 from ..graph import DataType, Format, TensorDesc, dtypes
@@ -13,6 +13,7 @@ from ..graph.limits import MAX_RANK
 from ..registry import Input, Output
 from ..registry.infer import broadcast_shapes
 from ..registry.operator import Operator
+from ..session.drawing import Range
 from .cells import parse_cell
 from .table import Row
 
@@ -20,19 +21,11 @@ _T = TypeVar("_T")
 Dims = tuple[int, ...]
 
 
-class Range(NamedTuple):
-    """Inclusive bounds, and values that must appear."""
-
-    low: float = -2
-    high: float = 2
-    musts: tuple[float, ...] = ()
-
-
 _USUAL_RANGE = Range()
 
 
 @dataclass(frozen=True)
-class Described:
+class CaseTensor:
     """One input or output. A shape or a type that the row leaves open is None."""
 
     port: Input | Output
@@ -70,14 +63,14 @@ class Described:
 class Case:
     name: str
     operator: Operator
-    inputs: list[Described]  # those that are present
-    outputs: list[Described]
+    inputs: list[CaseTensor]  # those that are present
+    outputs: list[CaseTensor]
     attributes: dict[str, Any]
     tolerances: list[tuple[float | None, ...]]  # for each output: rtol, and the share that may exceed it
     atols: list[float | None]
     unknown_shapes: tuple[int, ...]  # the outputs whose shape depends on values
 
-    def input(self, port: str) -> Described | None:
+    def input(self, port: str) -> CaseTensor | None:
         return next((each for each in self.inputs if each.port.name == port), None)
 
 
@@ -188,8 +181,8 @@ def _tensors(
     side: str,
     ports: Sequence[Input | Output],
     constants: Mapping[str, Any],
-    elementwise: Sequence[Described] = (),
-) -> list[Described]:
+    elementwise: Sequence[CaseTensor] = (),
+) -> list[CaseTensor]:
     column = f"{side}_shapes" if f"{side}_shapes" in row.cells else f"{side}_ori_shapes"
     value = _cell(row, column, lambda value: value)
     is_open = side == "output" and (value is None or str(value).upper() in ("ELEWISE", "REDUCE"))
@@ -236,7 +229,7 @@ def _tensors(
                 origin_formats[at],
                 ranges[at] or _USUAL_RANGE,
             )
-            tensors.append(Described(port, name, *fields))
+            tensors.append(CaseTensor(port, name, *fields))
         elif shapes[at] is not None:
             raise GeError(f"{column} has {len(shapes)} tensors, but the operator has {len(ports)} {side}s")
     return tensors

@@ -1,4 +1,4 @@
-"""Trying rows on a Dask cluster, whose workers have ge-run but none of the user's files."""
+"""Running rows on a Dask cluster, whose workers have ge-run but none of the user's files."""
 
 import sys
 import tempfile
@@ -16,7 +16,7 @@ from ..error import GeError
 from ..formats.atomic import atomic_write
 from ..formats.dumps import manifest
 from ..registry import catalog, plugins
-from .trial import Outcome, Plan, Task, lost, try_rows
+from .running import Outcome, RowSettings, Task, lost, run_rows
 from .workers import Batch, Finished, batches
 
 _PATIENCE = 10  # seconds to wait for the scheduler
@@ -26,7 +26,7 @@ _WITHOUT_WORKERS = 120  # seconds to wait for a worker, at the start or after th
 _one_at_a_time = threading.Lock()
 
 
-def on_cluster(tasks: Sequence[Task], plan: Plan, address: str) -> Finished:
+def on_cluster(tasks: Sequence[Task], settings: RowSettings, address: str) -> Finished:
     """Each task's position and outcome, as they come. The scheduler hands a lost worker's rows to another."""
     try:
         import distributed
@@ -37,7 +37,7 @@ def on_cluster(tasks: Sequence[Task], plan: Plan, address: str) -> Finished:
     except (OSError, ValueError) as error:
         raise GeError(f"cannot reach the Dask scheduler at {address}: {error}") from None
     with client:
-        spread = partial(_spread, client, tasks, plan, _pack_extensions(plan))
+        spread = partial(_spread, client, tasks, settings, _pack_extensions(settings))
         suspects: list[int] = []
         yield from spread(batches(len(tasks), max(len(client.nthreads()), 1)), suspects)
         # Dask blames all that a worker held when it died, so only a row that is there alone can be convicted.
@@ -51,7 +51,7 @@ def on_cluster(tasks: Sequence[Task], plan: Plan, address: str) -> Finished:
 def _spread(
     client: Any,
     tasks: Sequence[Task],
-    plan: Plan,
+    settings: RowSettings,
     extensions: bytes,
     waiting: Iterator[Batch],
     blamed: list[int],
@@ -62,7 +62,9 @@ def _spread(
     running: dict[Any, Batch] = {}
     while True:
         for batch in islice(waiting, max(2 * len(client.nthreads()) + 1 - len(running), 0)):
-            running[client.submit(_work, [tasks[at] for at in batch], plan, extensions, pure=False)] = batch
+            running[client.submit(_work, [tasks[at] for at in batch], settings, extensions, pure=False)] = (
+                batch
+            )
         if not running:
             return
         for future in _some_done(client, list(running)):
@@ -74,7 +76,7 @@ def _spread(
             except Exception as error:
                 raise GeError(f"the cluster failed: {type(error).__name__}: {error}") from error
             else:
-                _write(plan, {tasks[at].folder for at in batch}, files)
+                _write(settings, {tasks[at].folder for at in batch}, files)
                 yield from zip(batch, outcomes, strict=True)
 
 
@@ -89,7 +91,7 @@ def _some_done(client: Any, futures: list[Any]) -> list[Any]:
     return done
 
 
-def _pack_extensions(plan: Plan) -> bytes:
+def _pack_extensions(settings: RowSettings) -> bytes:
     """The operators of the plug-ins and the device, with their code and that of the modules beside them."""
     import cloudpickle
 
@@ -100,7 +102,7 @@ def _pack_extensions(plan: Plan) -> bytes:
         cloudpickle.register_pickle_by_value(module)
     try:
         operators = [operator for operator in catalog.all_operators() if not operator.is_builtin]
-        packed: bytes = cloudpickle.dumps((operators, find_device(plan.device)))
+        packed: bytes = cloudpickle.dumps((operators, find_device(settings.device)))
     except Exception as error:
         raise GeError(f"the plug-ins cannot be sent to the cluster: {error}") from error
     finally:
@@ -109,29 +111,33 @@ def _pack_extensions(plan: Plan) -> bytes:
     return packed
 
 
-def _work(tasks: Sequence[Task], plan: Plan, extensions: bytes) -> tuple[list[Outcome], dict[Any, bytes]]:
+def _work(
+    tasks: Sequence[Task], settings: RowSettings, extensions: bytes
+) -> tuple[list[Outcome], dict[Any, bytes]]:
     """On a worker: the outcomes, and what was saved, by folder and file."""
     import cloudpickle
 
     with _one_at_a_time, tempfile.TemporaryDirectory() as scratch:
         operators, device = cloudpickle.loads(extensions)
-        if plan.device not in ("numpy", "npu"):
-            register_device(plan.device, device)
+        if settings.device not in ("numpy", "npu"):
+            register_device(settings.device, device)
         with catalog.including(operators):
-            outcomes = try_rows(tasks, replace(plan, save=plan.save and Path(scratch)))
+            outcomes = run_rows(tasks, replace(settings, save=settings.save and Path(scratch)))
         return outcomes, {
             (file.parent.name, file.name): file.read_bytes() for file in Path(scratch).glob("*/*")
         }
 
 
-def _write(plan: Plan, folders: set[str], files: dict[tuple[str, str], bytes]) -> None:
+def _write(settings: RowSettings, folders: set[str], files: dict[tuple[str, str], bytes]) -> None:
     """A folder has no manifest while its other files are replaced."""
-    if plan.save is None:
+    if settings.save is None:
         return
     for folder in folders & {folder for folder, _ in files}:
-        (plan.save / folder).mkdir(parents=True, exist_ok=True)
+        (settings.save / folder).mkdir(parents=True, exist_ok=True)
         names = [name for each, name in files if each == folder]
         for name in sorted(names, key=lambda name: name.endswith(manifest.SUFFIX)):
-            (plan.save / folder / f"{manifest.safe_name(folder)}{manifest.SUFFIX}").unlink(missing_ok=True)
-            with atomic_write(plan.save / folder / Path(name).name) as file:
+            (settings.save / folder / f"{manifest.safe_name(folder)}{manifest.SUFFIX}").unlink(
+                missing_ok=True
+            )
+            with atomic_write(settings.save / folder / Path(name).name) as file:
                 file.write(files[folder, name])

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 from xml.etree import ElementTree
 
 from ..formats.atomic import atomic_write
+from .running import Outcome
 from .table import Row
-from .trial import Outcome
 
 Result: TypeAlias = tuple[Row, Outcome]
 

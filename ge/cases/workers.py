@@ -1,4 +1,4 @@
-"""Trying rows in this process or in several. A row that kills its process fails alone."""
+"""Running rows in this process or in several. A row that kills its process fails alone."""
 
 import multiprocessing
 import signal
@@ -11,8 +11,8 @@ from typing import TypeAlias
 
 from ..formats.dumps.manifest import safe_name
 from ..registry import catalog, plugins
+from .running import Outcome, RowSettings, Task, lost, run_rows
 from .table import Row
-from .trial import Outcome, Plan, Task, lost, try_rows
 
 Batch: TypeAlias = Sequence[int]  # positions among the tasks
 Finished: TypeAlias = Iterator[tuple[int, Outcome]]
@@ -44,26 +44,26 @@ def batches(count: int, workers: int) -> Iterator[Batch]:
         start += size
 
 
-def in_processes(tasks: Sequence[Task], plan: Plan, jobs: int) -> Finished:
+def in_processes(tasks: Sequence[Task], settings: RowSettings, jobs: int) -> Finished:
     """Each task's position and outcome, as they come."""
     waiting = deque(batches(len(tasks), jobs))
     if jobs == 1:
         for batch in waiting:
-            yield from zip(batch, try_rows([tasks[at] for at in batch], plan), strict=True)
+            yield from zip(batch, run_rows([tasks[at] for at in batch], settings), strict=True)
         return
     catalog.all_operators()  # once, for all who fork
     while waiting:
         suspects: list[int] = []
-        yield from _until_one_dies(tasks, plan, min(jobs, len(waiting)), waiting, suspects)
+        yield from _until_one_dies(tasks, settings, min(jobs, len(waiting)), waiting, suspects)
         alone: deque[Batch] = deque([at] for at in suspects)
         while alone:
-            culprits: list[int] = []
-            yield from _until_one_dies(tasks, plan, 1, alone, culprits)
-            yield from ((at, lost(tasks[at])) for at in culprits)
+            crashed: list[int] = []
+            yield from _until_one_dies(tasks, settings, 1, alone, crashed)
+            yield from ((at, lost(tasks[at])) for at in crashed)
 
 
 def _until_one_dies(
-    tasks: Sequence[Task], plan: Plan, jobs: int, waiting: deque[Batch], unfinished: list[int]
+    tasks: Sequence[Task], settings: RowSettings, jobs: int, waiting: deque[Batch], unfinished: list[int]
 ) -> Finished:
     """Work through `waiting`. A death takes the whole pool with it: the rows under way go to `unfinished`."""
     is_forked = sys.platform == "linux"  # which saves each worker the imports
@@ -75,7 +75,7 @@ def _until_one_dies(
         while running or (waiting and not is_broken):
             try:
                 while waiting and not is_broken and len(running) < 2 * jobs - 1:
-                    future = pool.submit(try_rows, [tasks[at] for at in waiting[0]], plan)
+                    future = pool.submit(run_rows, [tasks[at] for at in waiting[0]], settings)
                     running[future] = waiting.popleft()
             except BrokenProcessPool:
                 is_broken = True

@@ -76,7 +76,7 @@ class Clues(NamedTuple):
 class Size:
     """Numbers that decide the shape of an output, or choose axes. They must not be rounded."""
 
-    guesses: Callable[[Clues], Iterable[Sequence[int]]] = lambda clues: ()  # values that may fit the clues
+    guesses: Callable[[Clues], Iterable[Sequence[int]]] | None = None  # values that may fit the clues
     is_implied: bool = False  # whether the shapes leave it only one valid value
 
 

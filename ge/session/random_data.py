@@ -1,7 +1,6 @@
 """Seeded stand-ins for the inputs and weights that a user does not have."""
 
 import math
-import re
 import warnings
 from collections.abc import Callable
 
@@ -15,16 +14,9 @@ from ..graph.casting import cast
 from ..graph.dtypes import Array
 from ..graph.node import CONST_TYPES
 from ..graph.order import reachable
-from ..registry import Spec
+from ..registry import Site, Spec, catalog, holds
 from ..registry.settings import Settings
-from .index_bounds import index_bounds
-
-# These hand on the values that they are given.
-_MOVERS = re.compile(
-    "BroadcastTo|Cast|Concat.*|Expand(Dims)?|Flatten.*|Identity|Pack|Permute|Reshape|Slice|Squeeze.*"
-    "|StridedSlice.*|TensorMove|Tile|TransposeD?|Unpack|Unsqueeze.*"
-)
-_MEASURERS = ("Shape", "Size", "Rank")  # these read no values
+from .drawing import Range, draw, draw_normal, index_limits, made_valid
 
 
 def random_inputs(graph: Graph, seed: int) -> Callable[[int], Array]:
@@ -45,8 +37,9 @@ def fill_stripped_weights(graph: Graph, seed: int) -> None:
         if not (dtypes.is_float(spec.dtype) and spec.is_static):
             found = f"{node} has no values, and those of {spec} cannot be made up"
             raise GeError(f"{found}: dump the graph again with DUMP_GE_GRAPH=1")
-        weights = _normal(spec, rng) / math.sqrt(spec.size / max(spec.shape, default=1) or 1)
-        if any("var" in user.input_names[slot] for user, slot in node.get_out_data_nodes_and_port_indexes(0)):
+        check_memory(16 * spec.size, Settings())
+        weights = rng.standard_normal(spec.shape) / math.sqrt(spec.size / max(spec.shape, default=1) or 1)
+        if any(_is_variance(*reader) for reader in node.get_out_data_nodes_and_port_indexes(0)):
             weights = np.abs(weights) + 0.5
         node.attrs["value"] = Tensor.wrap(cast(np.asarray(weights), spec.dtype), spec.dtype, desc)
         filled += 1
@@ -59,45 +52,59 @@ def _input(node: Node, inference: Inference, rng: np.random.Generator) -> Array:
     spec = inference[Port(node)]
     if not spec.is_static:
         raise GeError(f"input {node.name!r} is declared as {spec}: say its size with --shape {node.name}=...")
-    values = _normal(spec, rng)
-    if dtypes.is_complex(spec.dtype):
-        values = values + 1j * _normal(spec, rng)
-    elif spec.dtype is DataType.DT_BOOL:
-        values = values > 0
-    elif not dtypes.is_float(spec.dtype):
-        values = rng.integers(*_integer_range(node, inference), spec.shape)
-    return cast(np.asarray(values), spec.dtype)
-
-
-def _normal(spec: Spec, rng: np.random.Generator) -> Array:
     check_memory(16 * spec.size, Settings())
-    return rng.standard_normal(spec.shape)
+    if spec.dtype is DataType.DT_BOOL or dtypes.is_inexact(spec.dtype):
+        values = draw_normal(rng, spec.dtype, spec.shape)
+    else:
+        values = draw(rng, spec.dtype, spec.shape, _integer_range(node, inference))
+    for site, slot in _readers(node, inference, _keeps_values):
+        values = made_valid(values, site.holds(slot))
+    return values
 
 
-def _integer_range(node: Node, inference: Inference) -> tuple[int, int]:
+def _integer_range(node: Node, inference: Inference) -> Range:
     """Valid indices for what serves as indices, and otherwise small numbers that can be divided by."""
 
-    def keeps_values(user: Node) -> bool:
-        return _MOVERS.fullmatch(user.type) is not None and not dtypes.is_inexact(inference[Port(user)].dtype)
-
-    def is_integral(user: Node) -> bool:
-        is_float = any(dtypes.is_inexact(spec.dtype) for spec in inference.outputs[user])
-        return not is_float and user.type not in _MEASURERS
-
-    def bounds(sources: dict[Node, None]) -> list[int]:
-        readers = (
-            (inference.sites[user], slot)
-            for source in sources
-            for user in source.users
-            for slot, port in enumerate(user.inputs)
-            if port and port.node is source and user in inference.sites
-        )
-        return [bound for reader in readers for bound in index_bounds(*reader) or ()]
+    def limits(follows: Callable[[Site, int], bool]) -> list[int]:
+        return [limit for reader in _readers(node, inference, follows) for limit in index_limits(*reader)]
 
     largest = 2 ** (dtypes.bits(inference[Port(node)].dtype) - 1)
-    if direct := bounds(reachable([node], lambda source: filter(keeps_values, source.users))):
-        return 0, min(*direct, largest)
+    if direct := limits(_keeps_values):
+        return Range(0, min(*direct, largest) - 1)
     # Indices that are computed from it, and masks, are safest with zeros and ones.
-    if "mask" in node.name.lower() or bounds(reachable([node], lambda n: filter(is_integral, n.users))):
-        return 0, 2
-    return 1, max(min(10, largest), 2)
+    if "mask" in node.name.lower() or limits(_computes_integers):
+        return Range(0, 1)
+    return Range(1, max(min(10, largest), 2) - 1)
+
+
+def _readers(
+    node: Node, inference: Inference, follows: Callable[[Site, int], bool]
+) -> list[tuple[Site, int]]:
+    """The input slots that read `node`, and those that read any node which it `follows` the values into."""
+
+    def direct(source: Node) -> list[tuple[Site, int]]:
+        sites = (inference.sites[user] for user in source.users if user in inference.sites)
+        return [
+            (site, slot)
+            for site in sites
+            for slot, port in enumerate(site.node.inputs)
+            if port and port.node is source
+        ]
+
+    sources = reachable([node], lambda source: [each[0].node for each in direct(source) if follows(*each)])
+    return [reader for source in sources for reader in direct(source)]
+
+
+def _keeps_values(site: Site, slot: int) -> bool:
+    if site.node.type == "Cast":
+        return dtypes.is_inexact(site.input("x").dtype) or not dtypes.is_inexact(site.output.dtype)
+    return site.operator.kind == "movement" and site.holds(slot) is None
+
+
+def _computes_integers(site: Site, slot: int) -> bool:
+    return site.operator.kind != "shape" and not any(dtypes.is_inexact(spec.dtype) for spec in site.outputs)
+
+
+def _is_variance(reader: Node, slot: int) -> bool:
+    ports = operator.inputs if (operator := catalog.find(reader.type)) else ()
+    return slot < len(ports) and ports[slot].holds is holds.NON_NEGATIVE

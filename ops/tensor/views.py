@@ -81,7 +81,10 @@ def _viewed(x: Spec, size: Spec, stride: Spec, storage_offset: Spec) -> list[int
 
 def _view_inputs(prefix: str = "") -> list[Input]:
     ports = {"size": holds.OUTPUT_SHAPE, "stride": holds.STRIDES, "storage_offset": holds.OFFSETS}
-    return [Input(prefix + name, TensorType.INDEX, held) for name, held in ports.items()]
+    return [
+        Input(prefix + name, TensorType.INDEX, holds.Size() if prefix else held)
+        for name, held in ports.items()
+    ]
 
 
 @reg_op("AsStrided", Input("x"), *_view_inputs(), Output("y"), infer=infer.shaped(_viewed), kind="movement")

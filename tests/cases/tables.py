@@ -2,8 +2,8 @@
 
 import csv
 
+from ge.cases.running import row_settings, run_rows
 from ge.cases.table import Row
-from ge.cases.trial import make_plan, try_rows
 from ge.cases.workers import tasks_of
 
 
@@ -14,8 +14,8 @@ def cells(op, inputs, dtypes="float32", outputs="", attributes="", ranges="", **
 
 
 def outcome(row, standard="mixed", save=None, options=None, max_elements=10**6):
-    plan = make_plan(options or {}, standard, max_elements, 0, save)
-    return try_rows(tasks_of([Row("table.csv", 2, row)]), plan)[0]
+    settings = row_settings(options or {}, standard, max_elements, 0, save)
+    return run_rows(tasks_of([Row("table.csv", 2, row)]), settings)[0]
 
 
 def write_table(path, rows):

@@ -5,9 +5,8 @@ from math import inf, nan
 import numpy as np
 import pytest
 
-from ge.cases.case import Range
-from ge.cases.drawing import draw
 from ge.graph import dtypes
+from ge.session.drawing import Range, draw
 
 from .tables import cells, outcome
 

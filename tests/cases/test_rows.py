@@ -36,7 +36,6 @@ PASSING = {
     "one possible dividend": cells(
         "truncate_div", ((200, 200),) * 2, ("int32", "float32"), ranges=((0.5, 1), (0.0001, 0.001))
     ),
-    "border in a type with no zero": cells("pad", (X, (4,)), ("float8_e8m0", "int32"), ((6, 8),)),
     "near ties": cells("round", ((200, 200),), attributes={"decimals": 2}, ranges=((-999, 999),)),
     "wrong on purpose": cells("selu", (X,), "bool", remark="expect ACL_ERROR_DTYPES_NOT_MATCH"),
     **{

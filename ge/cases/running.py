@@ -1,4 +1,4 @@
-"""Trying one row: build it, run it, judge it against the float64 run, and perhaps save it."""
+"""Running one row: build it, run it, compare it with the float64 run, and perhaps save it."""
 
 import time
 import warnings
@@ -16,7 +16,7 @@ from ..accuracy.verdict import Judge
 from ..devices.device import find_device
 from ..error import GeError, GeWarning, UnsupportedError
 from ..formats.graphs.graph_file import save
-from ..graph import DataType, Graph, Tensor, dtypes
+from ..graph import DataType, Graph, Tensor
 from ..graph.casting import cast
 from ..registry import Spec, catalog
 from ..registry.operator import Operator
@@ -42,8 +42,8 @@ _GOLDEN_OPTIONS = {
 
 
 @dataclass(frozen=True)
-class Plan:
-    """How every row is tried. `options` are the session's, and name the device."""
+class RowSettings:
+    """How every row is run. `options` are the session's, and name the device."""
 
     options: Mapping[str, str]
     standard: str
@@ -56,16 +56,16 @@ class Plan:
         return self.options["ge.run.device"]
 
 
-def make_plan(
+def row_settings(
     options: Mapping[str, str], standard: str, max_elements: int, seed: int, save: Path | None
-) -> Plan:
+) -> RowSettings:
     """Options that would fail every row are refused here, once."""
     options = {"ge.run.threads": "1", **options, "ge.run.device": device_name(options)}
     if options.get("ge.run.float64") == "1":
         raise GeError("ge.run.float64=1 gives the golden data, which would be judged against itself")
     warn_of_npu_options(options)
     find_device(device_name(options))(options)
-    return Plan(options, standard, max_elements, seed, save)
+    return RowSettings(options, standard, max_elements, seed, save)
 
 
 @dataclass(frozen=True)
@@ -84,14 +84,14 @@ class Outcome:
 
 
 class _Skipped(Exception):
-    """The row cannot be tried here, which is no fault of its own."""
+    """The row cannot run here, although it may be valid."""
 
 
-def try_rows(tasks: Sequence[Task], plan: Plan) -> list[Outcome]:
+def run_rows(tasks: Sequence[Task], settings: RowSettings) -> list[Outcome]:
     operators = _operators()
     # Rows are what runs in parallel. And the sums of a threaded BLAS would depend on the machine.
     with threadpool_limits(1), np.errstate(all="ignore"):
-        return [_outcome(task, operators.get(folded(task.row.operator)), plan) for task in tasks]
+        return [_outcome(task, operators.get(folded(task.row.operator)), settings) for task in tasks]
 
 
 def lost(task: Task) -> Outcome:
@@ -104,7 +104,7 @@ def _operators() -> dict[str, Operator]:
     return {folded(each.type): each for each in catalog.all_operators() if each.is_public}
 
 
-def _outcome(task: Task, operator: Operator | None, plan: Plan) -> Outcome:
+def _outcome(task: Task, operator: Operator | None, settings: RowSettings) -> Outcome:
     started = time.perf_counter()
     status: Status = "failed"
     reason = None
@@ -112,8 +112,8 @@ def _outcome(task: Task, operator: Operator | None, plan: Plan) -> Outcome:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", GeWarning)
         try:
-            trial = _try_refusal if expects_refusal(task.row) else _try
-            trial(task, _read(task.row, operator, plan), plan)
+            check = _check_refusal if expects_refusal(task.row) else _run_row
+            check(task, _read(task.row, operator, settings), settings)
             status = "passed"
         except (_Skipped, UnsupportedError) as skip:
             status, reason = "skipped", str(skip)
@@ -124,15 +124,15 @@ def _outcome(task: Task, operator: Operator | None, plan: Plan) -> Outcome:
     return Outcome(status, name, reason, notes, time.perf_counter() - started)
 
 
-def _read(row: Row, operator: Operator | None, plan: Plan) -> Case:
+def _read(row: Row, operator: Operator | None, settings: RowSettings) -> Case:
     if row.problem:
         raise GeError(row.problem)
-    if reason := exclusion(row, operator, plan.options):
+    if reason := exclusion(row, operator, settings.options):
         raise _Skipped(reason)
     if operator is None:
         raise GeError("op_name is blank")
     case = read_case(row, operator)
-    _check_size(*largest_tensor(case), plan)
+    _check_size(*largest_tensor(case), settings)
     check_held(case)
     for column in ("manual_input_binaries", "manual_golden_binaries"):
         if row.cells.get(column, "").strip("()[] "):
@@ -140,26 +140,26 @@ def _read(row: Row, operator: Operator | None, plan: Plan) -> Case:
     return case
 
 
-def _check_size(name: str, size: int, plan: Plan) -> None:
-    if size > plan.max_elements:
-        raise _Skipped(f"{name!r} has {size:,} elements, but --max-elements is {plan.max_elements:,}")
+def _check_size(name: str, size: int, settings: RowSettings) -> None:
+    if size > settings.max_elements:
+        raise _Skipped(f"{name!r} has {size:,} elements, but --max-elements is {settings.max_elements:,}")
 
 
-def _try(task: Task, case: Case, plan: Plan) -> None:
+def _run_row(task: Task, case: Case, settings: RowSettings) -> None:
     built = build(case, task.folder)
     for name, spec in zip(built.site.node.output_names, built.site.outputs, strict=True):
-        _check_size(name, spec.size, plan)
-    inputs = draw_inputs(built.site, built.fed, task.row.cells.get("testcase_name", ""), plan.seed)
+        _check_size(name, spec.size, settings)
+    inputs = draw_inputs(built.site, built.fed, task.row.cells.get("testcase_name", ""), settings.seed)
     exact = run(built.graph, inputs, _GOLDEN_OPTIONS)
-    results = run(built.graph, inputs, plan.options)
+    results = run(built.graph, inputs, settings.options)
     check_outputs(case, [Spec(each.data_type, tuple(each.shape)) for each in results])
-    goldens = [_rounded(case, each, result.data_type) for each, result in zip(exact, results, strict=True)]
+    goldens = [_rounded(each, result.data_type) for each, result in zip(exact, results, strict=True)]
     del exact
-    if plan.save is not None:
-        _save(plan.save / task.folder, built.graph, inputs, goldens)
+    if settings.save is not None:
+        _save(settings.save / task.folder, built.graph, inputs, goldens)
     for index, pair in enumerate(zip(results, goldens, strict=True)):
         sides = (Logical.of(each.numpy(), each.get_tensor_desc()) for each in pair)
-        verdict = Judge(_criterion(case, index, plan.standard), worst=1)(next(sides), next(sides))
+        verdict = Judge(_criterion(case, index, settings.standard), worst=1)(next(sides), next(sides))
         if not verdict.passed:
             worst = "".join(
                 f"; at {list(each.position)} it is {each.actual}, but the golden is {each.golden}"
@@ -168,7 +168,7 @@ def _try(task: Task, case: Case, plan: Plan) -> None:
             raise GeError(f"output {case.outputs[index].name!r}: {verdict.reason}{worst}")
 
 
-def _try_refusal(task: Task, case: Case, plan: Plan) -> None:
+def _check_refusal(task: Task, case: Case, settings: RowSettings) -> None:
     try:
         build(case, task.folder)
     except GeError as error:
@@ -177,12 +177,8 @@ def _try_refusal(task: Task, case: Case, plan: Plan) -> None:
         raise _Skipped("its remark expects an error, but only the device's own kernel has that limit")
 
 
-def _rounded(case: Case, golden: Tensor, dtype: DataType) -> Tensor:
-    values = golden.numpy()
-    if dtype is DataType.DT_FLOAT8_E8M0 and case.operator.type in ("Pad", "PadV3"):
-        # The type has no zero. A border has zero bits, which are its least value.
-        values = np.where(values == 0, dtypes.float_info(dtype).min, values)
-    return Tensor.wrap(cast(values, dtype), dtype, golden.get_tensor_desc().set_data_type(dtype))
+def _rounded(golden: Tensor, dtype: DataType) -> Tensor:
+    return Tensor.wrap(cast(golden.numpy(), dtype), dtype, golden.get_tensor_desc().set_data_type(dtype))
 
 
 def _save(folder: Path, graph: Graph, inputs: list[Tensor], goldens: list[Tensor]) -> None:

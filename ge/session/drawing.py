@@ -1,16 +1,28 @@
-"""Seeded values of a given type within a range."""
+"""Seeded values of a given type, valid for the ports that read them, for `--random` and case tables."""
 
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..error import GeError
 from ..graph import DataType, dtypes
-from ..graph.casting import cast
+from ..graph.casting import cast, widen
 from ..graph.dtypes import PART_OF, Array
-from .case import Dims, Range
+from ..registry import Site, holds
+from ..registry.spec import NotKnown
+
+Dims = tuple[int, ...]
+
+
+class Range(NamedTuple):
+    """Inclusive bounds, and values that must appear."""
+
+    low: float = -2
+    high: float = 2
+    musts: tuple[float, ...] = ()
 
 
 def draw(rng: np.random.Generator, dtype: DataType, shape: Dims, within: Range) -> Array:
@@ -31,6 +43,65 @@ def draw(rng: np.random.Generator, dtype: DataType, shape: Dims, within: Range) 
     if musts := musts[:count]:
         values[rng.choice(count, len(musts), replace=False)] = as_type(musts, dtype)
     return values.reshape(shape)
+
+
+def draw_normal(rng: np.random.Generator, dtype: DataType, shape: Dims) -> Array:
+    """Floats and the parts of complex numbers from the standard normal distribution, or fair booleans."""
+    values = rng.standard_normal(shape)
+    if dtypes.is_complex(dtype):
+        values = values + 1j * rng.standard_normal(shape)
+    return cast(np.asarray(values > 0 if dtype is DataType.DT_BOOL else values), dtype)
+
+
+def made_valid(values: Array, held: holds.Holds | None, nonzero: Sequence[float] = ()) -> Array:
+    """`values`, fit for a port that holds `held`. A zero divisor becomes the first of `nonzero` that is."""
+    dtype = dtypes.from_numpy(values.dtype)
+    match held:
+        case holds.Values.DIVISOR:
+            spares = as_type([*nonzero, 1], dtype)
+            values[widen(values) == 0] = spares[np.flatnonzero(widen(spares))[0]]
+        case holds.Values.NON_NEGATIVE:
+            return np.asarray(np.abs(values))
+        case holds.Values.PROBABILITY:
+            sizes = np.nan_to_num(np.abs(widen(values)))
+            return cast(np.asarray(np.where(sizes > 1, 1 / np.maximum(sizes, 1), sizes)), dtype)
+        case holds.Values.RESERVED:
+            return np.zeros_like(values)
+    return values
+
+
+def index_limits(site: Site, slot: int) -> list[int]:
+    """What the input at `slot` must stay below, a number for each coordinate. Empty if it is no index."""
+    if not isinstance(held := site.holds(slot), holds.Index):
+        return []
+    try:
+        return [max(int(each), 1) for each in np.ravel(held.limit(site))] or [1]
+    except (NotKnown, GeError, IndexError, ValueError):
+        return [1]
+
+
+def draw_indices(
+    rng: np.random.Generator, site: Site, slot: int, shape: Dims, asked: tuple[int, int]
+) -> Array:
+    """Valid indices for an input, from the inclusive range `asked` where they can be."""
+    held, limits, (low, high) = site.holds(slot), index_limits(site, slot), asked
+    assert isinstance(held, holds.Index)
+    low = max(low, 0)
+    spans = [(low, min(high + 1, limit)) if low <= min(high, limit - 1) else (0, limit) for limit in limits]
+    starts, stops = np.array(spans, np.int64).reshape(-1, 2).T
+    if not held.distinct or not shape or not math.prod(shape):
+        return np.asarray(rng.integers(starts.squeeze(), stops.squeeze(), shape))
+    axis = site.parameter(held.lane_axis)
+    count = math.prod(shape) // len(limits) if axis is None else shape[axis]
+    if math.prod((stops - starts).tolist()) < count:
+        starts, stops = np.zeros_like(starts), np.array(limits)
+    room = math.prod((stops - starts).tolist())
+    if axis is None:
+        places = np.resize(rng.choice(room, min(count, room), replace=False), count)
+        return (np.stack(np.unravel_index(places, tuple(stops - starts)), -1) + starts).reshape(shape)
+    lanes = np.moveaxis(np.empty(shape, bool), axis, -1).shape[:-1]
+    steps = rng.integers(0, room, (*lanes, 1)) + np.arange(count)
+    return np.ascontiguousarray(np.moveaxis(rng.permutation(room)[steps % room] + starts[0], -1, axis))
 
 
 def as_type(numbers: Sequence[Any], dtype: DataType) -> Array:
