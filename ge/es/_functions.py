@@ -10,8 +10,7 @@ from typing import Any
 from ..graph import Graph
 from ..registry import Attr, DynamicOutput, Input, Subgraph
 from ..registry.operator import Operator, grouped, locate_ports
-from .graph_builder import GraphBuilder
-from .tensor_holder import TensorHolder
+from .graph_builder import GraphBuilder, TensorHolder
 
 Part = Input | DynamicOutput | Subgraph | Attr
 OWNER = "owner_builder"
@@ -22,7 +21,7 @@ def parameters(operator: Operator) -> list[tuple[Parameter, Part]]:
     counted = [port for port in operator.outputs if isinstance(port, DynamicOutput)]
     positional: list[Input | DynamicOutput | Subgraph] = [*operator.inputs, *counted, *operator.subgraphs]
     taken = {OWNER}
-    # The attributes choose their names first, since callers spell those out.
+    # Attributes get their names first, since callers pass them by keyword.
     keywords: list[tuple[Parameter, Part]] = []
     for attr in operator.attrs:
         default = Parameter.empty if attr.required else attr.default
@@ -37,7 +36,7 @@ def parameters(operator: Operator) -> list[tuple[Parameter, Part]]:
 
 
 def identifier(name: str, taken: set[str]) -> str:
-    """`name`, with underscores after it where Python or an earlier parameter has claimed it."""
+    """`name`, with underscores after it if it is a keyword or an earlier parameter's name."""
     while keyword.iskeyword(name) or name in taken:
         name += "_"
     taken.add(name)
@@ -78,9 +77,9 @@ def _apply(operator: Operator, given: list[tuple[Part, Any]], owner: GraphBuilde
         if port.kind == "dynamic" and not isinstance(value, list | tuple | None):
             raise TypeError(f"input {port.name!r} of {operator.type} is dynamic, so it takes a list")
         if port.kind == "dynamic":
-            inputs.append([builder._port(each) for each in value or ()])
+            inputs.append([builder.port_of(each) for each in value or ()])
         else:
-            inputs.append(None if value is None and port.kind == "optional" else builder._port(value))
+            inputs.append(None if value is None and port.kind == "optional" else builder.port_of(value))
     subgraphs = [
         graph
         for part, value in given
@@ -91,7 +90,7 @@ def _apply(operator: Operator, given: list[tuple[Part, Any]], owner: GraphBuilde
         raise TypeError(f"the subgraphs of {operator.type} are Graphs, from build_and_reset, not {subgraphs}")
     attrs = {part.name: value for part, value in given if isinstance(part, Attr) and value is not None}
     counts = [value for part, value in given if isinstance(part, DynamicOutput)]
-    node = builder._add(operator.type, inputs, attrs, output_counts=counts, subgraphs=subgraphs)
+    node = builder.add_node(operator.type, inputs, attrs, output_counts=counts, subgraphs=subgraphs)
     holders = [TensorHolder(builder, port) for port in node.outputs]
     return grouped(holders, locate_ports(operator.outputs, node.output_names, "output"))
 

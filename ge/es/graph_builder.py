@@ -1,26 +1,100 @@
-"""The builder that eager-style calls add their nodes to, and the scopes that mark those nodes."""
+"""The builder that eager-style calls add nodes to, its tensors, and the scopes that apply to new nodes."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from ..error import GeError
 from ..graph import DataType, Format, Graph, Node, Port, Tensor, TensorDesc
+from ..graph.node import CONST_TYPES
 from ..graph.shape import UNKNOWN_RANK
 from ..registry.nodes import make_node
-from .tensor_holder import TensorHolder, TensorLike
 
 __all__ = ["GraphBuilder", "InputType", "TensorHolder", "attr_scope", "control_dependency_scope"]
 
 _T = TypeVar("_T")
 
 _scoped_attrs: ContextVar[tuple[tuple[str, Any], ...]] = ContextVar("attrs", default=())
-_scoped_dependencies: ContextVar[tuple[TensorHolder, ...]] = ContextVar("dependencies", default=())
+_scoped_dependencies: ContextVar[tuple["TensorHolder", ...]] = ContextVar("dependencies", default=())
+
+TensorLike: TypeAlias = "TensorHolder | Tensor | np.ndarray[Any, Any] | np.generic | float | Sequence[Any]"
+
+
+class TensorHolder:
+    """One output of one node. Arithmetic on it adds nodes to its builder."""
+
+    __array_ufunc__ = None  # so that `array + holder` calls __radd__
+
+    def __init__(self, builder: "GraphBuilder", port: Port) -> None:
+        self._builder, self._port = builder, port
+
+    @property
+    def name(self) -> str:
+        return self._port.node.name
+
+    def __repr__(self) -> str:
+        return f"TensorHolder({self._port})"
+
+    def get_owner_builder(self) -> "GraphBuilder":
+        return self._builder
+
+    def set_data_type(self, data_type: DataType) -> "TensorHolder":
+        return self._declare(self._desc().set_data_type(data_type))
+
+    def set_format(self, format: Format) -> "TensorHolder":
+        return self._declare(self._desc().set_format(format))
+
+    def set_shape(self, shape: Iterable[int]) -> "TensorHolder":
+        return self._declare(self._desc().set_shape(shape))
+
+    def add(self, other: TensorLike) -> "TensorHolder":
+        return self._combine("Add", self, other)
+
+    def sub(self, other: TensorLike) -> "TensorHolder":
+        return self._combine("Sub", self, other)
+
+    def mul(self, other: TensorLike) -> "TensorHolder":
+        return self._combine("Mul", self, other)
+
+    def div(self, other: TensorLike) -> "TensorHolder":
+        """GE's Div, which floors integers."""
+        return self._combine("Div", self, other)
+
+    __add__, __sub__, __mul__, __truediv__ = add, sub, mul, div
+
+    def __radd__(self, other: TensorLike) -> "TensorHolder":
+        return self._combine("Add", other, self)
+
+    def __rsub__(self, other: TensorLike) -> "TensorHolder":
+        return self._combine("Sub", other, self)
+
+    def __rmul__(self, other: TensorLike) -> "TensorHolder":
+        return self._combine("Mul", other, self)
+
+    def __rtruediv__(self, other: TensorLike) -> "TensorHolder":
+        return self._combine("Div", other, self)
+
+    def _combine(self, type: str, *operands: TensorLike) -> "TensorHolder":
+        builder = self._builder
+        return TensorHolder(
+            builder, Port(builder.add_node(type, [builder.port_of(each) for each in operands]))
+        )
+
+    def _desc(self) -> TensorDesc:
+        return self._port.node.get_output_desc(self._port.slot)
+
+    def _declare(self, desc: TensorDesc) -> "TensorHolder":
+        node, slot = self._builder.port_of(self)
+        old = self._desc()
+        if node.type in CONST_TYPES and (desc.data_type, desc.shape) != (old.data_type, old.shape):
+            raise GeError(f"{node} has the type and shape of its value: use Cast or Reshape")
+        node.update_output_desc(slot, desc)
+        return self
 
 
 class InputType(str, Enum):
@@ -75,10 +149,10 @@ class GraphBuilder:
     ) -> TensorHolder:
         """The graph's input number `index`. With no `shape` it takes any; a scalar's is `[]`."""
         desc = TensorDesc(UNKNOWN_RANK if shape is None else shape, format, data_type)
-        if _typed(index, int) in self._input_indexes:
+        if _require(index, int) in self._input_indexes:
             raise GeError(f"{self._graph} has an input {index} already")
         self._input_indexes.add(index)
-        node = self._add(InputType(type_str).value, attrs={"index": index}, name=name or f"input_{index}")
+        node = self.add_node(InputType(type_str).value, attrs={"index": index}, name=name or f"input_{index}")
         return TensorHolder(self, Port(node.update_output_desc(0, desc)))
 
     def create_inputs(self, num: int, start_index: int = 0) -> list[TensorHolder]:
@@ -86,7 +160,9 @@ class GraphBuilder:
 
     def create_variable(self, index: int, name: str) -> TensorHolder:
         """A variable, which a session's graphs share by its name."""
-        return TensorHolder(self, Port(self._add("Variable", attrs={"index": index}, name=_typed(name, str))))
+        return TensorHolder(
+            self, Port(self.add_node("Variable", attrs={"index": index}, name=_require(name, str)))
+        )
 
     # Constants
 
@@ -126,31 +202,31 @@ class GraphBuilder:
     # Attributes
 
     def set_graph_attr_int64(self, attr_name: str, value: int) -> None:
-        self._graph.set_attr(attr_name, _typed(value, int))
+        self._graph.set_attr(attr_name, _require(value, int))
 
     def set_graph_attr_string(self, attr_name: str, value: str) -> None:
-        self._graph.set_attr(attr_name, _typed(value, str))
+        self._graph.set_attr(attr_name, _require(value, str))
 
     def set_graph_attr_bool(self, attr_name: str, value: bool) -> None:
-        self._graph.set_attr(attr_name, _typed(value, bool))
+        self._graph.set_attr(attr_name, _require(value, bool))
 
     def set_node_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
-        self._node(tensor).set_attr(attr_name, _typed(value, int))
+        self._node(tensor).set_attr(attr_name, _require(value, int))
 
     def set_node_attr_string(self, tensor: TensorHolder, attr_name: str, value: str) -> None:
-        self._node(tensor).set_attr(attr_name, _typed(value, str))
+        self._node(tensor).set_attr(attr_name, _require(value, str))
 
     def set_node_attr_bool(self, tensor: TensorHolder, attr_name: str, value: bool) -> None:
-        self._node(tensor).set_attr(attr_name, _typed(value, bool))
+        self._node(tensor).set_attr(attr_name, _require(value, bool))
 
     def set_tensor_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
-        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _typed(value, int))
+        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _require(value, int))
 
     def set_tensor_attr_string(self, tensor: TensorHolder, attr_name: str, value: str) -> None:
-        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _typed(value, str))
+        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _require(value, str))
 
     def set_tensor_attr_bool(self, tensor: TensorHolder, attr_name: str, value: bool) -> None:
-        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _typed(value, bool))
+        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _require(value, bool))
 
     # Finishing
 
@@ -159,12 +235,12 @@ class GraphBuilder:
             self._graph.add_control_edge(self._node(source), self._node(dst_tensor))
 
     def set_graph_output(self, tensor: TensorHolder, output_index: int) -> None:
-        port = self._port(_holder(tensor))
-        if self._outputs.setdefault(_typed(output_index, int), port) != port:
+        port = self.port_of(_holder(tensor))
+        if self._outputs.setdefault(_require(output_index, int), port) != port:
             raise GeError(f"output {output_index} of {self._graph} is {self._outputs[output_index]} already")
 
     def build_and_reset(self, outputs: Iterable[TensorHolder] | None = None) -> Graph:
-        """Finish the graph and start afresh. With no output set, every output that nothing reads is one."""
+        """Finish the graph and start a new one. By default it returns every output that no node reads."""
         for index, tensor in enumerate(outputs or ()):
             self.set_graph_output(tensor, index)
         graph = self._graph
@@ -186,7 +262,7 @@ class GraphBuilder:
         self._input_indexes: set[int] = set()
         self._outputs: dict[int, Port] = {}
 
-    def _add(
+    def add_node(
         self,
         type: str,
         inputs: Sequence[Any] = (),
@@ -194,20 +270,21 @@ class GraphBuilder:
         name: str | None = None,
         **rest: Any,
     ) -> Node:
+        """Add a node with the attributes and control inputs of the open scopes."""
         name = name or f"{type}_{next(self._serial)}"
         node = make_node(type, name, inputs, {**dict(_scoped_attrs.get()), **attrs}, **rest)
-        awaited = (tensor._port.node for tensor in _scoped_dependencies.get())
-        node.set_control_inputs(other for other in awaited if other in self._graph.node_set)
+        dependencies = (tensor._port.node for tensor in _scoped_dependencies.get())
+        node.set_control_inputs(other for other in dependencies if other in self._graph.node_set)
         return self._graph.add_node(node)
 
     def _constant(self, value: Tensor) -> TensorHolder:
-        node = self._add("Const", attrs={"value": value}).update_output_desc(0, value.get_tensor_desc())
+        node = self.add_node("Const", attrs={"value": value}).update_output_desc(0, value.get_tensor_desc())
         return TensorHolder(self, Port(node))
 
     def _node(self, tensor: TensorHolder) -> Node:
-        return self._port(_holder(tensor)).node
+        return self.port_of(_holder(tensor)).node
 
-    def _port(self, value: TensorLike) -> Port:
+    def port_of(self, value: TensorLike) -> Port:
         """The port of a tensor of this graph. Anything else becomes a Const."""
         if not isinstance(value, TensorHolder):
             value = self._constant(_tensor(value))
@@ -236,11 +313,11 @@ def _tensor(value: Any) -> Tensor:
         ) from None
 
 
-def _typed(value: Any, kind: type[_T]) -> _T:
+def _require(value: Any, kind: type[_T]) -> _T:
     if not isinstance(value, kind):
         raise TypeError(f"expected {kind.__name__}, not {value!r}")
     return value
 
 
 def _holder(value: Any) -> TensorHolder:
-    return _typed(value, TensorHolder)
+    return _require(value, TensorHolder)

@@ -1,1 +1,1 @@
-"""Files in and out, one module a format. The only package that imports protobuf or onnx."""
+"""Reading and writing files. The only package that imports protobuf or onnx."""

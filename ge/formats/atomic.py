@@ -11,7 +11,7 @@ from ..error import GeError
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Open a scratch file beside `path` that takes its place only if the block ends without an error."""
+    """Open a temporary file next to `path`, which replaces it only if the block raises no error."""
     scratch = Path(path).parent / f".ge-run-{os.urandom(6).hex()}.tmp"
     try:
         with open(scratch, "xb") as file:

@@ -43,7 +43,7 @@ class AttrKind(Enum):
 
     @property
     def element(self) -> "AttrKind | None":
-        """The kind of a list's elements, or None if this is no list."""
+        """The kind of a list's elements, or None if this is not a list."""
         return AttrKind(self.value[4:]) if self.value.startswith("List") else None
 
 
@@ -57,13 +57,13 @@ class NamedAttrs:
 
 @dataclass(frozen=True)
 class OpaqueAttr:
-    """An attribute that ge-run has no model of, as the bytes that its file held."""
+    """An attribute of a kind that ge-run does not know, kept as the bytes from its file."""
 
     encoded: bytes
 
 
 class EmptyList(list[Any]):
-    """An empty list that remembers its kind, which GE demands of a file."""
+    """An empty list that remembers its kind, which GE requires in a file."""
 
     def __init__(self, kind: AttrKind) -> None:
         super().__init__()
@@ -111,12 +111,10 @@ def attr_value(value: Any) -> Any:
         desc = value.get_tensor_desc().set_placement(Placement.PLACEMENT_HOST)
         value = Tensor.wrap(value.numpy(), value.data_type, desc)
     if isinstance(value, Tensor):
-        if value.held_array is None or not _can_change(value.held_array):
-            return (
-                Tensor.wrap_bytes(value.held_bytes, value.get_tensor_desc())
-                if value.held_array is None
-                else value
-            )
+        if value.held_array is None:
+            return Tensor.wrap_bytes(value.held_bytes, value.get_tensor_desc())
+        if not _can_change(value.held_array):
+            return value
         frozen = np.array(value.held_array, order="C")
         frozen.flags.writeable = False
         return Tensor.wrap(frozen, value.data_type, value.get_tensor_desc())

@@ -26,10 +26,15 @@ def cast(array: Array, dtype: DataType) -> Array:
         return halves
     if dtypes.is_complex(source) and not dtypes.is_complex(dtype) and dtype is not DataType.DT_BOOL:
         return cast(array.real, dtype)
-    if _is_exotic(source):
+    if dtypes.is_missing_from_numpy(source):
         # ml_dtypes converts only some of its types to each other, but all of them to the wide ones.
         array = array.astype(dtypes.to_numpy(dtypes.widened(source)))
-    elif _is_exotic(dtype) and dtypes.is_float(dtype) and array.itemsize > 2 and array.dtype != np.float32:
+    elif (
+        dtypes.is_missing_from_numpy(dtype)
+        and dtypes.is_float(dtype)
+        and array.itemsize > 2
+        and array.dtype != np.float32
+    ):
         array = _round_to_odd(array)
     if dtypes.is_float(source) and dtypes.is_integer(dtype):
         return _truncate(widen(array), dtype)
@@ -42,10 +47,6 @@ def widen(array: Array) -> Array:
     return cast(array, dtypes.widened(dtypes.from_numpy(array.dtype)))
 
 
-def _is_exotic(dtype: DataType) -> bool:
-    return dtypes.widened(dtype) is not dtype and dtype is not DataType.DT_FLOAT16
-
-
 def _join(real: Array, imag: Array) -> Array:
     joined = np.empty(real.shape, np.complex64)
     joined.real, joined.imag = real, imag
@@ -53,7 +54,7 @@ def _join(real: Array, imag: Array) -> Array:
 
 
 def _truncate(floats: Array, dtype: DataType) -> Array:
-    """C leaves the conversion undefined out of range, and processors differ, so only what fits goes to it."""
+    """C leaves the conversion undefined out of range, and processors differ, so such values are clamped."""
     target, carrier = dtypes.to_numpy(dtype), dtypes.to_numpy(dtypes.widened(dtype))
     lowest = -(2 ** (dtypes.bits(dtype) - 1)) if carrier.kind == "i" else 0
     beyond = lowest + 2 ** dtypes.bits(dtype)  # exact as a float, which the highest value may not be
@@ -68,7 +69,7 @@ def _truncate(floats: Array, dtype: DataType) -> Array:
 def _round_to_odd(wide: Array) -> Array:
     """Narrow float64 or integers to float32 so that narrowing further rounds as if done in one step.
 
-    ml_dtypes goes through float32, which can land a value exactly on a tie. Truncating, and setting the last
+    ml_dtypes goes through float32, which can put a value exactly on a tie. Truncating, and setting the last
     bit where anything was lost, keeps it off the tie.
     """
     if wide.dtype.kind in "iu" and wide.itemsize == 8:

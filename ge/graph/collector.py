@@ -1,4 +1,4 @@
-"""Keeping Python's cycle collector out of the way while a graph is built."""
+"""Pausing Python's garbage collector while a graph is built."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Making a large graph leaves no garbage, yet would have the collector search it again and again."""
+    """Building a large graph leaves no garbage, but would make the collector scan it many times."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -6,13 +6,19 @@ from typing import Any, TypeVar
 from .shape import Shape, describe
 from .types import DataType, Format, Placement
 
-_Member = TypeVar("_Member", DataType, Format, Placement)
+_T = TypeVar("_T")
 
 
-def member(kind: type[_Member], value: object) -> _Member:
-    """Return `value`, which must be a member of the enumeration `kind`."""
+def require_type(kind: type[_T], value: object) -> _T:
+    """Return `value`, which must be an instance of `kind`."""
     if not isinstance(value, kind):
         raise TypeError(f"expected a {kind.__name__}, not {value!r}")
+    return value
+
+
+def require_str(what: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{what} is a str, not {value!r}")
     return value
 
 
@@ -20,7 +26,7 @@ class TensorDesc:
     """A tensor's stored shape, format and type.
 
     The origin shape and format are the logical ones, before a device chose a blocked layout. Until they are
-    set they follow the stored ones.
+    set they equal the stored ones.
     """
 
     __slots__ = (
@@ -43,12 +49,12 @@ class TensorDesc:
         data_type: DataType = DataType.DT_FLOAT,
     ) -> None:
         self._shape = Shape(shape)
-        self._format = member(Format, format)
-        self._data_type = member(DataType, data_type)
-        self.given_origin_shape: Shape | None = None
-        self.given_origin_format: Format | None = None
+        self._format = require_type(Format, format)
+        self._data_type = require_type(DataType, data_type)
+        self.given_origin_shape: Shape | None = None  # None until `set_origin_shape`
+        self.given_origin_format: Format | None = None  # None until `set_origin_format`
         self._placement = Placement.PLACEMENT_HOST
-        self.unmodelled = b""  # what a file held beyond this model, kept for the next save
+        self.unmodelled = b""  # file fields that ge-run does not use, kept for saving
         self.sub_format = 0  # the group count of a blocked filter
         self.c0 = 0  # the block width of a blocked layout; 0 is the type's default
         self.attrs: dict[str, Any] = {}
@@ -71,28 +77,28 @@ class TensorDesc:
         return self._format
 
     def set_format(self, format: Format) -> "TensorDesc":
-        self._format = member(Format, format)
+        self._format = require_type(Format, format)
         return self
 
     def get_origin_format(self) -> Format:
         return self._format if self.given_origin_format is None else self.given_origin_format
 
     def set_origin_format(self, format: Format) -> "TensorDesc":
-        self.given_origin_format = member(Format, format)
+        self.given_origin_format = require_type(Format, format)
         return self
 
     def get_data_type(self) -> DataType:
         return self._data_type
 
     def set_data_type(self, data_type: DataType) -> "TensorDesc":
-        self._data_type = member(DataType, data_type)
+        self._data_type = require_type(DataType, data_type)
         return self
 
     def get_placement(self) -> Placement:
         return self._placement
 
     def set_placement(self, placement: Placement) -> "TensorDesc":
-        self._placement = member(Placement, placement)
+        self._placement = require_type(Placement, placement)
         return self
 
     @property
@@ -144,27 +150,27 @@ class TensorDesc:
         self.set_placement(value)
 
     def copy(self) -> "TensorDesc":
-        twin = TensorDesc.__new__(TensorDesc)  # a large graph copies millions, all checked already
-        twin._shape = Shape.__new__(Shape)
-        twin._shape.extend(self._shape)
-        twin._format, twin._data_type = self._format, self._data_type
-        twin.given_origin_shape = None if self.given_origin_shape is None else Shape(self.given_origin_shape)
-        twin.given_origin_format, twin._placement = self.given_origin_format, self._placement
-        twin.sub_format, twin.c0 = self.sub_format, self.c0
-        twin.attrs, twin.unmodelled = dict(self.attrs), self.unmodelled
-        return twin
+        copy = TensorDesc.__new__(TensorDesc)  # a large graph copies millions, all checked already
+        copy._shape = Shape.__new__(Shape)
+        copy._shape.extend(self._shape)
+        copy._format, copy._data_type = self._format, self._data_type
+        copy.given_origin_shape = None if self.given_origin_shape is None else Shape(self.given_origin_shape)
+        copy.given_origin_format, copy._placement = self.given_origin_format, self._placement
+        copy.sub_format, copy.c0 = self.sub_format, self.c0
+        copy.attrs, copy.unmodelled = dict(self.attrs), self.unmodelled
+        return copy
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, TensorDesc) and self._meaning() == other._meaning()
+        return isinstance(other, TensorDesc) and self._compared_fields() == other._compared_fields()
 
     def __repr__(self) -> str:
         return f"TensorDesc({describe(self._data_type, self._shape)}, {self._format.name})"
 
-    def _meaning(self) -> tuple[object, ...]:
+    def _compared_fields(self) -> tuple[object, ...]:
         layout = (self._format, self.sub_format, self.c0, self.origin_format)
         return (self._data_type, self._shape, self.origin_shape, layout)
 
 
 def undeclared() -> TensorDesc:
-    """The desc of a port about which nothing has been said."""
+    """A desc with no type and an unknown rank."""
     return TensorDesc((-2,), data_type=DataType.DT_UNDEFINED)

@@ -16,7 +16,7 @@ from .types import Format
 
 
 class ElementMap:
-    """Says where in a flat buffer each element of a tensor lies. It starts row-major.
+    """Says where in a flat buffer each element of a tensor is. It starts row-major.
 
     `m[index]` reads and assigns an element's number. Numbers are computed, not stored, until one is assigned.
     """
@@ -59,15 +59,12 @@ class ElementMap:
             index = self._layout.index_of(operator.index(number))
             found = [] if index is None else [index]
         else:
-            found = [
-                self.shape.index(offset) for offset in np.flatnonzero(self._table == number)[:2].tolist()
-            ]
+            offsets = np.flatnonzero(self._table == number)[:2].tolist()
+            found = [self.shape.index(offset) for offset in offsets]
         if not found:
             raise GeError(f"no index of shape {self.shape} maps to element {number}")
         if len(found) > 1:
-            raise GeError(
-                f"element {number} has no one index: {list(found[0])} and {list(found[1])} share it"
-            )
+            raise GeError(f"element {number} is shared by indices {list(found[0])} and {list(found[1])}")
         return found[0]
 
     def gather(self, buffer: Any) -> Array:

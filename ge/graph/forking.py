@@ -1,4 +1,4 @@
-"""What keeps a forked child from waiting for ever on a lock that a thread of its parent held."""
+"""Fork-safe locks: a child process must not wait on a lock that a thread of its parent held."""
 
 import functools
 import os
@@ -12,7 +12,7 @@ _T = TypeVar("_T")
 
 
 class Lock:
-    """A re-entrant lock that a child gets unlocked. What it guards must be fit for use at every moment."""
+    """A re-entrant lock that is released in a forked child. The data it guards must always be valid."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -26,7 +26,7 @@ class Lock:
 
     def _unlock(self) -> None:
         if self._lock.acquire(blocking=False):
-            self._lock.release()  # it is free, or held by the very thread that forked
+            self._lock.release()  # it is free, or held by the thread that forked
         else:
             self._lock = threading.RLock()
 
@@ -40,7 +40,7 @@ class cached_property(functools.cached_property[_T]):
 
 
 def wait_before_fork(lock: Any) -> None:
-    """Make a fork wait for a re-entrant lock, where what it guards is of no use half done."""
+    """Make a fork wait for a re-entrant lock, for data that is invalid while it is being changed."""
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeAlias
 
 from ..error import GeError, GeWarning
 from .collector import collector_paused
+from .desc import require_str, require_type
 from .limits import MAX_NESTING
 from .node import INPUT_TYPES, Node, Port, read_attr, write_attr
 from .order import reachable
@@ -29,16 +30,14 @@ class Graph:
     """Nodes joined by edges. The inputs are its Data nodes, and the outputs are what its NetOutput reads."""
 
     def __init__(self, name: str = "graph") -> None:
-        if not isinstance(name, str):
-            raise TypeError(f"a graph's name is a str, not {name!r}")
-        self.name = name
+        self.name = require_str("a graph's name", name)
         self.attrs: dict[str, Any] = {}
-        self.node_set: dict[Node, None] = {}
-        self._follows_edges = False  # operators may be wired up after they were added
-        self.loose_subgraphs: list[Graph] = []  # held by no node
-        self.folder: Path | None = None  # of the file it came from, where external weights lie
+        self.node_set: dict[Node, None] = {}  # an ordered set; `nodes` also adds connected operators
+        self._follows_edges = False  # operators may be connected after they were added
+        self.loose_subgraphs: list[Graph] = []  # subgraphs that no node calls
+        self.folder: Path | None = None  # of the file it came from, where external weights are
         self.why_unrunnable: str | None = None  # set for files that have lost what a run needs
-        self.unmodelled: dict[str, bytes] = {}  # what a file held beyond this model, for the next save
+        self.unmodelled: dict[str, bytes] = {}  # file fields that ge-run does not use, kept for saving
 
     def __repr__(self) -> str:
         return f"graph {self.name!r}"
@@ -66,15 +65,14 @@ class Graph:
 
     @property
     def net_output(self) -> Node | None:
-        if self._follows_edges:
-            return next((node for node in self.node_set if node.type == "NetOutput"), None)
-        return next((node for node in reversed(self.node_set) if node.type == "NetOutput"), None)
+        nodes = self.node_set if self._follows_edges else reversed(self.node_set)
+        return next((node for node in nodes if node.type == "NetOutput"), None)
 
     @property
     def outputs(self) -> list[Port]:
-        """What the graph returns. Where a program names nothing, that is every output that nothing reads."""
-        if (sink := self.net_output) is not None:
-            return [source for source in sink.inputs if source is not None]
+        """What the graph returns. If no outputs were set, it returns every output that no node reads."""
+        if (net_output := self.net_output) is not None:
+            return [source for source in net_output.inputs if source is not None]
         return self.unread_ports() if self._follows_edges else []
 
     def unread_ports(self) -> list[Port]:
@@ -100,22 +98,22 @@ class Graph:
         return [*(graph for node in self.nodes for graph in node.subgraphs), *self.loose_subgraphs]
 
     def copy(self) -> "Graph":
-        """A graph that later edits to this one do not reach. Attribute values are shared."""
+        """An independent copy, with its subgraphs. Attribute values are shared."""
         return self.clone(shares_descs=False)
 
     def clone(self, *, shares_descs: bool) -> "Graph":
-        """Sharing saves half the time, and suits whoever replaces descs but never changes one."""
-        twins = {graph: Graph(graph.name) for graph in self.walk()}
+        """Like `copy`. Sharing descs halves the time, but then a desc may only be replaced, not edited."""
+        copies = {graph: Graph(graph.name) for graph in self.walk()}
         with collector_paused():
-            for graph, twin in twins.items():
-                graph._copy_into(twin, twins, shares_descs)
-        return twins[self]
+            for graph, copy in copies.items():
+                graph._copy_into(copy, copies, shares_descs)
+        return copies[self]
 
-    def _copy_into(self, twin: "Graph", graphs: dict["Graph", "Graph"], shares_descs: bool) -> None:
-        twin.attrs, twin.unmodelled = dict(self.attrs), dict(self.unmodelled)
-        twin.folder, twin.why_unrunnable = self.folder, self.why_unrunnable
-        twin.loose_subgraphs = [graphs[graph] for graph in self.loose_subgraphs]
-        nodes = {node: twin.add_node(Node(node.name, node.type, node.attrs)) for node in self.nodes}
+    def _copy_into(self, copy: "Graph", graphs: dict["Graph", "Graph"], shares_descs: bool) -> None:
+        copy.attrs, copy.unmodelled = dict(self.attrs), dict(self.unmodelled)
+        copy.folder, copy.why_unrunnable = self.folder, self.why_unrunnable
+        copy.loose_subgraphs = [graphs[graph] for graph in self.loose_subgraphs]
+        nodes = {node: copy.add_node(Node(node.name, node.type, node.attrs)) for node in self.nodes}
         for node, new in nodes.items():
             for producer in node.producers:
                 if producer not in nodes:
@@ -132,23 +130,24 @@ class Graph:
             new.subgraphs = [graphs[graph] for graph in node.subgraphs]
             new.unmodelled = node.unmodelled
         if self._follows_edges and self.net_output is None:
-            twin.set_output_ports([Port(nodes[port.node], port.slot) for port in self.outputs])
+            copy.set_output_ports([Port(nodes[port.node], port.slot) for port in self.outputs])
 
     def _neighbours(self, node: Node) -> list[Node]:
         # One operator may feed several graphs, but each of them has a NetOutput of its own.
         return node.producers + [user for user in node.users if user.type != "NetOutput"]
 
     def ensure_net_output(self) -> Node:
+        """The NetOutput node, which is added if there is none."""
         return self.net_output or self.add_node(Node(NET_OUTPUT_NAME, "NetOutput"))
 
     def set_output_ports(self, ports: Sequence[Port]) -> None:
-        sink = self.ensure_net_output()
-        for slot in range(len(sink.inputs)):
-            sink.connect(slot, None)
-        sink.inputs, sink.input_names, sink.input_descs = [], [], []
-        sink.output_names, sink.output_descs = [], []
+        net_output = self.ensure_net_output()
+        for slot in range(len(net_output.inputs)):
+            net_output.connect(slot, None)
+        net_output.inputs, net_output.input_names, net_output.input_descs = [], [], []
+        net_output.output_names, net_output.output_descs = [], []
         for slot, port in enumerate(ports):
-            sink.add_input(f"x{slot}", port)
+            net_output.add_input(f"x{slot}", port)
 
     # Building from operators
 
@@ -199,8 +198,7 @@ class Graph:
         return [node for graph in self.walk() for node in graph.nodes]
 
     def find_node_by_name(self, name: str) -> Node:
-        if not isinstance(name, str):
-            raise TypeError(f"a node's name is a str, not {name!r}")
+        require_str("a node's name", name)
         for node in self.get_all_nodes():
             if node.name == name:
                 return node
@@ -244,8 +242,7 @@ class Graph:
 
     def add_subgraph(self, subgraph: "Graph") -> None:
         """Keep a graph with this one, in its files too, although no node calls it."""
-        if not isinstance(subgraph, Graph):
-            raise TypeError(f"expected a Graph, not {subgraph!r}")
+        require_type(Graph, subgraph)
         if subgraph is self or self.get_subgraph(subgraph.name) is not None:
             raise GeError(f"{self} holds a graph named {subgraph.name!r} already")
         self.loose_subgraphs.append(subgraph)
@@ -285,7 +282,7 @@ class Graph:
         write(self, file_path, as_text=False)
 
     def load_from_air(self, file_path: str | os.PathLike[str]) -> "Graph":
-        """Become the graph in a file, name included."""
+        """Replace this graph's content and name with those of the graph in a file."""
         from ..formats.graphs.graph_file import load
 
         vars(self).update(vars(load(file_path)))

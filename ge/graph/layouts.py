@@ -1,4 +1,4 @@
-"""Where each element of a logical tensor lies in storage: Ascend's blocked layouts, and permuted axes.
+"""Where each element of a logical tensor is in storage: Ascend's blocked layouts, and permuted axes.
 
 Every blocked layout cuts the channel axis C into blocks of C0 and stores the position within a block last.
 Filters and matrices also pad N, their rows, to a multiple of 16. Padding holds zeros.
@@ -17,7 +17,7 @@ from . import dtypes
 from .desc import TensorDesc
 from .dtypes import Array
 from .forking import cached_property
-from .shape import UNKNOWN_DIM, UNKNOWN_RANK, fits
+from .shape import UNKNOWN_DIM, UNKNOWN_RANK, fits, ravel, unravel
 from .types import DataType, Format
 
 TILE = 16
@@ -40,7 +40,7 @@ _PLAIN = {
     Format[f"FORMAT_{axes}"]: axes
     for axes in ("NCHW", "NHWC", "HWCN", "CHWN", "NCDHW", "NDHWC", "DHWCN", "DHWNC", "NC", "CN", "NCL")
 }
-_UNLABELLED = {Format.FORMAT_ND, Format.FORMAT_MD, Format.FORMAT_ALL, Format.FORMAT_RESERVED}
+_NO_AXIS_NAMES = {Format.FORMAT_ND, Format.FORMAT_MD, Format.FORMAT_ALL, Format.FORMAT_RESERVED}
 
 
 def format_name(format: Format) -> str:
@@ -59,7 +59,7 @@ def parse_format(text: str) -> Format:
 
 def is_blocked(format: Format) -> bool:
     """Whether `format` is one of a device's own layouts, modelled here or not."""
-    return format not in _PLAIN and format not in _UNLABELLED
+    return format not in _PLAIN and format not in _NO_AXIS_NAMES
 
 
 def default_filter_axes(image_axes: str) -> str:
@@ -109,9 +109,9 @@ class Layout:
         c0 = stored[-1] if stored and stored[-1] > 0 else desc.c0 or default_c0(desc.data_type)
         groups = max(desc.sub_format, 1) if desc.format in _FILTERS else 1
         layout = cls(desc.format, origin, logical, c0, groups)
-        for reading in layout._readings():
-            if fits(reading.storage_shape, stored):
-                return reading
+        for candidate in layout._candidates():
+            if fits(candidate.storage_shape, stored):
+                return candidate
         raise GeError(f"{layout} has the storage shape {list(layout.storage_shape)}, not {list(stored)}")
 
     def __str__(self) -> str:
@@ -140,7 +140,7 @@ class Layout:
 
     @cached_property
     def storage_shape(self) -> tuple[int, ...]:
-        """The shape of the stored array, with -1 wherever an unknown dim reaches."""
+        """The shape of the stored array, with -1 for each dim that depends on an unknown one."""
         if self.is_identity or self.shape == UNKNOWN_RANK:
             return self.shape
         dims = self._stored_dims
@@ -185,9 +185,9 @@ class Layout:
     def offsets(self, index: Sequence[Any]) -> Any:
         """The number in storage of the element at a logical index, whose entries may be arrays."""
         if self.is_identity:
-            return _ravel(index, self.shape)
+            return ravel(index, self.shape)
         if self.format in _MATRICES:
-            index = (_ravel(index[:-2], self.shape[:-2]), *(0, 0, *index)[-2:])
+            index = (ravel(index[:-2], self.shape[:-2]), *(0, 0, *index)[-2:])
         at = dict(zip(self._logical_axes, index, strict=True))
         if self.groups > 1:
             outputs = self._sizes["N"] // self.groups
@@ -196,15 +196,15 @@ class Layout:
             at["N"], at["C"] = member * outputs + n, member * self._sizes["C"] + at.get("C", 0)
         if self.is_blocked:
             at["C"], at["c"] = divmod(at.get("C", 0), self.c0)
-        return _ravel([at.get(axis, 0) for axis in self._stored_axes], self._stored_dims)
+        return ravel([at.get(axis, 0) for axis in self._stored_axes], self._stored_dims)
 
     def index_of(self, offset: int) -> tuple[int, ...] | None:
         """The logical index of the element with this number in storage, or None where there is none."""
         if not 0 <= offset < math.prod(self.storage_shape):
             return None
         if self.is_identity:
-            return _unravel(offset, self.shape)
-        at = dict(zip(self._stored_axes, _unravel(offset, self._stored_dims), strict=True))
+            return unravel(offset, self.shape)
+        at = dict(zip(self._stored_axes, unravel(offset, self._stored_dims), strict=True))
         if self.is_blocked:
             at["C"] = at["C"] * self.c0 + at["c"]
         if self.groups > 1:
@@ -214,11 +214,11 @@ class Layout:
             return None
         index = tuple(at[axis] for axis in self._logical_axes)
         if self.format in _MATRICES:
-            index = (*_unravel(index[0], self.shape[:-2]), *index[3 - min(len(self.shape), 2) :])
+            index = (*unravel(index[0], self.shape[:-2]), *index[3 - min(len(self.shape), 2) :])
         return index if self.offsets(index) == offset else None
 
-    def _readings(self) -> Iterator["Layout"]:
-        """This layout, then the other ways to take a short shape's dims for the origin format's axes."""
+    def _candidates(self) -> Iterator["Layout"]:
+        """This layout, then the other ways to match a lower-rank shape to the origin format's axes."""
         yield self
         if self.format not in _MATRICES and len(self.shape) < len(self._origin_axes):
             for axes in itertools.combinations(self._origin_axes, len(self.shape)):
@@ -248,7 +248,7 @@ class Layout:
             present = "CN" if rank == 2 else "CHWD"[:rank]
             axes = "".join(axis for axis in axes if axis in present)
         if rank != len(axes) or not set(axes) <= set(self._stored_axes):
-            raise GeError(f"{self} is no layout: the origin's format and shape do not suit the stored format")
+            raise GeError(f"{self} is not valid: the origin's format and shape do not fit the stored format")
         return axes
 
     @cached_property
@@ -271,7 +271,7 @@ class Layout:
         """The length of each of `_stored_axes`."""
         dims = {**self._sizes, "G": 1, "c": self.c0}
         if self.groups > 1 and self.format not in _FILTERS:
-            raise GeError(f"{self} is no filter, so it cannot have {self.groups} groups")
+            raise GeError(f"{self} is not a filter, so it cannot have {self.groups} groups")
         if self.groups > 1 and min(dims["N"], dims["C"]) < 0:
             dims["N"] = dims["C"] = UNKNOWN_DIM
         elif self.groups > 1:
@@ -291,6 +291,7 @@ class Layout:
         return self.groups > 1 or self.format is Format.FORMAT_C1HWNCoC0
 
     def all_offsets(self) -> Any:
+        """`offsets` of every index, in the logical shape."""
         if 0 in self.shape:
             return np.empty(self.shape, np.intp)
         return self.offsets(np.indices(self.shape, sparse=True))
@@ -307,7 +308,7 @@ class Layout:
         whole, rest = divmod(logical.shape[-1], self.c0)
         if whole:
             blocks = stored[..., :whole, :]
-            yield _as_runs(logical[..., : whole * self.c0].reshape(blocks.shape), blocks)
+            yield _as_block_items(logical[..., : whole * self.c0].reshape(blocks.shape), blocks)
         if rest:
             yield logical[..., -rest:], stored[..., whole, :rest]
 
@@ -334,7 +335,7 @@ def _permute(array: Array, axes: str, wanted: str) -> Array:
     return np.ascontiguousarray(array.transpose([axes.index(axis) for axis in wanted]))
 
 
-def _as_runs(first: Array, second: Array) -> tuple[Array, Array]:
+def _as_block_items(first: Array, second: Array) -> tuple[Array, Array]:
     """View each block as one item where both arrays keep it together, which numpy copies faster."""
     if first.dtype.hasobject or not first.strides[-1] == second.strides[-1] == first.itemsize:
         return first, second
@@ -348,14 +349,3 @@ def _blocks(size: int, width: int) -> int:
 
 def _product(dims: Sequence[int]) -> int:
     return UNKNOWN_DIM if min(dims, default=0) < 0 else math.prod(dims)
-
-
-def _ravel(index: Sequence[Any], dims: Sequence[int]) -> Any:
-    offset = 0
-    for position, dim in zip(index, dims, strict=True):
-        offset = offset * dim + position
-    return offset
-
-
-def _unravel(offset: int, dims: Sequence[int]) -> tuple[int, ...]:
-    return tuple(offset // math.prod(dims[axis + 1 :]) % dim for axis, dim in enumerate(dims))

@@ -1,4 +1,4 @@
-"""The limits on graphs, which may come from strangers."""
+"""Size limits for graphs, since files may be untrusted."""
 
 MAX_FILE_BYTES = 2**31 - 1
 MAX_NODES = 1_000_000

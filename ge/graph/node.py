@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..error import GeError
 from .attrs import attr_value
-from .desc import TensorDesc, undeclared
+from .desc import TensorDesc, require_str, require_type, undeclared
 
 if TYPE_CHECKING:
     from .graph import Graph
@@ -30,7 +30,7 @@ class Node:
     """One application of an operator.
 
     Each input slot has a source in `inputs` (None if unconnected), a name and a desc; each output slot has a
-    name and a desc. Change edges through `connect`, which keeps `users` true.
+    name and a desc. Change edges through `connect`, which keeps `users` up to date.
     """
 
     __slots__ = (
@@ -59,8 +59,8 @@ class Node:
         self.output_descs: list[TensorDesc] = []
         self.control_inputs: list[Node] = []
         self.subgraphs: list[Graph] = []
-        self.use_counts: dict[Node, int] = {}  # how many edges, data or control, lead to each
-        self.unmodelled = b""  # what a file held beyond this model, kept for the next save
+        self.use_counts: dict[Node, int] = {}  # for each user, the number of data and control edges
+        self.unmodelled = b""  # file fields that ge-run does not use, kept for saving
 
     def __repr__(self) -> str:
         return f"node {self.name!r} ({self.type})"
@@ -79,7 +79,7 @@ class Node:
         return Port(self, len(self.output_names) - 1)
 
     def connect(self, slot: int, source: Port | None) -> None:
-        """Feed input `slot` from `source`, in place of whatever fed it."""
+        """Feed input `slot` from `source`, replacing any earlier source."""
         if (previous := self.inputs[slot]) is not None:
             previous.node._count_use(self, -1)
         if source is not None:
@@ -88,12 +88,12 @@ class Node:
 
     def set_control_inputs(self, nodes: Iterable["Node"]) -> None:
         """Make this node wait for exactly `nodes`."""
-        awaited = list(dict.fromkeys(nodes))
+        dependencies = list(dict.fromkeys(nodes))
         for node in self.control_inputs:
             node._count_use(self, -1)
-        for node in awaited:
+        for node in dependencies:
             node._count_use(self, +1)
-        self.control_inputs = awaited
+        self.control_inputs = dependencies
 
     @property
     def outputs(self) -> list[Port]:
@@ -118,7 +118,7 @@ class Node:
     # GE's interface
 
     def has_attr(self, attr_name: str) -> bool:
-        return _attr_name(attr_name) in self.attrs
+        return require_str("an attribute's name", attr_name) in self.attrs
 
     def get_attr(self, key: str) -> Any:
         return read_attr(self.attrs, key, repr(self))
@@ -179,9 +179,7 @@ class Node:
         return [user for user in self.use_counts if self in user.control_inputs]
 
     def _update_desc(self, descs: list[TensorDesc], slot: int, desc: TensorDesc) -> "Node":
-        if not isinstance(desc, TensorDesc):
-            raise TypeError(f"expected a TensorDesc, not {desc!r}")
-        descs[slot] = desc.copy()
+        descs[slot] = require_type(TensorDesc, desc).copy()
         if self.type in INPUT_TYPES | VARIABLE_TYPES:
             # The dummy input and the output describe one tensor, and programs set either.
             self.input_descs = [desc.copy() for _ in self.input_descs]
@@ -203,17 +201,11 @@ class Node:
 
 
 def read_attr(attrs: Mapping[str, Any], key: str, owner: str) -> Any:
-    if _attr_name(key) not in attrs:
+    if require_str("an attribute's name", key) not in attrs:
         raise GeError(f"{owner} has no attribute {key!r}")
     value = attrs[key]
     return list(value) if isinstance(value, list) else value
 
 
 def write_attr(attrs: dict[str, Any], key: str, value: Any) -> None:
-    attrs[_attr_name(key)] = attr_value(value)
-
-
-def _attr_name(key: object) -> str:
-    if not isinstance(key, str):
-        raise TypeError(f"an attribute's name is a str, not {key!r}")
-    return key
+    attrs[require_str("an attribute's name", key)] = attr_value(value)

@@ -33,13 +33,13 @@ def run_order(nodes: Iterable[Node]) -> list[Node]:
                 done[stack[-1]] = None
                 del path[stack.pop()]
             elif producer in path:
-                raise GeError(f"the graph has a cycle: {_spell(stack[stack.index(producer) :])}")
+                raise GeError(f"the graph has a cycle: {_format_cycle(stack[stack.index(producer) :])}")
             else:
                 path[producer] = iter(producer.producers)
                 stack.append(producer)
     return list(done)
 
 
-def _spell(cycle: list[Node]) -> str:
+def _format_cycle(cycle: list[Node]) -> str:
     names = [repr(node.name) for node in (cycle[0], *reversed(cycle))]
     return " -> ".join(names if len(names) <= 8 else [*names[:6], "...", names[-1]])

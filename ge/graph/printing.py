@@ -52,7 +52,7 @@ def window(shape: Sequence[int], n: int | None, rows: int | None, cols: int | No
 
 
 def as_text(matrix: Array, delim: str, row_delim: str) -> str:
-    words, cols = _spell(matrix.reshape(-1)), max(matrix.shape[1], 1)
+    words, cols = _format_values(matrix.reshape(-1)), max(matrix.shape[1], 1)
     return row_delim.join(delim.join(words[start : start + cols]) for start in range(0, len(words), cols))
 
 
@@ -72,7 +72,7 @@ def _read(tensor: "Tensor | Array", positions: Array) -> Array:
     return tensor.take(positions)
 
 
-def _spell(values: Array) -> list[str]:
+def _format_values(values: Array) -> list[str]:
     """Half types are shown as float32, since their own shortest digits mislead: 65504 would be 6.55e+04."""
     values = encoding.native(values)
     if values.dtype == object:

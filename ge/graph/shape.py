@@ -5,6 +5,7 @@ import math
 import operator
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from ..error import GeError
 from . import dtypes
@@ -40,30 +41,36 @@ class Shape(list[int]):
         self.checked_size()
         if len(index) != len(self) or not all(0 <= i < dim for i, dim in zip(index, self, strict=True)):
             raise GeError(f"index {[int(i) for i in index]} is outside shape {self}")
-        offset = 0
-        for i, dim in zip(index, self, strict=True):
-            offset = offset * dim + operator.index(i)
-        return offset
+        return int(ravel([operator.index(i) for i in index], self))
 
     def index(self, offset: int) -> tuple[int, ...]:  # type: ignore[override]
         """The index of the element whose row-major number is `offset`."""
         count = self.checked_size()
         if not 0 <= offset < count:
             raise GeError(f"offset {offset} is outside shape {self}, which has {count} elements")
-        index, rest = [], operator.index(offset)
-        for dim in reversed(self):
-            rest, position = divmod(rest, dim)
-            index.append(position)
-        return tuple(reversed(index))
+        return unravel(operator.index(offset), self)
 
     def checked_size(self) -> int:
+        """The number of elements, which is 1 for a scalar. An unknown dim is an error."""
         if self.is_unknown_shape():
             raise GeError(f"shape {self} has unknown dims, so its elements cannot be numbered")
         return math.prod(self)
 
 
+def ravel(index: Sequence[Any], dims: Sequence[int]) -> Any:
+    """The row-major number of `index`, whose entries may be arrays. Nothing is checked."""
+    offset = 0
+    for position, dim in zip(index, dims, strict=True):
+        offset = offset * dim + position
+    return offset
+
+
+def unravel(offset: int, dims: Sequence[int]) -> tuple[int, ...]:
+    return tuple(offset // math.prod(dims[axis + 1 :]) % dim for axis, dim in enumerate(dims))
+
+
 def parse_shape(text: str) -> Shape:
-    """Read a shape as users spell it: `2,3`, `2x3` or `[2, 3]`. Nothing, or `[]`, is a scalar."""
+    """Read a shape as users write it: `2,3`, `2x3` or `[2, 3]`. Nothing, or `[]`, is a scalar."""
     inner = text.strip().strip("[]()").strip().removesuffix(",")
     dims = re.split(r"\s*[,xX]\s*", inner) if inner else []
     if not all(re.fullmatch(r"-[12]|\d{1,18}", dim) for dim in dims):

@@ -12,7 +12,7 @@ import numpy as np
 from ..error import GeError
 from . import dtypes, encoding
 from .casting import cast, widen
-from .desc import TensorDesc, member
+from .desc import TensorDesc, require_type
 from .dtypes import Array
 from .shape import Shape, describe
 from .types import DataType, Format, Placement
@@ -27,8 +27,8 @@ class Tensor:
 
     __slots__ = ("_data_type", "_desc", "held_array", "held_bytes")
 
-    held_array: "Array | None"
-    held_bytes: "encoding.Bytes | None"
+    held_array: "Array | None"  # in host or device memory; None until `held_bytes` is decoded
+    held_bytes: "encoding.Bytes | None"  # the encoded values, if they came from a graph file
     _data_type: DataType
     _desc: TensorDesc | None  # made on first need: most results are only asked for their array
 
@@ -48,7 +48,7 @@ class Tensor:
         if data_type is None:
             is_array = isinstance(data, np.ndarray | np.generic)
             data_type = dtypes.from_numpy(data.dtype) if is_array else DataType.DT_FLOAT
-        self._data_type = member(DataType, data_type)
+        self._data_type = require_type(DataType, data_type)
         self.held_array = self.held_bytes = None
         dims = None if shape is None else Shape(shape)
         if data is not None:
@@ -56,31 +56,27 @@ class Tensor:
         elif file_path is not None:
             self.held_array = _read(file_path, data_type, dims)
         self._desc = TensorDesc(dims if self.held_array is None else self.held_array.shape, format, data_type)
-        if member(Placement, placement) is Placement.PLACEMENT_DEVICE:
+        if require_type(Placement, placement) is Placement.PLACEMENT_DEVICE:
             self.to_device()
 
     @classmethod
     def wrap(cls, array: Array, data_type: DataType, desc: TensorDesc | None = None) -> "Tensor":
-        """Wrap an array that is known to be of `data_type`."""
+        """A tensor that uses `array` and `desc` without copying or checking them."""
         tensor = cls.__new__(cls)
         tensor.held_array, tensor.held_bytes, tensor._data_type, tensor._desc = array, None, data_type, desc
         return tensor
 
     @classmethod
     def wrap_bytes(cls, encoded: "encoding.Bytes | None", desc: TensorDesc) -> "Tensor":
-        """Wrap a file's bytes. They are decoded on first need, so any type survives a load and a save."""
+        """A tensor of a file's bytes. They are decoded on first use, so any type can be loaded and saved."""
         tensor = cls.__new__(cls)
-        tensor.held_array, tensor.held_bytes, tensor._data_type, tensor._desc = (
-            None,
-            encoded,
-            desc.data_type,
-            desc,
-        )
+        tensor.held_array, tensor.held_bytes = None, encoded
+        tensor._data_type, tensor._desc = desc.data_type, desc
         return tensor
 
     @property
     def has_data(self) -> bool:
-        """False for a bare description, such as a weight that was stripped from a dump."""
+        """False if there is only a desc, such as a weight that was stripped from a dump."""
         return self.held_array is not None or self.held_bytes is not None
 
     def numpy(self) -> Array:
@@ -197,6 +193,7 @@ class Tensor:
         return f"{self!r}\n{widen(self.numpy())}" if self.has_data else repr(self)
 
     def own_desc(self) -> TensorDesc:
+        """The desc itself, not a copy: changing it changes the tensor."""
         if self._desc is None:
             self._desc = TensorDesc(self.numpy().shape, data_type=self._data_type)
         return self._desc
@@ -228,7 +225,7 @@ def _converted(data: Any, dtype: DataType) -> Array:
 
 
 def _require_numbers(given: Array) -> None:
-    """numpy would read None as NaN, and text as the number that it spells."""
+    """numpy would read None as NaN, and text as a number."""
     for element in given.ravel().tolist():
         if not isinstance(element, Number | np.bool_):
             raise TypeError(f"a Tensor's data are numbers, not {element!r:.60}")

@@ -120,7 +120,7 @@ class Operator:
 
 
 def accessors(definition: _Definition) -> Iterator[tuple[str, Callable[..., Any], object]]:
-    """Each accessor's name, the method that it stands for, and that method's first argument."""
+    """Each accessor's name, the method that it calls, and that method's first argument."""
     for side, ports in (("input", definition.inputs), ("output", definition.outputs)):
         for port in ports:
             if port.kind == "dynamic":

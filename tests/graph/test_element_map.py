@@ -23,7 +23,7 @@ def test_a_shared_or_unused_element_has_no_index():
     shared = ElementMap([3])
     shared[2] = 0
     assert shared.gather([5, 6]).tolist() == [5, 6, 5]
-    with pytest.raises(GeError, match=r"\[0\] and \[2\] share it"):
+    with pytest.raises(GeError, match=r"shared by indices \[0\] and \[2\]"):
         shared.index_of(0)
     with pytest.raises(GeError, match="no index"):
         shared.index_of(2)

@@ -13,7 +13,7 @@ from ...graph.layouts import is_blocked
 from ...graph.shape import describe
 from ..atomic import atomic_write
 from ..tensors.byte_sources import InFile, file_size, first_bytes
-from ..tensors.stored_tensor import StoredTensor, check_shape
+from ..tensors.stored_tensor import StoredTensor, check_shape, tensor_or_error
 from .dumped import DumpedTensor, Place, Role
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Payload(NamedTuple):
 
 
 def is_container(path: Path) -> bool:
-    """A container has no magic number, so one is recognised by a header that accounts for every byte."""
+    """A container has no magic number, so one is recognised by a header whose sizes add up to the file's."""
     start, size = first_bytes(path, 9), file_size(path)
     length = int.from_bytes(start[:8], "little")
     # Rule out nearly every bare file before importing protobuf: the tags are those of fields 1 to 6.
@@ -59,7 +59,7 @@ def is_container(path: Path) -> bool:
 
 
 def read_container(path: Path, node: str, op_type: str | None) -> list[DumpedTensor]:
-    """The inputs, then the outputs. `node` and `op_type` are what the file's name tells."""
+    """The inputs, then the outputs. `node` and `op_type` come from the file's name."""
     header, offset = _read_header(path)
     size, tensors = file_size(path), []
     sides: dict[Role, Sequence[OpInput | OpOutput]] = {
@@ -75,11 +75,8 @@ def read_container(path: Path, node: str, op_type: str | None) -> list[DumpedTen
             origin = getattr(entry, "original_op", None)
             if origin is not None and origin.name:
                 place = replace(place, original=(origin.name, origin.output_index))
-            content: StoredTensor | GeError
-            try:
-                content = _locate(entry, f"{path} ({role.removeprefix('node_')} {index})", path, start, size)
-            except GeError as error:
-                content = error
+            name = f"{path} ({role.removeprefix('node_')} {index})"
+            content = tensor_or_error(_stored_tensor, entry, name, path, start, size)
             tensors.append(DumpedTensor(place, content, path.name, exact_name=bool(header.op_name)))
     _share_axis_order([tensor.content.desc for tensor in tensors if isinstance(tensor.content, StoredTensor)])
     return tensors
@@ -91,9 +88,9 @@ def write_container(
     from ..schemas.dump_data_pb2 import DumpData
 
     header = DumpData(version="2.0", dump_time=microseconds, op_name=_as_utf8(node))
-    payloads = [_describe(header.input.add(), payload) for payload in inputs]
+    payloads = [_fill_entry(header.input.add(), payload) for payload in inputs]
     for payload in outputs:
-        payloads.append(_describe(entry := header.output.add(), payload))
+        payloads.append(_fill_entry(entry := header.output.add(), payload))
         if payload.original:
             entry.original_op.name = _as_utf8(payload.original[0])
             entry.original_op.output_index = payload.original[1]
@@ -106,12 +103,14 @@ def write_container(
 
 
 def _share_axis_order(descs: Sequence[TensorDesc]) -> None:
-    """Only outputs record an origin format, and a shape such as [1, 8, 8, 8] does not tell an input's."""
+    """Only outputs record an origin format, and a shape such as [1, 8, 8, 8] is ambiguous for an input."""
     images = [desc for desc in descs if desc.format in _IMAGES and desc.given_origin_shape is not None]
-    told = {desc.format: desc.origin_format for desc in images if desc.origin_format is not Format.FORMAT_ND}
+    origin_formats = {
+        desc.format: desc.origin_format for desc in images if desc.origin_format is not Format.FORMAT_ND
+    }
     for desc in images:
-        if desc.origin_format is Format.FORMAT_ND and desc.format in told:
-            desc.set_origin_format(told[desc.format])
+        if desc.origin_format is Format.FORMAT_ND and desc.format in origin_formats:
+            desc.set_origin_format(origin_formats[desc.format])
 
 
 def _read_header(path: Path) -> tuple["DumpData", int]:
@@ -142,7 +141,9 @@ def _format_of(number: int, name: str) -> Format:
         raise UnsupportedError(f"{name} has the unknown format {number}") from None
 
 
-def _locate(entry: "OpInput | OpOutput", name: str, path: Path, offset: int, size: int) -> StoredTensor:
+def _stored_tensor(
+    entry: "OpInput | OpOutput", name: str, path: Path, offset: int, size: int
+) -> StoredTensor:
     if (dtype := _type_of(entry)) is DataType.DT_UNDEFINED:
         raise UnsupportedError(f"{name} has the unknown type {entry.data_type}")
     desc = TensorDesc(entry.shape.dim, _format_of(entry.format, name), dtype)
@@ -165,7 +166,7 @@ def _locate(entry: "OpInput | OpOutput", name: str, path: Path, offset: int, siz
     return StoredTensor(name, InFile(path), offset, needed, desc)
 
 
-def _describe(entry: "OpInput | OpOutput", payload: Payload) -> memoryview:
+def _fill_entry(entry: "OpInput | OpOutput", payload: Payload) -> memoryview:
     """Fill in a tensor's part of the header, and return its bytes."""
     if payload.array is None:
         return memoryview(b"")

@@ -12,16 +12,16 @@ Role: TypeAlias = Literal["input", "output", "node_input", "node_output"]
 
 @dataclass(frozen=True)
 class Place:
-    """Which of a run's tensors something is."""
+    """Identifies one tensor of a run."""
 
     role: Role
     index: int  # among the graph's inputs or outputs, or among the node's
-    node: str | None = None  # for an input or output of the graph, the node that gives it
+    node: str | None = None  # for an input or output of the graph, the node that produces it
     port: int = 0  # of that node
     op_type: str | None = None
     subgraph: str | None = None  # None in the root graph
     iteration: int = 0  # how often the node had run before
-    original: tuple[str, int] | None = None  # the node and port that a fused node's output stands for
+    original: tuple[str, int] | None = None  # the node and port that a fused node's output replaces
 
     def __str__(self) -> str:
         if self.role in ("input", "output"):
@@ -53,14 +53,14 @@ class DumpedTensor:
 
 @dataclass
 class Dump:
-    """Tensors in run order, as far as the files tell it."""
+    """Tensors in run order, where the files record it."""
 
     name: str
     tensors: list[DumpedTensor] = field(default_factory=list)
-    single: bool = False  # one tensor that was given by itself, and so needs no name to find its partner
-    graph: str | None = None  # its true name, where a manifest gives it
+    single: bool = False  # a tensor given alone, which is paired without a name
+    graph: str | None = None  # its exact name, where a manifest gives it
     device: str | None = None
     options: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)  # what was chosen on the user's behalf
-    unreadable: list[str] = field(default_factory=list)  # errors of files whose tensors are not even known
-    damaged: list[DumpedTensor] = field(default_factory=list)  # those files, as far as their names tell
+    notes: list[str] = field(default_factory=list)  # choices that were made by default, to show to the user
+    unreadable: list[str] = field(default_factory=list)  # errors of files whose header cannot be read
+    damaged: list[DumpedTensor] = field(default_factory=list)  # those files, described by their names

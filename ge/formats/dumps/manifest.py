@@ -162,7 +162,7 @@ def _field(fields: Any, key: str, kind: type[_T]) -> _T:
     value = fields.get(key) if isinstance(fields, dict) else None
     if not isinstance(value, kind) or (isinstance(value, int) and not 0 <= value < 2**31):
         found = "missing" if value is None else f"{value!r:.60}"
-        raise GeError(f"the field {key!r} is {found}, where a valid {kind.__name__} belongs")
+        raise GeError(f"the field {key!r} is {found}, but must be a valid {kind.__name__}")
     return value
 
 

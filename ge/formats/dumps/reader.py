@@ -8,18 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...error import GeError
-from ...graph import Format
+from ...graph import Format, TensorDesc
 from ...graph.shape import describe
 from ...text import decode_text
 from ..tensors import npy
 from ..tensors.byte_sources import file_size, first_bytes, reading
-from ..tensors.stored_tensor import StoredTensor
-from ..tensors.tensor_file import is_npz, open_bare, open_tensor
-from ..tensors.text_tensor import open_text
-from . import cann_container, cann_folders, manifest
+from ..tensors.stored_tensor import StoredTensor, tensor_or_error
+from ..tensors.tensor_file import is_npz, open_bare, open_tensor, open_text
+from . import cann_container, manifest
 from .dumped import Dump, DumpedTensor
 from .manifest import Entry, Manifest
-from .names import Named, parse_container_name, parse_key, parse_stem
+from .names import ParsedName, choose_step, find_steps, parse_container_name, parse_key, parse_stem
 
 _TENSOR_SUFFIXES = (".bin", ".npy")
 _LONG_NAMES = "mapping.csv"
@@ -40,10 +39,10 @@ def read_dump(
     with reading(path):
         if not path.is_dir():
             return _read_file(path)
-        steps = {} if _manifests(path) else cann_folders.find_steps(path)
+        steps = {} if _manifests(path) else find_steps(path)
         if not steps:
             return _read_folder(path, graph_name)
-        chosen, note = cann_folders.choose_step(path, list(steps), step, device_id, graph_name)
+        chosen, note = choose_step(path, list(steps), step, device_id, graph_name)
         dump = _read_folder(steps[chosen], None)
         return replace(dump, name=str(path), notes=[note, *dump.notes])
 
@@ -51,36 +50,36 @@ def read_dump(
 def _read_file(path: Path) -> Dump:
     file_size(path)
     if path.name.endswith(manifest.SUFFIX):
-        return _described_by(path)
-    for beside in _manifests(path.parent):
-        if manifest.is_file_of(beside.name.removesuffix(manifest.SUFFIX), path.name):
-            listed = _complete(beside)
+        return _read_manifest_dump(path)
+    for manifest_path in _manifests(path.parent):
+        if manifest.is_file_of(manifest_path.name.removesuffix(manifest.SUFFIX), path.name):
+            listed = _complete_manifest(manifest_path)
             for entry in listed.entries:
                 if entry.file == path.name:
-                    return Dump(str(path), [_listed(path.parent, listed, entry)], single=True)
+                    return Dump(str(path), [_listed_tensor(path.parent, listed, entry)], single=True)
     if is_npz(path):
         arrays = npy.open_npz(path)
         return Dump(str(path), [DumpedTensor(parse_key(key), arrays[key], key) for key in arrays])
     named = parse_container_name(path.name)
     if not npy.has_magic(path) and (named or cann_container.is_container(path)):
         return Dump(str(path), _container(path, named))
-    return Dump(str(path), [_loose(path, parse_stem(path.stem))], single=True)
+    return Dump(str(path), [_unlisted_tensor(path, parse_stem(path.stem))], single=True)
 
 
 def _read_folder(folder: Path, graph_name: str | None) -> Dump:
     manifests = {path.name.removesuffix(manifest.SUFFIX): path for path in _manifests(folder)}
     stem = None if graph_name is None else manifest.safe_name(graph_name)
     if stem in manifests:
-        return replace(_described_by(manifests[stem]), name=str(folder))
-    described = [_described_by(path) for path in manifests.values()]
+        return replace(_read_manifest_dump(manifests[stem]), name=str(folder))
+    described = [_read_manifest_dump(path) for path in manifests.values()]
     dump = replace(described[0], name=str(folder)) if len(described) == 1 else Dump(str(folder))
     dump.tensors = [tensor for each in described for tensor in each.tensors]
     files = sorted(name for name in os.listdir(folder) if not name.startswith("."))
     unlisted = [name for name in files if not any(manifest.is_file_of(graph, name) for graph in manifests)]
-    loose = list(_in_iterations(_loose_files(folder, unlisted, dump)))
-    if stem is not None and any(tensor.graph == stem and tensor.place.role == "output" for tensor in loose):
-        dump.tensors, loose = [], [tensor for tensor in loose if tensor.graph in (stem, None)]
-    dump.tensors += loose
+    others = list(_with_iterations(_unlisted_tensors(folder, unlisted, dump)))
+    if stem is not None and any(tensor.graph == stem and tensor.place.role == "output" for tensor in others):
+        dump.tensors, others = [], [tensor for tensor in others if tensor.graph in (stem, None)]
+    dump.tensors += others
     return dump
 
 
@@ -88,32 +87,28 @@ def _manifests(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob(f"*{manifest.SUFFIX}") if not path.name.startswith("."))
 
 
-def _complete(path: Path) -> Manifest:
+def _complete_manifest(path: Path) -> Manifest:
     listed = manifest.read_manifest(path)
     if not listed.complete:
-        raise GeError(f"{path} marks the dump as incomplete: its writing was cut short, so dump it again")
+        raise GeError(f"{path} marks the dump as incomplete: writing it was interrupted, so dump it again")
     return listed
 
 
-def _described_by(path: Path) -> Dump:
-    listed = _complete(path)
-    tensors = [_listed(path.parent, listed, entry) for entry in listed.entries]
+def _read_manifest_dump(path: Path) -> Dump:
+    listed = _complete_manifest(path)
+    tensors = [_listed_tensor(path.parent, listed, entry) for entry in listed.entries]
     return Dump(str(path), tensors, graph=listed.graph, device=listed.device, options=listed.options)
 
 
-def _listed(folder: Path, listed: Manifest, entry: Entry) -> DumpedTensor:
-    content: StoredTensor | GeError
-    try:
-        content = _as_listed(folder / entry.file, entry)
-    except GeError as error:
-        content = error
+def _listed_tensor(folder: Path, listed: Manifest, entry: Entry) -> DumpedTensor:
+    content = tensor_or_error(_open_listed, folder / entry.file, entry)
     graph = manifest.safe_name(listed.graph)
     return DumpedTensor(
         entry.place, content, entry.file, graph, entry.declared, True, entry.precision, entry.inserted
     )
 
 
-def _as_listed(path: Path, entry: Entry) -> StoredTensor:
+def _open_listed(path: Path, entry: Entry) -> StoredTensor:
     try:
         return open_bare(path).described(entry.desc, "its entry in the manifest")
     except GeError:
@@ -127,7 +122,7 @@ def _as_listed(path: Path, entry: Entry) -> StoredTensor:
     return replace(stored, desc=entry.desc)
 
 
-def _loose_files(folder: Path, files: list[str], dump: Dump) -> list[DumpedTensor]:
+def _unlisted_tensors(folder: Path, files: list[str], dump: Dump) -> list[DumpedTensor]:
     """The tensors of the files that no manifest lists, in run order."""
     long_names = _long_names(folder / _LONG_NAMES) if _LONG_NAMES in files else {}
     found: list[tuple[tuple[int, ...], DumpedTensor]] = []
@@ -147,12 +142,13 @@ def _loose_files(folder: Path, files: list[str], dump: Dump) -> list[DumpedTenso
         place = named.place
         if suffix.lower() in _TENSOR_SUFFIXES or (suffix.lower() == ".txt" and _is_text_output(path, named)):
             stage = {"input": 0, "output": 2}.get(place.role, 1)
-            found.append(((stage, named.time, place.role == "node_output", place.index), _loose(path, named)))
+            order = (stage, named.time, place.role == "node_output", place.index)
+            found.append((order, _unlisted_tensor(path, named)))
     return [tensor for _, tensor in sorted(found, key=lambda pair: pair[0])]
 
 
-def _is_text_output(path: Path, named: Named) -> bool:
-    """Most .txt files are no tensors, even some that are named like one."""
+def _is_text_output(path: Path, named: ParsedName) -> bool:
+    """Most .txt files are not tensors, even some that are named like one."""
     if named.place.role != "output" or not path.is_file():
         return False
     return set(first_bytes(path, 256).lower()) <= set(b"0123456789+-.,einfa \t\r\n\0\xef\xbb\xbf\xff\xfe")
@@ -167,27 +163,29 @@ def _long_names(path: Path) -> dict[str, str]:
         raise GeError(f"{path} is corrupt: {error}") from None
 
 
-def _container(path: Path, named: Named | None) -> list[DumpedTensor]:
+def _container(path: Path, named: ParsedName | None) -> list[DumpedTensor]:
     node, op_type = (named.place.node, named.place.op_type) if named else (None, None)
     return cann_container.read_container(path, node or path.name, op_type)
 
 
-def _loose(path: Path, named: Named) -> DumpedTensor:
-    content: StoredTensor | GeError
-    try:
-        is_text = path.suffix.lower() == ".txt" and not npy.has_magic(path)
-        content = open_text(path) if is_text else open_tensor(path)
-        if named.desc is not None and content.held_as is None:
-            content = replace(content, desc=named.desc)
-        elif named.desc is not None and named.desc.format is not Format.FORMAT_ND:
-            content.desc.set_format(named.desc.format)
-    except GeError as error:
-        content = error
+def _unlisted_tensor(path: Path, named: ParsedName) -> DumpedTensor:
+    content = tensor_or_error(_open_named, path, named.desc)
     return DumpedTensor(named.place, content, path.name, named.graph, exact_name=False)
 
 
-def _in_iterations(tensors: Iterable[DumpedTensor]) -> Iterator[DumpedTensor]:
-    """Number the executions of each node, which a loop dumps again and again."""
+def _open_named(path: Path, desc: TensorDesc | None) -> StoredTensor:
+    """`desc` comes from the file's name. A file with a header takes only the format from it."""
+    is_text = path.suffix.lower() == ".txt" and not npy.has_magic(path)
+    stored = open_text(path) if is_text else open_tensor(path)
+    if desc is not None and stored.held_as is None:
+        return replace(stored, desc=desc)
+    if desc is not None and desc.format is not Format.FORMAT_ND:
+        stored.desc.set_format(desc.format)
+    return stored
+
+
+def _with_iterations(tensors: Iterable[DumpedTensor]) -> Iterator[DumpedTensor]:
+    """Number the executions of each node, since a node in a loop is dumped once for each iteration."""
     seen: Counter[object] = Counter()
     for tensor in tensors:
         place = tensor.place

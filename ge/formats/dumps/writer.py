@@ -1,4 +1,4 @@
-"""Writing a dump so that, however the writing ends, a folder never passes off a mixture as one run."""
+"""Writing a dump so that, even after an interruption, files of two runs never look like one dump."""
 
 import glob
 import os
@@ -22,7 +22,7 @@ from .manifest import Entry, Manifest
 class DumpWriter:
     """One graph's dump, written within a `with` block. Nothing in the folder changes before `commit`.
 
-    `keep` names the files that must survive, such as the run's own inputs; a folder stands for all in it.
+    `keep` names the files that must survive, such as the run's own inputs; a folder means every file in it.
     """
 
     def __init__(self, folder: Path, graph_name: str, keep: Iterable[Path] = ()) -> None:
@@ -30,7 +30,7 @@ class DumpWriter:
         self._folder, self._graph = folder, graph_name
         self._stem = manifest.safe_name(graph_name)
         self._manifest = folder / f"{self._stem}{manifest.SUFFIX}"
-        self._kept = {identity for path in keep for identity in _identities(path)}
+        self._kept = {identity for path in keep for identity in _file_ids(path)}
         self._staging: Path | None = None
         self._cleanup = ExitStack()
 
@@ -51,22 +51,22 @@ class DumpWriter:
             self._require_not_kept(path)
 
     def stage(self, place: Place, desc: TensorDesc, array: Array, **details: Any) -> None:
-        """Put a node's output aside until the run has succeeded. `details` are other fields of its entry."""
+        """Write a node's output to the staging folder. `details` are other fields of its entry."""
         entry = Entry(manifest.file_name(self._graph, place, len(self.staged)), place, desc, **details)
         with self._writing():
             (self._staging_folder() / entry.file).write_bytes(encoding.encode(array).data)
         self.staged.append(entry)
 
     def commit(
-        self, boundary: Sequence[tuple[Entry, Array]], device: str | None, options: Mapping[str, str]
+        self, graph_io: Sequence[tuple[Entry, Array]], device: str | None, options: Mapping[str, str]
     ) -> None:
         """Replace the graph's earlier dump by the staged tensors and these inputs and outputs."""
-        inputs = [entry for entry, _ in boundary if entry.place.role == "input"]
-        entries = [*inputs, *self.staged, *(entry for entry, _ in boundary if entry.place.role == "output")]
+        inputs = [entry for entry, _ in graph_io if entry.place.role == "input"]
+        entries = [*inputs, *self.staged, *(entry for entry, _ in graph_io if entry.place.role == "output")]
         finished = Manifest(self._graph, True, entries, device, dict(options))
-        due = {entry.file: array for entry, array in boundary if not self._is_in_place(entry, array)}
+        to_write = {entry.file: array for entry, array in graph_io if not self._is_in_place(entry, array)}
         self.check_free([])
-        for file in (*due, *(entry.file for entry in self.staged)):
+        for file in (*to_write, *(entry.file for entry in self.staged)):
             self._require_not_kept(self._folder / file)
         with self._writing():
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -78,13 +78,13 @@ class DumpWriter:
                 self._remove(stale)
                 for entry in self.staged:
                     os.replace(self._staging_folder() / entry.file, self._folder / entry.file)
-                for file, array in due.items():
+                for file, array in to_write.items():
                     with atomic_write(self._folder / file) as stream:
                         stream.write(encoding.encode(array).data)
                 manifest.write_manifest(self._manifest, finished)
 
     def _is_kept(self, path: Path) -> bool:
-        return bool(self._kept) and not path.is_dir() and not self._kept.isdisjoint(_identities(path))
+        return bool(self._kept) and not path.is_dir() and not self._kept.isdisjoint(_file_ids(path))
 
     def _require_not_kept(self, path: Path) -> None:
         if self._is_kept(path):
@@ -94,18 +94,18 @@ class DumpWriter:
             )
 
     def _is_in_place(self, entry: Entry, array: Array) -> bool:
-        """Whether an input was read from the very file that it would be dumped to."""
+        """Whether an input was read from the same file that it would be dumped to."""
         path = self._folder / entry.file
         if entry.place.role != "input" or not self._is_kept(path):
             return False
         try:
-            there = open_tensor(path).described(entry.desc).array()
+            stored = open_tensor(path).described(entry.desc).array()
         except GeError:
             return False
-        return there.shape == array.shape and encoding.encode(there).data == encoding.encode(array).data
+        return stored.shape == array.shape and encoding.encode(stored).data == encoding.encode(array).data
 
     def _stale(self, entries: Sequence[Entry]) -> list[Entry]:
-        """The earlier dump's files that this one has no use for. A damaged manifest is just replaced."""
+        """The earlier dump's files that this one does not rewrite. A damaged manifest is just replaced."""
         try:
             earlier = manifest.read_manifest(self._manifest)
         except GeError:
@@ -120,7 +120,7 @@ class DumpWriter:
         return [entry for entry in ours if entry.file not in reused]
 
     def _remove(self, stale: Iterable[Entry]) -> None:
-        """Remove stale files, and whatever a killed dump had staged: a live one holds a lock on its own."""
+        """Remove stale files, and the staging folders of killed processes. A live process locks its own."""
         for entry in stale:
             if not self._is_kept(path := self._folder / entry.file):
                 path.unlink(missing_ok=True)
@@ -149,8 +149,8 @@ class DumpWriter:
             raise GeError(f"cannot dump into {self._folder}: {error.strerror or error}") from None
 
 
-def _identities(path: Path) -> Iterator[tuple[int, int]]:
-    """What tells a file, or each file of a folder, from all others, whatever links lead to it."""
+def _file_ids(path: Path) -> Iterator[tuple[int, int]]:
+    """The device and inode of a file, or of each file in a folder. Links are followed."""
     for file in path.iterdir() if path.is_dir() else [path]:
         with suppress(OSError):
             status = file.stat()
@@ -164,7 +164,7 @@ def _remove_if_empty(folder: Path) -> None:
 
 @contextmanager
 def _locked(folder: Path, wait: bool = True) -> Iterator[bool]:
-    """Hold a folder against other processes, and say whether that worked: not every system has locks."""
+    """Lock a folder against other processes, and say whether that worked: not every system has locks."""
     with ExitStack() as stack:
         is_held = False
         with suppress(ImportError, OSError):

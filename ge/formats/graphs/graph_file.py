@@ -8,6 +8,7 @@ from pathlib import Path
 from ...error import GeError, located
 from ...graph import Graph
 from ...graph.collector import collector_paused
+from ...graph.desc import require_type
 from ...graph.limits import MAX_FILE_BYTES
 from ..atomic import atomic_write
 
@@ -15,7 +16,7 @@ TEXT_SUFFIXES = (".txt", ".pbtxt")
 _LIMIT = "the limit of 2 GiB for a graph file"
 _BLOCK_BYTES = 2**20
 _LARGE_FILE_BYTES = 2**22
-_BYTES_A_NODE = 8192  # generous for all that is not a weight
+_BYTES_PER_NODE = 8192  # a high estimate, without weights
 
 
 def load(path: str | os.PathLike[str]) -> Graph:
@@ -41,16 +42,14 @@ def save(graph: Graph, path: str | os.PathLike[str]) -> None:
 
 
 def write(graph: Graph, path: str | os.PathLike[str], *, as_text: bool) -> None:
-    """Write the weights that must lie beside the file, then the file. A failure leaves neither behind."""
+    """Write the weights that go into separate files, then the graph file. A failure leaves neither."""
     from .modeldef.writer import encode_model
-    from .weight_placing import place_weights
+    from .weight_writer import place_weights
 
-    if not isinstance(graph, Graph):
-        raise TypeError(f"expected a Graph, not {graph!r}")
     with collector_paused(), ExitStack() as undo:
-        graph = graph.copy()
-        room = MAX_FILE_BYTES - _BYTES_A_NODE * len(graph.get_all_nodes())
-        # Text spells most bytes with four characters.
+        graph = require_type(Graph, graph).copy()
+        room = MAX_FILE_BYTES - _BYTES_PER_NODE * len(graph.get_all_nodes())
+        # In text, most bytes take four characters.
         place_weights(graph, Path(path).parent, room // 4 if as_text else room, undo)
         with atomic_write(path) as file:
             for piece in encode_model(graph, as_text=as_text):
@@ -61,13 +60,13 @@ def write(graph: Graph, path: str | os.PathLike[str], *, as_text: bool) -> None:
 
 
 def _read_ge_file(path: Path) -> Graph:
-    from .file_kinds import completed, read_graph
+    from .file_kinds import finish_reading, read_graph
 
     if os.path.isfile(path) and _LARGE_FILE_BYTES <= os.path.getsize(path) <= MAX_FILE_BYTES:
         from .modeldef.large_files import read_large_model
 
         if (graph := read_large_model(path)) is not None:
-            return completed(graph)
+            return finish_reading(graph)
     return read_graph(_read(path))
 
 
@@ -76,7 +75,7 @@ def _read(path: Path) -> bytes:
         with open(path, "rb") as file:
             if (size := os.fstat(file.fileno()).st_size) > MAX_FILE_BYTES:
                 raise GeError(f"the file has {size:,} bytes, above {_LIMIT}")
-            # A pipe has no size, and need never end.
+            # A pipe has no size, and may never end.
             blocks = iter(lambda: file.read(max(size, _BLOCK_BYTES)), b"")
             data = b"".join(islice(blocks, MAX_FILE_BYTES // _BLOCK_BYTES + 1))
     except (OSError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""A graph as a listing for people, one line a node."""
+"""A graph as a readable listing, one line a node."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -23,7 +23,7 @@ def _lines(graph: Graph) -> Iterator[str]:
     try:
         nodes = run_order(graph.nodes)
     except GeError:
-        nodes = graph.nodes  # a cycle is just what a listing helps to find
+        nodes = graph.nodes  # still list a graph with a cycle, so that the user can find it
     for node in nodes:
         if node.type != "NetOutput" or node.control_inputs:
             yield f"  {one_line(_line(node))}\n"
@@ -47,7 +47,7 @@ def _line(node: Node) -> str:
 
 
 def abridged(value: Any) -> str:
-    """An attribute's value in a few words."""
+    """An attribute's value in short form."""
     if isinstance(value, Tensor):
         return f"{describe(value.data_type, value.shape)} {_first_values(value)}".rstrip()
     if isinstance(value, TensorDesc):

@@ -29,7 +29,7 @@ _MODEL_DEF, _WEIGHTS = 0, 1
 
 def read_om(data: bytes) -> Graph:
     models: list[tuple[outline.Model, ValueReader]] = []
-    root_codes: list[_Codes] = []
+    root_codes: list[_CodeTables] = []
     for partitions in _partitions(memoryview(data)):
         if _MODEL_DEF not in partitions:
             raise UnsupportedError("this compiled model holds no graph: it may be a bundle or a flow model")
@@ -63,7 +63,7 @@ def _span(data: memoryview, start: int, size: int) -> memoryview:
     return data[start : start + size]
 
 
-class _Codes:
+class _CodeTables:
     """The tables with which ATC shortens the names of attributes, and some of their strings, to numbers."""
 
     def __init__(self, names: ir.ListValue, strings: ir.ListValue, has_strings: ir.ListValue) -> None:
@@ -90,31 +90,31 @@ def _look_up(table: Sequence[str], code: Any) -> Any:
     return table[code]
 
 
-def _take_codes(model: outline.Model) -> list[_Codes]:
-    """Remove the model's tables, if it has any, since the attributes that we keep are spelled out."""
+def _take_codes(model: outline.Model) -> list[_CodeTables]:
+    """Remove the model's tables, if it has any, since the attributes are kept in expanded form."""
     others = ir.ModelDef.FromString(outline.Model(attr=model.attr).SerializeToString())
     keys = ("attr_name_enum", "attr_value_enum", "attrs_use_string_value")
     if "om_compress_version" not in others.attr:
         return []
     dropped = (*keys, "om_compress_version")
     model.attr[:] = [entry for entry in model.attr if outline.Entry.FromString(entry).key not in dropped]
-    return [_Codes(*(others.attr[key].list for key in keys))]
+    return [_CodeTables(*(others.attr[key].list for key in keys))]
 
 
 class _CompiledValues(ValueReader):
-    """Values whose names may be codes, and whose tensors lie in a partition of their own."""
+    """Values whose names may be codes, and whose tensors are in a partition of their own."""
 
-    def __init__(self, weights: memoryview | None, codes: Sequence[_Codes]) -> None:
+    def __init__(self, weights: memoryview | None, codes: Sequence[_CodeTables]) -> None:
         super().__init__()
         self._weights, self._codes = weights or memoryview(b""), codes
 
-    def _expand(self, key: str, value: Any) -> tuple[str, Any]:
+    def expand_attr(self, key: str, value: Any) -> tuple[str, Any]:
         # A submodel's names can expand to further codes, which are the root's.
         for codes in self._codes:
             key, value = codes.expand(key, value)
         return key, value
 
-    def _data(self, tensor: ir.TensorDef) -> bytes | memoryview:
+    def tensor_data(self, tensor: ir.TensorDef) -> bytes | memoryview:
         start, size = tensor.desc.data_offset, tensor.desc.weight_size
         is_inside = 0 <= start <= start + size <= len(self._weights)
         return tensor.data or (self._weights[start : start + size] if is_inside else b"")

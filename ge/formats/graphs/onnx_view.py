@@ -7,7 +7,7 @@ from ...graph import DataType, Graph, Node, Port, TensorDesc, dtypes
 from ...graph.shape import UNKNOWN_RANK
 from .listing import abridged
 from .modeldef.printer import quoted
-from .modeldef.spelling import LAYOUTS
+from .modeldef.representation import LAYOUTS
 
 # ONNX's numbers for types count up from 1 in this order.
 _ONNX_TYPES = (
@@ -34,18 +34,18 @@ def _block(field: str, lines: Iterable[str]) -> list[str]:
 
 
 def _graph(graph: Graph) -> Iterator[str]:
-    awaited = {other for node in graph.nodes for other in node.control_inputs}
+    dependencies = {other for node in graph.nodes for other in node.control_inputs}
     yield f"name: {quoted(graph.name or 'graph')}"
     for node in graph.nodes:
-        yield from _block("node", _node(node, is_awaited=node in awaited))
+        yield from _block("node", _node(node, has_control_output=node in dependencies))
     for port in dict.fromkeys(graph.outputs):
         yield from _block("output", _value_info(port))
 
 
-def _node(node: Node, *, is_awaited: bool) -> Iterator[str]:
+def _node(node: Node, *, has_control_output: bool) -> Iterator[str]:
     inputs = ["" if source is None else repr(source) for source in node.inputs]
     inputs += [f"{other.name}:-1" for other in node.control_inputs]
-    outputs = [*map(repr, node.outputs), *[f"{node.name}:-1"] * is_awaited]
+    outputs = [*map(repr, node.outputs), *[f"{node.name}:-1"] * has_control_output]
     yield from (f"input: {quoted(name)}" for name in inputs)
     yield from (f"output: {quoted(name)}" for name in outputs)
     yield f"name: {quoted(node.name)}"
@@ -69,17 +69,17 @@ def _desc_attrs(side: str, descs: list[TensorDesc]) -> dict[str, Any]:
 
 
 def _attribute(value: Any) -> list[str]:
-    """Numbers and strings as such, and anything else in words."""
+    """Numbers and strings as such, and anything else as a string."""
     is_list = isinstance(value, list)
     elements = value if is_list else [value]
     if all(isinstance(each, int) and not isinstance(each, DataType) for each in elements):
-        field, kind, spelled = ("ints" if is_list else "i"), "INT", [str(int(each)) for each in elements]
+        field, kind, texts = ("ints" if is_list else "i"), "INT", [str(int(each)) for each in elements]
     elif all(type(each) in (int, float) for each in elements):
-        field, kind, spelled = ("floats" if is_list else "f"), "FLOAT", [repr(each) for each in elements]
+        field, kind, texts = ("floats" if is_list else "f"), "FLOAT", [repr(each) for each in elements]
     else:
         field, kind = ("strings" if is_list else "s"), "STRING"
-        spelled = [quoted(each if isinstance(each, str) else abridged(each)) for each in elements]
-    return [*(f"{field}: {each}" for each in spelled), f"type: {kind}{'S' * is_list}"]
+        texts = [quoted(each if isinstance(each, str) else abridged(each)) for each in elements]
+    return [*(f"{field}: {each}" for each in texts), f"type: {kind}{'S' * is_list}"]
 
 
 def _value_info(port: Port) -> Iterator[str]:

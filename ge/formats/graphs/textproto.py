@@ -1,7 +1,7 @@
 """Protobuf's text form, turned into its binary form.
 
 protobuf's own parser reads about a megabyte a second, and a large graph is hundreds of megabytes of text.
-Nearly all of that is the same few attributes and descs, so this parser remembers the blocks that it has seen.
+Nearly all of that is the same few attributes and descs, so this parser caches the blocks that it has seen.
 """
 
 import math
@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 from google.protobuf.descriptor import FieldDescriptor
 
 from ...error import GeError, GeWarning
-from .wire import varint
+from ..wire import varint
 
 _MAX_DEPTH = 64
 _REPEATED_BLOCKS = frozenset({"attr", "input_desc", "output_desc"})
-_LONGEST_REMEMBERED = 8192
+_MAX_CACHED_SIZE = 8192
 _KNOWN_BUT_UNDECLARED = "attr_groups"
 
 _GAP = r"\s*(?:#.*\s*)*"
@@ -92,16 +92,16 @@ class _Parser:
             if self._text.startswith("[", self._at):
                 parts.append(self._list(field, depth))
             elif field is not None and field.message and name in _REPEATED_BLOCKS:
-                parts.append(self._remembered(field, depth, match.start(1)))
+                parts.append(self._cached_block(field, depth, match.start(1)))
             else:
                 parts.append(self._value(field, depth))
 
-    def _remembered(self, field: _Field, depth: int, name_at: int) -> bytes:
-        """Guess from the indentation where a block ends. A wrong guess is never stored, so it only misses."""
+    def _cached_block(self, field: _Field, depth: int, name_at: int) -> bytes:
+        """Guess from the indentation where a block ends. A wrong guess is never stored, so it is harmless."""
         text, start = self._text, self._at
         line_at = text.rfind("\n", max(name_at - 80, 0), name_at)
         last_line = text[line_at:name_at] + "}" if line_at >= 0 else "}"
-        found = text.find(last_line, start, start + _LONGEST_REMEMBERED)
+        found = text.find(last_line, start, start + _MAX_CACHED_SIZE)
         if found < 0:
             return self._value(field, depth)
         end = found + len(last_line)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from ...graph import DumpFormat, Graph
+from ...graph.desc import require_str, require_type
 from ..atomic import atomic_write
 from .graph_file import write
 from .listing import listing
@@ -18,10 +19,8 @@ _dump_numbers = itertools.count()
 
 
 def dump_to_file(graph: Graph, format: DumpFormat, suffix: str) -> None:
-    if not isinstance(suffix, str):
-        raise TypeError(f"a suffix is a str, not {suffix!r}")
-    safe_suffix = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", suffix)
-    path = Path(_FILE_NAMES[_checked(format)].format(next(_dump_numbers), safe_suffix))
+    safe_suffix = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", require_str("a suffix", suffix))
+    path = Path(_FILE_NAMES[require_type(DumpFormat, format)].format(next(_dump_numbers), safe_suffix))
     if format == DumpFormat.kTxt:
         write(graph, path, as_text=True)
         return
@@ -30,7 +29,7 @@ def dump_to_file(graph: Graph, format: DumpFormat, suffix: str) -> None:
 
 
 def dump_to_stream(graph: Graph, format: DumpFormat) -> str:
-    if _checked(format) is DumpFormat.kTxt:
+    if require_type(DumpFormat, format) is DumpFormat.kTxt:
         from .modeldef.writer import encode_model
 
         return b"".join(encode_model(graph.copy(), as_text=True)).decode()
@@ -39,9 +38,3 @@ def dump_to_stream(graph: Graph, format: DumpFormat) -> str:
 
         return onnx_view(graph.copy())
     return listing(graph.copy())
-
-
-def _checked(format: object) -> DumpFormat:
-    if not isinstance(format, DumpFormat):
-        raise TypeError(f"expected a DumpFormat, not {format!r}")
-    return format

@@ -1,4 +1,4 @@
-"""Weights that lie in files beside a graph file: finding them and mapping them."""
+"""Finding and memory-mapping external weights, which are in files next to a graph file."""
 
 import math
 import mmap
@@ -21,7 +21,7 @@ _SMALLEST_MAPPED, _MOST_MAPPED = 65536, 768
 
 
 def is_external(node: Node) -> bool:
-    """Whether `node` is a constant whose value lies in another file."""
+    """Whether `node` is a constant whose value is in another file."""
     if node.type not in CONST_TYPES:
         return node.type == "FileConstant"
     value = node.attrs.get("value")
@@ -33,7 +33,7 @@ def attach_weights(
 ) -> None:
     """Turn each external constant of `graph` and its subgraphs into a Const with a read-only, mapped value.
 
-    Files must lie in `weights_dir`: by default the graph file's folder, or the working directory for a graph
+    Files must be in `weights_dir`: by default the graph file's folder, or the working directory for a graph
     that was built in memory. `value_bins` is GE's option `ge.exec.value_bins`, which gives files their ids.
     """
     files = WeightFiles(weights_dir, _paths_by_id(value_bins) if value_bins else {})
@@ -103,7 +103,7 @@ class WeightFiles:
         root = (self._weights_dir or folder).resolve()
         candidates = [folder / name, root / name]
         if may_move or self._weights_dir:
-            # torchair records the export folder as it was typed, which means nothing from elsewhere.
+            # torchair records the export folder as it was typed, which is wrong once the folder has moved.
             parts = PurePosixPath(name.replace("\\", "/")).parts[-32:]
             candidates += [root.joinpath(*parts[start:]) for start in range(1, len(parts))]
         resolved = [candidate.resolve() for candidate in candidates]
@@ -164,6 +164,6 @@ def _part(content: Array, reference: _Reference, desc: TensorDesc) -> Array:
         raise GeError(f"{path!r} has {content.size} bytes, but {tensor} needs {needed}{where}")
     part = content[offset : offset + needed]
     if offset % max(dtypes.bits(desc.data_type) // 8, 1):
-        # Compiled kernels take every element to be aligned.
+        # Compiled kernels assume that every element is aligned.
         return np.frombuffer(part.tobytes(), np.uint8)
     return part

@@ -27,6 +27,5 @@ def read_onnx(path: Path) -> Graph:
     except ImportError:
         raise GeError("this is an ONNX model, and reading one needs: pip install 'ge-run[onnx]'") from None
     from .importer import import_model
-    from .parsing import parse_model
 
-    return import_model(parse_model(path), path)
+    return import_model(path)

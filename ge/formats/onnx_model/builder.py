@@ -1,6 +1,7 @@
-"""Building a GE graph node by node, knowing the type and shape of each value as it is made."""
+"""Building a GE graph node by node, with unique names, and with the type and shape of each value."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,11 +11,12 @@ from ...compiler.inference import Inference
 from ...error import GeError, UnsupportedError
 from ...graph import DataType, Format, Graph, Node, Port, Tensor, dtypes
 from ...graph.casting import cast
+from ...graph.graph import NET_OUTPUT_NAME
 from ...graph.layouts import format_name
+from ...graph.limits import MAX_NODES
 from ...graph.node import CONST_TYPES
 from ...registry import Spec
 from ...registry.nodes import make_node
-from .names import Names
 
 # A subgraph gets its own copy of an outer constant up to this size, so that shape rules can read it.
 _COPIED_ELEMENTS = 64
@@ -36,7 +38,7 @@ class Value:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The dims, with -1 for those that only a run will tell."""
+        """The dims, with -1 for those that are unknown before the run."""
         if not self.spec.has_rank:
             raise UnsupportedError("the rank of an input is not known before the run: declare the shapes")
         return self.spec.shape
@@ -46,12 +48,12 @@ class Value:
         return len(self.shape)
 
     @property
-    def known(self) -> list[Any] | None:
+    def constant(self) -> list[Any] | None:
         """The elements, if they are known before the run."""
         return None if self.spec.value is None else self.spec.values()
 
-    def made_by(self, type: str) -> list["Value"]:
-        """The inputs of the node that gives this value, if that node is of this type."""
+    def producer_inputs(self, type: str) -> list["Value"]:
+        """The inputs of the node that produces this value, if that node is of this type."""
         ports = filter(None, self.port.node.inputs if self.port.node.type == type else ())
         return [Value(self.builder, port, self.builder._inference[port]) for port in ports]
 
@@ -138,6 +140,47 @@ class Value:
     __radd__, __rmul__ = __add__, __mul__
 
 
+def checked_name(name: object) -> str:
+    """protobuf returns a name as bytes if it is not UTF-8."""
+    if not isinstance(name, str):
+        raise GeError(f"the name {name!r:.80} is not text: the file is damaged")
+    return name
+
+
+class Names:
+    """No name is given twice, and those that the model's own nodes have are kept for them."""
+
+    def __init__(self, reserved: Iterable[str]) -> None:
+        self._reserved = set(reserved)
+        self._taken = {NET_OUTPUT_NAME}
+        self._suffixes: Counter[str] = Counter()
+        self._node_count = 0
+
+    def claim(self, name: str) -> str:
+        """`name` itself, unless it has been given already."""
+        if not name or name in self._taken:
+            return self.fresh(name)
+        self._taken.add(checked_name(name))
+        return name
+
+    def fresh(self, stem: str) -> str:
+        """A name like `stem` that no node of the model has."""
+        name = stem
+        while not name or name in self._taken or name in self._reserved:
+            self._suffixes[stem] += 1
+            name = f"{stem}_{self._suffixes[stem]}"
+        self._taken.add(checked_name(name))
+        return name
+
+    def release(self, names: Iterable[str]) -> None:
+        self._taken.difference_update(names)
+
+    def count_node(self) -> None:
+        self._node_count += 1
+        if self._node_count > MAX_NODES:
+            raise GeError(f"the model expands to more than the limit of {MAX_NODES:,} nodes")
+
+
 class Builder:
     """Adds nodes to one graph. New nodes are named after `prefix`, the ONNX node being imported."""
 
@@ -145,10 +188,10 @@ class Builder:
         self.graph = Graph(name)
         self.names = names
         self.prefix = name
-        self.made: list[Node] = []
+        self.added: list[Node] = []
         self._inference = Inference()
         self._arguments: list[Value] = []  # what the parent node is given, shared by all its subgraphs
-        self._own_arguments = 0  # the first ones, which a loop changes from turn to turn
+        self._own_arguments = 0  # the first ones, which a loop changes in each iteration
         self._data: dict[int, Value] = {}
         self._locals: dict[Port, Value] = {}
 
@@ -268,7 +311,7 @@ class Builder:
 
     def _add(self, node: Node, given: Spec | None = None) -> list[Value]:
         self.names.count_node()
-        self.made.append(self.graph.add_node(node))
+        self.added.append(self.graph.add_node(node))
         specs = self._inference.visit_node(node, given)
         try:
             self._inference.sites[node].check_types()

@@ -14,19 +14,18 @@ from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProt
 from ...error import GeError, UnsupportedError, located
 from ...graph import Graph
 from ...graph.limits import MAX_NESTING
-from . import mappings, schemas  # noqa: F401 - importing the mappings fills the table
-from .builder import Builder, Value
-from .names import Names, checked
-from .survey import Survey, all_nodes, in_run_order, key_of, label_of
+from . import mappings, op_schemas  # noqa: F401 - importing the mappings fills the table
+from .builder import Builder, Names, Value, checked_name
+from .model_file import Weights, parse_model
+from .precheck import Precheck, all_nodes, in_run_order, key_of, label_of
 from .table import EXPAND, MAPPINGS, Call
 from .types import declared_spec
-from .weights import Weights
 
-_REFUSED = object()  # stands for the outputs of a node that could not be imported
+_REFUSED = object()  # the value of the outputs of a node that could not be imported
 
 
 class _AlreadyRefused(Exception):
-    """This node cannot be imported, for a reason that has been noted."""
+    """This node cannot be imported, for a reason that is already recorded."""
 
 
 class _Attribute(NamedTuple):
@@ -58,8 +57,8 @@ class _Scope:
         return value
 
 
-def import_model(model: ModelProto, path: Path) -> Graph:
-    """`path` is the model's file, which holds its weights or lies beside them."""
+def import_model(path: Path) -> Graph:
+    model = parse_model(path)
     if not model.HasField("graph"):
         raise GeError("it starts as an ONNX model does, but holds no graph")
     with np.errstate(all="ignore"):
@@ -69,16 +68,16 @@ def import_model(model: ModelProto, path: Path) -> Graph:
 class _Importer:
     def __init__(self, model: ModelProto, path: Path) -> None:
         self._model = model
-        self._name = checked(model.graph.name) or path.stem
+        self._name = checked_name(model.graph.name) or path.stem
         self._weights = Weights(path)
-        self._functions = {(schemas.domain_of(f), f.name, f.overload): f for f in model.functions}
+        self._functions = {(op_schemas.domain_of(f), f.name, f.overload): f for f in model.functions}
         self._names = Names(node.name for node in all_nodes(model.graph.node))
         self._refusals: dict[str, list[str]] = {}  # for each reason, what it applies to
 
     def run(self) -> Graph:
-        source, scope = self._model.graph, _Scope(schemas.opsets_of(self._model.opset_import))
-        survey = Survey(self._functions)
-        survey.visit(source.node, scope.opsets)
+        source, scope = self._model.graph, _Scope(op_schemas.opsets_of(self._model.opset_import))
+        precheck = Precheck(self._functions)
+        precheck.visit(source.node, scope.opsets)
         builder = Builder(self._name, self._names)
         # Old exporters list every weight among the inputs.
         weights = {tensor.name for tensor in source.initializer}
@@ -87,13 +86,13 @@ class _Importer:
                 spec = declared_spec(entry.type)
                 scope.values[entry.name] = builder.data(self._names.claim(entry.name), index, spec)
         self._import_graph(builder, source, scope)
-        if survey.unsupported or self._refusals:
-            raise UnsupportedError(_listing(survey.unsupported, self._refusals))
+        if precheck.unsupported or self._refusals:
+            raise UnsupportedError(_unsupported_message(precheck.unsupported, self._refusals))
         return builder.finish([scope.require(entry.name) for entry in source.output])
 
     @contextmanager
     def _step(self, scope: _Scope, kind: str, name: str, outputs: Sequence[str]) -> Iterator[None]:
-        """Name the place in any error, and carry on past a refusal so that all of them are listed."""
+        """Name the place in any error, and continue after an unsupported node so that all are listed."""
         try:
             yield
         except (UnsupportedError, _AlreadyRefused) as error:
@@ -132,14 +131,14 @@ class _Importer:
     def _import_node(self, builder: Builder, node: NodeProto, scope: _Scope, name: str) -> None:
         inputs = [value and builder.local(value) for value in map(scope.read, node.input)]
         wanted = [index for index, output in enumerate(node.output) if output]
-        earlier = len(builder.made)
+        earlier = len(builder.added)
         results = self._apply(builder, node, scope, inputs, max(wanted, default=0) + 1)
         if not wanted:
             return
         if wanted[-1] >= len(results):
             raise UnsupportedError(f"it has {wanted[-1] + 1} outputs, but only {len(results)} can be given")
         first = results[wanted[0]]
-        if first.port.node not in builder.made[earlier:] or first.port.node.type == "Data":
+        if first.port.node not in builder.added[earlier:] or first.port.node.type == "Data":
             first = results[wanted[0]] = builder.op("Identity", first)
         builder.rename(first.port.node, name)
         scope.values.update((node.output[index], results[index]) for index in wanted)
@@ -150,16 +149,16 @@ class _Importer:
         given = _attributes_of(node, scope)
         if (function := self._functions.get(key_of(node))) is not None:
             return self._expand(builder, function, scope, inputs, given, output_count)
-        opset = scope.opsets.get(domain := schemas.domain_of(node), 0)
-        if (schema := schemas.find_schema(domain, node.op_type, opset)) is None:
-            # The survey has listed the model's own nodes, but not those of ONNX's functions.
+        opset = scope.opsets.get(domain := op_schemas.domain_of(node), 0)
+        if (schema := op_schemas.find_schema(domain, node.op_type, opset)) is None:
+            # The precheck has listed the model's own nodes, but not those of ONNX's functions.
             raise UnsupportedError("it has no mapping") if scope.caller else _AlreadyRefused
         specs = [value.spec if value else None for value in inputs]
         protos = {name: attribute.proto for name, attribute in given.items()}
-        schemas.check_attributes(schema, protos)
-        schemas.check_inputs(schema, specs)
-        defaults = {name: _Attribute(proto, scope) for name, proto in schemas.defaults_of(schema).items()}
-        if schemas.is_mapped(schema):
+        op_schemas.check_attributes(schema, protos)
+        op_schemas.check_inputs(schema, specs)
+        defaults = {name: _Attribute(proto, scope) for name, proto in op_schemas.defaults_of(schema).items()}
+        if op_schemas.is_mapped(schema):
             call = Call(builder, node.op_type, schema.since_version, output_count, len(node.output))
             if (results := self._map(call, schema, inputs, given, defaults)) is not EXPAND:
                 return results
@@ -168,7 +167,7 @@ class _Importer:
         for name, proto in protos.items():
             resolved.attribute.append(proto)
             resolved.attribute[-1].name = name
-        function = schemas.defining_function(schema, opset, resolved, specs)
+        function = op_schemas.defining_function(schema, opset, resolved, specs)
         return self._expand(builder, function, scope, inputs, defaults | given, output_count)
 
     def _map(
@@ -183,10 +182,10 @@ class _Importer:
         for name in given.keys() - mapping.attributes:
             if name not in defaults or self._value(given[name]) != self._value(defaults[name]):
                 raise UnsupportedError(f"attribute {name!r} is implemented only at its default")
-        heeded = {
+        attrs = {
             name: self._value(each) for name, each in (defaults | given).items() if name in mapping.attributes
         }
-        results = mapping.function(call, *inputs, **heeded)
+        results = mapping.function(call, *inputs, **attrs)
         return [results] if isinstance(results, Value) else None if results is EXPAND else list(results)
 
     def _value(self, attribute: _Attribute) -> Any:
@@ -225,7 +224,7 @@ class _Importer:
             raise GeError(f"it has {len(inputs)} inputs, but its function takes {len(function.input)}")
         defaults = {proto.name: _Attribute(proto, outer) for proto in function.attribute_proto}
         scope = _Scope(
-            {**outer.opsets, **schemas.opsets_of(function.opset_import)},
+            {**outer.opsets, **op_schemas.opsets_of(function.opset_import)},
             ChainMap(dict(zip(function.input, inputs, strict=False)), dict.fromkeys(function.input)),
             defaults | given,
             builder.prefix,
@@ -234,12 +233,12 @@ class _Importer:
         self._import_nodes(builder, function.node, scope)
         # ONNX's functions leave out the optional outputs that the node skips.
         *skippable, last = function.output[:output_count]
-        stand_in = scope.require(last)
-        return [*(scope.require(name) if name in scope.values else stand_in for name in skippable), stand_in]
+        final = scope.require(last)
+        return [*(scope.require(name) if name in scope.values else final for name in skippable), final]
 
 
 def _attributes_of(node: NodeProto, scope: _Scope) -> dict[str, _Attribute]:
-    """The node's attributes. In a function body one may stand for the caller's, or be absent as that is."""
+    """The node's attributes. In a function body one may refer to the caller's, which may be absent."""
     found = {
         proto.name: scope.attributes.get(proto.ref_attr_name)
         if proto.ref_attr_name
@@ -249,7 +248,7 @@ def _attributes_of(node: NodeProto, scope: _Scope) -> dict[str, _Attribute]:
     return {name: attribute for name, attribute in found.items() if attribute is not None}
 
 
-def _listing(operators: Counter[str], refusals: Mapping[str, Sequence[str]]) -> str:
+def _unsupported_message(operators: Counter[str], refusals: Mapping[str, Sequence[str]]) -> str:
     lines = []
     if operators:
         counts = ", ".join(f"{label} x{count}" for label, count in sorted(operators.items()))

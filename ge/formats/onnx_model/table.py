@@ -1,7 +1,7 @@
 """The table of mappings from ONNX operators to GE's.
 
 A mapping takes the `Call`, then the node's inputs by position (None for an absent one), then by keyword the
-attributes that it heeds. An attribute that it does not name is refused unless it has its default. It returns
+attributes that it uses. An attribute that it does not name is refused unless it has its default. It returns
 the node's outputs, or `EXPAND` to leave this node to the function that ONNX defines the operator by.
 """
 
@@ -38,29 +38,37 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Mapping:
+class OpMapping:
     function: Callable[..., Outputs]
     attributes: frozenset[str]
 
 
-MAPPINGS: dict[str, Mapping] = {}
+MAPPINGS: dict[str, OpMapping] = {}
 
 
-def maps(*types: str) -> Callable[[_Function], _Function]:
-    """Enter a function in the table as the mapping of these ONNX operators."""
+def maps(*types: str, also: Sequence[str] = ()) -> Callable[[_Function], _Function]:
+    """Register the mapping of these ONNX operators. `also` names the attributes that it takes by `**`."""
 
-    def enter(function: _Function) -> _Function:
+    def register(function: _Function) -> _Function:
         parameters = inspect.signature(function).parameters.values()
         attributes = frozenset(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
-        MAPPINGS.update(dict.fromkeys(types, Mapping(function, attributes)))
+        MAPPINGS.update(dict.fromkeys(types, OpMapping(function, attributes.union(also))))
         return function
 
-    return enter
+    return register
 
 
 def same_inputs(table: dict[str, str]) -> None:
     """Map each ONNX operator to a GE operator that takes the same inputs and needs no attribute."""
     maps(*table)(lambda call, *inputs: call.builder.op(table[call.type], *inputs))
+
+
+def renames(onnx_type: str, ge_type: str, /, **ge_names: str) -> None:
+    """Map to a GE operator that takes the same inputs. Each keyword gives GE's name for an attribute."""
+
+    @maps(onnx_type, also=list(ge_names))
+    def mapping(call: Call, *inputs: Value, **attrs: Any) -> Value:
+        return call.builder.op(ge_type, *inputs, **{new: attrs[old] for old, new in ge_names.items()})
 
 
 def choose(attribute: str, value: Any, choices: dict[Any, _Choice]) -> _Choice:

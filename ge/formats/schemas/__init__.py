@@ -1,1 +1,1 @@
-"""What protoc makes of proto/. Remade by `make proto`."""
+"""The code that `make proto` generates from proto/."""

@@ -1,4 +1,4 @@
-"""Where a tensor's bytes lie: in a file, in a member of a zip archive, or in memory."""
+"""Where a tensor's bytes are: in a file, in a member of a zip archive, or in memory."""
 
 import os
 import stat
@@ -102,7 +102,7 @@ def first_bytes(path: Path, count: int) -> bytes:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Report the system's refusal to read `path` as a `GeError`."""
+    """Report a failure to read `path` as a `GeError`."""
     try:
         yield
     except OSError as error:

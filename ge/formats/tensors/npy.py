@@ -12,7 +12,7 @@ from ...error import GeError, UnsupportedError
 from ...graph import DataType, TensorDesc, dtypes, encoding
 from ...graph.dtypes import COMPLEX32, Array
 from .byte_sources import ByteSource, InArchive, file_size, first_bytes, unzipping
-from .stored_tensor import StoredTensor, check_shape
+from .stored_tensor import StoredTensor, check_shape, tensor_or_error
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 
@@ -53,21 +53,16 @@ def open_npz(path: Path) -> dict[str, StoredTensor | GeError]:
     archive_size = file_size(path)
     with unzipping(path):
         archive = zipfile.ZipFile(path)
-    arrays: dict[str, StoredTensor | GeError] = {}
-    for member in archive.infolist():
-        if not member.filename.endswith(".npy"):
-            continue
-        key = member.filename.removesuffix(".npy")
-        name = f"{path}[{key!r}]"
-        try:
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise UnsupportedError(f"{name} is compressed in a way that numpy does not write")
-            if member.file_size > _MAX_INFLATION * min(member.compress_size, archive_size):
-                raise GeError(f"{name} is corrupt: it claims {member.file_size} bytes")
-            arrays[key] = open_npy(InArchive(path, archive, member.filename), member.file_size, name)
-        except GeError as error:
-            arrays[key] = error
-    return arrays
+
+    def open_member(member: zipfile.ZipInfo, name: str) -> StoredTensor:
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise UnsupportedError(f"{name} is compressed in a way that numpy does not write")
+        if member.file_size > _MAX_INFLATION * min(member.compress_size, archive_size):
+            raise GeError(f"{name} is corrupt: it claims {member.file_size} bytes")
+        return open_npy(InArchive(path, archive, member.filename), member.file_size, name)
+
+    members = {each.filename[:-4]: each for each in archive.infolist() if each.filename.endswith(".npy")}
+    return {key: tensor_or_error(open_member, each, f"{path}[{key!r}]") for key, each in members.items()}
 
 
 def write_npy(file: IO[bytes], array: Array) -> None:

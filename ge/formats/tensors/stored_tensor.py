@@ -1,4 +1,4 @@
-"""A tensor that is read from its file a part at a time, and the typing of a file that is bare bytes."""
+"""A tensor that is read from its file a part at a time, and giving a type and shape to raw bytes."""
 
 import itertools
 import math
@@ -55,18 +55,17 @@ class StoredTensor:
 
     @property
     def is_bare(self) -> bool:
-        """Whether the type or the shape has yet to come from somewhere else."""
+        """Whether the type or the shape is still unknown, as for a raw .bin file."""
         return self.dtype is DataType.DT_UNDEFINED or self.desc.shape.is_unknown_shape()
 
     def as_type(self, dtype: DataType) -> "StoredTensor":
-        """The same bits as `dtype`, where numpy's files could hold that type in no other way."""
+        """The same bits as `dtype`, if a .npy file has no other way to hold that type."""
         if self.held_as is None or dtype is self.dtype:
             return self
         held, width = self.held_as, max(dtypes.bits(dtype), 8)
         is_bits = (held.type is np.void and not held.names) or held.kind == "u"
-        lacks_name = dtypes.widened(dtype) is not dtype and dtype is not DataType.DT_FLOAT16
         same_values = dtypes.is_integer(dtype) and held.kind in "iu" and held == dtypes.to_numpy(dtype)
-        if same_values or (is_bits and lacks_name and held.itemsize * 8 == width):
+        if same_values or (is_bits and dtypes.is_missing_from_numpy(dtype) and held.itemsize * 8 == width):
             return replace(self, desc=self.desc.copy().set_data_type(dtype))
         return self
 
@@ -92,8 +91,8 @@ class StoredTensor:
         check_shape(shape, self.name)
         count = math.prod(shape)
         if dtype is not DataType.DT_STRING and (needed := dtypes.byte_size(dtype, count)) != self.size:
-            advice = _advice_on_size(self.size, count, dtype)
-            raise GeError(f"{self.name} has {self.size} bytes, but {wanted} needs {needed}{advice}")
+            hint = _size_hint(self.size, count, dtype)
+            raise GeError(f"{self.name} has {self.size} bytes, but {wanted} needs {needed}{hint}")
         return replace(self, desc=desc.copy().set_shape(shape))
 
     def reshaped(self, shape: Sequence[int]) -> "StoredTensor":
@@ -125,16 +124,16 @@ class StoredTensor:
 
     def take(self, numbers: Array) -> Array:
         """The elements with these row-major numbers in the stored shape. Little else is read."""
-        places = self._places(numbers.reshape(-1))
-        windows = places >> _WINDOW_BITS
+        positions = self._positions(numbers.reshape(-1))
+        windows = positions >> _WINDOW_BITS
         if self.count >> _WINDOW_BITS < 2**16:
             windows = windows.astype(np.uint16)  # which numpy sorts in linear time
         order = np.argsort(windows, kind="stable")
         edges = [0, *(np.flatnonzero(np.diff(windows[order])) + 1), order.size] if order.size else []
         with self.reader() as read:
-            taken = np.empty(places.size, read(0, 0).dtype)
+            taken = np.empty(positions.size, read(0, 0).dtype)
             for start, stop in itertools.pairwise(edges):
-                wanted = places[order[start:stop]]
+                wanted = positions[order[start:stop]]
                 first = int(wanted.min())
                 taken[order[start:stop]] = read(first, int(wanted.max()) + 1 - first)[wanted - first]
         return taken.reshape(numbers.shape)
@@ -144,9 +143,9 @@ class StoredTensor:
         width = self.held_as.itemsize * 8 if self.held_as is not None else dtypes.bits(self.dtype)
         if self.source.path is None or not width:
             return None
-        return self.offset + int(self._places(np.array([number]))[0]) * width // 8
+        return self.offset + int(self._positions(np.array([number]))[0]) * width // 8
 
-    def _places(self, numbers: Array) -> Array:
+    def _positions(self, numbers: Array) -> Array:
         shape = self.desc.shape
         if not self.column_major or len(shape) < 2 or not numbers.size:
             return numbers
@@ -174,6 +173,14 @@ class StoredTensor:
             raise located(self.name, error) from None
 
 
+def tensor_or_error(opener: Callable[..., StoredTensor], *arguments: Any) -> StoredTensor | GeError:
+    """Return the error instead of raising it, so that one bad tensor does not hide the others."""
+    try:
+        return opener(*arguments)
+    except GeError as error:
+        return error
+
+
 def check_shape(shape: Sequence[int], where: str) -> None:
     """Refuse a shape from a file that no array could have, even an empty one."""
     if len(shape) > MAX_RANK:
@@ -182,7 +189,7 @@ def check_shape(shape: Sequence[int], where: str) -> None:
         raise GeError(f"{where} has the impossible shape {list(shape)}")
 
 
-def _advice_on_size(size: int, count: int, expected: DataType) -> str:
+def _size_hint(size: int, count: int, expected: DataType) -> str:
     fitting = [dtype for dtype in _USUAL_TYPES if count and dtypes.byte_size(dtype, count) == size]
     fitting.sort(key=lambda dtype: dtypes.is_integer(dtype) != dtypes.is_integer(expected))
     if dtypes.is_complex(expected):

@@ -1,11 +1,17 @@
-"""Files that hold one tensor: .npy, recognised by content, and bare .bin."""
+"""Files that hold one tensor: .npy, recognised by content, raw .bin, and numbers as text."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
+from ...error import GeError
 from ...graph import encoding
 from ...graph.desc import undeclared
 from ...graph.dtypes import Array
+from ...graph.shape import UNKNOWN_RANK
+from ...text import decode_text
 from ..atomic import atomic_write
 from ..dumps.manifest import safe_name
 from . import npy
@@ -23,6 +29,17 @@ def open_tensor(path: Path) -> StoredTensor:
 
 def open_bare(path: Path) -> StoredTensor:
     return StoredTensor(str(path), InFile(path), 0, file_size(path), undeclared())
+
+
+def open_text(path: Path) -> StoredTensor:
+    """Read the text output of msame or ais_bench, as int64 if possible, else float64. It has no shape."""
+    words = decode_text(first_bytes(path, file_size(path)), "latin-1").replace(",", " ").split()
+    for kind in (np.int64, np.float64):
+        with suppress(ValueError, OverflowError):
+            stored = StoredTensor.of(np.array(words, kind), str(path))
+            stored.desc.set_shape(UNKNOWN_RANK)
+            return stored
+    raise GeError(f"{path} is not a list of numbers")
 
 
 def is_npz(path: Path) -> bool:
@@ -51,6 +68,6 @@ def save_tensors(arrays: Mapping[str, Array], path: Path) -> None:
         return
     for position, (name, array) in enumerate(arrays.items()):
         node, _, port = name.rpartition(":")
-        # As frameworks name golden data, with the position for a time.
+        # As frameworks name golden data, with the position in place of a timestamp.
         stem = f"{safe_name(node)}.{safe_name(port)}.{position}" if node else safe_name(name)
         save_tensor(array, path / f"{stem}.npy")

@@ -10,7 +10,7 @@ from ....graph import Graph
 from ....graph.dtypes import Array
 from ...schemas import ge_ir_pb2 as ir
 from ...schemas import outline_pb2 as outline
-from ..wire import WEIGHT, without_weights
+from ...wire import WEIGHT, without_weights
 from .reader import read_models
 from .value_reader import ValueReader
 
@@ -25,31 +25,31 @@ _ROUTES = {
 
 
 class _Weights(ValueReader):
-    """Finds a weight by the ticket that stands in its place. Tickets are random, so no file can forge one."""
+    """Finds a weight by the key that replaced its bytes. Keys are random, so no file can contain one."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.by_ticket: dict[bytes, Array] = {}
+        self.by_key: dict[bytes, Array] = {}
 
-    def _data(self, tensor: ir.TensorDef) -> bytes | Array:
-        return self.by_ticket.get(tensor.data, tensor.data)
+    def tensor_data(self, tensor: ir.TensorDef) -> bytes | Array:
+        return self.by_key.get(tensor.data, tensor.data)
 
 
 def read_large_model(path: Path) -> Graph | None:
-    """None unless the file is a sound ModelDef with large weights: the ordinary reader then has its say."""
+    """The graph, or None if the file is not a valid ModelDef with large weights."""
     weights = _Weights()
 
     def take(offset: int, size: int) -> bytes:
-        ticket, data = os.urandom(16), np.empty(size, np.uint8)
+        key, data = os.urandom(16), np.empty(size, np.uint8)
         if file.readinto(data.data) != size:
             raise DecodeError
         data.setflags(write=False)
-        weights.by_ticket[ticket] = data
-        return ir.TensorDef(data=ticket).SerializeToString()
+        weights.by_key[key] = data
+        return ir.TensorDef(data=key).SerializeToString()
 
     try:
         with path.open("rb") as file:
             rest = without_weights(file, os.fstat(file.fileno()).st_size, _ROUTES, take, ("model",))
-        return read_models([(outline.Model.FromString(rest), weights)]) if weights.by_ticket else None
+        return read_models([(outline.Model.FromString(rest), weights)]) if weights.by_key else None
     except (DecodeError, OSError):
         return None

@@ -10,15 +10,15 @@ from ...schemas import ge_ir_pb2 as ir
 from ...schemas import outline_pb2 as outline
 from .value_reader import unmodelled
 
-_LONGEST_REMEMBERED = 4096
+_MAX_CACHED_SIZE = 4096
 
 
 def print_model(model: outline.Model) -> Iterator[str]:
-    """The text of `model`, a node at a time. `model` is used up."""
-    remembered = lru_cache(4096)(_op_field)
+    """The text of `model`, a node at a time. `model` is emptied."""
+    cached = lru_cache(4096)(_op_field)
 
     def blocks(field: str, values: Iterable[bytes]) -> list[str]:
-        return [(_op_field if len(v) > _LONGEST_REMEMBERED else remembered)(field, v) for v in values]
+        return [(_op_field if len(v) > _MAX_CACHED_SIZE else cached)(field, v) for v in values]
 
     graphs = list(model.graph)
     attrs = ir.ModelDef.FromString(outline.Model(attr=model.attr).SerializeToString())
@@ -31,15 +31,15 @@ def print_model(model: outline.Model) -> Iterator[str]:
             head += blocks("attr", op.attr)
             tail = blocks("input_desc", op.input_desc) + blocks("output_desc", op.output_desc)
             tail += _strings("subgraph_name", op.subgraph_name)
-            bookkeeping = _text(ir.OpDef.FromString(unmodelled(op)), indent=4)
-            yield "".join(["  op {\n", *head, bookkeeping, *tail, "  }\n"])
+            other_fields = _text(ir.OpDef.FromString(unmodelled(op)), indent=4)
+            yield "".join(["  op {\n", *head, other_fields, *tail, "  }\n"])
         yield _text(ir.GraphDef.FromString(outline.Graph(attr=graph.attr).SerializeToString()), indent=2)
         yield "}\n"
     yield _text(attrs, indent=0)
 
 
 def quoted(text: str | bytes) -> str:
-    """A string as protobuf's text form spells it, in ASCII."""
+    """A string as protobuf's text form writes it, in ASCII."""
     data = text.encode(errors="surrogateescape") if isinstance(text, str) else text
     return f'"{text_encoding.CEscape(data, as_utf8=False)}"'
 

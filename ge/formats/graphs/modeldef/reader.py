@@ -11,16 +11,16 @@ from ....graph.limits import MAX_NODES
 from ....graph.node import CONST_TYPES, INPUT_TYPES
 from ...schemas import ge_ir_pb2 as ir
 from ...schemas import outline_pb2 as outline
-from .spelling import DECLARING_TYPES, WHY_UNRUNNABLE
+from .representation import DECLARING_TYPES, WHY_UNRUNNABLE
 from .value_reader import PortDesc, ValueReader, unmodelled
 
 _CONTROL = -1
-# What GE notes on every node. A node that has any bookkeeping is known to come from a file.
-_LEAST_BOOKKEEPING = ir.OpDef(has_out_attr=True).SerializeToString()
+# GE sets this on every node. The writer takes a node with any `unmodelled` bytes to come from a file.
+_MINIMAL_UNMODELLED = ir.OpDef(has_out_attr=True).SerializeToString()
 
 
 def read_model(model: outline.Model) -> Graph:
-    """The root graph, with its subgraphs attached. `model` is used up."""
+    """The root graph, with its subgraphs attached. `model` is emptied."""
     return read_models([(model, ValueReader())])
 
 
@@ -36,9 +36,9 @@ def read_models(models: Sequence[tuple[outline.Model, ValueReader]]) -> Graph:
         messages |= {graph.name: (graph, values) for graph in model.graph}
     if (count := sum(len(graph.op) or 1 for graph, _ in messages.values())) > MAX_NODES:
         raise GeError(f"the model has {count:,} nodes, above the limit of {MAX_NODES:,}")
-    claims: dict[Node, list[str]] = {}
-    graphs = [_read_graph(message, values, claims) for message, values in messages.values()]
-    _nest(graphs, claims)
+    subgraph_names: dict[Node, list[str]] = {}
+    graphs = [_read_graph(message, values, subgraph_names) for message, values in messages.values()]
+    _attach_subgraphs(graphs, subgraph_names)
     root, model = graphs[0], models[0][0]
     model.ClearField("graph")
     model.attr.sort()
@@ -48,7 +48,7 @@ def read_models(models: Sequence[tuple[outline.Model, ValueReader]]) -> Graph:
     return root
 
 
-def _read_graph(message: outline.Graph, values: ValueReader, claims: dict[Node, list[str]]) -> Graph:
+def _read_graph(message: outline.Graph, values: ValueReader, subgraph_names: dict[Node, list[str]]) -> Graph:
     graph = Graph(message.name)
     graph.attrs = values.attrs(message.attr)
     nodes: dict[str, Node] = {}
@@ -59,7 +59,7 @@ def _read_graph(message: outline.Graph, values: ValueReader, claims: dict[Node, 
             raise GeError(f"{graph} has two nodes named {node.name!r}")
         edges[node] = op.input[:]
         if op.subgraph_name:
-            claims[node] = [name for name in op.subgraph_name if name]
+            subgraph_names[node] = [name for name in op.subgraph_name if name]
         try:
             _fill_node(node, op, values)
         except GeError as error:
@@ -89,12 +89,12 @@ def _fill_node(node: Node, op: outline.Op, values: ValueReader) -> None:
         node.output_names = ["y"]
     if node.type in INPUT_TYPES and not outputs:
         node.add_output("y", inputs[0].desc.copy() if inputs else None)
-    node.unmodelled = unmodelled(op) or _LEAST_BOOKKEEPING
+    node.unmodelled = unmodelled(op) or _MINIMAL_UNMODELLED
 
 
 def _port_names(attrs: dict[str, Any], side: str, ports: Sequence[PortDesc]) -> list[str]:
     names = [port.name or f"__{side}{slot}" for slot, port in enumerate(ports)]
-    for table in (f"_{side}_name_idx", f"_{side}_name"):  # the spelling of 2020, then today's
+    for table in (f"_{side}_name_idx", f"_{side}_name"):  # the name used in 2020, then the current one
         keys, slots = attrs.pop(f"{table}_key", None), attrs.pop(f"{table}_value", None)
         if isinstance(keys, list) and isinstance(slots, list):
             for name, slot in zip(keys, slots, strict=False):
@@ -104,19 +104,19 @@ def _port_names(attrs: dict[str, Any], side: str, ports: Sequence[PortDesc]) -> 
 
 
 def _connect(node: Node, entries: Iterable[str], nodes: dict[str, Node]) -> None:
-    slot, awaited = 0, []
+    slot, dependencies = 0, []
     for entry in entries:
         source = _source(node, entry, nodes) if ":" in entry else None
         if source is not None and source.slot == _CONTROL:
-            awaited.append(source.node)
+            dependencies.append(source.node)
             continue
         if source is not None:
             while len(node.inputs) <= slot:
                 node.add_input(f"__input{len(node.inputs)}")
             node.connect(slot, source)
         slot += 1
-    if awaited:
-        node.set_control_inputs(awaited)
+    if dependencies:
+        node.set_control_inputs(dependencies)
 
 
 def _source(reader: Node, entry: str, nodes: dict[str, Node]) -> Port:
@@ -131,12 +131,12 @@ def _source(reader: Node, entry: str, nodes: dict[str, Node]) -> Port:
     return Port(nodes[name], int(number))
 
 
-def _nest(graphs: Sequence[Graph], claims: dict[Node, list[str]]) -> None:
-    """Give each node its subgraphs. They must form a tree, or a small file could unfold into a vast one."""
+def _attach_subgraphs(graphs: Sequence[Graph], subgraph_names: dict[Node, list[str]]) -> None:
+    """Give each node its subgraphs. They must form a tree, or a small file could expand to a huge graph."""
     root = graphs[0]
     by_name = {graph.name: graph for graph in graphs}
     owners: dict[Graph, list[Node]] = {}
-    for node, names in claims.items():
+    for node, names in subgraph_names.items():
         for name in names:
             if name not in by_name:
                 raise GeError(f"{node} has the subgraph {name!r}, which is not in the file")
@@ -153,4 +153,4 @@ def _nest(graphs: Sequence[Graph], claims: dict[Node, list[str]]) -> None:
     reached = set(root.walk())
     for graph in graphs:
         if graph not in reached:
-            raise GeError(f"sub{graph} contains itself, or lies in a subgraph that does")
+            raise GeError(f"sub{graph} contains itself, or is in a subgraph that does")

@@ -11,11 +11,11 @@ from ....graph.limits import MAX_RANK
 from ....graph.shape import UNKNOWN_RANK
 from ...schemas import ge_ir_pb2 as ir
 from ...schemas import outline_pb2 as outline
-from .spelling import DESC_TYPES, FIELDS, TYPE_IS_UNDECLARED, PackedFormat
+from .representation import ATTR_FIELDS, DESC_TYPES, TYPE_IS_UNDECLARED, PackedFormat
 
-_KINDS = {fields.alone: kind for kind, fields in FIELDS.items()}
+_KINDS = {fields.alone: kind for kind, fields in ATTR_FIELDS.items()}
 _TYPES = {dtype.value: dtype for dtype in DataType}
-_LONGEST_REMEMBERED = 1024
+_MAX_CACHED_SIZE = 1024
 
 
 class PortDesc(NamedTuple):
@@ -33,37 +33,37 @@ class ValueReader:
     def attrs(self, entries: Iterable[bytes]) -> dict[str, Any]:
         attrs = {}
         for encoded in entries:
-            is_small = len(encoded) <= _LONGEST_REMEMBERED
+            is_small = len(encoded) <= _MAX_CACHED_SIZE
             key, value = (is_small and self._entries.get(encoded)) or self._entry(encoded, is_small)
             if value is not None:
                 attrs[key] = value
         return attrs
 
     def port(self, encoded: bytes, *, is_computed: bool) -> PortDesc:
-        """A port's name, which few files give here, and a desc of its own."""
+        """A port's name, which few files store in the desc, and a new copy of its desc."""
         known = self._descs.get((encoded, is_computed))
         if known is None:
             known = self._descs[encoded, is_computed] = self._port(encoded, is_computed)
         return PortDesc(known.name, known.desc.copy())
 
-    def _entry(self, encoded: bytes, remember: bool) -> tuple[str, Any]:
+    def _entry(self, encoded: bytes, may_cache: bool) -> tuple[str, Any]:
         entry = outline.Entry.FromString(encoded)
         try:
-            key, value = self._expand(entry.key, self._value(entry.value))
+            key, value = self.expand_attr(entry.key, self._value(entry.value))
         except GeError as error:
             raise located(f"attribute {entry.key!r}", error) from None
         # Tensors and descs have setters, so no two nodes may share one.
         first = value[0] if isinstance(value, list) and value else value
-        if remember and not isinstance(first, Tensor | TensorDesc):
+        if may_cache and not isinstance(first, Tensor | TensorDesc):
             self._entries[encoded] = key, value
         return key, value
 
-    def _expand(self, key: str, value: Any) -> tuple[str, Any]:
-        """An attribute in full, where the container abbreviates them."""
+    def expand_attr(self, key: str, value: Any) -> tuple[str, Any]:
+        """A hook for files that compress the names and values of attributes."""
         return key, value
 
-    def _data(self, tensor: ir.TensorDef) -> Bytes:
-        """A tensor's bytes, wherever the container keeps them."""
+    def tensor_data(self, tensor: ir.TensorDef) -> Bytes:
+        """A hook for files that keep a tensor's bytes outside the message."""
         return tensor.data
 
     def _value(self, attr: ir.AttrDef) -> Any:
@@ -86,11 +86,11 @@ class ValueReader:
         return value
 
     def _list(self, listed: ir.ListValue) -> list[Any] | None:
-        for kind, fields in FIELDS.items():
+        for kind, fields in ATTR_FIELDS.items():
             if elements := getattr(listed, fields.listed):
                 values = [self._scalar(kind, element) for element in elements]
                 return None if None in values else values
-        for kind, fields in FIELDS.items():
+        for kind, fields in ATTR_FIELDS.items():
             if listed.val_type == fields.val_type:
                 return EmptyList(AttrKind(f"List{kind.value}"))
         return None if listed.ByteSize() else EmptyList(AttrKind.LIST_INT)
@@ -104,7 +104,7 @@ class ValueReader:
             case AttrKind.TENSOR_DESC:
                 return self._desc(stored)
             case AttrKind.TENSOR:
-                desc, data = self._desc(stored.desc), self._data(stored)
+                desc, data = self._desc(stored.desc), self.tensor_data(stored)
                 return Tensor.wrap_bytes(data if len(data) or 0 in desc.shape else None, desc)
             case AttrKind.NAMED_ATTRS:
                 values = {key: self._value(stored.attr[key]) for key in sorted(stored.attr)}
@@ -120,7 +120,7 @@ class ValueReader:
         dtype, shape = _data_type(message.dtype, attrs), _checked(message.shape.dim)
         has_origin_shape = attrs.pop("origin_shape_initialized", None)
 
-        # Before inference, GE calls every tensor a float32 scalar and torchair often says nothing at all.
+        # Before inference, GE calls every tensor a float32 scalar and torchair often leaves the desc empty.
         is_placeholder = is_computed and dtype is DataType.DT_FLOAT and has_origin_shape is False
         if not shape and (is_placeholder or dtype is DataType.DT_UNDEFINED):
             dtype, shape = DataType.DT_UNDEFINED, list(UNKNOWN_RANK)
@@ -141,7 +141,7 @@ class ValueReader:
 
 
 def unmodelled(message: outline.Model | outline.Graph | outline.Op | outline.Desc) -> bytes:
-    """Empty `message` of the fields that the outline declares, and return the others."""
+    """Clear the fields of `message` that the outline declares, and return the others as bytes."""
     for field in message.DESCRIPTOR.fields_by_name:
         message.ClearField(field)
     return message.SerializeToString()

@@ -10,7 +10,7 @@ from ....graph.limits import MAX_RANK
 from ....graph.shape import UNKNOWN_RANK
 from ...schemas import ge_ir_pb2 as ir
 from ...schemas import outline_pb2 as outline
-from .spelling import DESC_NUMBERS, FIELDS, TYPE_IS_UNDECLARED, PackedFormat
+from .representation import ATTR_FIELDS, DESC_NUMBERS, TYPE_IS_UNDECLARED, PackedFormat
 
 _ON_DEVICE = ir.TensorDescriptor(device_type="NPU").SerializeToString()
 
@@ -42,7 +42,7 @@ class ValueWriter:
         layout, origin = PackedFormat(desc.format, desc.sub_format, desc.c0), PackedFormat(desc.origin_format)
         is_described = True
         if dtype is DataType.DT_UNDEFINED:
-            # GE wants a type on every port that is in use, and its own stand-in is a float32 scalar.
+            # GE wants a type on every port that is in use, and its own placeholder is a float32 scalar.
             if is_absent:
                 is_described, layout = False, PackedFormat(Format.FORMAT_RESERVED)
             elif is_computed and tuple(shape) == UNKNOWN_RANK:
@@ -68,7 +68,7 @@ class ValueWriter:
         return message.SerializeToString() + (desc.unmodelled or _ON_DEVICE)
 
     def _entry(self, key: str, value: Any) -> bytes:
-        # Identity is quick and tells 0.0 from -0.0 and 1 from True. Holding the value keeps its id taken.
+        # `id` is fast and separates 0.0 from -0.0 and 1 from True. Keeping the value stops reuse of its id.
         if known := self._entries.get((key, id(value))):
             return known[1]
         try:
@@ -91,12 +91,14 @@ class ValueWriter:
         elif kind is AttrKind.LIST_LIST_FLOAT:
             attr.list_list_float.CopyFrom(ir.ListListFloat(list_list_f=[{"list_f": row} for row in value]))
         elif element := kind.element:
-            attr.list.val_type = FIELDS[element].val_type
-            getattr(attr.list, FIELDS[element].listed).extend(self._stored(element, item) for item in value)
+            attr.list.val_type = ATTR_FIELDS[element].val_type
+            getattr(attr.list, ATTR_FIELDS[element].listed).extend(
+                self._stored(element, item) for item in value
+            )
         elif kind in (AttrKind.TENSOR, AttrKind.TENSOR_DESC, AttrKind.NAMED_ATTRS):
-            getattr(attr, FIELDS[kind].alone).CopyFrom(self._stored(kind, value))
+            getattr(attr, ATTR_FIELDS[kind].alone).CopyFrom(self._stored(kind, value))
         else:
-            setattr(attr, FIELDS[kind].alone, self._stored(kind, value))
+            setattr(attr, ATTR_FIELDS[kind].alone, self._stored(kind, value))
 
     def _stored(self, kind: AttrKind, value: Any) -> Any:
         match kind:

@@ -17,7 +17,7 @@ from ....registry.operator import Operator
 from ...schemas import ge_ir_pb2 as ir
 from ...schemas import outline_pb2 as outline
 from ..weights import weight_desc
-from .spelling import DECLARING_TYPES, WHY_UNRUNNABLE
+from .representation import DECLARING_TYPES, WHY_UNRUNNABLE
 from .value_writer import ValueWriter
 
 _INPUT_KINDS, _OUTPUT_KINDS = ("required", "optional", "dynamic"), ("required", "dynamic")
@@ -38,7 +38,7 @@ def encode_model(root: Graph, *, as_text: bool) -> Iterator[bytes]:
 
 
 def _model(root: Graph) -> outline.Model:
-    _check_unfolded_size(root)
+    _check_expanded_size(root)
     if root.why_unrunnable:
         root.attrs[WHY_UNRUNNABLE] = root.why_unrunnable
     model = outline.Model.FromString(root.unmodelled.get("model") or _new_model(root.name))
@@ -66,7 +66,7 @@ def _model(root: Graph) -> outline.Model:
 
 
 class _GraphNames:
-    """Hands out names that are unique in the file: a graph's own where it can."""
+    """Makes graph names unique in the file. A graph keeps its own name if possible."""
 
     def __init__(self, root: Graph) -> None:
         self._reserved = {graph.name for graph in root.walk()}
@@ -81,7 +81,7 @@ class _GraphNames:
         return name
 
 
-def _check_unfolded_size(root: Graph) -> None:
+def _check_expanded_size(root: Graph) -> None:
     level, count = Counter([root]), 0
     for _ in range(MAX_NESTING + 1):
         below: Counter[Graph] = Counter()
@@ -127,7 +127,7 @@ def _fill_op(op: outline.Op, node: Node, position: int, values: ValueWriter) -> 
     op.input.extend("" if source is None else repr(source) for source in node.inputs)
     op.input.extend(f"{other.name}:-1" for other in node.control_inputs)
     names = _port_table("input", *node.input_names) | _port_table("output", *node.output_names)
-    # A node from a file is written as it came.
+    # A node from a file is written unchanged.
     declared = {} if node.unmodelled or (operator := catalog.find(node.type)) is None else _declared(operator)
     op.attr.extend(values.attrs(declared | node.attrs | names))
     is_computed = node.type not in DECLARING_TYPES
@@ -157,7 +157,7 @@ def _filled(desc: TensorDesc, value: TensorDesc) -> TensorDesc:
 
 @lru_cache(maxsize=1024)
 def _declared(operator: Operator) -> dict[str, Any]:
-    """An operator's defaults, and the record of its signature by which GE reconciles releases."""
+    """An operator's defaults, and its signature, which GE uses for compatibility between releases."""
     if operator.type == "NetOutput":
         return {}
     signature = {
@@ -170,7 +170,7 @@ def _declared(operator: Operator) -> dict[str, Any]:
     }
     defaults = {attr.name: attr.default for attr in operator.attrs if not attr.required}
     if operator.type in INPUT_TYPES:
-        defaults.pop("index", None)  # a subgraph's input may go by `_parent_node_index` alone
+        defaults.pop("index", None)  # a subgraph's input may have only `_parent_node_index`
     return {key: value for key, value in signature.items() if value} | {
         name: default for name, default in defaults.items() if default is not None
     }

@@ -12,9 +12,7 @@ from . import (  # noqa: F401
     movement,
     normalisation,
     pooling,
-    quantisation,
     recurrent,
     reduction,
     sampling,
-    shapes,
 )

@@ -3,9 +3,13 @@
 from ....error import UnsupportedError
 from ....graph import DataType
 from ..builder import Value
-from ..table import EXPAND, Call, Outputs, maps, same_inputs
+from ..table import EXPAND, Call, Outputs, maps, renames, same_inputs
 
 same_inputs({type: type for type in ("HardSwish", "Mish", "Relu", "Sigmoid", "Softplus", "Softsign", "Tanh")})
+renames("Gelu", "GeluV2", approximate="approximate")
+renames("HardSigmoid", "HardSigmoid", alpha="alpha", beta="beta")
+renames("LeakyRelu", "LeakyRelu", alpha="negative_slope")
+renames("Swish", "Swish", alpha="scale")
 
 
 @maps("Elu", "Selu")
@@ -13,37 +17,22 @@ def elu(call: Call, x: Value, *, alpha: float, gamma: float = 1.0) -> Value:
     return x.op("Elu", alpha=alpha, scale=gamma)
 
 
-@maps("Gelu")
-def gelu(call: Call, x: Value, *, approximate: str) -> Value:
-    return x.op("GeluV2", approximate=approximate)
-
-
-@maps("HardSigmoid")
-def hard_sigmoid(call: Call, x: Value, *, alpha: float, beta: float) -> Value:
-    return x.op("HardSigmoid", alpha=alpha, beta=beta)
-
-
-@maps("LeakyRelu")
-def leaky_relu(call: Call, x: Value, *, alpha: float) -> Value:
-    return x.op("LeakyRelu", negative_slope=alpha)
-
-
 @maps("PRelu")
 def p_relu(call: Call, x: Value, slope: Value) -> Value:
-    """GE's PRelu lays a vector of slopes along the channels, where ONNX's lays it along the last axis."""
+    """GE's PRelu broadcasts a vector of slopes along the channels, and ONNX's along the last axis."""
     return (x < 0).where(x * slope, x)
-
-
-@maps("Swish")
-def swish(call: Call, x: Value, *, alpha: float) -> Value:
-    return x.op("Swish", scale=alpha)
 
 
 @maps("Softmax", "LogSoftmax")
 def softmax(call: Call, x: Value, *, axis: int) -> Outputs:
     """Before opset 13, all the axes from `axis` on count as one."""
     type = f"{call.type}V2"
-    if type == "SoftmaxV2" and call.version >= 13 and x.dtype is DataType.DT_FLOAT16 and x.made_by("Cast"):
+    if (
+        type == "SoftmaxV2"
+        and call.version >= 13
+        and x.dtype is DataType.DT_FLOAT16
+        and x.producer_inputs("Cast")
+    ):
         # A cast just before is how Attention states `softmax_precision`, which applies to every step of
         # Softmax's function. SoftmaxV2 would take those steps in float32.
         return EXPAND
@@ -73,11 +62,9 @@ def dropout(
     seed: int = 0,
 ) -> list[Value]:
     """Outside training nothing is dropped, whatever the ratio and the seed."""
-    if training_mode and training_mode.known != [False] and not (rate and rate.known == [0]):
+    if training_mode and training_mode.constant != [False] and not (rate and rate.constant == [0]):
         raise UnsupportedError("in training mode its result is random")
     if call.output_count == 1:
         return [x]
-    return [
-        x,
-        x.dims().op("Fill", call.builder.const(1, DataType.DT_BOOL if call.version >= 10 else x.dtype)),
-    ]
+    mask_type = DataType.DT_BOOL if call.version >= 10 else x.dtype
+    return [x, x.dims().op("Fill", call.builder.const(1, mask_type))]

@@ -73,10 +73,10 @@ def clip(
     min: float | None = None,
     max: float | None = None,
 ) -> Value:
-    """Where the bounds cross, the upper one wins in ONNX and the lower one in ClipByValue."""
+    """If min is above max, ONNX gives max and ClipByValue gives min."""
     if call.version < 11:
         low, high = x.like(min), x.like(max)
-    if low and high and low.known and high.known and low.known <= high.known:
+    if low and high and low.constant and high.constant and low.constant <= high.constant:
         return x.clip(low.scalar(), high.scalar())
     x = x.op("Maximum", low.scalar()) if low else x
     return x.op("Minimum", high.scalar()) if high else x

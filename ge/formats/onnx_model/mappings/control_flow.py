@@ -1,4 +1,4 @@
-"""Branches and loops. GE's subgraphs see nothing outside them, so what ONNX's read there is passed in."""
+"""Branches and loops. GE's subgraphs see nothing outside them, so outer values become their arguments."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -11,14 +11,14 @@ from ....registry import Spec
 from ..builder import Builder, Value
 from ..table import Body, Call, maps
 
-# One turn of a loop: from its number and the state to the new state, followed by the values to collect.
-Turn: TypeAlias = Callable[[Builder, Value, list[Value]], list[Value]]
+# One iteration of a loop: from its number and the state to the new state, followed by the values to collect.
+Iteration: TypeAlias = Callable[[Builder, Value, list[Value]], list[Value]]
 
 
 @maps("If")
 def if_(call: Call, condition: Value, *, then_branch: Body, else_branch: Body) -> list[Value]:
     builder = call.builder
-    if (known := condition.known) is not None and len(known) == 1:
+    if (known := condition.constant) is not None and len(known) == 1:
         # ONNX's functions branch on ranks and sizes, and the other branch is often invalid for these.
         return (then_branch if known[0] else else_branch)(builder, [])
     arguments: list[Value] = []
@@ -37,12 +37,13 @@ def loop(
 ) -> list[Value]:
     """Without a condition to start from, the one that the body gives is ignored."""
 
-    def turn(inner: Builder, number: Value, state: list[Value]) -> list[Value]:
+    def iteration(inner: Builder, number: Value, state: list[Value]) -> list[Value]:
         again, *results = body(inner, [number, *state])
         return [again.scalar() if condition else state[0], *results]
 
     start = condition.scalar() if condition else call.builder.const(True)
-    return repeat(call.builder, turn, limit and limit.scalar(), [start, *initial], is_conditional=True)[1:]
+    limit = limit and limit.scalar()
+    return repeat(call.builder, iteration, limit, [start, *initial], is_conditional=True)[1:]
 
 
 @maps("Scan")
@@ -66,12 +67,12 @@ def scan(
         for x, axis, is_backward in _with_options(inputs[carried:], scan_input_axes, scan_input_directions)
     ]
 
-    def turn(inner: Builder, number: Value, state: list[Value]) -> list[Value]:
+    def iteration(inner: Builder, number: Value, state: list[Value]) -> list[Value]:
         return body(inner, [*state, *(inner.local(x).take(number, axis) for x, axis in scanned)])
 
-    # The longest, so that inputs of different lengths fail rather than being cut short.
+    # The longest, so that inputs of different lengths fail rather than being truncated.
     length = builder.vector([x.dim(axis) for x, axis in scanned]).op("ReduceMax", [0])
-    results = repeat(builder, turn, length, inputs[:carried])
+    results = repeat(builder, iteration, length, inputs[:carried])
     outputs = results[:carried]
     for y, axis, is_backward in _with_options(results[carried:], scan_output_axes, scan_output_directions):
         y = y.op("ReverseV2", [0]) if is_backward else y
@@ -90,18 +91,18 @@ def _with_options(values: Sequence[Value], *options: Sequence[int]) -> list[tupl
 
 def repeat(
     builder: Builder,
-    turn: Turn,
+    iteration: Iteration,
     limit: Value | None,
     initial: Sequence[Value],
     *,
     is_conditional: bool = False,
 ) -> list[Value]:
-    """A While that gives the last state, then each collected value stacked over the turns.
+    """A While that gives the last state, then each collected value stacked over the iterations.
 
-    It stops after `limit` turns or, if `is_conditional`, once the first value of the state is false.
-    The While's values are the turn's number, the state, what the body reads outside it, and the stacks.
+    It stops after `limit` iterations or, if `is_conditional`, once the first value of the state is false.
+    The While's values are the iteration's number, the state, what the body reads outside it, and the stacks.
     """
-    arguments, inner, (number, *state), results = _settled_body(builder, turn, initial)
+    arguments, inner, (number, *state), results = _build_body(builder, iteration, initial)
     if limit is not None:
         arguments.append(limit)
     first_stack = len(arguments)
@@ -113,20 +114,20 @@ def repeat(
         values.append(_stacked(inner, index, number, element))
 
     test = builder.subgraph("cond", arguments)
-    goes_on = test.argument(1, state[0].spec) if is_conditional else test.const(True)
+    continues = test.argument(1, state[0].spec) if is_conditional else test.const(True)
     if limit is not None:
-        goes_on &= test.argument(0, number.spec) < test.argument(first_stack - 1, limit.spec.like())
-    graphs = [test.finish([goes_on]), inner.finish(values)]
+        continues &= test.argument(0, number.spec) < test.argument(first_stack - 1, limit.spec.like())
+    graphs = [test.finish([continues]), inner.finish(values)]
     final = builder.node("While", tuple(arguments), output_count=len(arguments), subgraphs=graphs)
     return final[1 : len(state) + 1] + final[first_stack:]
 
 
-def _settled_body(
-    builder: Builder, turn: Turn, initial: Sequence[Value]
+def _build_body(
+    builder: Builder, iteration: Iteration, initial: Sequence[Value]
 ) -> tuple[list[Value], Builder, list[Value], list[Value]]:
-    """Build the body for the shapes that the state starts with, and again knowing less if it changes them.
+    """Build the body for the initial shapes of the state, and again with unknown dims if it changes them.
 
-    Returns the While's inputs so far, the body's builder, its number and state, and what the turn gave.
+    Returns the While's inputs so far, the body's builder, its number and state, and its results.
     """
     specs = [Spec(DataType.DT_INT64, ()), *(value.spec.like() for value in initial)]
     leading = [builder.integer(0), *initial]
@@ -134,12 +135,12 @@ def _settled_body(
         arguments = list(leading)
         inner = builder.subgraph("body", arguments)
         number, *state = (inner.argument(index, spec) for index, spec in enumerate(specs))
-        results = turn(inner, number, state)
+        results = iteration(inner, number, state)
         if len(results) < len(state):
             raise GeError(f"its body gives {len(results)} values, but the loop carries {len(state)}")
         common = [
             number.spec,
-            *(_either(old.spec, new.spec) for old, new in zip(state, results, strict=False)),
+            *(_common_spec(old.spec, new.spec) for old, new in zip(state, results, strict=False)),
         ]
         if [spec.shape for spec in common] == [spec.shape for spec in specs]:
             return arguments, inner, [number, *state], results
@@ -147,7 +148,7 @@ def _settled_body(
         specs = common
 
 
-def _either(a: Spec, b: Spec) -> Spec:
+def _common_spec(a: Spec, b: Spec) -> Spec:
     if not (a.has_rank and b.has_rank and a.rank == b.rank):
         return Spec(a.dtype)
     return a.like(shape=(m if m == n else -1 for m, n in zip(a.shape, b.shape, strict=True)))

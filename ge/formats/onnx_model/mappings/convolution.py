@@ -8,14 +8,14 @@ from ....graph import DataType
 from ....graph.shape import fits
 from ..builder import Value
 from ..table import Call, maps
-from .quantisation import centred, requantised
-from .windows import Window
+from .casting import centred, requantised
+from .windows import WINDOW_ATTRS, Window
 
 
-def _kernel(filter: Value, kernel_shape: list[int] | None) -> list[int]:
+def _window(filter: Value, kernel_shape: list[int] | None = None, **attrs: Any) -> Window:
     if kernel_shape and filter.spec.has_rank and not fits(kernel_shape, filter.shape[2:]):
         raise GeError(f"kernel_shape is {kernel_shape}, but the filter is {filter.spec}")
-    return kernel_shape or list(filter.shape[2:])
+    return Window.of(kernel_shape or filter.shape[2:], **attrs)
 
 
 def _attrs(window: Window, group: int) -> dict[str, Any]:
@@ -23,19 +23,10 @@ def _attrs(window: Window, group: int) -> dict[str, Any]:
     return attrs | ({"auto_pad": window.same} if window.same else {})
 
 
-@maps("Conv", "ConvInteger", "QLinearConv")
-def convolution(
-    call: Call,
-    *inputs: Any,
-    auto_pad: str,
-    group: int,
-    dilations: list[int] | None = None,
-    kernel_shape: list[int] | None = None,
-    pads: list[int] | None = None,
-    strides: list[int] | None = None,
-) -> Value:
+@maps("Conv", "ConvInteger", "QLinearConv", also=WINDOW_ATTRS)
+def convolution(call: Call, *inputs: Any, group: int, **window_attrs: Any) -> Value:
     def plain(x: Value, filter: Value, bias: Value | None = None) -> Value:
-        window = Window.of(_kernel(filter, kernel_shape), auto_pad, strides, dilations, pads)
+        window = _window(filter, **window_attrs)
         attrs = _attrs(window, group)
         type = "Conv3D" if window.rank == 3 else "Conv2D"
         return window.lower(window.lift(x).op(type, window.lift(filter), bias, **attrs))
@@ -61,23 +52,19 @@ def _leading(parameter: Value, rank: int) -> Value:
     return parameter.reshape([-1, *[1] * (rank - 1)])
 
 
-@maps("ConvTranspose")
+@maps("ConvTranspose", also=WINDOW_ATTRS)
 def conv_transpose(
     call: Call,
     x: Value,
     filter: Value,
     bias: Value | None = None,
     *,
-    auto_pad: str,
     group: int,
-    dilations: list[int] | None = None,
-    kernel_shape: list[int] | None = None,
     output_padding: list[int] | None = None,
     output_shape: list[int] | None = None,
-    pads: list[int] | None = None,
-    strides: list[int] | None = None,
+    **window_attrs: Any,
 ) -> Value:
-    window = Window.of(_kernel(filter, kernel_shape), auto_pad, strides, dilations, pads)
+    window = _window(filter, **window_attrs)
     extra = output_padding or [0] * window.rank
     if output_shape:
         excess = _excess(x, window, extra, output_shape)

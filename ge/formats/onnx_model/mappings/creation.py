@@ -1,4 +1,4 @@
-"""Operators that make a tensor from little."""
+"""Operators that create a tensor: constants, ranges, identity matrices and one-hot vectors."""
 
 import numpy as np
 

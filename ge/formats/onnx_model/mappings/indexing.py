@@ -3,23 +3,20 @@
 from ....error import GeError, UnsupportedError
 from ....graph import DataType
 from ..builder import Value
-from ..table import Call, choose, maps
+from ..table import Call, choose, maps, renames
 
-# ATC's plug-in hands every reduction to ScatterElements, which takes those it does not know for "none".
+# ATC's plug-in passes every reduction to ScatterElements, which treats unknown ones as "none".
 _SCATTERS = {
     **dict.fromkeys(["none", "add", "mul"], "ScatterElements"),
     **dict.fromkeys(["max", "min", "mean"], "ScatterElementsV2"),
 }
 
+renames("GatherElements", "GatherElements", axis="dim")
+
 
 @maps("Gather")
 def gather(call: Call, x: Value, indices: Value, *, axis: int) -> Value:
     return x.take(indices, axis)
-
-
-@maps("GatherElements")
-def gather_elements(call: Call, x: Value, indices: Value, *, axis: int) -> Value:
-    return x.op("GatherElements", indices, dim=axis)
 
 
 @maps("GatherND")
@@ -55,7 +52,7 @@ def scatter_nd(call: Call, x: Value, indices: Value, updates: Value, *, reductio
     builder, dims = call.builder, x.dims()
     addressed = dims.slice(0, depth)
     if reduction in ("none", "add") and depth:
-        if min(indices.known or [-1]) < 0:
+        if min(indices.constant or [-1]) < 0:
             indices = (indices < 0).where(indices + addressed.cast(indices.dtype), indices)
         type = "ScatterNdAdd" if reduction == "add" else "ScatterNdUpdate"
         return x.op("TensorMove").op(type, indices, updates)
@@ -63,9 +60,9 @@ def scatter_nd(call: Call, x: Value, indices: Value, updates: Value, *, reductio
     count, width = (part.op("ReduceProd", [0]) for part in (addressed, dims.slice(depth, None)))
     rows = builder.arange(count).reshape(addressed).op("GatherNd", indices, negative_index_support=True)
     table = builder.vector([rows.op("Size", dtype=DataType.DT_INT64), width])
-    places = rows.reshape([-1, 1]).op("Expand", table)
+    positions = rows.reshape([-1, 1]).op("Expand", table)
     flat = x.reshape([count, width])
-    scattered = scatter_elements(call, flat, places, updates.reshape(table), axis=0, reduction=reduction)
+    scattered = scatter_elements(call, flat, positions, updates.reshape(table), axis=0, reduction=reduction)
     return scattered.reshape(dims)
 
 
@@ -74,12 +71,12 @@ def tensor_scatter(
     call: Call, cache: Value, update: Value, starts: Value | None = None, *, axis: int, mode: str
 ) -> Value:
     axis = cache.axis(axis)
-    places = call.builder.arange(update.dim(axis)).unsqueeze(*range(1, cache.rank - axis))
+    positions = call.builder.arange(update.dim(axis)).unsqueeze(*range(1, cache.rank - axis))
     if starts is not None:
-        places += starts.unsqueeze(*range(1, cache.rank))
+        positions += starts.unsqueeze(*range(1, cache.rank))
     if choose("mode", mode, {"linear": False, "circular": True}):
-        places = places.op("FloorMod", cache.dim(axis))
-    return cache.op("ScatterElements", places.op("Expand", update.dims()), update, axis=axis)
+        positions = positions.op("FloorMod", cache.dim(axis))
+    return cache.op("ScatterElements", positions.op("Expand", update.dims()), update, axis=axis)
 
 
 @maps("NonZero")

@@ -1,13 +1,40 @@
-"""Operators that rearrange, join, cut or pad."""
+"""Operators that read or change a shape, or that rearrange, join, slice or pad."""
 
 from ....error import GeError
 from ....graph import DataType, Format
 from ..builder import Value
-from ..table import EXPAND, Call, Outputs, choose, maps, same_inputs
+from ..table import EXPAND, Call, Outputs, choose, maps, renames, same_inputs
 
-same_inputs({"Expand": "Expand", "Tile": "Tile"})
+same_inputs({"Expand": "Expand", "Identity": "Identity", "Tile": "Tile"})
+renames("Flatten", "Flatten", axis="axis")
 
 _PAD_MODES = {"constant": "constant", "reflect": "reflect", "edge": "edge", "wrap": "circular"}
+
+
+@maps("Shape")
+def shape(call: Call, x: Value, *, start: int = 0, end: int | None = None) -> Value:
+    """ATC's plug-in ignores `start` and `end`."""
+    return x.dims() if start == 0 and end is None else x.dims().slice(start, end)
+
+
+@maps("Size")
+def size(call: Call, x: Value) -> Value:
+    return x.op("Size", dtype=DataType.DT_INT64)
+
+
+@maps("Reshape")
+def reshape(call: Call, x: Value, shape: Value, *, allowzero: int = 0) -> Value:
+    return x.op("Reshape", shape, allowzero=allowzero)
+
+
+@maps("Squeeze")
+def squeeze(call: Call, x: Value, listed: Value | None = None, *, axes: list[int] | None = None) -> Value:
+    return x.op("SqueezeV3", listed) if call.version >= 13 else x.op("Squeeze", axis=axes or [])
+
+
+@maps("Unsqueeze")
+def unsqueeze(call: Call, x: Value, listed: Value | None = None, *, axes: list[int] | None = None) -> Value:
+    return x.op("UnsqueezeV3", listed) if listed else x.unsqueeze(*axes or [])
 
 
 @maps("Transpose")
@@ -59,7 +86,7 @@ def pad(
     call: Call,
     x: Value,
     amounts: Value | None = None,
-    filler: Value | None = None,
+    fill: Value | None = None,
     axes: Value | None = None,
     *,
     mode: str,
@@ -67,13 +94,13 @@ def pad(
     value: float = 0.0,
 ) -> Value:
     if amounts is None:
-        amounts, filler = call.builder.vector(pads or []), x.like(value)
+        amounts, fill = call.builder.vector(pads or []), x.like(value)
     if axes is not None:
-        places = axes.cast(DataType.DT_INT64).op("Expand", [2, 1])
+        positions = axes.cast(DataType.DT_INT64).op("Expand", [2, 1])
         nothing = call.builder.const([[0] * x.rank] * 2)
-        amounts = nothing.op("ScatterElements", places, amounts.reshape([2, -1]), axis=1).reshape([-1])
-    filler = filler.scalar() if filler and mode == "constant" else None
-    return x.op("PadV3", amounts, filler, mode=choose("mode", mode, _PAD_MODES), paddings_contiguous=False)
+        amounts = nothing.op("ScatterElements", positions, amounts.reshape([2, -1]), axis=1).reshape([-1])
+    fill = fill.scalar() if fill and mode == "constant" else None
+    return x.op("PadV3", amounts, fill, mode=choose("mode", mode, _PAD_MODES), paddings_contiguous=False)
 
 
 @maps("Trilu")

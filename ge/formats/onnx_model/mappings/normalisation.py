@@ -48,7 +48,7 @@ def instance_normalization(call: Call, x: Value, scale: Value, bias: Value, *, e
     return _by_channel(call, "InstanceNorm", x, scale, bias, epsilon=epsilon)[0]
 
 
-def _computes_as_ge(stash_type: int) -> bool:
+def _is_float32(stash_type: int) -> bool:
     return data_type(stash_type) is DataType.DT_FLOAT
 
 
@@ -61,7 +61,7 @@ def group_normalization(
     call: Call, x: Value, scale: Value, bias: Value, *, epsilon: float, num_groups: int, stash_type: int = 1
 ) -> Outputs:
     """Before opset 21, the scale and the bias were for each group."""
-    if call.version < 21 or not _computes_as_ge(stash_type):
+    if call.version < 21 or not _is_float32(stash_type):
         return EXPAND
     return _by_channel(call, "GroupNorm", x, scale, bias, num_groups=num_groups, eps=epsilon)[0]
 
@@ -77,7 +77,7 @@ def layer_normalization(
     epsilon: float,
     stash_type: int,
 ) -> Outputs:
-    if not _computes_as_ge(stash_type):
+    if not _is_float32(stash_type):
         return EXPAND
     count = _count_of_trailing(x, axis)
     # The scale may be broadcast, but where no dim of it is 1 it has the shape of what is normalised.
@@ -92,7 +92,7 @@ def rms_normalization(
     call: Call, x: Value, scale: Value, *, axis: int, epsilon: float, stash_type: int
 ) -> Outputs:
     is_whole = scale.spec.is_static and scale.rank == _count_of_trailing(x, axis) and 1 not in scale.shape
-    if is_whole and x.dtype is scale.dtype and _computes_as_ge(stash_type):
+    if is_whole and x.dtype is scale.dtype and _is_float32(stash_type):
         return x.op("RmsNorm", scale, epsilon=epsilon)
     return EXPAND
 

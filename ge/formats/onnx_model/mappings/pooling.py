@@ -1,6 +1,6 @@
 """Pools.
 
-GE's own take undilated windows along two axes. Any other pool is separable, so it is done one axis at a time,
+GE's pools take undilated windows along two axes. Any other is separable, so it is done one axis at a time,
 by gathering each window's cells and reducing them.
 """
 
@@ -13,27 +13,31 @@ import numpy as np
 from ....error import GeError, UnsupportedError
 from ....graph import DataType, dtypes
 from ..builder import Dim, Value
-from ..table import Call, maps
-from .windows import Window
+from ..table import Call, maps, same_inputs
+from .windows import WINDOW_ATTRS, Window
+
+_POOL_ATTRS = (*WINDOW_ATTRS, "ceil_mode")
+
+same_inputs({"GlobalAveragePool": "GlobalAveragePool"})
 
 
 @dataclass(frozen=True)
-class _Sweep:
+class _AxisWindows:
     """The windows along one axis. Each tensor is [windows, cells of a window], and broadcasts at `axis`."""
 
     axis: int
-    places: Value  # of the cells in the input, or of the nearest ones that exist
+    positions: Value  # of the cells in the input, or of the nearest ones that exist
     in_input: Value
     in_padded: Value  # with `ceil_mode`, a window may reach past even the padding
 
-    def cells(self, x: Value, filler: Any) -> Value:
-        return self.in_input.where(x.take(self.places, self.axis), filler)
+    def cells(self, x: Value, fill_value: Any) -> Value:
+        return self.in_input.where(x.take(self.positions, self.axis), fill_value)
 
     def total(self, cells: Value) -> Value:
         return cells.op("ReduceSum", [self.axis + 1])
 
 
-def _sweeps(x: Value, window: Window, ceil_mode: bool) -> Iterator[_Sweep]:
+def _windows_by_axis(x: Value, window: Window, ceil_mode: bool) -> Iterator[_AxisWindows]:
     """The last axis comes first, so that of equal cells the first in row-major order wins."""
     builder = x.builder
     for axis in reversed(range(window.rank)):
@@ -50,10 +54,10 @@ def _sweeps(x: Value, window: Window, ceil_mode: bool) -> Iterator[_Sweep]:
             if ceil_mode:
                 count = _pick(min, count, (size + before + (stride - 1)) // stride)
         starts = builder.arange(count).unsqueeze(1) * stride - before
-        places = starts + builder.arange(window.kernel[axis]) * window.dilations[axis]
-        spread = places.unsqueeze(*range(2, window.rank + 1 - axis))
+        positions = starts + builder.arange(window.kernel[axis]) * window.dilations[axis]
+        spread = positions.unsqueeze(*range(2, window.rank + 1 - axis))
         inside = (spread >= 0) & (spread < size)
-        yield _Sweep(2 + axis, places.clip(0, size - 1), inside, spread < size + after)
+        yield _AxisWindows(2 + axis, positions.clip(0, size - 1), inside, spread < size + after)
 
 
 def _pick(choice: Any, a: Dim, b: Dim) -> Dim:
@@ -62,20 +66,21 @@ def _pick(choice: Any, a: Dim, b: Dim) -> Dim:
     return choice(a, b)  # type: ignore[no-any-return]
 
 
-def _window(x: Value, kernel: list[int], auto_pad: str, *lists: list[int] | None) -> Window:
-    if min(kernel, default=0) < 1 or (x.spec.has_rank and x.rank != len(kernel) + 2):
-        raise GeError(f"kernel_shape is {kernel}, which is no window for the input, {x.spec}")
-    return Window.of(kernel, auto_pad, *lists)
+def _window(x: Value, kernel_shape: list[int], ceil_mode: int = 0, **attrs: Any) -> tuple[Window, bool]:
+    """The window, and whether the output's size rounds up."""
+    if min(kernel_shape, default=0) < 1 or (x.spec.has_rank and x.rank != len(kernel_shape) + 2):
+        raise GeError(f"kernel_shape is {kernel_shape}, which does not fit the input, {x.spec}")
+    return Window.of(kernel_shape, **attrs), bool(ceil_mode) and attrs["auto_pad"] in ("NOTSET", "")
 
 
-def _has_own_operator(window: Window) -> bool:
+def _fits_ge_pool(window: Window) -> bool:
     is_plain = window.rank <= 2 and set(window.dilations) == {1} and window.same != "SAME_LOWER"
     return is_plain and all(
         max(pads) < size for size, *pads in zip(window.kernel, window.before, window.after, strict=True)
     )
 
 
-def _own_operator(type: str, x: Value, window: Window, ceil_mode: bool, **attrs: Any) -> Value:
+def _ge_pool(type: str, x: Value, window: Window, ceil_mode: bool, **attrs: Any) -> Value:
     mode = "SAME" if window.same else "CALCULATED"
     ksize = [1, 1, *window.lifted().kernel]
     pooled = window.lift(x).op(
@@ -84,45 +89,24 @@ def _own_operator(type: str, x: Value, window: Window, ceil_mode: bool, **attrs:
     return window.lower(pooled)
 
 
-def _rounds_up(ceil_mode: int, auto_pad: str) -> bool:
-    return bool(ceil_mode) and auto_pad in ("NOTSET", "")
-
-
-@maps("MaxPool")
-def max_pool(
-    call: Call,
-    x: Value,
-    *,
-    auto_pad: str,
-    kernel_shape: list[int],
-    ceil_mode: int = 0,
-    dilations: list[int] | None = None,
-    pads: list[int] | None = None,
-    storage_order: int = 0,
-    strides: list[int] | None = None,
-) -> list[Value]:
-    window, ceil = (
-        _window(x, kernel_shape, auto_pad, strides, dilations, pads),
-        _rounds_up(ceil_mode, auto_pad),
-    )
-    if call.output_count == 1 and _has_own_operator(window):
-        return [_own_operator("MaxPoolV3", x, window, ceil)]
+@maps("MaxPool", also=_POOL_ATTRS)
+def max_pool(call: Call, x: Value, *, storage_order: int = 0, **attrs: Any) -> list[Value]:
+    window, ceil = _window(x, **attrs)
+    if call.output_count == 1 and _fits_ge_pool(window):
+        return [_ge_pool("MaxPoolV3", x, window, ceil)]
     lowest = -np.inf if dtypes.is_float(x.dtype) else np.iinfo(dtypes.to_numpy(x.dtype)).min
-    y, numbers = x, _numbered(x, storage_order) if call.output_count > 1 else None
-    for sweep in _sweeps(x, window, ceil):
-        cells, within = sweep.cells(y, lowest), sweep.axis + 1
+    y, numbers = x, _flat_indices(x, storage_order) if call.output_count > 1 else None
+    for windows in _windows_by_axis(x, window, ceil):
+        cells, within = windows.cells(y, lowest), windows.axis + 1
         y = cells.op("ReduceMax", [within])
         if numbers is not None:
             winners = cells.op("ArgMaxV2", within).unsqueeze(within)
-            numbers = (
-                numbers.take(sweep.places, sweep.axis)
-                .op("GatherElements", winners, dim=within)
-                .squeeze(within)
-            )
+            candidates = numbers.take(windows.positions, windows.axis)
+            numbers = candidates.op("GatherElements", winners, dim=within).squeeze(within)
     return [y, numbers] if numbers else [y]
 
 
-def _numbered(x: Value, storage_order: int) -> Value:
+def _flat_indices(x: Value, storage_order: int) -> Value:
     """The number of each cell, counting the cells of an image by rows or else by columns."""
     numbers = x.builder.arange(x.op("Size", dtype=DataType.DT_INT64))
     if not storage_order:
@@ -131,63 +115,33 @@ def _numbered(x: Value, storage_order: int) -> Value:
     return numbers.reshape(x.dims().take(order)).op("Transpose", order)
 
 
-@maps("AveragePool")
-def average_pool(
-    call: Call,
-    x: Value,
-    *,
-    auto_pad: str,
-    count_include_pad: int,
-    kernel_shape: list[int],
-    ceil_mode: int = 0,
-    dilations: list[int] | None = None,
-    pads: list[int] | None = None,
-    strides: list[int] | None = None,
-) -> Value:
-    window, ceil = (
-        _window(x, kernel_shape, auto_pad, strides, dilations, pads),
-        _rounds_up(ceil_mode, auto_pad),
-    )
-    if _has_own_operator(window):
-        return _own_operator("AvgPoolV2", x, window, ceil, exclusive=not count_include_pad)
+@maps("AveragePool", also=_POOL_ATTRS)
+def average_pool(call: Call, x: Value, *, count_include_pad: int, **attrs: Any) -> Value:
+    window, ceil = _window(x, **attrs)
+    if _fits_ge_pool(window):
+        return _ge_pool("AvgPoolV2", x, window, ceil, exclusive=not count_include_pad)
     if ceil and count_include_pad and max(window.dilations) > 1:
         raise UnsupportedError(
             "ONNX's reference and ONNX Runtime differ on dilations with ceil_mode and count_include_pad"
         )
     y = x.widened()
-    for sweep in _sweeps(x, window, ceil):
-        counted = sweep.in_padded if count_include_pad else sweep.in_input
-        y = sweep.total(sweep.cells(y, 0)) / counted.cast(y.dtype).op("ReduceSum", [1])
+    for windows in _windows_by_axis(x, window, ceil):
+        counted = windows.in_padded if count_include_pad else windows.in_input
+        y = windows.total(windows.cells(y, 0)) / counted.cast(y.dtype).op("ReduceSum", [1])
     return y.cast(x.dtype)
 
 
-@maps("LpPool")
-def lp_pool(
-    call: Call,
-    x: Value,
-    *,
-    auto_pad: str,
-    kernel_shape: list[int],
-    p: int,
-    ceil_mode: int = 0,
-    dilations: list[int] | None = None,
-    pads: list[int] | None = None,
-    strides: list[int] | None = None,
-) -> Value:
-    window = _window(x, kernel_shape, auto_pad, strides, dilations, pads)
+@maps("LpPool", also=_POOL_ATTRS)
+def lp_pool(call: Call, x: Value, *, p: int, **attrs: Any) -> Value:
+    window, ceil = _window(x, **attrs)
     y = _power(x.widened().op("Abs"), p)
-    for sweep in _sweeps(x, window, _rounds_up(ceil_mode, auto_pad)):
-        y = sweep.total(sweep.cells(y, 0))
+    for windows in _windows_by_axis(x, window, ceil):
+        y = windows.total(windows.cells(y, 0))
     return _power(y, 1 / p).cast(x.dtype)
 
 
 def _power(x: Value, exponent: float) -> Value:
     return x.op("Pow", x.like(exponent))
-
-
-@maps("GlobalAveragePool")
-def global_average_pool(call: Call, x: Value) -> Value:
-    return x.op("GlobalAveragePool")
 
 
 @maps("GlobalMaxPool")

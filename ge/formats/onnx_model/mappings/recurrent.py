@@ -28,11 +28,9 @@ def recurrent(
         )
     recurrence = inputs[2]
     assert recurrence is not None
-    own: dict[str, Any] = (
-        {"input_forget": input_forget}
-        if call.type == "LSTM"
-        else {"linear_before_reset": linear_before_reset}
-    )
+    own: dict[str, Any] = {"linear_before_reset": linear_before_reset}
+    if call.type == "LSTM":
+        own = {"input_forget": input_forget}
     y, *states = call.builder.node(
         f"Common{call.type}",
         *inputs,

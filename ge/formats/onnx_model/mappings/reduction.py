@@ -12,13 +12,13 @@ _Reduce: TypeAlias = Callable[[str, Value], Value]
 # Those that are a sum with something before or after it.
 _COMPOSED: dict[str, Callable[[_Reduce, Value], Value]] = {
     "ReduceL1": lambda reduce, x: reduce("ReduceSum", x.op("Abs")),
-    "ReduceL2": lambda reduce, x: _inexact(reduce("ReduceSum", x.op("Square"))).op("Sqrt"),
-    "ReduceLogSum": lambda reduce, x: _inexact(reduce("ReduceSum", x)).op("Log"),
+    "ReduceL2": lambda reduce, x: _as_float(reduce("ReduceSum", x.op("Square"))).op("Sqrt"),
+    "ReduceLogSum": lambda reduce, x: _as_float(reduce("ReduceSum", x)).op("Log"),
     "ReduceSumSquare": lambda reduce, x: reduce("ReduceSum", x.op("Square")),
 }
 
 
-def _inexact(x: Value) -> Value:
+def _as_float(x: Value) -> Value:
     return x if x.dtype is DataType.DT_FLOAT else x.cast(DataType.DT_DOUBLE)
 
 
@@ -43,20 +43,20 @@ def reduction(
 
 @maps("Log")
 def log(call: Call, x: Value) -> Value:
-    """Log, except in a LogSoftmax that is spelled out as `log(sum(exp(z - max(z))))`.
+    """Log, except in a LogSoftmax that is written as `log(sum(exp(z - max(z))))`.
 
     That sum is 1 plus the other terms, and rounding it would lose the small logarithm of a confident
     prediction. ReduceLogSumExp keeps it.
     """
-    match x.made_by("ReduceSum"):
-        case [terms, axes] if (exponents := terms.made_by("Exp")) and _is_below_peak(exponents[0]):
+    match x.producer_inputs("ReduceSum"):
+        case [terms, axes] if (exponents := terms.producer_inputs("Exp")) and _is_minus_its_max(exponents[0]):
             return exponents[0].op("ReduceLogSumExp", axes, **x.port.node.attrs)
     return x.op("Log")
 
 
-def _is_below_peak(x: Value) -> bool:
-    operands = x.made_by("Sub")
-    return bool(operands) and operands[0].port in [each.port for each in operands[1].made_by("ReduceMax")]
+def _is_minus_its_max(x: Value) -> bool:
+    terms = x.producer_inputs("Sub")
+    return bool(terms) and terms[0].port in [each.port for each in terms[1].producer_inputs("ReduceMax")]
 
 
 @maps("ArgMax", "ArgMin")
@@ -84,7 +84,7 @@ def top_k(
     largest: int = 1,
     sorted: int = 1,
 ) -> list[Value]:
-    """Where no order is asked for, the sorted one will do."""
+    """The result is always sorted, which is also valid for `sorted=0`."""
     wanted = count.scalar() if count else k
     return call.builder.node(
         "TopKV2", x, wanted, dim=axis, largest=bool(largest), indices_dtype=DataType.DT_INT64

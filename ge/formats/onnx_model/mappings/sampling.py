@@ -35,7 +35,7 @@ def resize(
         roi = None
     elif factors:
         raise UnsupportedError("with both roi and scales, ONNX leaves the result's shape in doubt")
-    if call.version < 11 and mode == "nearest" and factors and min(factors.known or [1]) < 1:
+    if call.version < 11 and mode == "nearest" and factors and min(factors.constant or [1]) < 1:
         raise UnsupportedError("before opset 11, ONNX does not say which cells a smaller result keeps")
     if axes:
         roi = roi and _for_all_axes(roi.like([[0] * x.rank, [1] * x.rank]), [axes] * 2, roi.reshape([2, -1]))

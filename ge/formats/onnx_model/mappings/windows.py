@@ -9,6 +9,7 @@ from ....graph import Format
 from ..builder import Value
 from ..table import choose
 
+WINDOW_ATTRS = ("auto_pad", "dilations", "kernel_shape", "pads", "strides")
 _AUTO_PADS = {"NOTSET": "", "": "", "VALID": "", "SAME_UPPER": "SAME_UPPER", "SAME_LOWER": "SAME_LOWER"}
 
 
@@ -28,9 +29,9 @@ class Window:
         cls,
         kernel: Sequence[int],
         auto_pad: str,
-        strides: list[int] | None,
-        dilations: list[int] | None,
-        pads: list[int] | None,
+        strides: list[int] | None = None,
+        dilations: list[int] | None = None,
+        pads: list[int] | None = None,
     ) -> "Window":
         rank = len(kernel)
         same = choose("auto_pad", auto_pad, _AUTO_PADS)
@@ -38,9 +39,7 @@ class Window:
             raise GeError(f"it has both pads and auto_pad {auto_pad}")
         strides, dilations, pads = strides or [1] * rank, dilations or [1] * rank, pads or [0] * 2 * rank
         if (len(strides), len(dilations), len(pads)) != (rank, rank, 2 * rank):
-            raise GeError(
-                f"strides {strides}, dilations {dilations} and pads {pads} do not all fit {rank} axes"
-            )
+            raise GeError(f"strides {strides}, dilations {dilations} or pads {pads} do not fit {rank} axes")
         if min(strides + dilations, default=0) < 1 or min(pads) < 0:
             raise GeError(
                 f"strides {strides} and dilations {dilations} must be positive, and no pad negative"

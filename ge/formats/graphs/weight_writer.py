@@ -1,4 +1,4 @@
-"""Writing weights beside a graph file that cannot hold them, or that has moved away from them."""
+"""Writing external weights, for a graph that is too large or that is saved into another folder."""
 
 import hashlib
 import warnings
@@ -18,9 +18,9 @@ _LARGEST_KEPT_INLINE = 1024  # shapes and axes stay in the graph file, where ins
 
 
 def place_weights(graph: Graph, folder: Path, room: int, undo: ExitStack) -> None:
-    """Prepare `graph`, a copy, for a file in `folder` that has `room` for so many bytes of weights.
+    """Prepare `graph`, a copy, for a file in `folder` that can hold `room` bytes of weights.
 
-    Weights that are already external are copied along, and the others become so if they need more room.
+    External weights are copied. Inline weights become external if together they exceed `room`.
     `undo` is given the steps that remove what this adds to the folder.
     """
     inline, files = [], WeightFiles(None, {})
@@ -28,14 +28,14 @@ def place_weights(graph: Graph, folder: Path, room: int, undo: ExitStack) -> Non
         value = node.attrs.get("value")
         if is_external(node):
             if origin is not None and origin.resolve() != folder.resolve():
-                _carry_along(node, origin, files, folder, undo)
+                _copy_external(node, origin, files, folder, undo)
         elif node.type in CONST_TYPES and isinstance(value, Tensor) and value.has_data:
             inline.append((node, value, _stored_size(value)))
     if sum(size for _, _, size in inline) > room:
         for node, value, size in inline:
             if size > _LARGEST_KEPT_INLINE:
-                bare = Tensor.wrap_bytes(None, value.get_tensor_desc())
-                node.attrs |= {"value": bare, "location": _store(value, folder, undo), "length": size}
+                without_data = Tensor.wrap_bytes(None, value.get_tensor_desc())
+                node.attrs |= {"value": without_data, "location": _store(value, folder, undo), "length": size}
 
 
 def _stored_size(value: Tensor) -> int:
@@ -44,7 +44,7 @@ def _stored_size(value: Tensor) -> int:
     return dtypes.byte_size(value.data_type, value.numpy().size)
 
 
-def _carry_along(node: Node, origin: Path, files: WeightFiles, folder: Path, undo: ExitStack) -> None:
+def _copy_external(node: Node, origin: Path, files: WeightFiles, folder: Path, undo: ExitStack) -> None:
     if not (node.attrs.get("location") or node.attrs.get("file_path")):
         return  # an id, for which each session names a file
     try:

@@ -10,7 +10,7 @@ from ge import DataType
 from ge.graph import DumpFormat
 from tests.build import const, data, graph, lists
 
-from .graphs import X, choice, load_bytes, scatter
+from . import X, choice, load_bytes, scatter
 
 
 def test_the_listing_has_a_line_for_each_node():

@@ -1,7 +1,6 @@
-"""Protobuf's wire format, as far as it takes to leave a file's large weights out of its message.
+"""Protobuf's wire format, as much as is needed to skip the large weights in a file.
 
-Left to protobuf, every weight would be in memory three times: in the file's bytes, in the message and in its
-array.
+Otherwise each weight would be in memory three times: as file bytes, in the message and as an array.
 """
 
 from collections.abc import Callable, Mapping
@@ -19,11 +18,11 @@ _VARINT, _FIXED64, _DELIMITED, _FIXED32 = 0, 1, 2, 5
 
 
 def without_weights(
-    file: BinaryIO, end: int, routes: Routes, stand_in: Callable[[int, int], bytes], path: tuple[str, ...]
+    file: BinaryIO, end: int, routes: Routes, placeholder: Callable[[int, int], bytes], path: tuple[str, ...]
 ) -> bytes:
     """The message that runs from the file's position to `end`, whose kind is the last of `path`.
 
-    Each large weight gives way to the fields that `stand_in(offset, size)` returns.
+    Each large weight is replaced by the fields that `placeholder(offset, size)` returns.
     """
     kept = bytearray()
     while file.tell() < end:
@@ -38,13 +37,13 @@ def without_weights(
             raise DecodeError
         kind = routes[path[-1]].get(number) if size >= _LARGE else None
         if kind == WEIGHT:
-            kept += stand_in(start, size)
+            kept += placeholder(start, size)
             file.seek(start + size)
             continue
         if kind is None:
             payload = file.read(size)
         else:
-            payload = without_weights(file, start + size, routes, stand_in, (*path, kind))
+            payload = without_weights(file, start + size, routes, placeholder, (*path, kind))
         kept += varint(key) + (varint(len(payload)) if wire_type == _DELIMITED else b"") + payload
     return bytes(kept)
 

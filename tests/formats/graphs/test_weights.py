@@ -12,7 +12,7 @@ from ge.formats.graphs import graph_file
 from ge.formats.graphs.weights import attach_weights
 from tests.build import const, graph, lists
 
-from .graphs import X, choice, load_bytes, model_of
+from . import X, choice, load_bytes, model_of
 
 LARGE = np.arange(50_000, dtype=np.float32)
 

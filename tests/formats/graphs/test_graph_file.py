@@ -14,7 +14,7 @@ from ge.graph import NamedAttrs, Node
 from ge.graph.attrs import AttrKind, EmptyList, kind_of
 from tests.build import apply, const, data, desc, graph, lists
 
-from .graphs import X, branch, choice, load_bytes, model_of, scatter
+from . import X, branch, choice, load_bytes, model_of, scatter
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -1,4 +1,4 @@
-"""A look over all of a model's nodes before any is imported."""
+"""Checking and ordering a model's nodes before any is imported."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from onnx import FunctionProto, NodeProto
 
 from ...error import GeError
 from ...graph.limits import MAX_NESTING, MAX_NODES
-from .schemas import domain_of, find_schema, opsets_of
+from .op_schemas import domain_of, find_schema, opsets_of
 
 FunctionKey: TypeAlias = tuple[str, str, str]  # domain, name, overload
 
@@ -19,7 +19,7 @@ def key_of(node: NodeProto) -> FunctionKey:
 
 
 def label_of(node: NodeProto) -> str:
-    """The node's operator, fit to print."""
+    """The node's operator, escaped for printing."""
     return repr(".".join(map(str, filter(None, [domain_of(node), node.op_type]))))[1:-1]
 
 
@@ -33,9 +33,9 @@ def all_nodes(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
 
 def in_run_order(nodes: Sequence[NodeProto]) -> Sequence[NodeProto]:
     """ONNX asks for the nodes in this order, but tools that edit models often append theirs."""
-    makers = {name: index for index, node in enumerate(nodes) for name in node.output if name}
+    producers = {name: index for index, node in enumerate(nodes) for name in node.output if name}
     needs = {
-        index: [makers[name] for inner in all_nodes([node]) for name in inner.input if name in makers]
+        index: [producers[name] for inner in all_nodes([node]) for name in inner.input if name in producers]
         for index, node in enumerate(nodes)
     }
     if all(maker < index for index in needs for maker in needs[index]):
@@ -47,7 +47,7 @@ def in_run_order(nodes: Sequence[NodeProto]) -> Sequence[NodeProto]:
         return nodes
 
 
-class Survey:
+class Precheck:
     """Counts the operators that cannot be imported, and refuses functions that expand without bound."""
 
     def __init__(self, functions: Mapping[FunctionKey, FunctionProto]) -> None:
@@ -76,5 +76,5 @@ class Survey:
     def _check(self, node: NodeProto, opsets: Mapping[str, int]) -> None:
         domain = domain_of(node)
         if find_schema(domain, node.op_type, opset := opsets.get(domain, 0)) is None:
-            is_a_matter_of_version = any(find_schema(domain, node.op_type, other) for other in (9, 2**30))
-            self.unsupported[label_of(node) + (f" of opset {opset}" if is_a_matter_of_version else "")] += 1
+            exists_in_other_opset = any(find_schema(domain, node.op_type, other) for other in (9, 2**30))
+            self.unsupported[label_of(node) + (f" of opset {opset}" if exists_in_other_opset else "")] += 1

@@ -12,7 +12,7 @@ from ge import GeError, UnsupportedError, op
 from ge.formats.schemas import ge_ir_pb2 as ir
 from tests.build import lists
 
-from .graphs import (
+from . import (
     X,
     as_atc_json,
     as_om,

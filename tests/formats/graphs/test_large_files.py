@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import ge
-
-from ..build import apply, const, graph
+from tests.build import apply, const, graph
 
 _WEIGHTS = [np.arange(600_000, dtype=np.float32) + at for at in range(3)]
 

@@ -36,20 +36,15 @@ def find_schema(domain: str, type: str, opset: int) -> defs.OpSchema | None:
         schema = defs.get_schema(type, opset, domain)
     except (defs.SchemaError, TypeError):
         return None
-    is_superseded = not domain and opset < _OLDEST_OPSET and _changed_by(type, schema.since_version)
-    return schema if not is_superseded and (is_mapped(schema) or has_function(schema)) else None
-
-
-def _changed_by(type: str, version: int) -> bool:
-    return defs.get_schema(type, _OLDEST_OPSET).since_version != version
+    is_old = not domain and opset < _OLDEST_OPSET
+    if is_old and defs.get_schema(type, _OLDEST_OPSET).since_version != schema.since_version:
+        return None
+    has_function = schema.has_function or schema.has_context_dependent_function  # type: ignore[attr-defined]
+    return schema if is_mapped(schema) or has_function else None
 
 
 def is_mapped(schema: defs.OpSchema) -> bool:
     return not schema.domain and schema.name in MAPPINGS and schema.since_version <= NEWEST_OPSET
-
-
-def has_function(schema: defs.OpSchema) -> bool:
-    return bool(schema.has_function or schema.has_context_dependent_function)  # type: ignore[attr-defined]
 
 
 def defaults_of(schema: defs.OpSchema) -> dict[str, AttributeProto]:
@@ -71,7 +66,7 @@ def check_attributes(schema: defs.OpSchema, given: Mapping[str, AttributeProto])
 
 
 def check_inputs(schema: defs.OpSchema, inputs: Sequence[Spec | None]) -> None:
-    """Refuse missing inputs, and mixed types that GE would quietly promote."""
+    """Refuse missing inputs, and mixed types that GE would silently promote."""
     if not schema.min_input <= len(inputs) <= schema.max_input:
         raise GeError(f"it has {len(inputs)} inputs, but the operator takes {_count_of_inputs(schema)}")
     formals = schema.inputs

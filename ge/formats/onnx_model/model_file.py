@@ -1,19 +1,39 @@
-"""The values of an ONNX tensor, wherever the model keeps them."""
+"""Parsing a model file, and reading the values of its tensors wherever they are stored.
+
+Large weights stay on disk during the parse: the message gets their offset and length in place of their bytes.
+"""
 
 import math
+import os
 from pathlib import Path
 
 import numpy as np
-from onnx import TensorProto
+from google.protobuf.message import DecodeError
+from onnx import ModelProto, StringStringEntryProto, TensorProto
 
 from ...error import GeError
 from ...graph import DataType, dtypes, encoding
 from ...graph.dtypes import Array
+from ...graph.limits import MAX_FILE_BYTES
 from ..graphs.weights import WeightFiles
-from .parsing import IN_MODEL_FILE
+from ..wire import WEIGHT, without_weights
 from .types import data_type
 
-_LISTS = {
+# The key in a tensor's `external_data` that locates a weight in the model file: "offset length".
+_SPAN_KEY = "ge_run.span"
+
+_WEIGHT_FIELDS = (TensorProto.RAW_DATA_FIELD_NUMBER, TensorProto.FLOAT_DATA_FIELD_NUMBER)
+
+_ROUTES = {
+    "model": {7: "graph", 25: "function"},
+    "function": {7: "node"},
+    "graph": {1: "node", 5: "tensor"},
+    "node": {5: "attribute"},
+    "attribute": {5: "tensor", 6: "graph"},
+    "tensor": dict.fromkeys(_WEIGHT_FIELDS, WEIGHT),
+}
+
+_LIST_FIELDS = {
     "float_data": np.float32,
     "double_data": np.float64,
     "int64_data": np.int64,
@@ -22,8 +42,25 @@ _LISTS = {
 }
 
 
+def parse_model(path: Path) -> ModelProto:
+    try:
+        with path.open("rb") as file:
+            if (size := os.fstat(file.fileno()).st_size) > MAX_FILE_BYTES:
+                raise GeError(f"the file has {size:,} bytes, above the limit of 2 GiB for a graph file")
+            return ModelProto.FromString(without_weights(file, size, _ROUTES, _span_entry, ("model",)))
+    except (DecodeError, UnicodeDecodeError):
+        raise GeError("it starts as an ONNX model does, but is cut short or damaged") from None
+    except OSError as error:
+        raise GeError(f"cannot be read: {error.strerror}") from None
+
+
+def _span_entry(offset: int, size: int) -> bytes:
+    entry = StringStringEntryProto(key=_SPAN_KEY, value=f"{offset} {size}")
+    return TensorProto(external_data=[entry]).SerializeToString()
+
+
 class Weights:
-    """Reads the tensors of the model in one file. External data must lie inside that file's folder."""
+    """Reads the tensors of the model in one file. External data must be inside that file's folder."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -40,14 +77,14 @@ class Weights:
         return encoding.decode(stored, dtype, dims)
 
     def _bytes(self, tensor: TensorProto, dtype: DataType) -> Array:
-        notes = {entry.key: entry.value for entry in tensor.external_data}
+        entries = {entry.key: entry.value for entry in tensor.external_data}
         if tensor.data_location == TensorProto.EXTERNAL:
-            return self._external(notes, dtype, math.prod(tensor.dims))
-        if IN_MODEL_FILE in notes:
+            return self._external(entries, dtype, math.prod(tensor.dims))
+        if _SPAN_KEY in entries:
             # Read rather than mapped: a model is often exported again over the file that it came from.
-            offset, length = map(int, notes[IN_MODEL_FILE].split())
+            offset, length = map(int, entries[_SPAN_KEY].split())
             return np.fromfile(self._path, np.uint8, min(length, self._path.stat().st_size), offset=offset)
-        for field, held_as in _LISTS.items():
+        for field, held_as in _LIST_FIELDS.items():
             if listed := getattr(tensor, field):
                 values = np.array(listed, held_as)
                 if values.dtype.kind != "f":
@@ -56,10 +93,10 @@ class Weights:
                 return np.frombuffer(values.tobytes(), np.uint8)
         return np.frombuffer(tensor.raw_data, np.uint8)
 
-    def _external(self, notes: dict[str, str], dtype: DataType, count: int) -> Array:
-        location = notes.get("location", "")
-        offset = int(notes.get("offset") or 0)
-        length = int(notes.get("length") or dtypes.byte_size(dtype, count))
+    def _external(self, entries: dict[str, str], dtype: DataType, count: int) -> Array:
+        location = entries.get("location", "")
+        offset = int(entries.get("offset") or 0)
+        length = int(entries.get("length") or dtypes.byte_size(dtype, count))
         whole = self._files.content(self._find(location))
         if not 0 <= offset <= offset + length <= whole.size:
             wanted = f"bytes {offset:,} to {offset + length:,} of {location!r}"

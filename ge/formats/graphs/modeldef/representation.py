@@ -1,4 +1,4 @@
-"""How a ModelDef spells types, formats and the kinds of attribute."""
+"""How a ModelDef represents types, formats and the kinds of attribute."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ...schemas import ge_ir_pb2 as ir
 # Nodes whose descs declare a tensor. The descs of all others only record what was inferred, if anything was.
 DECLARING_TYPES = INPUT_TYPES | VARIABLE_TYPES | CONST_TYPES
 
-# Attributes of our own, for what GE's files have no way to say.
+# Attributes of our own, for what GE's files cannot express.
 TYPE_IS_UNDECLARED = "_ge_run_type_is_undeclared"
 WHY_UNRUNNABLE = "_ge_run_why_unrunnable"
 
@@ -54,22 +54,22 @@ class PackedFormat(NamedTuple):
         return f"{LAYOUTS[self.format]}:{self.sub_format}" if self.sub_format else LAYOUTS[self.format]
 
 
-class Fields(NamedTuple):
-    """Where an attribute of one kind lies: alone in an AttrDef, and with others in a ListValue."""
+class AttrFields(NamedTuple):
+    """The fields that hold one kind of attribute: a single value in an AttrDef, and a list in a ListValue."""
 
     alone: str
     listed: str
     val_type: "ir.ListType"
 
 
-FIELDS = {
-    AttrKind.INT: Fields("i", "i", ir.VT_LIST_INT),
-    AttrKind.STRING: Fields("s", "s", ir.VT_LIST_STRING),
-    AttrKind.FLOAT: Fields("f", "f", ir.VT_LIST_FLOAT),
-    AttrKind.BOOL: Fields("b", "b", ir.VT_LIST_BOOL),
-    AttrKind.BYTES: Fields("bt", "bt", ir.VT_LIST_BYTES),
-    AttrKind.TYPE: Fields("dt", "dt", ir.VT_LIST_DATA_TYPE),
-    AttrKind.TENSOR: Fields("t", "t", ir.VT_LIST_TENSOR),
-    AttrKind.TENSOR_DESC: Fields("td", "td", ir.VT_LIST_TENSOR_DESC),
-    AttrKind.NAMED_ATTRS: Fields("func", "na", ir.VT_LIST_NAMED_ATTRS),
+ATTR_FIELDS = {
+    AttrKind.INT: AttrFields("i", "i", ir.VT_LIST_INT),
+    AttrKind.STRING: AttrFields("s", "s", ir.VT_LIST_STRING),
+    AttrKind.FLOAT: AttrFields("f", "f", ir.VT_LIST_FLOAT),
+    AttrKind.BOOL: AttrFields("b", "b", ir.VT_LIST_BOOL),
+    AttrKind.BYTES: AttrFields("bt", "bt", ir.VT_LIST_BYTES),
+    AttrKind.TYPE: AttrFields("dt", "dt", ir.VT_LIST_DATA_TYPE),
+    AttrKind.TENSOR: AttrFields("t", "t", ir.VT_LIST_TENSOR),
+    AttrKind.TENSOR_DESC: AttrFields("td", "td", ir.VT_LIST_TENSOR_DESC),
+    AttrKind.NAMED_ATTRS: AttrFields("func", "na", ir.VT_LIST_NAMED_ATTRS),
 }
