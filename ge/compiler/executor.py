@@ -13,7 +13,7 @@ from ..graph.casting import cast
 from ..graph.node import VARIABLE_TYPES
 from ..graph.shape import describe, fits
 from ..registry import Site
-from ..registry.operator import locate_ports
+from .aliasing import updated_slots
 from .binding import conformed_results
 from .faults import at_node
 from .plan import ABSENT, Plan
@@ -209,22 +209,15 @@ def _is_on_dead_branch(step: Step, values: Sequence[Any], skipped: set[Node]) ->
 
 def _apply_to_cells(step: Step, values: list[Any]) -> list[Any]:
     """Run a kernel on the cells' current values, and store in them the outputs that update them."""
-    site, operator = step.site, step.site.operator
+    node = step.site.node
     assert step.kernel is not None
-    if site.node.type == "Assign" and type(values[0]) is Cell and values[0].value is None:
+    if node.type == "Assign" and type(values[0]) is Cell and values[0].value is None:
         values[0].write(read(values[1]))
     results: list[Any] = list(step.kernel(*map(read, values)))
-    if site.node.type == "Switch":
+    if node.type == "Switch":
         return [None if result is None else values[0] for result in results]
-    output_slots = locate_ports(operator.outputs, site.node.output_names, "output")
-    for output, input in operator.in_place.items():
-        pairs = zip(_each(output_slots[output]), _each(site.port_slots[input]), strict=False)
-        for written, source in pairs:
-            if type(cell := values[source]) is Cell:
-                cell.write(results[written])
-                results[written] = cell
+    for written, source in updated_slots(node).items():
+        if type(cell := values[source]) is Cell:
+            cell.write(results[written])
+            results[written] = cell
     return results
-
-
-def _each(slots: int | slice | None) -> Sequence[int]:
-    return () if slots is None else range(slots.start, slots.stop) if isinstance(slots, slice) else (slots,)

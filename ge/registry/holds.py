@@ -33,11 +33,12 @@ class Values(enum.Enum):
     PROBABILITY = "is from 0 to 1"
     RESERVED = "must be zero"
     FACTOR = "is multiplied by a matmul or a convolution, unlike its bias"
+    BITS = "is read as bits, so no other type can stand for its own"
     UNDEFINED = "an output whose values are not specified"
     VARIABLE_LENGTH = "an output whose shape depends on the values of the inputs"
 
 
-DIVISOR, NON_NEGATIVE, PROBABILITY, RESERVED, FACTOR, UNDEFINED, VARIABLE_LENGTH = Values
+DIVISOR, NON_NEGATIVE, PROBABILITY, RESERVED, FACTOR, BITS, UNDEFINED, VARIABLE_LENGTH = Values
 
 
 @dataclass(frozen=True)

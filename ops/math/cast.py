@@ -4,7 +4,7 @@ from ge.error import GeError, UnsupportedError
 from ge.graph import DataType, casting, dtypes, encoding
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, reg_op
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, reg_op
 
 # GE casts uint1 as a mask that is packed eight to an element, which changes the shape.
 _NUMERIC = TensorType(
@@ -67,7 +67,7 @@ def _bitcast_rule(x: Spec, *, type: DataType, keep_dim: bool) -> Spec:
 
 @reg_op(
     "Bitcast",
-    Input("x", _PACKABLE),
+    Input("x", _PACKABLE, holds.BITS),
     Output("y", _PACKABLE),
     Attr("type", DataType, type_of="y"),
     Attr("keep_dim", bool, False),

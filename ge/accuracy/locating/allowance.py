@@ -1,37 +1,52 @@
-"""How far rounding alone can move a result, measured by replaying with a random error at each rounding.
+"""How a device's result may differ from the replay without a fault: by a tie, or by rounding.
 
 A tolerance that is relative to the result is too tight where terms cancel, or where a step or a steep
-function follows a rounded value. The spread of the noisy replays shows which elements those are.
+function follows a rounded value. Replays with a random error at each rounding show which elements those are.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ...devices.npu.families import CUBE, MOVEMENT
-from ...devices.npu.scatters import SCATTERS, overwrites, write_positions
+from ...devices.npu.facts import CUBE
 from ...graph import dtypes
 from ...graph.dtypes import Array
-from ...registry import Site, Spec
+from ...registry import Site, Spec, holds
 from ...registry.site import Kernel
+from ...registry.traits import only_copies, reduction_of, writes_of
 from ..distances import in_float64
 from ..standards import Tolerance
-from .rounding import FP64, array_of, unit_of
+from .rounding import FP32, FP64, array_of, unit_of
 
 _DEVIATIONS = 3  # of the noise, which is itself over twice as strong as rounding
 _GREATEST_GAIN = 4  # keeps the allowance of a well-conditioned float16 sum under 1%
 _FEWEST_TO_FIT = 8
 
-# These select, or round once. They leave a device no freedom, whatever their operands.
-_ONE_STEP = MOVEMENT | set(
-    "Add Sub Mul Div RealDiv Adds Muls BiasAdd Neg Abs Sign Floor Ceil Round Trunc Cast Relu Relu6 Maximum "  # noqa: SIM905
-    "Minimum ClipByValue ClipByValueV2 ReduceMax ReduceMaxD ReduceMin ReduceMinD MaxPool MaxPoolV3 MaxPool3D "
-    "MaxPoolWithArgmaxV1 ArgMaxWithValue ArgMinWithValue Sort TopK TopKV2 Const Constant".split()
-)
-_SUMS = ("ReduceSum", "ReduceMean", "ReduceProd", "AvgPool", "GlobalAveragePool", "AdaptiveAvgPool", "LpNorm")
+
+def nearest_right_results(
+    site: Site, golden: dict[int, Spec], actual: Mapping[int, Array], slack: float
+) -> dict[int, Spec]:
+    """Of several right results, by slot, the nearest to the device's.
+
+    Values within the relative `slack` of each other count as tied.
+    """
+    arrays = {slot: array_of(value) for slot, value in golden.items()}
+    if any(actual[slot].shape != arrays[slot].shape or not arrays[slot].size for slot in actual):
+        return golden
+    if site.operator.ties is not None:
+        arrays = site.operator.ties(site, arrays, actual, partial(_is_tied, slack=slack))
+    elif reduction_of(site) == "none" and all(x.size for x in site.inputs if x):
+        # Any write to a position may be the last. The update may have been narrowed on its way.
+        positions, updates = writes_of(site, [x and x.value for x in site.inputs]).by_element()
+        found = actual[0].ravel()[positions]
+        is_last = _is_tied(found, updates, slack or 2 * unit_of(FP32))
+        arrays[0] = arrays[0].copy()
+        arrays[0].reshape(-1)[positions[is_last]] = found[is_last]
+    return {slot: replace(value, value=arrays[slot]) for slot, value in golden.items()}
 
 
 class Noise:
@@ -59,11 +74,12 @@ class Noise:
 
     def around(self, site: Site, kernel: Kernel, operands: Sequence[Any]) -> Sequence[Any]:
         """Run a kernel as if it rounded its inner steps, which is like getting slightly other operands."""
-        if site.node.type in _ONE_STEP or overwrites(site) or not dtypes.is_inexact(site.output.dtype):
+        is_exact = site.operator.rounds_once or site.operator.kind == "framework" or only_copies(site)
+        if is_exact or not dtypes.is_inexact(site.output.dtype):
             return kernel(*operands)
         gain = max(math.sqrt(_terms(site, operands)) / 4, 1) if self._accumulates else 1
         capped = min(gain, _GREATEST_GAIN)
-        unit = self._unit * (capped if site.node.type in CUBE else gain)
+        unit = self._unit * (capped if site.operator.kind in CUBE else gain)
         # A lone number is a parameter, such as an exponent.
         perturbed = [x if x is None or x.size == 1 else self._perturbed(x, unit) for x in operands]
         return [self._perturbed(y, self._unit * capped) for y in kernel(*perturbed)]
@@ -122,17 +138,24 @@ class NoiseSpread:
         return float(abs(factor)), float(np.linalg.norm(np.ravel(error - factor * golden)))
 
 
+def _is_tied(first: Array, second: Array, slack: float) -> Array:
+    if not dtypes.is_inexact(dtypes.from_numpy(second.dtype)):
+        return np.asarray(first == second)
+    return np.isclose(in_float64(first), in_float64(second), slack, 0, equal_nan=True)
+
+
 def _terms(site: Site, operands: Sequence[Any]) -> float:
     """About how many numbers are added up for one element of the result."""
-    type, count = site.node.type, max(site.output.size, 1)
+    kind, count = site.operator.kind, max(site.output.size, 1)
     sizes = [x.size for x in operands if x is not None]
-    if type in SCATTERS:
-        return float(np.bincount(write_positions(site, operands)[0].ravel()).max(initial=1))
-    if type in CUBE:
+    if site.operator.scatter:
+        return float(np.bincount(writes_of(site, operands).targets.ravel()).max(initial=1))
+    if kind in CUBE:
         return math.sqrt(math.prod(sorted(sizes)[-2:]) / count)
-    if type == "Cumsum":
-        return float(operands[0].shape[int(operands[1].item())]) if operands[0].ndim else 1
-    return sum(sizes) / count if type.startswith((*_SUMS, "AddN", "AccumulateN")) else 1
+    if kind == "scan" and (shape := operands[0].shape):
+        axes = [x.item() for slot, x in enumerate(operands) if site.holds(slot) is holds.AXES]
+        return float(shape[axes[0]] if axes else max(shape))
+    return sum(sizes) / count if kind in ("reduction", "pool", "elementwise") else 1
 
 
 def _finite(array: Array) -> Array:

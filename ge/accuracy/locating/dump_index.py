@@ -9,6 +9,7 @@ from ...formats.dumps.names import flattened
 from ...graph import DataType, Graph, Node, Port, dtypes
 from ...graph.node import INPUT_TYPES
 from ...session.dumping import original_of
+from .replay import kind_of
 
 
 @dataclass
@@ -131,7 +132,7 @@ class DumpIndex:
 
 def _is_mask(port: Port, tensor: DumpedTensor) -> bool:
     """A chip gives a pool's argmax as a bit mask, which only its own gradient kernel can read."""
-    is_argmax = (port.node.type, port.slot) == ("MaxPoolWithArgmaxV1", 1)
+    is_argmax = port.slot > 0 and kind_of(port.node) == "pool"
     return is_argmax and getattr(tensor.content, "dtype", None) is DataType.DT_UINT16
 
 

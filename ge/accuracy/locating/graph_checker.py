@@ -14,7 +14,8 @@ from ...formats.dumps.dumped import DumpedTensor
 from ...graph import Graph, Node, Port
 from ...graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from ...graph.order import reachable
-from ...registry import Spec, catalog
+from ...registry import Spec, catalog, holds
+from ...registry.operator import grouped, locate_ports
 from ..verdict import Verdict
 from .dump_index import DumpedRun
 from .findings import Findings, Scope
@@ -54,7 +55,10 @@ class GraphChecker:
         try:
             if node.type in SOURCE_TYPES:
                 self._check_source(node, tensors.get(0))
-            elif tensors:
+                return
+            for slot in _undefined_slots(node) & tensors.keys():
+                self._use_unchecked(Port(node, slot), tensors.pop(slot))
+            if tensors:
                 self._check_outputs(node, tensors, read)
         except GeError as error:
             self._findings.unchecked.setdefault(node, str(error).removeprefix(f"{node}: "))
@@ -149,7 +153,9 @@ class GraphChecker:
             if problem := self._findings.unreadable_weights.get(each) or why_not_replayable(each):
                 raise GeError(problem if each is node else f"it depends on {each}: {problem}")
         sources = dict.fromkeys(source for each in nodes for source in read_sources(each) if source)
-        known = (source for source in sources if source in read or source in self._known)
+        known = [source for source in sources if source in read or source in self._known]
+        if undefined := [x for x in sources.keys() - known if x.slot in _undefined_slots(x.node)]:
+            raise GeError(f"it depends on {min(map(repr, undefined))}, whose values are unspecified")
         return nodes, {source: read.get(source) or self._known[source].load() for source in known}
 
     # Edges
@@ -244,12 +250,22 @@ def why_not_replayable(node: Node) -> str | None:
         return None if has_value else "its values are not in the graph file"
     if node.type in SOURCE_TYPES:
         return "its value is not in the dump"
-    if node.type == "Empty":
-        return "its values are unspecified"
     operator = catalog.find(node.type)
     if operator is None or operator.kernel is None:
         return f"{node.type} is not supported: give it a kernel with --plugin"
+    if operator.outputs and all(port.holds is holds.UNDEFINED for port in operator.outputs):
+        return "its values are unspecified"
     return None
+
+
+def _undefined_slots(node: Node) -> set[int]:
+    """The outputs in which a device may leave anything."""
+    ports = operator.outputs if (operator := catalog.find(node.type)) else ()
+    if not any(port.holds is holds.UNDEFINED for port in ports):
+        return set()
+    found = grouped(range(len(node.outputs)), locate_ports(ports, node.output_names, "output"))
+    entries = (entry for port, entry in zip(ports, found, strict=True) if port.holds is holds.UNDEFINED)
+    return {slot for entry in entries for slot in (entry if isinstance(entry, list) else [entry])}
 
 
 def _is_far(verdict: Verdict) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...devices.npu.families import CUBE
+from ...devices.npu.facts import CUBE
 from ...error import GeError
 from ...formats.dumps.dumped import DumpedTensor
 from ...graph import DataType, Node, Port, dtypes
@@ -15,11 +15,10 @@ from ...graph.dtypes import Array
 from ...registry import Spec
 from ..reading.logical import Logical
 from ..verdict import Verdict
-from .allowance import Noise, NoiseSpread
+from .allowance import Noise, NoiseSpread, nearest_right_results
 from .opening import open_as
-from .replay import CheckContext, Replay, called_by
+from .replay import CheckContext, Replay, called_by, kind_of
 from .rounding import RoundingModel, array_of, unit_of
-from .ties import with_legal_choices
 
 _SAMPLES, _MOST_ROUNDS = 16, 5
 _TIE_UNITS = 4  # how far apart two values may lie, if they were not dumped, and yet be tied on the device
@@ -78,7 +77,7 @@ class NodeCheck:
     ) -> None:
         self._context, self._nodes, self._operands = context, nodes, operands
         inner, profile = [*nodes[:-1], *called_by(nodes)], context.profile
-        has_cube = any(node.type in CUBE for node in (*inner, nodes[-1]))
+        has_cube = any(kind_of(node) in CUBE for node in (*inner, nodes[-1]))
         # A reader's copy of an output may have been cast.
         may_be_cast = bool(inner) or any(each.place.role != "node_output" for each in tensors.values())
         # It takes a replay to tell the shapes in which to open the tensors.
@@ -138,7 +137,9 @@ class NodeCheck:
             seen.append(golden)
             units = [model.unit, self._unit] if self._is_region else [0.0]
             units += [unit_of(operands[port].dtype) for port in inexact]
-            golden = self._with_ties(replay, golden, _TIE_UNITS * max(units))
+            if replay.site is not None:
+                actual = {slot: output.array for slot, output in self._outputs.items()}
+                golden = nearest_right_results(replay.site, golden, actual, _TIE_UNITS * max(units))
             verdicts = {slot: self._compare(slot, array_of(golden[slot])) for slot in self._outputs}
             yield ReplayResult(
                 context, replay.nodes, operands, model, self._outputs, golden, verdicts, replay.overflowed
@@ -149,16 +150,8 @@ class NodeCheck:
         golden = dict(replay.results)
         for slot, output in self._outputs.items():
             if _are_alike(output.precision, (value := replay.result(slot)).dtype):
-                golden[slot] = replay.stored(self._nodes[-1], value, output.precision, not replay.is_copy)
+                golden[slot] = replay.stored(self._nodes[-1], value, output.precision, replay.is_computed)
         return golden
-
-    def _with_ties(self, replay: Replay, golden: dict[int, Spec], slack: float) -> dict[int, Spec]:
-        if replay.site is None:
-            return golden
-        arrays = {slot: array_of(value) for slot, value in golden.items()}
-        actual = {slot: output.array for slot, output in self._outputs.items()}
-        chosen = with_legal_choices(replay.site, arrays, actual, slack)
-        return {slot: replace(value, value=chosen[slot]) for slot, value in golden.items()}
 
     def _compare(self, slot: int, golden: Array) -> Verdict:
         output = self._outputs[slot]

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
+from ...compiler.aliasing import state_ports, updated_slots
 from ...compiler.passes.dead_nodes import remove_dead_nodes
 from ...error import GeError
 from ...formats.graphs.weights import attach_weights, is_external
 from ...graph import Graph, Node, Port
-from ...graph.node import INPUT_TYPES, STATE_TYPES
+from ...graph.node import INPUT_TYPES
 from ...graph.order import run_order
-from ...registry import catalog
 from .replay import called_by
 
 
@@ -32,27 +32,26 @@ def _in_run_order(graph: Graph) -> list[Node]:
 
 def _follow_writes(graph: Graph) -> set[Port]:
     """Connect each reader of a Variable or a RefData to the node that last wrote to it."""
-    owner: dict[Port, Node] = {}
+    owners = {port: owner for port, owner in state_ports(graph).items() if not owner.subgraphs}
     latest: dict[Node, Port] = {}
+    on_branch: set[Node] = set()  # their readers keep their edges, which tell whether they run
     for node in graph.nodes:
-        if node.type in STATE_TYPES:
-            owner[Port(node)], latest[node] = node, Port(node)
-        states = {slot: owner[source] for slot, source in enumerate(node.inputs) if source in owner}
-        for slot, state in states.items():
-            node.connect(slot, latest[state])
-        for output, slot in _writes(node).items() if states else ():
-            if slot in states:
-                owner[Port(node, output)], latest[states[slot]] = states[slot], Port(node, output)
-        if states and any(map(_writes, called_by([node]))):
-            for state in states.values():
-                # No port holds what a subgraph has left in it.
-                latest[state] = Node(state.name, "Variable").add_output("y", state.output_descs[0])
-    return set(owner)
-
-
-def _writes(node: Node) -> dict[int, int]:
-    operator = catalog.find(node.type)
-    return dict(operator.in_place) if operator else {}
+        read = {slot: source for slot, source in enumerate(node.inputs) if source and source in owners}
+        for slot, source in read.items():
+            if node.type == "Switch" or source.node in on_branch:
+                on_branch.add(node)
+            if source.node not in on_branch:
+                node.connect(slot, latest.get(owners[source], source))
+        written = {slot: Port(node, output) for output, slot in updated_slots(node).items()} if read else {}
+        writes_inside = bool(read) and any(map(updated_slots, called_by([node])))
+        for slot, source in read.items():
+            if writes_inside or (slot in written and node in on_branch):
+                # No one port holds the value from here on.
+                unknown = Node((state := owners[source]).name, "Variable")
+                latest[state] = unknown.add_output("y", state.output_descs[0])
+            elif slot in written:
+                latest[owners[source]] = written[slot]
+    return set(owners)
 
 
 def _attach_readable_weights(graph: Graph, weights_dir: str | None) -> dict[Node, str]:

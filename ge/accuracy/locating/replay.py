@@ -18,7 +18,7 @@ from ...compiler.plan import ABSENT
 from ...compiler.state import Cell
 from ...compiler.step import Step
 from ...compiler.storage import on_storage
-from ...devices.npu.families import CUBE, CUBE_OPERANDS, MOVEMENT
+from ...devices.npu.facts import CUBE
 from ...devices.npu.runtime.arithmetic import round_to_hf32
 from ...devices.npu.runtime.overflow import CHECKED_TYPES
 from ...error import GeError
@@ -26,10 +26,11 @@ from ...graph import DataType, Graph, Node, Port, dtypes
 from ...graph.casting import cast, widen
 from ...graph.dtypes import Array
 from ...graph.node import CONST_TYPES, VARIABLE_TYPES
-from ...registry import Site, Spec, catalog
+from ...registry import Site, Spec, catalog, holds
 from ...registry.promotion import with_precision
 from ...registry.settings import Settings
 from ...registry.spec import UNKNOWN
+from ...registry.traits import only_copies
 from ..verdict import Judge
 from .allowance import Noise
 from .rounding import FP32, FP64, DeviceProfile, RoundingModel, array_of, converted
@@ -59,7 +60,7 @@ class Replay(Execution):
         self.nodes: list[Node] = []  # those that ran
         self.results: dict[int, Spec] = {}  # the last node's, by slot, not yet rounded
         self.site: Site | None = None  # the last node's, if it ran a kernel
-        self.is_copy = False  # whether the results were among the operands
+        self.is_computed = False  # as against copied, which never saturates
         self.overflowed: dict[Node, DataType] = {}
         self.has_specials = False  # if not, saturating would have changed nothing
         self._context, self._noise = context, noise
@@ -69,8 +70,7 @@ class Replay(Execution):
         """Run `nodes`, which are in run order. `operands` has the values that they read from other nodes."""
         last, self.nodes = nodes[-1], list(nodes)
         self.results = {port.slot: operands[port] for port in last.outputs if port in operands}
-        self.is_copy = bool(self.results)
-        if self.is_copy:
+        if self.results:
             return self
         self._specs.update(operands)
         given = {
@@ -81,6 +81,7 @@ class Replay(Execution):
         if last in skipped:
             raise GeError("in the replay it lies on a branch that is not taken")
         self.nodes = [node for node in nodes if node not in skipped]
+        self.is_computed = self.site is None or not only_copies(self.site)
         pairs = zip(last.outputs, values, strict=True)
         self.results = {port.slot: self._value(port, read(y)) for port, y in pairs if y is not None}
         return self
@@ -117,7 +118,7 @@ class Replay(Execution):
             frees = (slot_of[node], *(slot_of[at] for at in node.inputs if last_reader[at] is node))
             site = Site(node, catalog.require(node.type), [UNKNOWN] * len(node.inputs), _SETTINGS)
             site.outputs = [UNKNOWN] * len(writes)
-            kernel = None if node.subgraphs else partial(self._compute, node, used, node is not unrounded)
+            kernel = None if node.subgraphs else partial(self._compute, site, used, node is not unrounded)
             steps.append(Step(kernel, tuple(slot_of[at] for at in node.inputs), writes, frees, site))
         # What is neither given nor computed is a variable that an Assign is about to set.
         computed = set(nodes)
@@ -128,16 +129,18 @@ class Replay(Execution):
         skipped = self.run_steps(steps, slots)
         return [slots[slot] for slot in wanted], skipped
 
-    def _compute(self, node: Node, used: Sequence[Port], rounds: bool, *arrays: Array | None) -> list[Any]:
+    def _compute(self, bare: Site, used: Sequence[Port], rounds: bool, *arrays: Array | None) -> list[Any]:
+        """The kernel of a step. `bare` is its site, which knows nothing of the operands."""
+        node = bare.node
         operands = [
-            None if x is None or source is None else self._operand(node, slot, self._value(source, x))
+            None if x is None or source is None else self._operand(bare, slot, self._value(source, x))
             for slot, (source, x) in enumerate(zip(node.inputs, arrays, strict=True))
         ]
         # For inference, a Merge's live input stands in for its dead ones.
         live = next(filter(None, operands), None)
         inputs = [source and (x or live) for source, x in zip(node.inputs, operands, strict=True)]
         site = Inference(_SETTINGS).site(node, inputs)
-        if node.type not in ("Bitcast", *CONST_TYPES) and not self.model.is_native:
+        if not (_keeps_type(node) or self.model.is_native):
             for each in filter(None, (site, site.logical)):
                 each.outputs = [
                     replace(y, dtype=with_precision(y.dtype, FP64), value=None) for y in each.outputs
@@ -160,10 +163,10 @@ class Replay(Execution):
 
     # Rounding
 
-    def stored(self, node: Node, value: Spec, dtype: DataType, is_computed: bool = True) -> Spec:
+    def stored(self, node: Node, value: Spec, dtype: DataType, is_computed: bool) -> Spec:
         """A value after `node` has rounded it to `dtype`."""
         exact = array_of(value)
-        array = self.model.rounded(exact, dtype, is_computed and node.type not in MOVEMENT)
+        array = self.model.rounded(exact, dtype, is_computed)
         if dtype in CHECKED_TYPES:
             plain = cast(exact, dtype) if self.model.saturates else array
             if not (is_finite := np.isfinite(widen(plain))).all():
@@ -175,19 +178,23 @@ class Replay(Execution):
     def narrowed(self, node: Node, value: Spec) -> Spec:
         """An operand as it reaches `node`."""
         half = self.model.half
-        if half is None or value.dtype is half or value.dtype not in CHECKED_TYPES or node.type == "Bitcast":
+        if half is None or value.dtype is half or value.dtype not in CHECKED_TYPES or _keeps_type(node):
             return value
         return self._with_noise(value, self.stored(node, value, half, is_computed=False))
 
-    def _operand(self, node: Node, slot: int, value: Spec) -> Spec:
+    def _operand(self, site: Site, slot: int, value: Spec) -> Spec:
         if not dtypes.is_inexact(value.dtype):
             return value
-        if node.type == "Bitcast":
+        if _keeps_type(node := site.node):
             declared = self._context.declared(node.inputs[slot] or Port(node)).dtype
             return converted(value, declared) if dtypes.is_inexact(declared) else value
         model, value = self.model, self.narrowed(node, value)
-        is_multiplied = node.type in CUBE and node.input_names[slot].rstrip("0123456789") in CUBE_OPERANDS
-        if model.hf32_bits and is_multiplied and dtypes.is_float(value.dtype):
+        if (
+            model.hf32_bits
+            and site.operator.kind in CUBE
+            and slot in site.factors()
+            and dtypes.is_float(value.dtype)
+        ):
             array = round_to_hf32(cast(array_of(value), FP32), model.hf32_bits)
             value = replace(value, dtype=FP32, value=array)
         return value if model.is_native else converted(value, with_precision(value.dtype, FP64))
@@ -200,9 +207,9 @@ class Replay(Execution):
         elif dtype in CHECKED_TYPES:
             dtype = self.model.half or dtype
         is_float = dtypes.is_inexact(dtype) and dtypes.is_inexact(value.dtype)
-        if not is_float or node.type in ("Bitcast", *CONST_TYPES):
+        if not is_float or _keeps_type(node):
             return value
-        return self._with_noise(value, self.stored(node, value, dtype))
+        return self._with_noise(value, self.stored(node, value, dtype, not only_copies(site)))
 
     def _with_noise(self, exact: Spec, rounded: Spec) -> Spec:
         return rounded if self._noise is None else self._noise.after_rounding(exact, rounded)
@@ -211,3 +218,12 @@ class Replay(Execution):
 def called_by(nodes: Sequence[Node]) -> list[Node]:
     """The nodes in the subgraphs of `nodes`, at any depth."""
     return [inner for node in nodes for graph in node.subgraphs for inner in graph.get_all_nodes()]
+
+
+def kind_of(node: Node) -> str | None:
+    operator = catalog.find(node.type)
+    return operator.kind if operator else None
+
+
+def _keeps_type(node: Node) -> bool:
+    return node.type in CONST_TYPES or any(x.holds is holds.BITS for x in catalog.require(node.type).inputs)

@@ -123,7 +123,7 @@ def _why_unchecked(node: Node, findings: Findings) -> str | None:
 def _notes(nodes: Iterable[Node], index: DumpIndex, findings: Findings) -> Iterator[str]:
     for node in [node for node in nodes if node in findings.overflows][:_NAMES_LISTED]:
         dtype = dtypes.name(findings.overflows[node])
-        yield f"{node} overflows {dtype}: no fault at that precision, but it may be why results differ"
+        yield f"{node} overflows {dtype}: not a fault at that precision, but it may be why results differ"
     unmatched = (each.place for each in index.unmatched if each.place.op_type not in _CONVERSIONS)
     if names := list(dict.fromkeys(repr(place.node or str(place)) for place in unmatched)):
         yield f"the dump has tensors that match no single node of the graph: {listed(names, _NAMES_LISTED)}"

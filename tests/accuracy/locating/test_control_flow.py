@@ -74,3 +74,36 @@ def test_a_variable_is_read_as_it_was_last_written(tmp_path, kind, initial):
     assert (clean.passed, clean.checked) == (True, 2), clean
     edit(tmp_path, "update")
     assert ge.locate(net, tmp_path).faulty == ["update"]
+
+
+def variable():
+    return op.Variable("total").update_output_desc_y(desc([4])).set_attr_value(X * 10)
+
+
+def test_a_subgraph_that_is_replayed_whole_reads_what_it_wrote(tmp_path):
+    ref = data("ref", [4])
+    update = apply("AssignAdd", ref, const(X), name="update")
+    call = apply("PartitionedCall", [variable()], name="call", outputs=1)
+    call.node.subgraphs = [graph([ref], [apply("Neg", ref, name="reader").add_control_input(update)], "f")]
+    x = data("x", [4])
+    net = graph([x], [apply("Add", (call, 0), x)])
+    assert ge.run(net, [X])[0].data == list(X * -10)
+    location = ge.locate(net, dump(net, [X], tmp_path, "output", {"ge.exec.dumpLayer": "total call"}))
+    assert (location.passed, location.checked) == (True, 3), location
+
+
+@pytest.mark.parametrize("taken", [False, True])
+def test_a_write_on_a_branch_raises_no_alarm_at_a_later_reader(tmp_path, taken):
+    flag, total = data("flag", [], "bool"), variable()
+    switch = apply("Switch", total, flag)
+    updates = [
+        apply("AssignAdd", (switch, slot), const(X * (slot + 1)), name=f"add{slot}") for slot in (0, 1)
+    ]
+    merge = apply("Merge", updates)
+    net = graph([flag], [(merge, 0), apply("Neg", total, name="reader").add_control_input(merge)])
+    assert ge.locate(net, dump(net, [np.array(taken)], tmp_path, "all")).passed
+    edit(tmp_path, f"add{taken:d}")
+    assert ge.locate(net, tmp_path).faulty == [f"add{taken:d}"]
+    location = ge.locate(net, dump(net, [np.array(taken)], tmp_path / "outputs", "output"))
+    assert location.passed, location
+    assert "reader" in [each.node for each in location.unchecked]

@@ -8,7 +8,7 @@ from tests.build import apply, const, data, graph
 from tests.ops.case import Case
 from tests.ops.cases import ALL
 
-from .planting import dump, output_of, overwrite
+from .planting import corrupting, dump, edit, output_of, overwrite, scale
 
 F16 = np.float16
 
@@ -114,11 +114,58 @@ def test_any_of_several_equal_elements_may_win(tmp_path, type, more, attrs, lega
     assert faulty(tmp_path, type, inputs, illegal, **attrs) == ["node"]
 
 
-@pytest.mark.parametrize(("positions", "named"), [([5, 7], []), ([2, 7], ["node"])])
-def test_any_maximum_of_a_window_may_win(tmp_path, positions, named):
-    geometry = {"ksize": [1, 2, 2, 1], "strides": [1, 2, 2, 1], "pads": [1, 0, 0, 1]}
-    outputs = [None, np.reshape(positions, (1, 1, 1, 2))]
-    assert faulty(tmp_path, "MaxPoolWithArgmaxV1", [np.ones((1, 1, 2, 4), F16)], outputs, **geometry) == named
+@pytest.mark.parametrize(
+    ("type", "geometry"),
+    [
+        ("MaxPoolWithArgmaxV1", {"ksize": [1, 2, 2, 1], "strides": [1, 2, 2, 1], "pads": [1, 0, 0, 1]}),
+        ("MaxPoolWithArgmaxV3", {"ksize": [2, 2], "strides": [2, 2], "pads": [0, 0]}),
+    ],
+)
+@pytest.mark.parametrize(
+    ("positions", "named"),
+    [([5, 7], []), ([2, 7], ["node"]), ([5, 6], ["node"]), ([5, 8], ["node"])],
+    ids=["tie", "other window", "smaller value", "out of range"],
+)
+def test_any_maximum_of_a_window_may_win(tmp_path, type, geometry, positions, named):
+    x, outputs = F16([[[[1, 1, 1, 1], [1, 1, 0, 1]]]]), [None, np.reshape(positions, (1, 1, 1, 2))]
+    assert faulty(tmp_path, type, [x], outputs, **geometry) == named
+
+
+@pytest.mark.parametrize(("type", "count"), [("Lerp", 3), ("Addcmul", 3), ("FloorDiv", 2)])
+def test_an_elementwise_node_is_checked_in_the_layout_of_its_producer(tmp_path, type, count):
+    x, fed = data("x", [1, 16, 4, 4], "float16"), random().uniform(1, 2, (1, 16, 4, 4)).astype(F16)
+    conv = apply(
+        "Conv2D", x, const(np.ones((16, 16, 1, 1), F16)), strides=[1] * 4, pads=[0] * 4, data_format="NCHW"
+    )
+    value = [const([0.5], "float16")] if type == "Addcmul" else []
+    net = graph([x], [apply(type, *[conv] * count, *value, name="node")])
+    assert ge.locate(net, dump(net, [fed], tmp_path)).passed
+    assert output_of(tmp_path, "node").desc.format is ge.Format.FORMAT_NC1HWC0
+    edit(tmp_path, "node")
+    assert ge.locate(net, tmp_path).faulty == ["node"]
+
+
+def test_an_undefined_output_is_not_checked_but_its_readers_are(tmp_path, scratch_registry):
+    @ge.reg_op(
+        "NegWithScratch",
+        ge.Input("x"),
+        ge.Output("y"),
+        ge.Output("scratch", holds=ge.holds.UNDEFINED),
+        infer=lambda x: [x.like(), x.like()],
+    )
+    def neg_with_scratch(x):
+        return -x, np.ones_like(x)
+
+    x, fed = data("x", [4]), [np.float32([1, 2, 3, 4])]
+    node = apply("NegWithScratch", x, name="node")
+    net = graph([x], [(node, 0), apply("Neg", (node, 1), name="reader")])
+    with corrupting({"node": (scale, 0, 1)}):
+        location = ge.locate(net, dump(net, fed, tmp_path / "all"))
+        assert (location.passed, location.checked) == (True, 2)
+        location = ge.locate(net, dump(net, fed, tmp_path / "io", "io"))
+        assert (location.faulty, [each.node for each in location.unchecked]) == ([], ["reader"])
+    with corrupting({"node": scale}):
+        assert ge.locate(net, dump(net, fed, tmp_path / "wrong")).faulty == ["node"]
 
 
 @pytest.mark.parametrize(
