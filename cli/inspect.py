@@ -48,7 +48,7 @@ def command(
         graph = runner.compile()
     summary = summarise(graph, with_nodes=with_nodes)
     if is_compiled:
-        runner.device._describe(graph, summary)
+        runner.device.extend_summary(graph, summary)
     if as_json:
         say_json(summary)
     else:

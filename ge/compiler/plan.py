@@ -61,35 +61,29 @@ class Plan:
 class Planner:
     """Makes the plan of one compiled graph, and of its subgraphs as a run reaches them."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        device_kernel: Callable[[Site, Kernel], Kernel],
-        optimiser: "Optimiser | None" = None,
-    ) -> None:
-        self._optimiser = optimiser
+    def __init__(self, settings: Settings, device_kernel: Callable[[Site, Kernel], Kernel]) -> None:
+        self.optimiser: Optimiser | None = None  # for the subgraphs, which are compiled late
         self._settings = settings
         self._device_kernel = device_kernel
         self.subgraph_plan = lru_cache(_SUBGRAPH_PLANS)(self._subgraph_plan)
 
-    def plan(self, graph: Graph) -> Plan:
+    def plan(self, graph: Graph, inference: Inference) -> Plan:
         """Plan a graph whose Data nodes declare exactly what they will be fed."""
-        return self.plan_inferred(graph, Inference(self._settings).visit(graph))
-
-    def plan_inferred(self, graph: Graph, inference: Inference) -> Plan:
         arguments = {node: index for index, node in enumerate(graph.inputs)}
-        if self._optimiser is not None:
-            self._optimiser.optimise(graph, inference)
         return self._plan(graph, inference, arguments, graph.outputs)
 
+    def default_kernel(self, site: Site) -> Kernel:
+        """What the device's `kernel` hook is offered."""
+        return storage.on_storage(site, fastest_kernel)
+
     def _subgraph_plan(self, graph: Graph, parent: Node, signature: Signature) -> Plan:
-        if self._optimiser is not None:
+        if self.optimiser is not None:
             graph = graph.clone(shares_descs=True)
         arguments = argument_indexes(graph, parent, len(signature))
         specs = {node: Spec(*signature[index]) for node, index in arguments.items()}
         inference = Inference(self._settings).visit(graph, specs)
-        if self._optimiser is not None:
-            self._optimiser.optimise(graph, inference, is_subgraph=True)
+        if self.optimiser is not None:
+            self.optimiser.optimise(graph, inference, is_subgraph=True)
         return self._plan(graph, inference, arguments, result_ports(graph))
 
     def _plan(
@@ -113,12 +107,13 @@ class Planner:
             else:
                 computed.append(site)
         outputs = [slot_of[port] for port in results]
-        steps = self._steps(computed, slot_of, set(outputs))
+        steps = self.steps(computed, slot_of, set(outputs))
         is_straight = not any(site.node.type in _STATEFUL_TYPES or site.node.subgraphs for site in sites)
         specs = [inference[port] for port in results]
         return Plan(graph, self, steps, slots, inputs, constants, outputs, specs, is_straight)
 
-    def _steps(self, sites: Sequence[Site], slot_of: Mapping[Port, int], kept: set[int]) -> list[Step]:
+    def steps(self, sites: Sequence[Site], slot_of: Mapping[Port, int], kept: set[int]) -> list[Step]:
+        """A step for each site. A slot is freed after its last use, unless it is `kept`."""
         reads = [tuple(slot_of[port] if port else ABSENT for port in site.node.inputs) for site in sites]
         writes = [tuple(slot_of[port] for port in site.node.outputs) for site in sites]
         last_use = {slot: at for at in range(len(sites)) for slot in reads[at] + writes[at]}
@@ -146,12 +141,12 @@ class Planner:
             return None
         if all(spec is None or spec.is_static for spec in (*site.inputs, *site.outputs)):
             return self._bind(site)
-        return partial(self._run_unplanned, site)
+        return partial(self._run_dynamic, site)
 
     def _bind(self, site: Site) -> Kernel:
-        return self._device_kernel(site, storage.on_storage(site, fastest_kernel))
+        return self._device_kernel(site, self.default_kernel(site))
 
-    def _run_unplanned(self, site: Site, *arrays: Any) -> Sequence[Array]:
+    def _run_dynamic(self, site: Site, *arrays: Any) -> Sequence[Array]:
         resolved = self._resolve(site, arrays)
         results = self._bind(resolved)(*(None if array is None else np.asarray(array) for array in arrays))
         return storage.with_layouts(results, resolved.outputs)

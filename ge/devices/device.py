@@ -1,8 +1,8 @@
 """The interface that a device fills in, and the devices known by name."""
 
-import importlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from contextlib import AbstractContextManager
+from typing import Any, Protocol, TypeAlias
 
 from ..compiler.plan import Plan, Planner
 from ..error import GeError
@@ -13,11 +13,23 @@ from ..registry.settings import Settings
 from ..registry.site import Kernel
 
 Pass: TypeAlias = Callable[[Graph], Graph]
-Execute: TypeAlias = Callable[[Plan, Sequence[Any], list[Array]], list[Tensor]]
+
+
+class Runtime(Protocol):
+    """What surrounds a run on a device that has memory of its own."""
+
+    def launch(self, plan: Plan) -> AbstractContextManager[None]:
+        """The context in which one run is made."""
+
+    def upload(self, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Array]:
+        """`arrays`, which hold the values of the caller's `inputs`, in device memory."""
+
+    def download(self, outputs: list[Tensor]) -> list[Tensor]:
+        """The outputs, in the memory where the caller wants them."""
 
 
 class Device:
-    """Where a graph runs. Every hook has a default, and together those are the numpy device.
+    """Where a graph runs. By default, every node runs as it is written, on the registry's kernels.
 
     A session makes one device for each graph, with that graph's options.
     """
@@ -39,27 +51,34 @@ class Device:
         """
         return default
 
-    # The rest is for the built-in devices: a device with memory of its own needs the compiler's insides.
+    # The rest is for the built-in devices, and may change in any release.
 
-    def _check(self, graph: Graph) -> None:
+    # Off, since a device may give each of the user's nodes a meaning of its own.
+    allows_optional_passes = False
+
+    def check_graph_options(self, graph: Graph) -> None:
         """Refuse options that do not suit the graph as the user wrote it."""
 
-    def _describe(self, compiled: Graph, summary: dict[str, Any]) -> None:
+    def extend_summary(self, compiled: Graph, summary: dict[str, Any]) -> None:
         """Add what only this device knows to the summary of a graph that it compiled."""
 
-    def _planner(self, settings: Settings) -> Planner:
+    def make_planner(self, settings: Settings) -> Planner:
         return Planner(settings, self.kernel)
 
-    def _launch(
-        self, plan: Plan, inputs: Sequence[Any], arrays: list[Array], execute: Execute
-    ) -> list[Tensor]:
-        """Run a plan by calling `execute`. `arrays` hold the values of the caller's `inputs`."""
-        return execute(plan, inputs, arrays)
+    def make_runtime(self) -> Runtime | None:
+        """None for a device that computes in host memory."""
+        return None
+
+
+class NumpyDevice(Device):
+    """Runs each node in its declared types and layouts, in host memory, on the registry's kernels."""
+
+    allows_optional_passes = True
 
 
 _Factory: TypeAlias = Callable[[Mapping[str, str]], Device]
 
-_BUILT_IN = {"numpy": ("numpy", "NumpyDevice"), "npu": ("npu.device", "NpuDevice")}
+_BUILT_IN = ("numpy", "npu")
 _registered: dict[str, _Factory] = {}
 
 
@@ -73,18 +92,19 @@ def register_device(name: str, device: _Factory) -> None:
 
 
 def find_device(name: str) -> _Factory:
-    factory: _Factory
-    if name in _BUILT_IN:
-        module, attribute = _BUILT_IN[name]
-        factory = getattr(importlib.import_module(f".{module}", __package__), attribute)
-    elif name in _registered:
-        factory = _registered[name]
-    else:
-        from ..registry.entry_points import loaders
+    if name == "numpy":
+        return NumpyDevice
+    if name == "npu":
+        from .npu.device import NpuDevice
 
-        installed = loaders("ge.devices")
-        if name not in installed:
-            known = ", ".join({**_BUILT_IN, **_registered, **installed})
-            raise GeError(f"there is no device {name!r}: ge.run.device must be one of {known}")
-        factory = installed[name]()
+        return NpuDevice
+    if name in _registered:
+        return _registered[name]
+    from ..registry.entry_points import loaders
+
+    installed = loaders("ge.devices")
+    if name not in installed:
+        known = ", ".join(dict.fromkeys([*_BUILT_IN, *_registered, *installed]))
+        raise GeError(f"there is no device {name!r}: ge.run.device must be one of {known}")
+    factory: _Factory = installed[name]()
     return factory

@@ -1,17 +1,16 @@
 """Taking the caller's tensors into a run and handing its results back, with no memory shared either way."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..compiler.compile import may_be_size as may_be_size
 from ..compiler.plan import Signature, dtype_of, spec_of
-from ..error import GeError, GeWarning
-from ..graph import DataType, Format, Graph, Node, Tensor, dtypes, encoding
+from ..error import GeError
+from ..graph import Format, Graph, Node, Tensor, dtypes, encoding
 from ..graph.casting import cast
 from ..graph.dtypes import Array
-from ..graph.shape import describe, fits
 from ..registry import Spec
 
 _ND = Format.FORMAT_ND
@@ -27,12 +26,6 @@ def in_feed_order(inputs: Any, nodes: Sequence[Node]) -> Sequence[Any]:
     if not isinstance(inputs, list | tuple):
         raise TypeError(f"the inputs are a list of Tensors or numpy arrays, not {type(inputs).__name__}")
     return inputs
-
-
-def may_be_size(node: Node) -> bool:
-    """torchair declares the size of a dynamic dim as an int64 scalar, but feeds it as a vector of one."""
-    desc = node.get_output_desc(0)
-    return desc.data_type is DataType.DT_INT64 and tuple(desc.shape) == ()
 
 
 def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
@@ -59,38 +52,6 @@ def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
         arrays.append(array)
         signature.append((dtype, array.shape, format))
     return arrays, tuple(signature)
-
-
-def declare_inputs(graph: Graph, signature: Signature) -> None:
-    """Check a signature against the Data nodes, and make them declare exactly that."""
-    nodes = graph.inputs
-    if len(signature) != len(nodes):
-        names = ", ".join(repr(node.name) for node in nodes[:8]) + (", ..." if len(nodes) > 8 else "")
-        raise GeError(f"{graph} takes {len(nodes)} inputs ({names}), but was given {len(signature)}")
-    for index, (node, (dtype, shape, format)) in enumerate(zip(nodes, signature, strict=True)):
-        desc = node.get_output_desc(0)
-        if shape == (1,) and may_be_size(node):
-            shape = ()
-        declared = dtype if desc.data_type is DataType.DT_UNDEFINED else desc.data_type
-        found = f"input {index} ({node.name!r}) is {describe(dtype, shape)}"
-        mismatch = f"{found}, but the graph declares {describe(declared, desc.shape)}"
-        if dtypes.to_numpy(declared) != dtypes.to_numpy(dtype):
-            raise GeError(f"{mismatch}. Nothing is cast silently: use astype")
-        if not fits(shape, desc.shape):
-            raise GeError(mismatch)
-        if _ND not in (format, desc.format) and format is not desc.format:
-            raise GeError(f"{found} in {format.name}, but the graph declares {desc.format.name}")
-        if desc.origin_shape == desc.shape:
-            desc.given_origin_shape = None
-        desc.set_data_type(declared).set_shape(shape)
-        if format is not _ND:
-            desc.set_format(format)
-        if desc.format is Format.FORMAT_FRACTAL_NZ and len(shape) < 4:
-            # GE's own examples label plain matrices so.
-            message = f"{found}, too few dims for FRACTAL_NZ, so its values are taken in row-major order"
-            warnings.warn(message, GeWarning, stacklevel=2)
-            desc.set_format(_ND).set_origin_format(_ND)
-        node.update_output_desc(0, desc)
 
 
 def hand_over(results: Sequence[Array], specs: Sequence[Spec]) -> list[Tensor]:

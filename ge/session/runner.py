@@ -1,38 +1,31 @@
 """One graph on one device: compiled for each signature of inputs, and run."""
 
-import weakref
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..compiler.binding import read_only
-from ..compiler.checking import check_has_weights, check_supported
+from ..compiler.checking import check_has_weights
+from ..compiler.compile import Compiler, may_be_size
 from ..compiler.executor import Execution, Watcher, execute_straight, read
-from ..compiler.inference import Inference
-from ..compiler.passes.dead_nodes import remove_dead_nodes
-from ..compiler.passes.float64 import compute_in_float64
-from ..compiler.plan import Plan, Planner, Signature
+from ..compiler.plan import Plan, Signature
 from ..compiler.state import Cell, Variables
 from ..devices.device import find_device
-from ..devices.numpy import NumpyDevice
-from ..formats.graphs.weights import attach_weights
 from ..graph import Graph, Node, Tensor
 from ..graph.casting import cast
 from ..graph.collector import collector_paused
 from ..graph.dtypes import Array
 from ..graph.forking import cached_property
-from ..graph.node import INPUT_TYPES, VARIABLE_TYPES
+from ..graph.node import VARIABLE_TYPES
 from . import feeding
 from .options import device_name, settings_of, warn_of_npu_options
 
 if TYPE_CHECKING:
-    from ..compiler.passes.pipeline import Optimiser
     from .operator_dumps import ContainerDump
 
 _CACHED_PLANS = 16
-_ENDS = INPUT_TYPES | {"NetOutput"}
 
 
 class Runner:
@@ -53,16 +46,17 @@ class Runner:
         self.options = {**options, "ge.run.device": device_name(options)}
         self.settings = settings_of(options)
         self.device = find_device(device_name(options))(self.options)
-        self._is_numpy = type(self.device) is NumpyDevice
+        self._runtime = self.device.make_runtime()
         self.plan = lru_cache(_CACHED_PLANS)(self._plan)
         self._variables = variables or Variables()
-        self._observed = observed
         self._containers: ContainerDump | None = None
         if options.get("ge.exec.enableDump") == "1":
-            from . import operator_dumps as containers
+            from . import operator_dumps
 
-            dump = self._containers = containers.ContainerDump(self.graph, options)
-            self._observed = lambda node: observed(node) or dump.observes(node)
+            self._containers = operator_dumps.ContainerDump(self.graph, options)
+        dump = self._containers
+        kept = observed if dump is None else lambda node: observed(node) or dump.observes(node)
+        self._compiler = Compiler(self.graph, self.device, self.options, self.settings, kept)
 
     def run(self, inputs: Any, watchers: Sequence[Watcher] = ()) -> list[Tensor]:
         if self._containers is None:
@@ -76,83 +70,22 @@ class Runner:
             inputs = feeding.in_feed_order(inputs, self._inputs)
         arrays, signature = feeding.take(inputs)
         plan = self.plan(signature)
-        for index in self._sizes:
+        for index in self._size_inputs:
             arrays[index] = arrays[index].reshape(())
         if self.settings.float64:
             for index, _, site in plan.inputs:
                 arrays[index] = read_only(cast(arrays[index], site.output.dtype))
-        if plan.is_straight and not watchers:
-            return self.device._launch(plan, inputs, arrays, _run_straight)
-        return self.device._launch(plan, inputs, arrays, partial(self._run_with_state, watchers=watchers))
+        if (runtime := self._runtime) is None:
+            return self._execute(plan, inputs, arrays, watchers)
+        with runtime.launch(plan):
+            outputs = self._execute(plan, inputs, runtime.upload(inputs, arrays), watchers)
+        return runtime.download(outputs)
 
-    def check(self) -> Graph:
-        """Refuse a graph that no inputs could make run, and return the part of it that does run."""
-        check_has_weights(self._runnable)
-        return self._runnable
-
-    def compile(self, signature: Signature | None = None) -> Graph:
-        """The graph that the device runs, for inputs of this signature or else as they are declared."""
-        graph, _ = self._inferred(signature)
-        for rewrite in self.device.passes():
-            graph = rewrite(graph)
-        return graph
-
-    def _inferred(self, signature: Signature | None) -> tuple[Graph, Inference]:
-        graph = self._runnable.clone(shares_descs=self._is_numpy and not self.settings.float64)
-        if signature is not None:
-            feeding.declare_inputs(graph, signature)
-        inference = Inference(self.settings, check_types=True).visit(graph)
-        inference.check_types = False
-        if self.settings.float64:
-            inference = Inference(self.settings).visit(compute_in_float64(graph))
-        return graph, inference
-
-    @collector_paused()
-    def _plan(self, signature: Signature) -> Plan:
-        self.check()
-        if not self._is_numpy:
-            # Any other device gives each of the user's nodes a meaning of its own, so none is optimised away.
-            return self.device._planner(self.settings).plan(self.compile(signature))
-        planner = Planner(self.settings, self.device.kernel, self._optimiser)
-        plan = planner.plan_inferred(*self._inferred(signature))
-        weakref.finalize(plan, _break_cycles, plan.graph).atexit = False
-        return plan
-
-    @cached_property
-    def _optimiser(self) -> "Optimiser | None":
-        operators = [node for node in self._runnable.get_all_nodes() if node.type not in _ENDS]
-        if not self.settings.optimise or len(operators) < 2:
-            return None
-        from ..compiler.passes.pipeline import Optimiser
-
-        has_state = self._has_variables or any(node.type == "RefData" for node in self._inputs)
-        return Optimiser(self._observed, has_state)
-
-    @cached_property
-    @collector_paused()
-    def _runnable(self) -> Graph:
-        """The part of compiling that no input affects."""
-        check_supported(self.graph)
-        self.device._check(self.graph)
-        graph = remove_dead_nodes(self.graph.clone(shares_descs=True))
-        attach_weights(graph, self.options.get("ge.run.weightsDir"), self.options.get("ge.exec.value_bins"))
-        return graph
-
-    @cached_property
-    def _inputs(self) -> list[Node]:
-        return self.graph.inputs
-
-    @cached_property
-    def _sizes(self) -> list[int]:
-        return [index for index, node in enumerate(self._inputs) if feeding.may_be_size(node)]
-
-    @cached_property
-    def _has_variables(self) -> bool:
-        return any(node.type in VARIABLE_TYPES for node in self.graph.get_all_nodes())
-
-    def _run_with_state(
+    def _execute(
         self, plan: Plan, inputs: Sequence[Any], arrays: Sequence[Array], watchers: Sequence[Watcher]
     ) -> list[Tensor]:
+        if plan.is_straight and not watchers:
+            return feeding.hand_over(execute_straight(plan, arrays), plan.output_specs)
         arguments = [
             Cell(node.name, array) if node.type == "RefData" else array
             for node, array in zip(self._inputs, arrays, strict=True)
@@ -166,12 +99,27 @@ class Runner:
                     feeding.write_back(node, given, argument.read())
         return outputs
 
+    def check(self) -> Graph:
+        """Refuse a graph that no inputs could make run, and return the part of it that does run."""
+        check_has_weights(self._compiler.prepared)
+        return self._compiler.prepared
 
-def _break_cycles(graph: Graph) -> None:
-    """Let a plan's graph go with the plan. Left to the cycle collector, a hundred might pile up first."""
-    for node in graph.get_all_nodes():
-        node.use_counts.clear()
+    def compile(self, signature: Signature | None = None) -> Graph:
+        """The graph that the device runs, for inputs of this signature or else as they are declared."""
+        return self._compiler.compile(signature).graph
 
+    @collector_paused()
+    def _plan(self, signature: Signature) -> Plan:
+        return self._compiler.compile(signature).make_plan()
 
-def _run_straight(plan: Plan, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Tensor]:
-    return feeding.hand_over(execute_straight(plan, arrays), plan.output_specs)
+    @cached_property
+    def _inputs(self) -> list[Node]:
+        return self.graph.inputs
+
+    @cached_property
+    def _size_inputs(self) -> list[int]:
+        return [index for index, node in enumerate(self._inputs) if may_be_size(node)]
+
+    @cached_property
+    def _has_variables(self) -> bool:
+        return any(node.type in VARIABLE_TYPES for node in self.graph.get_all_nodes())

@@ -44,7 +44,7 @@ def _fold(rewriter: Rewriter, site: Site, norm: Site, filter_letters: str) -> No
     along = gain.reshape([-1 if letter == "N" else 1 for letter in filter_letters])
     sources = [filter.value, norm.input("scale").value, norm.input("variance").value]
     recipe = f"batch norm {norm.attrs['epsilon']!r} {filter_letters}"
-    scaled = rewriter.derived.get(recipe, sources, lambda: (filter.value * along).astype(np.float32))
+    scaled = rewriter.derived.get(recipe, sources, lambda: (filter.value * along).astype(np.float32, "C"))
     # An infinite weight would spread to where the window holds only padding.
     if np.isfinite(shift).all() and np.isfinite(scaled).all():
         name = norm.node.name

@@ -18,9 +18,9 @@ def merge_common_subexpressions(rewriter: Rewriter) -> None:
         outputs = tuple((spec.dtype, spec.shape, spec.format) for spec in site.outputs)
         # Kernels read undeclared attributes too. `repr` tells -0.0 from 0.0, and `==` tells tensors apart.
         twin = first.setdefault((node.type, inputs, outputs, repr(node.attrs)), node)
-        if twin is not node and rewriter.is_free(twin) and _are_alike(twin, node):
+        if twin is not node and rewriter.is_rewritable(twin) and _are_alike(twin, node):
             for old, new in zip(node.outputs, twin.outputs, strict=True):
-                if rewriter.is_free(node):
+                if rewriter.is_rewritable(node):
                     rewriter.replace(old, new)
 
 

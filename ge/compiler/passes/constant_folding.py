@@ -3,6 +3,8 @@
 from contextlib import suppress
 from functools import cache
 
+import numpy as np
+
 from ...graph import Node, Tensor
 from ...graph.dtypes import Array
 from ...graph.node import CONST_TYPES
@@ -27,13 +29,13 @@ def fold_constants(rewriter: Rewriter) -> None:
         sources, size = set(node.producers), sum(spec.nbytes for spec in site.outputs)
         if size <= budget and (values := _computed(rewriter, site, size)) is not None:
             folded.update(_put_constants(rewriter, node, values))
-            budget += sum(folded.pop(each, 0) for each in sources if not rewriter.is_free(each)) - size
+            budget += sum(folded.pop(each, 0) for each in sources if not rewriter.is_rewritable(each)) - size
 
 
 def _fold_known_values(rewriter: Rewriter) -> None:
     """Inference has worked out the small tensors. Last first, so that only those still needed are made."""
     for node in reversed(list(rewriter.nodes())):
-        if rewriter.is_free(node) and node.type not in CONST_TYPES:
+        if rewriter.is_rewritable(node) and node.type not in CONST_TYPES:
             values = [spec.value for spec in rewriter.site(node).outputs if spec.value is not None]
             if len(values) == len(node.output_names):
                 _put_constants(rewriter, node, values)
@@ -41,7 +43,7 @@ def _fold_known_values(rewriter: Rewriter) -> None:
 
 def _computed(rewriter: Rewriter, site: Site, size: int) -> list[Array] | None:
     sources = [None if spec is None else spec.value for spec in site.inputs]
-    compute = cache(lambda: reference_kernel(site)(*sources))
+    compute = cache(lambda: [np.asarray(y, order="C") for y in reference_kernel(site)(*sources)])
     tensors = [spec and (spec.dtype, spec.shape, spec.format) for spec in (*site.inputs, *site.outputs)]
     recipe = repr((rewriter.graph.name, site.node, site.node.attrs, tensors))
     read = sources + [value.numpy() for value in site.attrs.values() if isinstance(value, Tensor)]

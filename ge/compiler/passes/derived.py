@@ -1,4 +1,4 @@
-"""Constants that passes compute from other constants, shared by all the plans of a graph."""
+"""Constants that are computed from other constants, shared by the plans of all input shapes."""
 
 import os
 import weakref
@@ -15,14 +15,13 @@ class DerivedConstants:
         self._arrays: weakref.WeakValueDictionary[bytes, Array] = weakref.WeakValueDictionary()
         self._names: dict[int, tuple[weakref.ref[Array], bytes]] = {}  # by the id of a live array
 
-    def get(self, recipe: str, sources: Sequence[Array | None], compute: Callable[[], Array]) -> Array:
-        """What `compute` returns, read-only. `recipe` and `sources` must tell it from every other."""
+    def get(self, recipe: object, sources: Sequence[Array | None], compute: Callable[[], Array]) -> Array:
+        """What `compute` returns, read-only. `sources` and the repr of `recipe` must identify it."""
         from hashlib import blake2b
 
         name = blake2b(repr((recipe, *map(self._name, sources))).encode(), digest_size=16).digest()
         if (array := self._arrays.get(name)) is None:
-            array = compute()
-            array = array.view() if array.flags.c_contiguous else array.copy()
+            array = compute().view()
             array.setflags(write=False)
             self._arrays[name] = array
             self._remember(array, name)
@@ -32,7 +31,7 @@ class DerivedConstants:
         if array is None:
             return None
         if array.size <= SMALL:
-            # Each plan works the small ones out anew.
+            # Each plan computes the small ones again, so they are known by their values.
             return array.dtype.name, array.shape, array.tolist() if array.dtype.hasobject else array.tobytes()
         if id(array) not in self._names:
             self._remember(array, os.urandom(16))

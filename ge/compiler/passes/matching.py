@@ -38,7 +38,7 @@ def permutation(rewriter: Rewriter, node: Node) -> list[int] | None:
 
 
 def float32_node(rewriter: Rewriter, port: Port | None, *types: str) -> Node | None:
-    """The producer of a port, if it is free, of one of these types, and computes in float32.
+    """The producer of a port, if it is rewritable, of one of these types, and computes in float32.
 
     Only such nodes join a pattern. A half type must round at each node, and float64 is for golden data.
     """

@@ -57,7 +57,8 @@ class Optimiser:
 
     def optimise(self, graph: Graph, inference: Inference, *, is_subgraph: bool = False) -> None:
         """Edit `graph`, but not its subgraphs, and keep `inference` true of it."""
-        rewriter = Rewriter(graph, inference, self.observed, self.derived, is_subgraph and self.has_state)
+        arguments = set(graph.inputs) if is_subgraph and self.has_state else ()
+        rewriter = Rewriter(graph, inference, self.observed, self.derived, maybe_state=arguments)
         with np.errstate(all="ignore"):
             for name, may_apply in PASSES:
                 if may_apply(rewriter):

@@ -1,69 +1,88 @@
-"""What the optional passes work with: a graph whose inferred specs stay current as it is edited.
+"""What passes work with: a graph whose inferred specs stay current as it is edited.
 
-The rules that keep a rewrite safe live here. A pass sees and changes only *free* nodes, and puts in a
-port's place only another with the same value.
+The rules that keep a rewrite safe are here. A pass removes or merges only *rewritable* nodes, and replaces a
+port only by another with the same value.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...graph import DataType, Format, Graph, Node, Port, Tensor, TensorDesc, dtypes
 from ...graph.dtypes import Array
+from ...graph.forking import cached_property
 from ...graph.node import CONST_TYPES, INPUT_TYPES, STATE_TYPES, VARIABLE_TYPES
 from ...graph.order import run_order
 from ...registry import Site, Spec
 from ...registry.nodes import make_node
-from ...registry.settings import Settings
+from ..aliasing import state_ports
 from ..inference import PRECISION_ATTR, Inference
 from .derived import DerivedConstants
 
-_NEVER_FREE = INPUT_TYPES | VARIABLE_TYPES | {"NetOutput", "Merge"}
+_NEVER_REWRITABLE = INPUT_TYPES | VARIABLE_TYPES | {"NetOutput", "Merge"}
 _WIDE = 16  # inputs: a node with more is indexed, so that rewiring them all stays linear
 _MOST_OUTPUTS = 64  # replacing each output looks at the readers of all
 
 
-class Rewriter:
-    """One graph under the optional passes.
+def rewriters(graph: Graph, inference: Inference) -> Iterator["Rewriter"]:
+    """One for `graph` and each subgraph, except branches that cannot run with these shapes."""
+    has_state = any(node.type in STATE_TYPES for node in inference.sites)
+    for each in list(graph.walk()):
+        if all(node in inference.outputs for node in each.nodes):
+            boundary = {node for node in each.nodes if node.subgraphs}.union(
+                () if each is graph else each.inputs
+            )
+            yield Rewriter(each, inference, maybe_state=boundary if has_state else ())
 
-    A node is free if it is built in, is not `observed`, has static and unblocked tensors, has no control
-    edge and no subgraph, reads no Variable or RefData, and does not come after a Switch. The others keep
-    their order and are never removed. If `fed_state`, any Data may be a Variable or a RefData of a caller.
+
+class Rewriter:
+    """Edits one graph, but not its subgraphs.
+
+    A node is rewritable if it is built in, is not `observed`, has static and unblocked tensors, has no
+    control edge and no subgraph, reads no state, and does not come after a Switch. The others keep their
+    order and are never removed. State is a Variable, a RefData, or an output of `maybe_state`.
     """
 
     def __init__(
         self,
         graph: Graph,
         inference: Inference,
-        observed: Callable[[Node], bool],
-        derived: DerivedConstants,
-        fed_state: bool = False,
+        observed: Callable[[Node], bool] = lambda node: False,
+        derived: DerivedConstants | None = None,
+        maybe_state: Collection[Node] = (),
     ) -> None:
-        self.graph, self.inference, self.derived = graph, inference, derived
-        self.settings: Settings = inference.settings
-        # A new node runs just before its first reader, so the order of the old ones never changes.
-        graph.node_set = dict.fromkeys(run_order(graph.nodes))
-        self._free = {node for node in _pure_nodes(graph, inference, fed_state) if not observed(node)}
-        self._counts = Counter(node.type for node in self._free)
+        self.graph, self.inference, self.settings = graph, inference, inference.settings
+        self.derived = derived or DerivedConstants()
+        self.state = state_ports(graph, maybe_state)
+        self._observed = observed
+        self._conversions: dict[tuple[Port, Hashable], Node] = {}
         self._wide: dict[Node, dict[Port | None, list[int]]] = {}
-        self._is_ordered = True
+        self._is_ordered = False
+
+    @cached_property
+    def _rewritable(self) -> set[Node]:
+        self._sort()
+        return {node for node in self._pure_nodes() if not self._observed(node)}
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(node.type for node in self._rewritable)
 
     # Looking
 
     def has(self, types: Collection[str]) -> bool:
-        """Whether any free node is of one of these types."""
+        """Whether any rewritable node is of one of these types."""
         return any(self._counts[type] for type in types)
 
     def nodes(self, *types: str) -> Iterator[Node]:
-        """The free nodes of these types, or of any, in run order. Those added meanwhile are not included."""
-        if not self._is_ordered:
-            self.graph.node_set, self._is_ordered = dict.fromkeys(run_order(self.graph.nodes)), True
+        """The rewritable nodes of these types, or of any, in run order, without those added meanwhile."""
+        self._sort()
         chosen = [node for node in self.graph.nodes if node.type in types] if types else self.graph.nodes
-        return (node for node in chosen if node in self._free)
+        return (node for node in chosen if node in self._rewritable)
 
-    def is_free(self, node: Node) -> bool:
-        return node in self._free
+    def is_rewritable(self, node: Node) -> bool:
+        return node in self._rewritable
 
     def site(self, node: Node) -> Site:
         return self.inference.sites[node]
@@ -76,13 +95,13 @@ class Rewriter:
         return None if port is None else self.inference[port].value
 
     def producer(self, port: Port | None, *types: str) -> Node | None:
-        """The node behind a port, if it is free and of one of these types."""
-        return port.node if port and port.node.type in types and port.node in self._free else None
+        """The node behind a port, if it is rewritable and of one of these types."""
+        return port.node if port and port.node.type in types and port.node in self._rewritable else None
 
     def sole_reader(self, node: Node) -> Node | None:
-        """The free node that alone reads `node`, perhaps twice. There is none if it is a graph's output."""
+        """The only reader of `node`, if that is rewritable. A graph's output has none."""
         reader = next(iter(node.use_counts)) if len(node.use_counts) == 1 else None
-        return reader if reader in self._free else None
+        return reader if reader in self._rewritable else None
 
     def is_read(self, port: Port) -> bool:
         return any(self._slots_reading(user, port) for user in port.node.use_counts)
@@ -93,9 +112,9 @@ class Rewriter:
         """Add a connected node that nothing reads yet, and infer it."""
         if self.settings.float64 and node.type not in CONST_TYPES:
             node.attrs[PRECISION_ATTR] = DataType.DT_DOUBLE
-        self.inference.visit_node(self.graph.add_node(node))
-        self._free.add(node)
         self._counts[node.type] += 1
+        self._rewritable.add(node)
+        self.inference.visit_node(self.graph.add_node(node))
         self._is_ordered = False
         return node
 
@@ -119,10 +138,10 @@ class Rewriter:
         return new
 
     def replace(self, old: Port, new: Port) -> None:
-        """Have the readers of `old` read `new`, and remove the free nodes that are then of no use."""
+        """Have the readers of `old` read `new`, and remove the rewritable nodes that are left unread."""
         before, after = self.spec(old), self.spec(new)
         assert (before.dtype, before.shape) == (after.dtype, after.shape), f"{old} is {before}, not {after}"
-        if after.format is not before.format and new.node in self._free and not new.node.use_counts:
+        if after.format is not before.format and new.node in self._rewritable and not new.node.use_counts:
             self.inference.outputs[new.node][new.slot] = replace(after, format=before.format)
         for user in old.node.users:
             for slot in self._slots_reading(user, old) if user is not new.node else ():
@@ -137,28 +156,70 @@ class Rewriter:
     def absorb(self, node: Node, last: Node, site: Site | None = None) -> None:
         """Let `node` stand for the chain of sole readers that ends in `last`, whose work it now does too.
 
-        Given a `site` with an operator of its own, the node is no longer what its type says, nor free.
+        Given a `site` with an operator of its own, the node is not what its type says, so not rewritable.
         """
         if site is not None:
             self.inference.sites[node] = site
-            self._free.remove(node)
-            self._counts[node.type] -= 1
+            self._withdraw(node)
         self.site(node).outputs = self.inference.outputs[node] = self.inference.outputs[last]
-        # Like a new node it waits for its first reader, lest it pull its new inputs ahead of others.
+        # Like a new node it waits for its first reader, so that its new inputs do not run early.
         self.graph.node_set[node] = self.graph.node_set.pop(node)
         self._is_ordered = False
         self.replace(Port(last), Port(node))
 
     def discard(self, node: Node) -> None:
-        """Remove `node` if it is free and unread, and likewise what it read."""
+        """Remove `node` if it is rewritable and unread, and likewise what it read."""
         pending = [node]
         while pending:
-            if (node := pending.pop()) in self._free and not node.use_counts:
+            if (node := pending.pop()) in self._rewritable and not node.use_counts:
                 pending += node.producers
                 self.graph.remove_node(node)
-                self._free.remove(node)
-                self._counts[node.type] -= 1
+                self._withdraw(node)
                 del self.inference.sites[node], self.inference.outputs[node]
+
+    def convert(self, reader: Node, slot: int, type: str, attrs: Mapping[str, Any], key: Hashable) -> Node:
+        """Put a node of `type` on an input of any node. Readers of one port share it if they give one `key`.
+
+        It changes what the reader gets, so the graph must be inferred again afterwards.
+        """
+        source = reader.inputs[slot]
+        assert source is not None
+        if (node := self._conversions.get((source, key))) is None:
+            node = self.graph.add_node(make_node(type, f"{source.node.name}/{type}", [source], attrs))
+            if source in self.state:
+                # State must be read when the reader would have read it: after all else that it waits for.
+                awaited = reader.control_inputs if reader.type == "Merge" else reader.producers
+                node.set_control_inputs(other for other in awaited if other is not source.node)
+            else:
+                self._conversions[source, key] = node
+        reader.connect(slot, Port(node))
+        return node
+
+    def _withdraw(self, node: Node) -> None:
+        self._counts[node.type] -= 1
+        self._rewritable.remove(node)
+
+    def _sort(self) -> None:
+        """Store the nodes in run order. A new node goes just before its first reader."""
+        if not self._is_ordered:
+            nodes = self.graph.nodes
+            data = [
+                node for node in nodes if node.type in INPUT_TYPES
+            ]  # their order may be what numbers them
+            self.graph.node_set, self._is_ordered = dict.fromkeys(run_order(data + nodes)), True
+
+    def _pure_nodes(self) -> Iterator[Node]:
+        """The nodes that always run, and whose outputs depend on nothing but the values of their inputs."""
+        nodes, stateful = self.graph.nodes, {port.node for port in self.state}
+        awaited = {other for node in nodes for other in node.control_inputs}
+        branches: set[Node] = set()
+        for node in nodes:
+            reads_state = bool(stateful) and not stateful.isdisjoint(node.producers)
+            is_tied = reads_state or node.control_inputs or node.subgraphs or node in awaited
+            if node.type == "Switch" or (branches and not branches.isdisjoint(node.producers)):
+                branches.add(node)
+            elif not is_tied and _is_plain(self.site(node)):
+                yield node
 
     def _slots_reading(self, user: Node, port: Port) -> list[int]:
         if len(user.inputs) <= _WIDE:
@@ -177,27 +238,8 @@ def _show_value(site: Site, slot: int, value: Array | None) -> None:
         specs[slot] = replace(specs[slot], value=value)
 
 
-def _pure_nodes(graph: Graph, inference: Inference, fed_state: bool) -> Iterator[Node]:
-    """The nodes that always run, and whose outputs depend on nothing but the values of their inputs."""
-    awaited = {other for node in graph.nodes for other in node.control_inputs}
-    state_types = STATE_TYPES | INPUT_TYPES if fed_state else STATE_TYPES
-    states: set[Node] = set()  # an output may be a Variable or a RefData itself, and not only its value
-    branches: set[Node] = set()
-    for node in graph.nodes:
-        site = inference.sites[node]
-        reads_state = bool(states) and not states.isdisjoint(node.producers)
-        passes_on = node.subgraphs or node.type == "Switch" or site.operator.in_place
-        if node.type in state_types or (reads_state and passes_on):
-            states.add(node)
-        is_tied = reads_state or node.control_inputs or node.subgraphs or node in awaited
-        if node.type == "Switch" or (branches and not branches.isdisjoint(node.producers)):
-            branches.add(node)
-        elif not is_tied and _is_plain(site):
-            yield node
-
-
 def _is_plain(site: Site) -> bool:
-    if not site.operator.is_builtin or site.node.type in _NEVER_FREE:
+    if not site.operator.is_builtin or site.node.type in _NEVER_REWRITABLE:
         return False
     if not 0 < len(site.outputs) <= _MOST_OUTPUTS:
         return False

@@ -1,13 +1,15 @@
 """The npu device: its passes, its planner, and the copies around a run."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from ...compiler import storage
 from ...compiler.binding import read_only
 from ...compiler.inference import Inference
-from ...compiler.plan import Plan, Planner, fastest_kernel
+from ...compiler.plan import Plan, Planner
 from ...compiler.step import Step
 from ...error import GeError, did_you_mean
 from ...graph import Graph, Placement, Port, Tensor
@@ -16,17 +18,16 @@ from ...graph.order import run_order
 from ...registry import Site, Spec
 from ...registry.settings import Settings
 from ...registry.site import Kernel
-from ..device import Device, Execute, Pass
+from ..device import Device, Pass, Runtime
 from . import marks
 from .config import Config
-from .findings import Finding, announce
+from .findings import Finding
 from .passes.blocking import choose_layouts, redescribed
+from .passes.conversions import separate_subgraphs
+from .passes.placement import fallback_findings
 from .passes.precision import choose_precision
-from .passes.rewriting import separate_subgraphs
-from .passes.transposes import fold_transposed_weights
-from .passes.weights import convert_weights
-from .report import compile_findings, describe, footprint
-from .runtime.arena import Arena
+from .passes.weights import constant_findings, convert_weights, fold_transposed_weights
+from .runtime.arena import Arena, Footprint
 from .runtime.arithmetic import ai_core_kernel
 from .runtime.launch import launching
 from .runtime.transfers import upload
@@ -37,83 +38,100 @@ class NpuDevice(Device):
 
     def __init__(self, options: Mapping[str, str]) -> None:
         super().__init__(options)
-        self.config = Config.of(options)
-        self._transposed: dict[Hashable, Tensor] = {}
+        self._config = Config.of(options)
 
     def passes(self) -> Sequence[Pass]:
         kernels: Any = self.options.get("ge.run.kernels", Settings.kernels)
         return (
             separate_subgraphs,
-            partial(fold_transposed_weights, known=self._transposed),
-            partial(choose_precision, config=self.config),
-            partial(choose_layouts, chip=self.config.chip),
-            partial(convert_weights, saturates=self.config.saturates, settings=Settings(kernels)),
-            _tidy,
+            fold_transposed_weights,
+            partial(choose_precision, config=self._config),
+            partial(choose_layouts, chip=self._config.chip),
+            partial(convert_weights, saturates=self._config.saturates, settings=Settings(kernels)),
+            _record_descs,
         )
 
-    def _check(self, graph: Graph) -> None:
-        names = {node.name for node in graph.get_all_nodes()} if self.config.kept_names else set()
-        for name in sorted(self.config.kept_names - names):
+    def check_graph_options(self, graph: Graph) -> None:
+        names = {node.name for node in graph.get_all_nodes()} if self._config.kept_names else set()
+        for name in sorted(self._config.kept_names - names):
             raise GeError(
                 f"ge.run.keepDtype names {name!r}, but {graph} has no such node.{did_you_mean(name, names)}"
             )
 
-    def _describe(self, compiled: Graph, summary: dict[str, Any]) -> None:
-        summary |= describe(compiled, self.config)
+    def extend_summary(self, compiled: Graph, summary: dict[str, Any]) -> None:
+        config = self._config
+        memory = Footprint.of(compiled, Inference().visit(compiled), config)
+        summary |= {
+            "soc": config.chip.name,
+            "precision_mode": config.mode,
+            "overflow": "saturate" if config.saturates else "inf_nan",
+            "memory": {**asdict(memory), "total_bytes": memory.total_bytes, "fits": memory.fits},
+            "refusal": memory.refusal(compiled, config.chip),
+            "findings": [asdict(finding) for finding in _static_findings(compiled)],
+        }
         for entry, node in zip(summary.get("nodes", ()), compiled.get_all_nodes(), strict=False):
             entry |= {"engine": node.attrs.get(marks.ENGINE), **marks.of(node)}
 
-    def _planner(self, settings: Settings) -> Planner:
-        return _NpuPlanner(settings, self)
+    def make_planner(self, settings: Settings) -> Planner:
+        return _NpuPlanner(settings, self, self._config)
 
-    def _launch(
-        self, plan: Plan, inputs: Sequence[Any], arrays: list[Array], execute: Execute
-    ) -> list[Tensor]:
-        assert isinstance(plan.planner, _NpuPlanner)
-        resident = [
-            array if isinstance(given, Tensor) and given.is_on_device else read_only(upload(array))
-            for given, array in zip(inputs, arrays, strict=True)
-        ]
-        with launching() as launch:
-            try:
-                outputs = execute(plan, inputs, resident)
-            finally:
-                # An overflow is often why a later node failed.
-                announce(plan.planner.findings + launch.findings)
-        for output in outputs:
-            output.own_desc().set_placement(Placement.PLACEMENT_DEVICE)
-        stay = self.options.get("ge.run.outputPlacement") == "device"
-        return outputs if stay else [output.to_host() for output in outputs]
+    def make_runtime(self) -> Runtime:
+        return _NpuRuntime(outputs_stay=self.options.get("ge.run.outputPlacement") == "device")
 
 
 class _NpuPlanner(Planner):
-    """Checks that the graph fits, binds its nodes to their engines, and gives their results their places."""
+    """Checks that the graph fits, binds its nodes to their engines, and places their results in an arena."""
 
-    def __init__(self, settings: Settings, device: NpuDevice) -> None:
+    def __init__(self, settings: Settings, device: Device, config: Config) -> None:
         super().__init__(settings, device.kernel)
-        self._config = device.config
+        self._config = config
         self.findings: list[Finding] = []
 
-    def plan(self, graph: Graph) -> Plan:
-        if refusal := footprint(graph, self._config).refusal(graph, self._config.chip):
+    def plan(self, graph: Graph, inference: Inference) -> Plan:
+        if refusal := Footprint.of(graph, inference, self._config).refusal(graph, self._config.chip):
             raise GeError(refusal)
-        self.findings = compile_findings(graph)
-        return super().plan(graph)
+        self.findings = _static_findings(graph)
+        return super().plan(graph, inference)
 
-    def _steps(self, sites: Sequence[Site], slot_of: Mapping[Port, int], kept: set[int]) -> list[Step]:
+    def steps(self, sites: Sequence[Site], slot_of: Mapping[Port, int], kept: set[int]) -> list[Step]:
         arena = Arena(sites, [port for port, slot in slot_of.items() if slot in kept], self._config)
         return [
             step if step.kernel is None else step._replace(kernel=arena.placing(step.site, step.kernel))
-            for step in super()._steps(sites, slot_of, kept)
+            for step in super().steps(sites, slot_of, kept)
         ]
 
-    def _bind(self, site: Site) -> Kernel:
+    def default_kernel(self, site: Site) -> Kernel:
         if site.node.attrs.get(marks.ENGINE) == marks.AI_CORE:
             return ai_core_kernel(site, self._config.saturates)
-        return storage.on_storage(site, fastest_kernel)
+        return super().default_kernel(site)
 
 
-def _tidy(graph: Graph) -> Graph:
+class _NpuRuntime:
+    def __init__(self, outputs_stay: bool) -> None:
+        self._outputs_stay = outputs_stay
+
+    def launch(self, plan: Plan) -> AbstractContextManager[None]:
+        assert isinstance(plan.planner, _NpuPlanner)
+        return launching(plan.planner.findings)
+
+    def upload(self, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Array]:
+        return [
+            array if isinstance(given, Tensor) and given.is_on_device else read_only(upload(array))
+            for given, array in zip(inputs, arrays, strict=True)
+        ]
+
+    def download(self, outputs: list[Tensor]) -> list[Tensor]:
+        for output in outputs:
+            output.own_desc().set_placement(Placement.PLACEMENT_DEVICE)
+        return outputs if self._outputs_stay else [output.to_host() for output in outputs]
+
+
+def _static_findings(compiled: Graph) -> list[Finding]:
+    """The findings that hold whatever the inputs are."""
+    return constant_findings(compiled) + fallback_findings(compiled)
+
+
+def _record_descs(graph: Graph) -> Graph:
     """Put nodes in run order, and make each desc say what its port holds, for whoever reads the graph."""
     for each in graph.walk():
         each.node_set = dict.fromkeys(run_order([*each.inputs, *each.nodes]))

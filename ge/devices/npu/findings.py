@@ -103,9 +103,9 @@ def listing(names: Sequence[str]) -> str:
 
 
 def _frames_to_caller() -> int:
-    """The stack level of the first frame outside this library, and outside numpy's `errstate`."""
+    """The stack level of the first frame outside this library and the context managers that it uses."""
     frame: FrameType | None = sys._getframe(1)
     level = 1
-    while frame is not None and frame.f_globals.get("__name__", "").startswith(("ge.", "numpy.")):
+    while frame and frame.f_globals.get("__name__", "").startswith(("ge.", "numpy.", "contextlib")):
         frame, level = frame.f_back, level + 1
     return level

@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 import ge
+from ge.compiler.inference import Inference
+from ge.compiler.passes.constant_folding import fold_constants
+from ge.compiler.passes.rewriting import rewriters
+from ge.devices.npu import NpuDevice
 from ge.graph import Port
 from ge.registry.nodes import make_node
 from ge.session.runner import Runner
@@ -81,6 +85,26 @@ def test_a_plug_in_device_runs_the_users_own_nodes(monkeypatch):
     y = apply("Add", apply("Identity", x), apply("Neg", const([1, 2], "float32")))
     ge.run(graph([x], [y]), [normal(2)], {"ge.run.device": "spy"})
     assert sorted(seen) == ["Add", "Identity", "Neg"]
+
+
+def test_a_device_can_use_an_optional_pass_among_its_own(monkeypatch):
+    def fold(built):
+        for rewriter in rewriters(built, Inference().visit(built)):
+            fold_constants(rewriter)
+        return built
+
+    class Folding(NpuDevice):
+        def passes(self):
+            return [fold, *super().passes()]
+
+    monkeypatch.setitem(ge.devices.device._registered, "folding", Folding)
+    x = data("x", [1])
+    one = apply("Sub", const([2049], "float32"), const([2048], "float32"))  # 0 in float16
+    built = graph([x], [apply("Mul", x, one)])
+    results = [
+        ge.run(built, [np.float32([3])], {"ge.run.device": name})[0].data for name in ("npu", "folding")
+    ]
+    assert results == [[0], [3]]
 
 
 def test_inputs_with_no_index_keep_their_stored_order():

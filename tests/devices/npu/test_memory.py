@@ -6,9 +6,10 @@ import pytest
 
 import ge
 from ge import GeError, Placement, Tensor, format_tensor, op
+from ge.compiler.inference import Inference
 from ge.devices.npu import Traffic, count_traffic
 from ge.devices.npu.config import Config
-from ge.devices.npu.report import footprint
+from ge.devices.npu.runtime.arena import Footprint
 from ge.session.runner import Runner
 from tests.build import apply, const, data, desc, graph
 from tests.ops.case import f16, f32, random
@@ -24,7 +25,8 @@ def chain(length, size=100):
 
 
 def measured(subject, more=(), **short):
-    return footprint(compiled(subject, more, **short), Config.of(options(more, **short)))
+    result = compiled(subject, more, **short)
+    return Footprint.of(result, Inference().visit(result), Config.of(options(more, **short)))
 
 
 def test_sizes_follow_the_rules_of_ge():

@@ -6,13 +6,15 @@ own inverse.
 
 from typing import TypeAlias
 
+from ....compiler.inference import Inference
+from ....compiler.passes.rewriting import Rewriter
 from ....graph import Format, Graph, Layout, Node, Port, TensorDesc
 from ....graph.layouts import format_name, is_blocked, parse_format
 from ....registry import Site, Spec, catalog
 from .. import marks
 from ..chips import Chip
 from ..facts import CUBE, TAKE_IMAGE_LAYOUTS, TAKE_PLAIN_LAYOUTS
-from .rewriting import Rewriter
+from .conversions import conversion_walk
 
 # The layouts of a node's input slots, and that of its first output.
 _Layouts: TypeAlias = tuple[dict[int, Layout], Layout | None]
@@ -25,15 +27,15 @@ _IN_ANY_LAYOUT = ("elementwise", "per_channel")
 
 
 def choose_layouts(graph: Graph, chip: Chip) -> Graph:
-    rewriter = Rewriter(graph)
+    before = Inference().visit(graph)
     held: dict[Port | None, Layout] = {}
-    for node in rewriter.nodes():
-        site = rewriter.before.sites[node]
+    for rewriter, node in conversion_walk(graph, before):
+        site = before.sites[node]
         inputs, output = _layouts(site, held, chip)
         for slot, source in enumerate(list(node.inputs)):
             if source is None:
                 continue
-            spec, found, wanted = rewriter.before[source], held.get(source), inputs.get(slot)
+            spec, found, wanted = before[source], held.get(source), inputs.get(slot)
             if found is not None and found != wanted:
                 _transfer(rewriter, node, slot, spec, found, Layout(spec.format, spec.format, spec.shape))
             if wanted is not None and found != wanted:

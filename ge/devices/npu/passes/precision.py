@@ -1,6 +1,7 @@
 """The pass that gives each node its engine and its precision, and inserts the Casts between them."""
 
 from ....compiler.inference import PRECISION_ATTR, Inference
+from ....compiler.passes.rewriting import Rewriter
 from ....graph import DataType, Graph, Node, dtypes
 from ....graph.node import CONST_TYPES, INPUT_TYPES
 from ....registry import Site
@@ -8,7 +9,7 @@ from .. import marks
 from ..config import Config
 from ..facts import CUBE
 from . import placement
-from .rewriting import Rewriter
+from .conversions import conversion_walk
 from .shape_arithmetic import casts_to_integer, gives_integers, shape_arithmetic
 
 _FP32, _FP16, _BF16 = DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16
@@ -43,15 +44,17 @@ def kernel_type(config: Config, site: Site, declared: DataType, leading: DataTyp
 
 
 class _Chooser:
+    _rewriter: Rewriter  # of the graph that the walk is in
+
     def __init__(self, graph: Graph, config: Config) -> None:
-        self._config = config
-        self._rewriter = Rewriter(graph)
-        self._declared = self._rewriter.before
+        self._graph, self._config = graph, config
+        self._declared = Inference().visit(graph)
         self._actual = Inference()
         self._exact = shape_arithmetic(self._declared)
 
     def run(self) -> None:
-        for node in self._rewriter.nodes():
+        for rewriter, node in conversion_walk(self._graph, self._declared):
+            self._rewriter = rewriter
             site = self._declared.sites[node]
             is_inserted = node.attrs.get(marks.INSERTED)
             node.attrs = {key: value for key, value in node.attrs.items() if not key.startswith(marks.PREFIX)}
@@ -69,10 +72,10 @@ class _Chooser:
     def _place(self, site: Site) -> None:
         node, chip = site.node, self._config.chip
         reason = placement.why_ai_cpu(site)
-        is_free = reason is None and not self._is_kept(site)
-        types = self._kernel_types(site) if is_free else _float_inputs(site)
+        follows_mode = reason is None and not self._is_kept(site)
+        types = self._kernel_types(site) if follows_mode else _float_inputs(site)
         used = set(types.values())
-        if not is_free or self._config.mode == "must_keep_origin_dtype":
+        if not follows_mode or self._config.mode == "must_keep_origin_dtype":
             used.update(spec.dtype for spec in site.outputs)
         placement.check_exists(site, () if node.attrs.get(marks.INSERTED) else used, chip)
         reason = reason or placement.why_not_cube(site, used, chip)
@@ -88,12 +91,13 @@ class _Chooser:
         if types:
             node.attrs[marks.PRECISION] = dtypes.name(min(types.values(), key=dtypes.bits))
         if site.operator.kind in CUBE and types and not reason:
-            self._set_cube_precision(site, set(types.values()), is_free)
+            self._set_cube_precision(site, set(types.values()), follows_mode)
 
     def _is_kept(self, site: Site) -> bool:
         node = site.node
         is_listed = node.name in self._config.kept_names or node.type in self._config.kept_types
-        return is_listed or node in self._exact or node.type == "Bitcast" or self._rewriter.passes_state(node)
+        gives_state = any(port in self._rewriter.state for port in node.outputs)
+        return is_listed or gives_state or node in self._exact or node.type == "Bitcast"
 
     def _kernel_types(self, site: Site) -> dict[int, DataType]:
         """The type of each float input. An operator that is not declared for a type has no kernel in it."""
@@ -111,9 +115,9 @@ class _Chooser:
                     return declared
         return types
 
-    def _set_cube_precision(self, site: Site, types: set[DataType], is_free: bool) -> None:
+    def _set_cube_precision(self, site: Site, types: set[DataType], follows_mode: bool) -> None:
         node, config = site.node, self._config
-        if is_free and config.mode == "force_fp32":
+        if follows_mode and config.mode == "force_fp32":
             node.attrs[PRECISION_ATTR] = _FP32
         is_convolution = site.operator.kind == "convolution"
         wanted = is_convolution if config.allow_hf32 is None else config.allow_hf32

@@ -1,20 +1,20 @@
-"""The pass that converts constants once, at compile time, in place of a Cast and a TransData on every run."""
+"""The passes that transpose, cast and lay out constants once, at compile time, and not on every run."""
 
-import weakref
-from collections.abc import Callable, Hashable
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
 from ....compiler.inference import Inference
+from ....compiler.passes.derived import DerivedConstants
 from ....graph import DataType, Graph, NamedAttrs, Node, Port, Tensor, dtypes
 from ....graph.casting import widen
 from ....graph.dtypes import Array
 from ....graph.node import CONST_TYPES
-from ....registry import Spec
+from ....registry import Site, Spec
 from ....registry.nodes import make_node
 from ....registry.settings import Settings
-from ....registry.tuning import tuned_cast
+from ....registry.tuning import LARGE, tuned_cast
 from .. import marks
 from ..findings import Finding, count_and_first, listing, readers_of
 from ..runtime.overflow import has_specials, largest, saturated
@@ -23,29 +23,20 @@ from ..runtime.overflow import has_specials, largest, saturated
 _TOLERATED_UNDERFLOW = 0.1
 _SAMPLED = 1 << 14  # elements of a large constant, which tell whether its underflow is worth counting
 
-_derived: "weakref.WeakValueDictionary[Hashable, Array]" = weakref.WeakValueDictionary()
+derived = DerivedConstants()
 
 
-class Identity:
-    """A key that stands for one array for as long as it lives, and for no other that takes its address."""
-
-    def __init__(self, array: Array) -> None:
-        self._array, self._address = weakref.ref(array), id(array)
-
-    def __hash__(self) -> int:
-        return self._address
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Identity) and self._array() is other._array() is not None
-
-
-def derived(constant: Array, how: Hashable, make: Callable[[Array], Array]) -> Array:
-    """`make(constant)`, shared by every plan that needs it: a graph has a plan for each input shape."""
-    key = (Identity(constant), how)
-    if (array := _derived.get(key)) is None:
-        array = _derived[key] = make(constant)
-        array.setflags(write=False)
-    return array
+def fold_transposed_weights(graph: Graph) -> Graph:
+    """Each Transpose of a large constant becomes a Const of its name. Exporters write many."""
+    inference = Inference(lenient=True)
+    for each in graph.walk():
+        for node in each.nodes:
+            if node.type in ("Transpose", "TransposeD") and _reads_only_constants(node):
+                for visited in (*node.producers, node):
+                    inference.visit_node(visited)
+                if node not in inference.problems:
+                    _fold_transpose(each, inference.sites[node])
+    return graph
 
 
 def convert_weights(graph: Graph, saturates: bool, settings: Settings) -> Graph:
@@ -57,13 +48,39 @@ def convert_weights(graph: Graph, saturates: bool, settings: Settings) -> Graph:
     return graph
 
 
-def misfit_findings(graph: Graph) -> list[Finding]:
+def constant_findings(graph: Graph) -> list[Finding]:
     """The findings that `convert_weights` left on the constants of a compiled graph, one for each."""
-    noted = (node.attrs[marks.MISFIT].attrs for node in graph.get_all_nodes() if marks.MISFIT in node.attrs)
+    noted = (
+        node.attrs[marks.OUT_OF_RANGE].attrs
+        for node in graph.get_all_nodes()
+        if marks.OUT_OF_RANGE in node.attrs
+    )
     tupled = (
         {**fields, "index": tuple(fields["index"]), "nodes": tuple(fields["nodes"])} for fields in noted
     )
     return list(dict.fromkeys(Finding(**fields) for fields in tupled))
+
+
+def _reads_only_constants(node: Node) -> bool:
+    are_constant = all(other.type in CONST_TYPES and not other.control_inputs for other in node.producers)
+    return are_constant and not node.control_inputs and not node.get_out_control_nodes()
+
+
+def _fold_transpose(graph: Graph, site: Site) -> None:
+    node, weights, result = site.node, site.input("x"), site.output
+    if weights.value is None or weights.size < LARGE or not result.is_static or site.logical:
+        return
+    order = tuple(site.attrs.get("perm") or site.input("perm").values())
+    view = derived.get(("transpose", order), [weights.value], lambda: weights.value.transpose(order))
+    folded = graph.add_node(make_node("Const", node.name))
+    folded.attrs["value"] = Tensor.wrap(view, result.dtype, result.to_desc())
+    for user, slot in node.get_out_data_nodes_and_port_indexes(0):
+        user.connect(slot, Port(folded))
+    constants = dict.fromkeys(node.producers)
+    graph.remove_node(node)
+    for constant in constants:
+        if not constant.users:
+            graph.remove_node(constant)
 
 
 def _fold_conversions(
@@ -77,8 +94,8 @@ def _fold_conversions(
         return
     needed = [node for node in chain if not all(_converts(user, node) for user in node.users)]
     casts = {inference[Port(node)].dtype: node for node in chain if node.type == "Cast"}
-    misfits = {
-        dtype: _misfit(constant, node, source.value, dtype, saturates) for dtype, node in casts.items()
+    losses = {
+        dtype: _range_loss(constant, node, source.value, dtype, saturates) for dtype, node in casts.items()
     }
     for node in needed:
         if node is constant:
@@ -90,9 +107,9 @@ def _fold_conversions(
         folded.attrs = {**attrs, "value": _converted(source, spec, saturates, settings)}
         folded.output_descs = [spec.to_desc()]
         folded.set_control_inputs(constant.control_inputs)
-        if misfit := misfits.get(spec.dtype):
-            fields = {**asdict(misfit), "index": list(misfit.index or ()), "nodes": list(misfit.nodes)}
-            folded.attrs[marks.MISFIT] = NamedAttrs("finding", fields)
+        if loss := losses.get(spec.dtype):
+            fields = {**asdict(loss), "index": list(loss.index or ()), "nodes": list(loss.nodes)}
+            folded.attrs[marks.OUT_OF_RANGE] = NamedAttrs("finding", fields)
         _take_over(graph.add_node(folded), node)
     for node in chain[1:] if constant in needed else chain:
         graph.remove_node(node)
@@ -118,11 +135,13 @@ def _converted(source: Spec, target: Spec, saturates: bool, settings: Settings) 
             array = saturated(array)
         return array if target.layout is None else target.layout.pack(array)
 
-    array = derived(source.value, (target.dtype, target.layout, saturates), convert)
+    array = derived.get(
+        (target.dtype, target.layout, saturates), [source.value], partial(convert, source.value)
+    )
     return Tensor.wrap(array, target.dtype, target.to_desc())
 
 
-def _misfit(
+def _range_loss(
     constant: Node, conversion: Node, value: "Array | None", dtype: DataType, saturates: bool
 ) -> Finding | None:
     """What is lost by holding `value` in `dtype`, if that is more than rounding."""

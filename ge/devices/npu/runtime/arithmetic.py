@@ -86,7 +86,9 @@ def _load(site: Site, seen: Site, slot: int, widens: bool) -> tuple[Spec | None,
         return operand, ()
     if stored.value is None or source.node.type not in CONST_TYPES:
         return Spec(operand.dtype, operand.shape, operand.format), stages
-    value = derived(stored.value, (layout, operand.dtype, bits), partial(_through, stages))
+    value = derived.get(
+        ("load", layout, operand.dtype, bits), [stored.value], partial(_through, stages, stored.value)
+    )
     return Spec(operand.dtype, operand.shape, operand.format, value), [lambda stored: value]
 
 

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
 from ....graph.dtypes import Array
-from ..findings import Finding
+from ..findings import Finding, announce
 
 
 @dataclass
@@ -32,10 +32,12 @@ current: ContextVar[Launch] = ContextVar("launch")
 
 
 @contextmanager
-def launching() -> Iterator[Launch]:
+def launching(static_findings: list[Finding]) -> Iterator[None]:
+    """Report the findings at the end, even of a run that fails: an overflow is often the cause."""
     launch = Launch()
     token = current.set(launch)
     try:
-        yield launch
+        yield
     finally:
         current.reset(token)
+        announce(static_findings + launch.findings)
