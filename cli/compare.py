@@ -1,15 +1,15 @@
-"""`ge-run compare`: judge tensor files or dumps against golden ones."""
+"""`ge-run compare`: compare tensor files or dumps with golden data."""
 
 from typing import Any
 
 import click
 
 from ge.accuracy import compare
+from ge.accuracy.exports import write_csv
 
-from .judging import finish, html_option, tolerance_options
 from .options import require_apart
-from .tensor_options import bare_file_options, step_options
-from .terminal import json_option, progress, say, say_json
+from .tensor_options import bare_file_options, html_option, step_options, tolerance_options
+from .terminal import finish, json_option, progress, say, say_json
 
 
 @click.command()
@@ -20,7 +20,7 @@ from .terminal import json_option, progress, say, say_json
 @step_options
 @tolerance_options
 @click.option(
-    "--precision", metavar="TYPE", help="Judge floats as this type, or hf32. Default: the coarser side's."
+    "--precision", metavar="TYPE", help="Use the tolerances of this type, or hf32. Default: the coarser."
 )
 @click.option(
     "--worst", type=click.IntRange(0, 10_000), default=5, metavar="N", help="List N elements. Default: 5."
@@ -42,9 +42,7 @@ def command(
     with progress("comparing") as update:
         comparison = compare(actual, golden, maps=page is not None, progress=update, **options)
     if table is not None:
-        from ge.accuracy.exports import write_csv
-
-        write_csv(comparison, table)
+        write_csv(comparison.tensors, comparison.unreadable, table)
     if page is not None:
         from ge.accuracy.html_report import write_html
 
@@ -53,4 +51,4 @@ def command(
         say_json(comparison.to_dict())
     else:
         say(str(comparison))
-    finish(comparison)
+    finish(comparison.passed, comparison.errors)

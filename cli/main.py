@@ -1,4 +1,4 @@
-"""The entry point: finds the command, and turns whatever goes wrong into a message and an exit status."""
+"""The entry point: finds the command, and turns any error into a message and an exit status."""
 
 import atexit
 import gc
@@ -20,7 +20,7 @@ _COMMANDS = ("run", "compare", "locate", "print", "convert", "inspect", "ops", "
 
 _FAILED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
-# The collections that Python makes as it exits take a tenth of a short run, and free nothing that matters.
+# Python's garbage collections at exit take a tenth of a short run, and free nothing that matters.
 atexit.register(gc.freeze)
 
 

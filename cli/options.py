@@ -1,16 +1,15 @@
-"""The options that several commands share."""
+"""The options of the commands that load and run graphs."""
 
 import functools
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
-from ge.formats.graphs.graph_file import load
-from ge.graph import Graph, Shape
+from ge.graph import Shape
 from ge.graph.shape import parse_shape
-from ge.session.feeding import reshape_inputs
 from ge.session.options import checked
 
 # Each flag stands for a session option.
@@ -21,6 +20,14 @@ _SESSION_FLAGS = {
     "keep_dtype": ("ge.run.keepDtype", "FILE", "Nodes that the npu device must not narrow, one name a line."),
 }
 _PRECISION_MODES_V2 = ("fp16", "origin", "mixed_float16", "mixed_bfloat16", "mixed_hif8", "cube_hif8")
+
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def together(*options: Decorator) -> Decorator:
+    """Several options as one decorator. The help lists them in this order."""
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
 def _load_plugins(ctx: click.Context, param: click.Parameter, paths: Sequence[str]) -> None:
@@ -60,40 +67,29 @@ shape_option = click.option(
 )
 
 
-def input_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the flags that give a graph its inputs, as `files`, `shapes` and `seed`."""
-    files = click.option(
+# The arguments of `GraphFile` and its `read_inputs`.
+input_options = together(
+    click.option(
         "-i",
         "--input",
         "files",
         metavar="[NAME=]FILE",
         multiple=True,
         help="An input (.bin or .npy), in order or by name; or one .npz or dump folder for all.",
-    )
-    seed = click.option(
+    ),
+    shape_option,
+    click.option(
         "--random",
         "seed",
         metavar="SEED",
         type=click.IntRange(0),
-        help="Make up the inputs that -i does not give, and the weights that a dump has lost.",
-    )
-    return files(shape_option(seed(command)))
+        help="Use random values for inputs that -i does not give, and for missing weights.",
+    ),
+)
 
 
-def load_for_inputs(path: str, shapes: dict[str, Shape], seed: int | None) -> tuple[Graph, Any]:
-    """The graph as `input_options` have it, and with a seed the function that makes up its inputs."""
-    graph = load(path)
-    reshape_inputs(graph, shapes)
-    if seed is None:
-        return graph, None
-    from ge.session.random_data import fill_stripped_weights, random_inputs
-
-    fill_stripped_weights(graph, seed)
-    return graph, random_inputs(graph, seed)
-
-
-def require_apart(report: str | None, *read: str | None) -> None:
-    """Refuse to write a report over a file that it is about."""
+def require_apart(report: str | Path | None, *read: str | Path | None) -> None:
+    """Refuse to write a report over one of the files that the command reads."""
     if report and os.path.exists(report):
         for path in filter(None, read):
             if os.path.exists(path) and os.path.samefile(report, path):
@@ -114,7 +110,11 @@ def session_options(command: Callable[..., None]) -> Callable[..., None]:
                 )
         command(options=checked(options), **arguments)
 
-    decorated = click.option(
+    flags = [
+        click.option(f"--{flag.replace('_', '-')}", metavar=metavar, help=help)
+        for flag, (_, metavar, help) in _SESSION_FLAGS.items()
+    ]
+    pairs = click.option(
         "-O",
         "--option",
         "options",
@@ -122,7 +122,5 @@ def session_options(command: Callable[..., None]) -> Callable[..., None]:
         multiple=True,
         callback=lambda ctx, param, values: _pairs(param, values, str.split),
         help="A session option. May be repeated.",
-    )(gather)
-    for flag, (_, metavar, help) in reversed(_SESSION_FLAGS.items()):
-        decorated = click.option(f"--{flag.replace('_', '-')}", metavar=metavar, help=help)(decorated)
-    return decorated
+    )
+    return together(*flags, pairs)(gather)

@@ -1,18 +1,17 @@
 """`ge-run precision`: the nodes that must stay in float32 on the NPU."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
 from ge.accuracy.precision_search import KeptNodes, find_kept_nodes, write_keep_list
 from ge.graph import Shape
-from ge.session.inputs import read_inputs
+from ge.session.inputs import GraphFile
 
-from .judging import tolerance_options
-from .options import input_options, load_for_inputs, plugin_option, require_apart, session_options
-from .terminal import json_option, progress, say, say_json, say_table
+from .options import input_options, plugin_option, require_apart, session_options
+from .tensor_options import tolerance_options
+from .terminal import finish, json_option, progress, say, say_json, say_table
 
 _NODES_SHOWN = 40
 
@@ -50,11 +49,11 @@ def command(
     """
     if options.setdefault("ge.run.device", "npu") != "npu":
         raise click.UsageError("precision searches on the npu device only")
-    graph, fill = load_for_inputs(path, shapes, seed)
-    inputs, input_paths = read_inputs(graph, files, beside=Path(path).parent, fill=fill)
-    require_apart(output, path, *map(str, input_paths))
+    source = GraphFile(path, shapes, seed)
+    inputs, read = source.read_inputs(files)
+    require_apart(output, *read)
     with progress("searching") as update:
-        result = find_kept_nodes(graph, inputs, options, tolerance, max_runs, update)
+        result = find_kept_nodes(source.graph, inputs, options, tolerance, max_runs, update)
     written = output if result.outcome == "found" else None
     if written:
         write_keep_list(written, result.reasons, options)
@@ -62,7 +61,7 @@ def command(
         say_json({"nodes": list(result.reasons), "file": written, **vars(result)})
     else:
         _show(result, output)
-    click.get_current_context().exit(1 if result.outcome == "none_enough" else 0)
+    finish(result.outcome != "none_enough")
 
 
 def _show(result: KeptNodes, output: str) -> None:
@@ -70,15 +69,14 @@ def _show(result: KeptNodes, output: str) -> None:
         say(f"no node needs to stay in float32: the outputs pass with {result.narrowed} narrowed")
     elif result.outcome == "none_enough":
         say(f"no set of nodes is enough: with all {result.narrowed} kept, {result.failure}")
-        say("Allow more with --rtol and --atol, or keep convolutions off HF32: -O ge.exec.allow_hf32=false")
+        say("Raise --rtol and --atol, or turn HF32 off for convolutions with -O ge.exec.allow_hf32=false")
     else:
         say(f"with no node kept, {result.failure}")
-        say(
-            f"keep {len(result.reasons)} of {result.narrowed} nodes in float32 (found in {result.runs} runs):"
-        )
-        say_table(list(result.reasons.items())[:_NODES_SHOWN], "  ")
-        if len(result.reasons) > _NODES_SHOWN:
-            say(f"  and {len(result.reasons) - _NODES_SHOWN} more, which --json lists")
+        kept = list(result.reasons.items())
+        say(f"keep {len(kept)} of {result.narrowed} nodes in float32 (found in {result.runs} runs):")
+        say_table(kept[:_NODES_SHOWN], "  ")
+        if len(kept) > _NODES_SHOWN:
+            say(f"  and {len(kept) - _NODES_SHOWN} more, which --json lists")
         if not result.is_minimal:
             say("this set is enough, but a larger --max-runs may find a smaller one")
         say(f"wrote {output}: give it to --keep-dtype, or to ATC's --keep_dtype")

@@ -4,16 +4,14 @@ from typing import Any
 
 import click
 
-from ge.accuracy.reading.describing import Given
-from ge.accuracy.reading.logical import Logical
-from ge.accuracy.reading.viewing import choose_tensors, view
+from ge.accuracy.reading.logical import LogicalTensor
 from ge.graph import dtypes
 from ge.graph.casting import widen
 from ge.graph.dtypes import Array
 from ge.graph.printing import as_text, window
 from ge.graph.shape import describe
 
-from .tensor_options import one_tensor_options
+from .tensor_options import selected, selection_options
 from .terminal import complain, json_option, say, say_json
 
 _SHOWN_WHOLE = 1_000_000
@@ -26,7 +24,7 @@ def _unescaped(ctx: click.Context, param: click.Parameter, text: str) -> str:
 
 @click.command()
 @click.argument("path", metavar="FILE")
-@one_tensor_options
+@selection_options
 @click.option("-n", type=int, metavar="N", help="Show the first N elements.")
 @click.option("--rows", type=int, metavar="N", help="Show the first N rows.")
 @click.option("--cols", type=int, metavar="N", help="Show the first N elements of each row.")
@@ -35,43 +33,36 @@ def _unescaped(ctx: click.Context, param: click.Parameter, text: str) -> str:
 @json_option
 def command(
     path: str,
-    tensor: str | None,
-    step: int | None,
-    device_id: int | None,
     n: int | None,
     rows: int | None,
     cols: int | None,
     delim: str,
     row_delim: str,
     as_json: bool,
-    **described: Any,
+    **options: Any,
 ) -> None:
     """Show the values in a tensor file.
 
     It may be a .bin, .npy or .npz file, a CANN container, or a dump folder. Values come in logical order, a
     row along the last axis, and only those shown are read.
     """
-    given = Given.parse(**described)
-    chosen, notes = choose_tensors(path, tensor, step, device_id)
-    for note in notes:
-        complain("note", note)
+    selection = selected(path, **options)
     documents = []
-    for each in chosen:
-        logical = view(each, given, is_alone=len(chosen) == 1)
+    for name, logical in selection:
         values = _shown(logical, n, rows, cols)
         if as_json:
             shown = widen(values[0] if n is not None else values).tolist()
             fields = {"dtype": dtypes.name(logical.dtype), "shape": logical.shape, "values": shown}
-            documents.append({"name": str(each.place), **fields})
+            documents.append({"name": name, **fields})
             continue
-        if len(chosen) > 1:
-            say(f"{str(each.place)!r}: {describe(logical.dtype, logical.shape)}")
+        if len(selection.tensors) > 1:
+            say(f"{name!r}: {describe(logical.dtype, logical.shape)}")
         click.echo(as_text(values, delim, row_delim))
     if as_json:
         say_json(documents[0] if len(documents) == 1 else {"tensors": documents})
 
 
-def _shown(logical: Logical, n: int | None, rows: int | None, cols: int | None) -> Array:
+def _shown(logical: LogicalTensor, n: int | None, rows: int | None, cols: int | None) -> Array:
     if (n, rows, cols) == (None, None, None) and logical.count > _SHOWN_WHOLE:
         n = _SHOWN_OF_MORE
         complain("note", f"showing {n} of {logical.count:,} elements: choose with -n, or --rows and --cols")

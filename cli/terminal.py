@@ -2,30 +2,32 @@
 
 import json
 import math
+import re
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from ge.formats.json_values import plain
+from ge.wording import one_line, table
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
-def printable(text: str) -> str:
-    """`text` with its control characters spelled out, so that no name from a file can steer the terminal."""
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+def _escaped(text: str) -> str:
+    """`text` with all control characters escaped, except newlines and tabs."""
+    return re.sub(r"[^\n\t]+", lambda part: one_line(part[0]), text)
 
 
 def say(text: str = "") -> None:
-    click.echo(printable(text))
+    click.echo(_escaped(text))
 
 
 def complain(level: str, text: str) -> None:
-    click.echo(f"{level}: {printable(text)}", err=True)
+    click.echo(f"{level}: {_escaped(text)}", err=True)
 
 
 def say_json(document: Any) -> None:
@@ -33,19 +35,16 @@ def say_json(document: Any) -> None:
     click.echo(json.dumps(plain(document), indent=2, allow_nan=False))
 
 
-def say_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
-    """Rows as left-aligned columns."""
-    cells = [[printable(str(cell)).replace("\n", "\\n") for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
+def say_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
+    for line in table(rows):
+        click.echo(indent + line)
 
 
 @contextmanager
-def progress(label: str, patience: float = 0.5) -> Iterator[Callable[[int, int], None]]:
-    """Give a function of (done, total) that draws a bar, on a terminal, once the work has taken a while."""
+def progress(label: str, delay: float = 0.5) -> Iterator[Callable[[int, int], None]]:
+    """Yield a function of (done, total). On a terminal, it draws a bar after `delay` seconds."""
     bar: Any = None
-    due = time.monotonic() + patience if sys.stderr.isatty() else math.inf
+    due = time.monotonic() + delay if sys.stderr.isatty() else math.inf
 
     def update(done: int, total: int) -> None:
         nonlocal bar
@@ -64,3 +63,10 @@ def progress(label: str, patience: float = 0.5) -> Iterator[Callable[[int, int],
     finally:
         if bar is not None:
             bar.stop()
+
+
+def finish(passed: bool, errors: Sequence[str] = ()) -> None:
+    """Print `errors`, and exit: with 2 if there are any, else with 0 for a pass and 1 for a failure."""
+    for error in errors:
+        complain("error", error)
+    click.get_current_context().exit(2 if errors else 0 if passed else 1)

@@ -13,7 +13,7 @@ from ge.cases.table import read_table
 from ge.cases.workers import in_processes, tasks_of
 from ge.error import GeError
 
-from .options import plugin_option, session_options
+from .options import plugin_option, require_apart, session_options
 from .terminal import complain, json_option, progress, say, say_json, say_table
 
 _REASONS_SHOWN = 3  # for each operator
@@ -38,7 +38,7 @@ _REASONS_SHOWN = 3  # for each operator
     show_default=True,
     help="Skip the rows that have a larger tensor.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, help="Draw other inputs.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="The seed of the random inputs.")
 @click.option("--save", metavar="DIR", type=Path, help="Write each row's graph, inputs and golden outputs.")
 @click.option("--junit", metavar="FILE", type=Path, help="Write a JUnit XML report.")
 @json_option
@@ -63,8 +63,7 @@ def command(
     rows = [row for table in tables for row in read_table(table)]
     if not rows:
         raise GeError(f"there are no rows below the header of {', '.join(tables)}")
-    if junit and junit.exists() and any(junit.samefile(table) for table in tables):
-        raise GeError(f"--junit would replace the table {junit}")
+    require_apart(junit, *tables)
     settings = row_settings(options, standard, max_elements, seed, save)
     for folder in filter(None, (save, junit and junit.parent)):
         folder.mkdir(parents=True, exist_ok=True)

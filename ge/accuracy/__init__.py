@@ -1,7 +1,7 @@
 """Judging tensors against golden data: standards, metrics, the pairing of dumps, and reports."""
 
-from .comparison import compare
-from .results import Comparison, TensorResult
+from .comparison import Comparison, compare
+from .results import TensorResult
 from .verdict import Verdict
 
 __all__ = ["Comparison", "TensorResult", "Verdict", "compare"]

@@ -1,24 +1,92 @@
-"""Comparing two sets of tensors, from memory or from files."""
+"""`compare`, and the `Comparison` that it returns."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import Any
 
 from ..error import GeError
 from ..formats.dumps.dumped import Dump, DumpedTensor
 from ..formats.graphs.graph_file import load
-from ..graph import DataType, Format, Graph
+from ..formats.json_values import plain
+from ..graph import Format, Graph
+from ..wording import listed, one_line
+from .exports import tensor_to_json
 from .pairing import Pair, Pairing, pair_dumps
-from .reading.describing import Given, settle_pair
-from .reading.logical import Logical
-from .reading.sides import open_side
-from .results import Comparison, TensorResult
+from .reading.describing import TensorOverrides, resolve_pair
+from .reading.logical import LogicalTensor
+from .reading.sides import as_dump
+from .results import TensorResult
 from .standards import Criterion
+from .text_report import table_and_failures
 from .verdict import Judge, Verdict
 
-if TYPE_CHECKING:
-    from .reading.graph_facts import GraphFacts
+_NAMES_LISTED = 20
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """What `compare` found. It is true if it passed, and prints as the command's report."""
+
+    actual: str
+    golden: str
+    tensors: Sequence[TensorResult]  # in run order
+    only_actual: Sequence[str] = ()
+    only_golden: Sequence[str] = ()
+    unreadable: Sequence[str] = ()  # the errors of files that have no row
+    notes: Sequence[str] = ()
+    problem: str | None = None  # a failure of the comparison as a whole
+
+    @property
+    def passed(self) -> bool:
+        return self.problem is None and not self.unreadable and all(each.passed for each in self.tensors)
+
+    @property
+    def errors(self) -> list[str]:
+        """A message for each file that could not be read."""
+        return list(dict.fromkeys([*(each.error for each in self.tensors if each.error), *self.unreadable]))
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        lines = [*(f"note: {note}" for note in self.notes), *table_and_failures(self.tensors)]
+        lines += [""] if lines else []
+        lines += [f"note: {each.name}: {note}" for each in self.tensors for note in each.verdict.notes]
+        lines += [f"unreadable: {error}" for error in self.unreadable]
+        for side, names in (("actual", self.only_actual), ("golden", self.only_golden)):
+            if names:
+                lines.append(f"unpaired, only in {side}: {listed(names, _NAMES_LISTED)}")
+        return "\n".join(map(one_line, [*lines, summary(self)]))
+
+    def __repr__(self) -> str:
+        return f"<Comparison {summary(self)}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The command's JSON document. NaN and infinities are the strings `nan`, `inf` and `-inf`."""
+        return {
+            "passed": self.passed,
+            "actual": self.actual,
+            "golden": self.golden,
+            "problem": self.problem,
+            "tensors": [plain(tensor_to_json(each)) for each in self.tensors],
+            "unpaired": {"actual": list(self.only_actual), "golden": list(self.only_golden)},
+            "errors": self.errors,
+            "notes": list(self.notes),
+        }
+
+
+def summary(comparison: Comparison) -> str:
+    count = len(comparison.tensors)
+    tensors = f"{count:,} tensor{'s' * (count != 1)}"
+    if comparison.passed:
+        return f"PASSED: {tensors} compared"
+    failures = [each for each in comparison.tensors if not each.passed]
+    if comparison.problem or not failures:
+        return f"FAILED: {comparison.problem or 'some files could not be read'}"
+    return f"FAILED: {len(failures):,} of {tensors}, first {failures[0].name}"
 
 
 def compare(
@@ -42,66 +110,48 @@ def compare(
 ) -> Comparison:
     """Compare arrays, Tensors, lists or dicts of them, tensor files or dump folders.
 
-    `standard` is `mixed` (the default), `mere`, `close` or `exact`; `rtol` and `atol` alone bind every
-    element. Floats are judged at the coarser of the two types, or at `precision`. `graph`, `dtype`, `shape`
-    and `format` describe bare files; `step` and `device_id` choose among CANN's dumps. `worst` is how many
-    elements to list, `kl` adds the KL divergence, `maps` gathers where the errors lie, and `progress` is told
-    the elements done and due.
+    `standard` is `mixed` (the default), `mere`, `close` or `exact`; without it, `rtol` and `atol` apply to
+    every element. Floats are judged at the coarser of the two types, or at `precision`. `graph`, `dtype`,
+    `shape` and `format` describe bare files; `step` and `device_id` choose among CANN's dumps. `worst` is how
+    many elements to list, `kl` adds the KL divergence, and `maps` records where the errors are. `progress` is
+    called with the number of elements done and their total.
     """
     judge = Judge(Criterion(standard, rtol, atol, precision), worst, kl, maps)
-    given = Given.parse(dtype, shape, format)
+    overrides = TensorOverrides.parse(dtype, shape, format)
     graph = graph if graph is None or isinstance(graph, Graph) else load(graph)
-    golden_side = open_side(golden, "golden", graph.name if graph else None, step, device_id)
-    actual_side = open_side(actual, "actual", graph.name if graph else golden_side.graph, step, device_id)
+    golden = as_dump(golden, "golden", graph.name if graph else None, step, device_id)
+    actual = as_dump(actual, "actual", graph.name if graph else golden.graph, step, device_id)
     facts = None
     if graph is not None:
-        from .reading.graph_facts import GraphFacts
+        from .reading.graph_facts import GraphFacts  # it loads the compiler
 
         facts = GraphFacts(graph)
-        actual_side = replace(actual_side, tensors=list(map(facts.named, actual_side.tensors)))
-        golden_side = replace(golden_side, tensors=list(map(facts.named, golden_side.tensors)))
-    pairing = pair_dumps(actual_side, golden_side, same_graph=graph is not None)
-    results = _judge_all([_Opened.of(pair, given, facts) for pair in pairing.pairs], judge, progress)
-    if actual_side.single and golden_side.single:
+        actual, golden = (replace(x, tensors=list(map(facts.named, x.tensors))) for x in (actual, golden))
+
+    @cache
+    def resolve(pair: Pair) -> tuple[LogicalTensor, LogicalTensor]:
+        in_graph = (facts.desc(pair.golden.place) or facts.desc(pair.actual.place)) if facts else None
+        return resolve_pair(*pair, overrides, in_graph)
+
+    pairing = pair_dumps(actual, golden, same_graph=graph is not None)
+    results = list(_results(pairing.pairs, resolve, judge, progress))
+    if actual.single and golden.single:
         if results[0].error is not None:
             raise GeError(results[0].error)
         results = [replace(results[0], name=pairing.pairs[0].actual.file or "tensor")]
-    return _comparison(actual_side, golden_side, pairing, results)
+    return _comparison(actual, golden, pairing, results)
 
 
-@dataclass(frozen=True)
-class _Opened:
-    """A pair with its types and shapes settled, or the reason why they cannot be."""
-
-    pair: Pair
-    tensors: tuple[Logical, Logical] | GeError
-
-    @classmethod
-    def of(cls, pair: Pair, given: Given, facts: "GraphFacts | None") -> "_Opened":
-        in_graph = (facts.desc(pair.golden.place) or facts.desc(pair.actual.place)) if facts else None
-        try:
-            return cls(pair, settle_pair(*pair, given, in_graph))
-        except GeError as error:
-            return cls(pair, error)
-
-    @property
-    def count(self) -> int:
-        return 0 if isinstance(self.tensors, GeError) else self.tensors[0].count
-
-    def result(self, judge: Judge) -> TensorResult:
-        declared: list[DataType] = [each.declared for each in self.pair if each.declared is not None]
-        try:
-            if isinstance(self.tensors, GeError):
-                raise self.tensors
-            return TensorResult._of(*self.pair, judge(*self.tensors, declared), self.tensors)
-        except GeError as error:
-            return replace(TensorResult._of(*self.pair, Verdict(str(error))), error=str(error))
-
-
-def _judge_all(
-    opened: Sequence[_Opened], judge: Judge, progress: Callable[[int, int], None] | None
-) -> list[TensorResult]:
-    done, total = 0, sum(each.count for each in opened)
+def _results(
+    pairs: Sequence[Pair],
+    resolve: Callable[[Pair], tuple[LogicalTensor, LogicalTensor]],
+    judge: Judge,
+    progress: Callable[[int, int], None] | None,
+) -> Iterator[TensorResult]:
+    done = total = 0
+    for pair in pairs:
+        with suppress(GeError):  # it is raised again below, and goes into the pair's row
+            total += resolve(pair)[0].count
 
     def advance(elements: int) -> None:
         nonlocal done
@@ -109,14 +159,18 @@ def _judge_all(
         if progress is not None:
             progress(done, total)
 
-    return [each.result(replace(judge, advance=advance)) for each in opened]
+    judge = replace(judge, advance=advance)
+    for pair in pairs:
+        declared = [each.declared for each in pair if each.declared is not None]
+        try:
+            yield TensorResult.of(*pair, judge(*resolve(pair), declared), resolve(pair))
+        except GeError as error:
+            yield replace(TensorResult.of(*pair, Verdict(str(error))), error=str(error))
 
 
 def _comparison(actual: Dump, golden: Dump, pairing: Pairing, results: list[TensorResult]) -> Comparison:
-    lonely = Verdict(f"{actual.name} has no partner for this output of the graph")
-    missing = [
-        TensorResult._of(None, each, lonely) for each in pairing.only_golden if each.place.role == "output"
-    ]
+    no_partner = Verdict(f"{actual.name} has no partner for this output of the graph")
+    missing = [TensorResult.of(None, x, no_partner) for x in pairing.only_golden if x.place.role == "output"]
     unpaired = [*pairing.only_actual, *pairing.only_golden]
     unreadable = [str(each.content) for each in unpaired if isinstance(each.content, GeError)]
     problem = None
@@ -142,6 +196,6 @@ def _has_results(actual: Dump, golden: Dump) -> bool:
 
 
 def _label(tensor: DumpedTensor) -> str:
-    """Files of several graphs may share a folder, and then only the file's name tells them apart."""
+    """Several graphs may dump into one folder, so inputs and outputs are listed by file name."""
     is_boundary = tensor.place.role in ("input", "output")
     return tensor.file if is_boundary and tensor.graph else str(tensor.place)

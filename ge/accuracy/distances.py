@@ -39,23 +39,23 @@ def ulp(magnitude: Array, dtype: DataType) -> Array:
 
 
 def max_ulp_distance(actual: Array, golden: Array, dtype: DataType) -> int:
-    """The most steps from one value of `dtype` to the next that lie between two finite elements."""
+    """The greatest distance between two finite elements, in steps from one value of `dtype` to the next."""
     if not all(block.dtype.char in "efd" for block in (actual, golden)):
         actual, golden = widen(actual), widen(golden)
         if "c" in (actual.dtype.kind, golden.dtype.kind):
             actual, golden = (components(cast(block, DataType.DT_COMPLEX128)) for block in (actual, golden))
     signed = np.dtype(f"i{dtypes.to_numpy(dtype).itemsize}")
     first, second = cast(actual, dtype).view(signed), cast(golden, dtype).view(signed)
-    # Floats of one sign are ordered as their bits are. Few pairs straddle zero, so those are taken apart.
+    # Floats of one sign are ordered like their bits. Few pairs differ in sign, so those are done separately.
     steps = first - second
     if dtypes.float_info(dtype).min > 0:
         return int(np.abs(first.view(np.uint8).astype(int) - second.view(np.uint8)).max())
     sign = np.array(1 << (dtypes.bits(dtype) - 1)).astype(signed)
-    straddling = np.flatnonzero(((first ^ second) & sign).astype(bool))
+    opposite = np.flatnonzero(((first ^ second) & sign).astype(bool))
     across = 0
-    if straddling.size:
-        steps[straddling] = 0
-        from_zero = [(bits[straddling] & ~sign).astype(np.uint64) for bits in (first, second)]
+    if opposite.size:
+        steps[opposite] = 0
+        from_zero = [(bits[opposite] & ~sign).astype(np.uint64) for bits in (first, second)]
         across = int((from_zero[0] + from_zero[1]).max())
     return max(int(steps.max()), -int(steps.min()), across)
 

@@ -1,16 +1,16 @@
-"""A comparison for other programs: as JSON, and as CSV with msaccucmp's columns."""
+"""Results for other programs: as JSON, and as CSV with msaccucmp's columns."""
 
 import csv
 import dataclasses
 import io
 import math
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from ..formats.atomic import atomic_write
-from ..formats.json_values import plain
 from ..wording import one_line
-from .results import Comparison, Side, TensorResult
+from .results import TensorInfo, TensorResult
 
 _COLUMNS = (
     *("Index", "OpType", "NPUDump", "DataType", "Address", "GroundTruth", "DataType", "Address"),
@@ -22,25 +22,14 @@ _COLUMNS = (
 _MISSING = "NaN"
 
 
-def to_json(comparison: Comparison) -> dict[str, Any]:
-    return {
-        "passed": comparison.passed,
-        "actual": comparison.actual,
-        "golden": comparison.golden,
-        "problem": comparison.problem,
-        "tensors": [plain(tensor_to_json(each)) for each in comparison.tensors],
-        "unpaired": {"actual": list(comparison.only_actual), "golden": list(comparison.only_golden)},
-        "errors": comparison.errors,
-        "notes": list(comparison.notes),
-    }
-
-
-def write_csv(comparison: Comparison, path: str | os.PathLike[str]) -> None:
+def write_csv(
+    results: Sequence[TensorResult], unreadable: Sequence[str], path: str | os.PathLike[str]
+) -> None:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(_COLUMNS)
-    writer.writerows(_row(index, each) for index, each in enumerate(comparison.tensors))
-    for index, error in enumerate(comparison.unreadable, len(comparison.tensors)):
+    writer.writerows(_row(index, each) for index, each in enumerate(results))
+    for index, error in enumerate(unreadable, len(results)):
         cells = {"Index": index, "CompareFailReason": _text(error), "Passed": False}
         writer.writerow(cells.get(column, _MISSING) for column in _COLUMNS)
     with atomic_write(path) as file:
@@ -72,7 +61,7 @@ def tensor_to_json(result: TensorResult) -> dict[str, Any]:
     }
 
 
-def _side(side: Side) -> dict[str, Any]:
+def _side(side: TensorInfo) -> dict[str, Any]:
     return {"name": str(side.place), **dict(zip(side._fields[1:], side[1:], strict=True))}
 
 
@@ -101,13 +90,13 @@ def _row(index: int, result: TensorResult) -> list[object]:
 
 
 def _number(value: float | None, decimals: int = 6) -> str:
-    """As msaccucmp prints it, except that a small error keeps its digits and does not become 0."""
+    """As msaccucmp prints it, except that a small error keeps its digits instead of becoming 0."""
     if value is None or math.isnan(value):
         return _MISSING
     return f"{value:.{decimals}e}" if 0 < abs(value) < 10**-decimals else f"{value:.{decimals}f}"
 
 
 def _text(text: str | None) -> str:
-    """A cell that no spreadsheet takes for a formula."""
+    """Text that a spreadsheet will not read as a formula."""
     cell = one_line(text or _MISSING)
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

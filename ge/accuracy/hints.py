@@ -1,4 +1,4 @@
-"""Recognising the familiar shapes of a mismatch."""
+"""Guessing the cause of a mismatch from its pattern."""
 
 import itertools
 import math
@@ -13,8 +13,8 @@ from ..graph.casting import widen
 from ..graph.dtypes import Array
 from ..graph.layouts import Layout, default_c0, format_name
 from .distances import in_float64
-from .reading.logical import Logical
-from .tally import Tally
+from .metrics.error_stats import ErrorStats
+from .reading.logical import LogicalTensor
 
 _SAMPLE = 128
 _MAX_PERMUTED_RANK = 5
@@ -28,31 +28,31 @@ _TYPES_BY_WIDTH = {
 _FLOAT16_MAX = 65504.0
 
 
-def hints_for_values(actual: Logical, golden: Logical, tally: Tally) -> list[str]:
+def hints_for_values(actual: LogicalTensor, golden: LogicalTensor, stats: ErrorStats) -> list[str]:
     """What may explain why two tensors of one shape differ."""
-    sums = tally.sums
+    sums = stats.sums
     if not sums.count:
         return []
-    if not tally.misplaced and not sums.actual.squares:
+    if not stats.misplaced and not sums.actual.squares:
         return ["the actual tensor is all zeros: was it ever written?"]
-    if not tally.misplaced and not sums.golden.squares:
+    if not stats.misplaced and not sums.golden.squares:
         return ["the golden tensor is all zeros"]
-    hints = [*_saturation(actual, tally), *_tail(tally)]
-    if hints or tally.count == 1:
+    hints = [*_saturation(actual, stats), *_tail(stats)]
+    if hints or stats.count == 1:
         return hints
-    numbers = np.union1d(_sample(tally.count), [offender.number for offender in tally.offenders]).astype(int)
+    numbers = np.union1d(_sample(stats.count), [each.number for each in stats.worst_elements]).astype(int)
     sample = actual.take(numbers), golden.take(numbers)
-    # Guesses are checked loosely, so where the two are close already any guess would seem right.
+    # Guesses are checked with a wide tolerance. If the two are that close already, any guess would pass.
     if _agree(*sample):
-        return [*_scaling(tally)] or [*_narrower_arithmetic(*sample, tally)]
+        return [*_scaling(stats)] or [*_narrower_arithmetic(*sample, stats)]
     spread = 0.02 * math.sqrt(float(sums.golden.squares / sums.golden.count))
     # A reordering leaves the mean and the spread as they were.
     drift = max(abs(sums.actual.std - sums.golden.std), abs(float(sums.actual.mean - sums.golden.mean)))
     reorderings = _reorderings(actual, golden, numbers) if drift <= spread else ()
-    return list(itertools.islice(itertools.chain(reorderings, _other_types(*sample), _scaling(tally)), 1))
+    return list(itertools.islice(itertools.chain(reorderings, _other_types(*sample), _scaling(stats)), 1))
 
 
-def hints_for_shapes(actual: Logical, golden: Logical) -> list[str]:
+def hints_for_shapes(actual: LogicalTensor, golden: LogicalTensor) -> list[str]:
     """What may explain why two tensors differ in shape."""
     if not golden.count or not actual.count or DataType.DT_STRING in (actual.dtype, golden.dtype):
         return []
@@ -62,7 +62,7 @@ def hints_for_shapes(actual: Logical, golden: Logical) -> list[str]:
     return list(itertools.islice(_reorderings(actual, golden, numbers), 1))
 
 
-def _saturation(actual: Logical, tally: Tally) -> Iterator[str]:
+def _saturation(actual: LogicalTensor, stats: ErrorStats) -> Iterator[str]:
     if dtypes.is_complex(actual.dtype) or actual.dtype is DataType.DT_BOOL:
         return
     limits: set[float]
@@ -73,34 +73,31 @@ def _saturation(actual: Logical, tally: Tally) -> Iterator[str]:
         limits = {limit for limit in (info.max, -info.min) if limit}
     else:
         return
-    for _, _, value, wanted in tally.offenders[:1]:
+    for _, _, value, wanted in stats.worst_elements[:1]:
         if abs(value) == math.inf and math.isfinite(abs(wanted)):
             yield "the actual values overflowed to infinity: the type they were computed in saturated"
         elif abs(value) in limits and abs(wanted) > abs(value):
             yield f"the actual values saturated at {value:g}, the limit of the type they were computed in"
 
 
-def _tail(tally: Tally) -> Iterator[str]:
-    """Failures that fill most of the tensor's end, or of the end of one axis, and lie nowhere else."""
-    if tally.outside < (2 if tally.count < 8 else 1):
+def _tail(stats: ErrorStats) -> Iterator[str]:
+    """Failures that are all near the end of the tensor or of one axis, and fill most of that part."""
+    if stats.outside < (2 if stats.count < 8 else 1):
         return
-    length = tally.count - tally.first_failure
-    if length <= tally.count / 2 and tally.outside > length / 2:
-        yield f"only the tail is wrong: the last {length:,} of {tally.count:,} elements, the last block"
+    length = stats.count - stats.first_failure
+    if length <= stats.count / 2 and stats.outside > length / 2:
+        yield f"only the tail is wrong: the last {length:,} of {stats.count:,} elements, the last block"
         return
-    for axis, (lowest, dim) in enumerate(zip(tally.lowest_index, tally.shape, strict=True)):
-        if (
-            tally.outside > 1
-            and lowest >= dim / 2
-            and tally.outside > tally.count * (dim - lowest) / dim * 0.75
-        ):
+    for axis, (lowest, dim) in enumerate(zip(stats.lowest_index, stats.shape, strict=True)):
+        tail = stats.count * (dim - lowest) / dim
+        if stats.outside > 1 and lowest >= dim / 2 and stats.outside > tail * 0.75:
             yield f"only the tail of axis {axis} is wrong: the last block, from index {lowest} of {dim}"
             return
 
 
-def _scaling(tally: Tally) -> Iterator[str]:
-    sums = tally.sums
-    if tally.misplaced or not sums.squared_errors:
+def _scaling(stats: ErrorStats) -> Iterator[str]:
+    sums = stats.sums
+    if stats.misplaced or not sums.squared_errors:
         return
     factor = sums.products / sums.golden.squares
     shift = sums.actual.mean - sums.golden.mean
@@ -110,7 +107,7 @@ def _scaling(tally: Tally) -> Iterator[str]:
         yield f"the actual values are the golden ones plus a constant offset of {float(shift):.6g}"
 
 
-def _reorderings(actual: Logical, golden: Logical, numbers: Array) -> Iterator[str]:
+def _reorderings(actual: LogicalTensor, golden: LogicalTensor, numbers: Array) -> Iterator[str]:
     """Try each other order of the axes, and each blocked layout, on a sample of the golden elements."""
     if not golden.shape:
         return
@@ -119,16 +116,14 @@ def _reorderings(actual: Logical, golden: Logical, numbers: Array) -> Iterator[s
     if actual.count == golden.count and rank <= _MAX_PERMUTED_RANK:
         for axes in itertools.islice(itertools.permutations(range(rank)), 1, None):
             dims = [golden.shape[axis] for axis in axes]
-            places = np.asarray(np.ravel_multi_index([index[axis] for axis in axes], dims))
-            if _found_at(actual, places, wanted):
-                yield f"the actual tensor is the golden one transposed by {axes}: is it in another layout?"
-            # The other way about: the golden data was transposed from a tensor of the same shape.
             moved = np.unravel_index(numbers, dims)
-            places = np.asarray(
-                np.ravel_multi_index([moved[axes.index(i)] for i in range(rank)], golden.shape)
-            )
-            if _found_at(actual, places, wanted):
-                yield f"the golden tensor is the actual one transposed by {axes}: is it in another layout?"
+            for first, second, position, shape in (
+                ("actual", "golden", [index[axis] for axis in axes], dims),
+                ("golden", "actual", [moved[axes.index(axis)] for axis in range(rank)], golden.shape),
+            ):
+                if _found_at(actual, np.asarray(np.ravel_multi_index(position, shape)), wanted):
+                    transposed = f"the {first} tensor is the {second} one transposed by {axes}"
+                    yield f"{transposed}: is it in another layout?"
     for format, c0 in itertools.product(_BLOCKED, dict.fromkeys([default_c0(actual.dtype), 16, 8])):
         with suppress(GeError):
             layout = Layout(format, Format.FORMAT_ND, golden.shape, c0)
@@ -138,19 +133,19 @@ def _reorderings(actual: Logical, golden: Logical, numbers: Array) -> Iterator[s
                 yield f"the actual tensor holds the golden values in the layout {name}: give --format {name}"
 
 
-def _found_at(actual: Logical, places: Array, wanted: Array) -> bool:
-    """A few elements dismiss nearly every guess, and spare the reading of the rest."""
+def _found_at(actual: LogicalTensor, places: Array, wanted: Array) -> bool:
+    """Check a few elements first: they rule out nearly every guess."""
     few = slice(None, None, max(places.size // 8, 1))
     return _agree(actual.take(places[few]), wanted[few]) and _agree(actual.take(places), wanted)
 
 
-def _narrower_arithmetic(actual: Array, golden: Array, tally: Tally) -> Iterator[str]:
+def _narrower_arithmetic(actual: Array, golden: Array, stats: ErrorStats) -> Iterator[str]:
     def fits_float16(values: Array) -> bool:
         return np.array_equal(values.astype(np.float16), values, equal_nan=True)
 
-    is_single = actual.dtype == np.float32 and tally.tolerance.precision == "float32"
+    is_single = actual.dtype == np.float32 and stats.tolerance.precision == "float32"
     if is_single and fits_float16(actual) and not fits_float16(in_float64(golden).real):
-        yield "the actual values seem to have been computed in float16: --precision float16 judges so"
+        yield "the actual values were probably computed in float16: --precision float16 sets its tolerances"
 
 
 def _other_types(actual: Array, golden: Array) -> Iterator[str]:
@@ -160,7 +155,7 @@ def _other_types(actual: Array, golden: Array) -> Iterator[str]:
         for name in _TYPES_BY_WIDTH.get(bits.itemsize, ()):
             if name == held:
                 continue
-            # A bfloat16 is the upper half of a float32, which spares importing ml_dtypes.
+            # A bfloat16 is the upper half of a float32, which avoids importing ml_dtypes.
             is_bfloat16 = name == "bfloat16"
             read = (bits.view("u2").astype("u4") << 16).view("f4") if is_bfloat16 else bits.view(name)
             if _agree(read, other):
@@ -168,7 +163,7 @@ def _other_types(actual: Array, golden: Array) -> Iterator[str]:
 
 
 def _sample(count: int) -> Array:
-    """Numbers spread evenly but with no period that an axis could share."""
+    """Element numbers that are spread evenly, with no period that could match an axis."""
     if count <= _SAMPLE:
         return np.arange(count)
     return np.unique((np.arange(_SAMPLE) * (math.sqrt(5) - 1) / 2 % 1 * count).astype(np.int64))

@@ -1,4 +1,4 @@
-"""Which tensor of one dump belongs with which of another."""
+"""Pairing the tensors of two dumps."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -26,27 +26,27 @@ class Pairing(NamedTuple):
 def pair_dumps(actual: Dump, golden: Dump, same_graph: bool = False) -> Pairing:
     """Pair inputs and outputs by number, and the rest by node and port, following fusion.
 
-    `same_graph` is the user's word that both are of one graph, whatever their files are called.
+    `same_graph` means that the user says both dumps are of one graph, whatever their files are called.
     """
     if actual.single and golden.single:
         return Pairing([Pair(actual.tensors[0], golden.tensors[0])], [], [], [])
     renamed = _renaming(actual, golden, same_graph)
     in_golden, in_actual = _Index(golden.tensors, renamed), _Index(actual.tensors, renamed)
     pairs = [Pair(each, found) for each in actual.tensors if (found := in_golden.counterpart(each))]
-    # An input or output of the graph is also a node's output, which is all that some dumps call it.
-    pairs += [Pair(found, each) for each in _left(golden, pairs) if (found := in_actual.node_of(each))]
-    pairs += [Pair(each, found) for each in _left(actual, pairs) if (found := in_golden.node_of(each))]
+    # An input or output of the graph is also a node's output, and some dumps name it only as that.
+    pairs += [Pair(found, each) for each in _unpaired(golden, pairs) if (found := in_actual.node_of(each))]
+    pairs += [Pair(each, found) for each in _unpaired(actual, pairs) if (found := in_golden.node_of(each))]
     if not pairs and (actual.single or golden.single):
-        lone = [_lone_result(actual), _lone_result(golden)]
-        pairs = [Pair(lone[0], lone[1])] if lone[0] and lone[1] else []
+        first, second = _only_result(actual), _only_result(golden)
+        pairs = [Pair(first, second)] if first and second else []
     order = {tensor: position for position, tensor in enumerate(actual.tensors)}
     pairs.sort(key=lambda pair: order[pair.actual])
-    notes = [f"took the files of {renamed[0]!r} and of {renamed[1]!r} for one graph's"] if renamed else []
-    return Pairing(pairs, _left(actual, pairs), _left(golden, pairs), notes)
+    notes = [f"assumed that {renamed[0]!r} and {renamed[1]!r} are the same graph"] if renamed else []
+    return Pairing(pairs, _unpaired(actual, pairs), _unpaired(golden, pairs), notes)
 
 
 class _Index:
-    """One side's tensors, by every name under which the other side may know them."""
+    """One side's tensors, indexed by every name that the other side may use for them."""
 
     def __init__(self, tensors: Sequence[DumpedTensor], renamed: Sequence[str]) -> None:
         self._renamed = set(renamed)
@@ -101,7 +101,7 @@ def _keys(tensor: DumpedTensor) -> list[tuple[Hashable, ...]]:
     place = tensor.place
     if place.role in _BOUNDARY:
         return [("exact", place.role, place.index)]
-    # Our own file names hold the run order, which tells apart the names that flattening has made equal.
+    # Our own file names hold the run order, which separates node names that are equal after flattening.
     keys: list[tuple[Hashable, ...]] = [("file", tensor.file)] if tensor.graph else []
     if place.role == "node_input":
         keys += _name_keys("node_input", place.node or "", place.index, place.iteration)
@@ -114,27 +114,24 @@ def _name_keys(role: str, node: str, port: int, iteration: int) -> list[tuple[Ha
     return [("exact", role, node, port, iteration), ("flattened", role, flattened(node), port, iteration)]
 
 
-def _left(dump: Dump, pairs: Sequence[Pair]) -> list[DumpedTensor]:
+def _unpaired(dump: Dump, pairs: Sequence[Pair]) -> list[DumpedTensor]:
     paired = {tensor for pair in pairs for tensor in pair}
     return [tensor for tensor in dump.tensors if tensor not in paired]
 
 
 def _renaming(actual: Dump, golden: Dump, same_graph: bool) -> list[str]:
-    """Other tools name their files after the model's file or its first input, not after the graph."""
-    names = [
-        {each.graph for each in dump.tensors if each.place.role == "output"} for dump in (actual, golden)
-    ]
-    if len(names[0]) != 1 or len(names[1]) != 1 or names[0] == names[1]:
+    """Two file prefixes that mean one graph: other tools name files after the model or its first input."""
+    first, second = ({x.graph for x in dump.tensors if x.place.role == "output"} for dump in (actual, golden))
+    if len(first) != 1 or len(second) != 1 or first == second:
         return []
-    may_differ = (
-        same_graph or actual.single or golden.single or (actual.graph is None) != (golden.graph is None)
-    )
-    renamed = [name for side in names for name in side if name is not None]
-    return renamed if may_differ and len(renamed) == 2 else []
+    has_one_manifest = (actual.graph is None) != (golden.graph is None)
+    names = [name for name in (*first, *second) if name is not None]
+    may_differ = same_graph or actual.single or golden.single or has_one_manifest
+    return names if may_differ and len(names) == 2 else []
 
 
-def _lone_result(dump: Dump) -> DumpedTensor | None:
-    """The one tensor that a nameless partner can be meant for."""
+def _only_result(dump: Dump) -> DumpedTensor | None:
+    """The tensor to pair with a partner that has no name, if there is just one candidate."""
     for roles in (("output",), ("node_output",), ("input", "node_input")):
         if found := [tensor for tensor in dump.tensors if tensor.place.role in roles]:
             return found[0] if len(found) == 1 else None

@@ -6,7 +6,6 @@ import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -23,8 +22,8 @@ from ..session.runner import Runner
 from .comparison import compare
 
 _HALF_TYPES = ("float16", "bfloat16")
-_LOSSES = ("overflow", "constant", "integers")  # the findings that keeping a node can mend
-_MOST_HINTED_TRIALS = 12  # each names only the first overflow, so after a few, halving is quicker
+_LOSSES = ("overflow", "constant", "integers")  # the findings that keeping a node can fix
+_MAX_HINTED_TRIALS = 12  # a run reports only the first overflow, so after a few, halving is faster
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class KeptNodes:
     narrowed: int  # how many nodes the device would narrow
     runs: int
     failure: str | None = None  # with no node kept; or with all kept, if that is not enough
-    is_minimal: bool = True  # false if the runs ran out before every node had been tried on its own
+    is_minimal: bool = True  # false if the limit on runs stopped the search early
 
 
 @dataclass(frozen=True)
@@ -54,21 +53,20 @@ def find_kept_nodes(
     inputs: Sequence[Any],
     options: Mapping[str, str],
     tolerance: Mapping[str, Any],
-    most_runs: int,
+    max_runs: int,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> KeptNodes:
-    """Search, on top of what `options` keep already. `tolerance` holds arguments of `compare`."""
-    with tempfile.TemporaryDirectory() as folder:
-        trials = _Trials(graph, inputs, options, tolerance, Path(folder) / "keep.txt")
-        candidates = trials.narrowed_nodes()
-        baseline = trials.run(())
-        if baseline.failure is None:
-            return KeptNodes("none_needed", {}, len(candidates), trials.count)
-        kept = _follow_findings(trials, baseline, candidates)
-        if kept is None and (failure := trials.run(candidates).failure) is not None:
-            return KeptNodes("none_enough", {}, len(candidates), trials.count, failure)
-        reasons, is_minimal = _shrink(trials, kept or candidates, most_runs, progress)
-        return KeptNodes("found", reasons, len(candidates), trials.count, baseline.failure, is_minimal)
+    """Search for nodes to keep, besides those that `options` keep. `tolerance` goes to `compare`."""
+    trials = _Trials(graph, inputs, options, tolerance)
+    candidates = trials.narrowed_nodes()
+    baseline = trials.run(())
+    if baseline.failure is None:
+        return KeptNodes("none_needed", {}, len(candidates), trials.count)
+    kept = _follow_findings(trials, baseline, candidates)
+    if kept is None and (failure := trials.run(candidates).failure) is not None:
+        return KeptNodes("none_enough", {}, len(candidates), trials.count, failure)
+    reasons, is_minimal = _shrink(trials, kept or candidates, max_runs, progress)
+    return KeptNodes("found", reasons, len(candidates), trials.count, baseline.failure, is_minimal)
 
 
 def write_keep_list(path: str | os.PathLike[str], names: Iterable[str], options: Mapping[str, str]) -> None:
@@ -82,14 +80,9 @@ class _Trials:
     """Runs of the npu device with different nodes kept, each judged against the float64 run."""
 
     def __init__(
-        self,
-        graph: Graph,
-        inputs: Sequence[Any],
-        options: Mapping[str, str],
-        tolerance: Mapping[str, Any],
-        list_file: Path,
+        self, graph: Graph, inputs: Sequence[Any], options: Mapping[str, str], tolerance: Mapping[str, Any]
     ) -> None:
-        self._graph, self._inputs, self._list_file = graph, inputs, list_file
+        self._graph, self._inputs = graph, inputs
         self._options = {**options, "ge.run.device": "npu"}
         narrowest = "bfloat16" if Config.of(options).mode.endswith("precision_bf16") else "float16"
         self._tolerance = {**tolerance, "precision": tolerance.get("precision") or narrowest}
@@ -103,7 +96,7 @@ class _Trials:
         return len(self._done)
 
     def narrowed_nodes(self) -> list[str]:
-        """The user's nodes that run in a half type, less those whose name no line of a file can hold."""
+        """The user's nodes that run in a half type, except those whose name cannot be a line of a file."""
         compiled = Runner(self._graph, self._options).compile(feeding.take(self._inputs)[1])
         nodes = (node for node in compiled.get_all_nodes() if marks.INSERTED not in node.attrs)
         names = dict.fromkeys(node.name for node in nodes if node.attrs.get(marks.PRECISION) in _HALF_TYPES)
@@ -111,9 +104,9 @@ class _Trials:
 
     def run(self, kept: Iterable[str]) -> _Trial:
         if (key := frozenset(kept)) not in self._done:
-            write_keep_list(self._list_file, key, self._options)
-            with collect_findings() as findings:
-                failure = self._failure({**self._options, "ge.run.keepDtype": str(self._list_file)})
+            with tempfile.TemporaryDirectory() as folder, collect_findings() as findings:
+                write_keep_list(path := os.path.join(folder, "keep.txt"), key, self._options)
+                failure = self._failure({**self._options, "ge.run.keepDtype": path})
             self._done[key] = _Trial(failure, [finding for finding in findings if finding.kind in _LOSSES])
         return self._done[key]
 
@@ -133,9 +126,9 @@ class _Trials:
 
 
 def _follow_findings(trials: _Trials, trial: _Trial, candidates: Sequence[str]) -> list[str] | None:
-    """Keep whatever overflows until nothing does. None if that alone does not mend the outputs."""
+    """Keep whatever overflows until nothing does. None if the outputs still fail."""
     kept: set[str] = set()
-    for _ in range(_MOST_HINTED_TRIALS):
+    for _ in range(_MAX_HINTED_TRIALS):
         named = {name for finding in trial.losses for name in finding.nodes}.intersection(candidates)
         if named <= kept:
             break
@@ -146,16 +139,16 @@ def _follow_findings(trials: _Trials, trial: _Trial, candidates: Sequence[str]) 
 
 
 def _shrink(
-    trials: _Trials, passing: Sequence[str], most_runs: int, progress: Callable[[int, int], None]
+    trials: _Trials, passing: Sequence[str], max_runs: int, progress: Callable[[int, int], None]
 ) -> tuple[dict[str, str], bool]:
-    """Drop ever smaller runs of nodes from a set that passes, wherever it still passes without them.
+    """Remove smaller and smaller groups of nodes from a set that passes, as long as it still passes.
 
-    Large runs go first, so that a search which is cut short has dropped what is cheapest to drop.
+    Large groups go first, so that a search that stops early has removed as many nodes as it could.
     """
-    kept = dict.fromkeys(passing, "it was not tried on its own before the runs ran out")
+    kept = dict.fromkeys(passing, "the limit on runs was reached before it was tested")
     pending = deque([passing])
     for done in itertools.count():
-        if not pending or trials.count >= most_runs:
+        if not pending or trials.count >= max_runs:
             break
         progress(done, done + sum(2 * len(group).bit_length() - 1 for group in pending))
         group = pending.popleft()

@@ -1,31 +1,24 @@
-"""The outcome of a comparison."""
+"""The result for one pair of tensors: which they are, and the verdict."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..formats.dumps.dumped import DumpedTensor, Place
 from ..graph import dtypes
 from ..graph.layouts import format_name
-from .reading.logical import Logical
+from .reading.logical import LogicalTensor
 from .verdict import Verdict
 
 
-class Side(NamedTuple):
-    """One of two tensors. The shape is the logical one, and the format the stored one."""
+class TensorInfo(NamedTuple):
+    """Where a tensor comes from, with its logical shape and its stored format."""
 
     place: Place
     source: str
     dtype: str | None = None
     shape: tuple[int, ...] | None = None
     format: str | None = None
-
-    @classmethod
-    def _of(cls, tensor: DumpedTensor, logical: Logical | None) -> "Side":
-        if logical is None:
-            return cls(tensor.place, tensor.file)
-        format = format_name(logical.layout.format)
-        return cls(tensor.place, logical.stored.name, dtypes.name(logical.dtype), logical.shape, format)
 
 
 @dataclass(frozen=True)
@@ -34,23 +27,23 @@ class TensorResult:
 
     name: str
     verdict: Verdict
-    actual: Side | None  # None if the golden tensor has no partner
-    golden: Side
+    actual: TensorInfo | None  # None if the golden tensor has no partner
+    golden: TensorInfo
     error: str | None = None  # why a file could not be read
 
     @classmethod
-    def _of(
+    def of(
         cls,
         actual: DumpedTensor | None,
         golden: DumpedTensor,
         verdict: Verdict,
-        tensors: Sequence[Logical | None] = (None, None),
+        tensors: Sequence[LogicalTensor | None] = (None, None),
     ) -> "TensorResult":
-        is_named = actual is None or golden.place.role in ("input", "output") or not actual.file
-        name = str(golden.place if actual is None or is_named else actual.place)
-        return cls(
-            name, verdict, Side._of(actual, tensors[0]) if actual else None, Side._of(golden, tensors[1])
-        )
+        by_golden = actual is None or golden.place.role in ("input", "output") or not actual.file
+        name = str(golden.place if actual is None or by_golden else actual.place)
+        return cls(name, verdict, actual and _info(actual, tensors[0]), _info(golden, tensors[1]))
+
+    _of = of
 
     @property
     def passed(self) -> bool:
@@ -65,43 +58,8 @@ class TensorResult:
         return (self.actual and self.actual.place.op_type) or self.golden.place.op_type
 
 
-@dataclass(frozen=True, repr=False)
-class Comparison:
-    """What `compare` found. It is true if it passed, and prints as the command's report."""
-
-    actual: str
-    golden: str
-    tensors: Sequence[TensorResult]  # in run order
-    only_actual: Sequence[str] = ()
-    only_golden: Sequence[str] = ()
-    unreadable: Sequence[str] = ()  # the errors of files that have no row
-    notes: Sequence[str] = ()
-    problem: str | None = None  # a failure that is no one tensor's
-
-    @property
-    def passed(self) -> bool:
-        return self.problem is None and not self.unreadable and all(each.passed for each in self.tensors)
-
-    @property
-    def errors(self) -> list[str]:
-        """A message for each file that could not be read."""
-        return list(dict.fromkeys([*(each.error for each in self.tensors if each.error), *self.unreadable]))
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def __str__(self) -> str:
-        from .text_report import render
-
-        return render(self)
-
-    def __repr__(self) -> str:
-        from .text_report import summary
-
-        return f"<Comparison {summary(self)}>"
-
-    def to_dict(self) -> dict[str, Any]:
-        """The command's JSON document. NaN and infinities are the strings `nan`, `inf` and `-inf`."""
-        from .exports import to_json
-
-        return to_json(self)
+def _info(tensor: DumpedTensor, logical: LogicalTensor | None) -> TensorInfo:
+    if logical is None:
+        return TensorInfo(tensor.place, tensor.file)
+    format = format_name(logical.layout.format)
+    return TensorInfo(tensor.place, logical.stored.name, dtypes.name(logical.dtype), logical.shape, format)

@@ -12,7 +12,7 @@ STANDARDS = ("mixed", "mere", "close", "exact")
 
 
 class _Precision(NamedTuple):
-    dtype: DataType  # whose spacing is one ULP
+    dtype: DataType  # ULPs are measured in this type
     rtol: float
     atol: float
     cap: float
@@ -43,7 +43,7 @@ class Tolerance:
     precision: str | None = None  # None for integers, bools and strings
     rtol: float = 0.0
     atol: float = 0.0
-    ulps: int = 0  # an error of so many ULP is within tolerance too
+    ulps: int = 0  # an error of up to this many ULP is within tolerance too
     exempt: float = 0.0  # the share of elements that may be out of tolerance
     cap: float = math.inf  # no error may exceed both this and `cap_ulps` ULP
     cap_ulps: int = 0
@@ -55,7 +55,7 @@ class Tolerance:
 
     @property
     def dtype(self) -> DataType | None:
-        """The type whose spacing is one ULP."""
+        """The type in which ULPs are measured."""
         if self.precision is None:
             return None
         known = _PRECISIONS.get(self.precision)
@@ -70,7 +70,7 @@ class Tolerance:
 
 @dataclass(frozen=True)
 class Criterion:
-    """What the user asked for. Alone, `rtol` and `atol` bind every element, and the one left out is 0."""
+    """What the user asked for. With no standard, `rtol` and `atol` apply to all elements and default to 0."""
 
     standard: str | None = None
     rtol: float | None = None

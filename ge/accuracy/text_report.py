@@ -1,54 +1,32 @@
-"""A comparison as text: a table in run order, then what is known of each failure, then the verdict."""
+"""Results as text: a table in run order, and the details of each failure."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..wording import listed, one_line
-from .results import Comparison, Side, TensorResult
+from ..wording import table
+from .results import TensorInfo, TensorResult
 from .verdict import Element
 
 _FAILURES_DETAILED = 10
-_NAMES_LISTED = 20
 _HEADINGS = ("", "tensor", "operator", "type", "shape", "cosine", "max abs", "max rel", "ULP", "mismatches")
 
 
-def render(comparison: Comparison) -> str:
-    lines = [f"note: {note}" for note in comparison.notes]
-    if comparison.tensors:
-        lines += _table([_HEADINGS, *map(_row, comparison.tensors)])
-    failures = [each for each in comparison.tensors if not each.passed]
+def table_and_failures(results: Sequence[TensorResult]) -> Iterator[str]:
+    yield from _table([_HEADINGS, *map(_row, results)])
+    failures = [each for each in results if not each.passed]
     for position, failure in enumerate(failures):
         if position < _FAILURES_DETAILED or failure.error or failure.actual is None:
-            lines += ["", *details(failure)]
+            yield from ["", *details(failure)]
     if len(failures) > _FAILURES_DETAILED:
-        lines += ["", f"only the first {_FAILURES_DETAILED} failures are explained here: --json has all"]
-    remarks = [f"note: {each.name}: {note}" for each in comparison.tensors for note in each.verdict.notes]
-    remarks += [f"unreadable: {error}" for error in comparison.unreadable]
-    for side, names in (("actual", comparison.only_actual), ("golden", comparison.only_golden)):
-        if names:
-            remarks.append(f"unpaired, only in {side}: {listed(names, _NAMES_LISTED)}")
-    lines += [*([""] if lines else []), *remarks, summary(comparison)]
-    return "\n".join(map(one_line, lines))
-
-
-def summary(comparison: Comparison) -> str:
-    count = len(comparison.tensors)
-    tensors = f"{count:,} tensor{'s' * (count != 1)}"
-    if comparison.passed:
-        return f"PASSED: {tensors} compared"
-    failures = [each for each in comparison.tensors if not each.passed]
-    if comparison.problem or not failures:
-        return f"FAILED: {comparison.problem or 'some files could not be read'}"
-    return f"FAILED: {len(failures):,} of {tensors}, first {failures[0].name}"
+        yield from ["", f"only the first {_FAILURES_DETAILED} failures are explained here: --json has all"]
 
 
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:
-    cells = [list(map(one_line, row)) for row in rows]
-    columns = [column for column in zip(*cells, strict=True) if any(column[1:])]
-    widths = [min(max(map(len, column)), 60) for column in columns]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True)]
+    """Columns that have only a heading are left out."""
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    return table(zip(*columns, strict=True), widest=60)
 
 
 def _row(result: TensorResult) -> list[str]:
@@ -91,19 +69,15 @@ def details(result: TensorResult) -> Iterator[str]:
         yield f"  it would pass with --rtol {verdict.passes_at[0]:g} --atol {verdict.passes_at[1]:g}"
 
 
-def element_cells(element: Element, actual: Side, golden: Side) -> list[str]:
+def element_cells(element: Element, actual: TensorInfo, golden: TensorInfo) -> list[str]:
     offsets = [offset for offset in (element.actual_offset, element.golden_offset) if offset is not None]
     where = " / ".join(map(str, dict.fromkeys(offsets)))
-    return [
-        str(list(element.position)),
-        _value(element.actual, actual),
-        _value(element.golden, golden),
-        where,
-    ]
+    values = _value(element.actual, actual), _value(element.golden, golden)
+    return [str(list(element.position)), *values, where]
 
 
-def _value(value: Any, side: Side) -> str:
-    """With the fewest digits that tell it from its neighbours."""
+def _value(value: Any, side: TensorInfo) -> str:
+    """The shortest text that identifies the value in its type."""
     if isinstance(value, float) and side.dtype != "float64":
         return str(np.float32(value))
     if isinstance(value, complex) and side.dtype != "complex128":

@@ -9,16 +9,15 @@ import numpy as np
 
 from ..graph import DataType, Shape, dtypes
 from ..graph.dtypes import Array
-from .error_map import ErrorMap
 from .hints import hints_for_shapes, hints_for_values
-from .metrics import Metrics, kl_divergence
-from .reading.logical import Logical
+from .metrics.error_stats import ErrorMap, ErrorStats
+from .metrics.sums import Metrics, kl_divergence
+from .reading.logical import LogicalTensor
 from .standards import Criterion, Tolerance
-from .tally import Tally
 
 
 class Element(NamedTuple):
-    """An element that differs. An offset counts bytes from the file's start; an array has none."""
+    """An element that differs. Offsets are in bytes from the start of the file, or None for an array."""
 
     position: tuple[int, ...]  # its logical index
     actual: Any
@@ -34,7 +33,7 @@ class Verdict:
     reason: str | None = None  # why it fails
     tolerance: Tolerance | None = None
     count: int = 0
-    mismatches: int = 0  # elements out of tolerance, which a tensor that passes may have too
+    mismatches: int = 0  # elements out of tolerance, of which even a passing tensor may have a few
     different: int = 0  # elements that are not equal
     metrics: Metrics | None = None
     worst: Sequence[Element] = ()
@@ -50,7 +49,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Judge:
-    """A criterion, and how much to find out beside the verdict."""
+    """A criterion, and which details to collect along with the verdict."""
 
     criterion: Criterion
     worst: int = 5
@@ -58,7 +57,9 @@ class Judge:
     maps: bool = False
     advance: Callable[[int], None] = lambda elements: None
 
-    def __call__(self, actual: Logical, golden: Logical, declared: Sequence[DataType] = ()) -> Verdict:
+    def __call__(
+        self, actual: LogicalTensor, golden: LogicalTensor, declared: Sequence[DataType] = ()
+    ) -> Verdict:
         """Read both tensors once. `declared` has the graph's types for any side that ran in float64."""
         with np.errstate(all="ignore"):
             if actual.shape != golden.shape:
@@ -70,88 +71,86 @@ class Judge:
                 )
             tolerance = self.criterion.tolerance([actual.dtype, golden.dtype, *declared])
             error_map = ErrorMap(actual.shape) if self.maps else None
-            tally = Tally(actual.shape, tolerance, max(self.worst, 1), error_map)
+            stats = ErrorStats(actual.shape, tolerance, max(self.worst, 1), error_map)
             start = 0
             for actual_block, golden_block in _blocks(actual, golden):
-                tally.add(start, actual_block, golden_block)
+                stats.add(start, actual_block, golden_block)
                 start += actual_block.size
                 self.advance(actual_block.size)
-            return self._verdict(actual, golden, tally)
+            return self._verdict(actual, golden, stats)
 
-    def _verdict(self, actual: Logical, golden: Logical, tally: Tally) -> Verdict:
-        reason = _reason(tally)
-        metrics = None if actual.dtype is DataType.DT_STRING else tally.sums.metrics(tally.misplaced > 0)
+    def _verdict(self, actual: LogicalTensor, golden: LogicalTensor, stats: ErrorStats) -> Verdict:
+        reason = _reason(stats)
+        metrics = None if actual.dtype is DataType.DT_STRING else stats.sums.metrics(stats.misplaced > 0)
         if metrics and self.kl:
             metrics = replace(metrics, kl_divergence=kl_divergence(lambda: _blocks(actual, golden)))
-        shape = Shape(actual.shape)
+        index = Shape(actual.shape).index
         worst = [
-            Element(
-                shape.index(number), value, wanted, actual.byte_offset(number), golden.byte_offset(number)
-            )
-            for _, number, value, wanted in tally.offenders[: self.worst]
+            Element(index(number), value, wanted, actual.byte_offset(number), golden.byte_offset(number))
+            for _, number, value, wanted in stats.worst_elements[: self.worst]
         ]
         return Verdict(
             reason,
-            tally.tolerance,
-            tally.count,
-            tally.outside,
-            tally.different,
+            stats.tolerance,
+            stats.count,
+            stats.outside,
+            stats.different,
             metrics,
             worst,
-            passes_at=_passing_tolerance(tally) if reason else None,
-            hints=hints_for_values(actual, golden, tally) if reason else (),
-            notes=list(_notes(tally, passed=reason is None)),
-            error_map=tally.error_map,
+            passes_at=_passing_tolerance(stats) if reason else None,
+            hints=hints_for_values(actual, golden, stats) if reason else (),
+            notes=list(_notes(stats, passed=reason is None)),
+            error_map=stats.error_map,
         )
 
 
-def _blocks(actual: Logical, golden: Logical) -> Iterator[tuple[Array, Array]]:
+def _blocks(actual: LogicalTensor, golden: LogicalTensor) -> Iterator[tuple[Array, Array]]:
     return zip(actual.blocks(), golden.blocks(), strict=True)
 
 
-def _share(part: int, tally: Tally) -> str:
-    return f"{part:,} of {tally.count:,} elements ({100 * part / tally.count:.3g}%)"
+def _share(part: int, stats: ErrorStats) -> str:
+    return f"{part:,} of {stats.count:,} elements ({100 * part / stats.count:.3g}%)"
 
 
-def _reason(tally: Tally) -> str | None:
-    tolerance = tally.tolerance
-    if tally.misplaced:
-        others = tally.outside - tally.misplaced
+def _reason(stats: ErrorStats) -> str | None:
+    tolerance = stats.tolerance
+    if stats.misplaced:
+        others = stats.outside - stats.misplaced
         more = f", and {others:,} more are out of tolerance" if others else ""
-        return f"NaN or Inf is out of place in {_share(tally.misplaced, tally)}{more}"
-    if tally.outside and tolerance.is_exact:
-        return f"{_share(tally.outside, tally)} differ"
-    if tally.has_too_many_outside:
-        return f"{_share(tally.outside, tally)} are out of tolerance ({tolerance})"
-    if tally.over_cap:
+        return f"NaN or Inf is out of place in {_share(stats.misplaced, stats)}{more}"
+    if stats.outside and tolerance.is_exact:
+        return f"{_share(stats.outside, stats)} differ"
+    if stats.has_too_many_outside:
+        return f"{_share(stats.outside, stats)} are out of tolerance ({tolerance})"
+    if stats.over_cap:
         cap = f"both {tolerance.cap:g} and {tolerance.cap_ulps:,} ULP"
-        return f"the error of {_share(tally.over_cap, tally)} exceeds {cap} ({tolerance})"
-    if tolerance.mean is not None and tally.count:
-        mean, greatest = tally.ratios * tolerance.rtol / tally.count, tally.max_ratio * tolerance.rtol
+        return f"the error of {_share(stats.over_cap, stats)} exceeds {cap} ({tolerance})"
+    if tolerance.mean is not None and stats.count:
+        mean, greatest = stats.ratios * tolerance.rtol / stats.count, stats.max_ratio * tolerance.rtol
         if mean >= tolerance.mean or greatest >= tolerance.rtol:
             bounds = f"{tolerance.mean:.3g} and {tolerance.rtol:.3g}"
             return f"MERE is {mean:.3g} and MARE {greatest:.3g}, but they must be under {bounds}"
     return None
 
 
-def _notes(tally: Tally, passed: bool) -> Iterator[str]:
-    if passed and tally.outside:
-        allowed = f"{100 * tally.tolerance.exempt:g}%"
-        yield f"passes although {_share(tally.outside, tally)} are out of tolerance: {allowed} may be"
-    if tally.nonfinite:
-        yield f"both sides have the same NaN or Inf in {_share(tally.nonfinite, tally)}"
+def _notes(stats: ErrorStats, passed: bool) -> Iterator[str]:
+    if passed and stats.outside:
+        allowed = f"{100 * stats.tolerance.exempt:g}%"
+        yield f"passes although {_share(stats.outside, stats)} are out of tolerance: {allowed} may be"
+    if stats.nonfinite:
+        yield f"both sides have the same NaN or Inf in {_share(stats.nonfinite, stats)}"
 
 
-def _passing_tolerance(tally: Tally) -> tuple[float, float] | None:
-    """The tolerance scaled until it covers every element. None can cover an integer or a stray NaN."""
-    tolerance = tally.tolerance
-    if tally.misplaced or tolerance.precision is None or not math.isfinite(tally.sums.max_error):
+def _passing_tolerance(stats: ErrorStats) -> tuple[float, float] | None:
+    """The tolerance scaled until it covers every element. There is none for integers or a misplaced NaN."""
+    tolerance = stats.tolerance
+    if stats.misplaced or tolerance.precision is None or not math.isfinite(stats.sums.max_error):
         return None
-    if tolerance.is_exact or tolerance.ulps or not math.isfinite(tally.max_ratio):
-        return 0.0, _rounded_up(tally.sums.max_error)
-    return _rounded_up(tolerance.rtol * tally.max_ratio), _rounded_up(tolerance.atol * tally.max_ratio)
+    if tolerance.is_exact or tolerance.ulps or not math.isfinite(stats.max_ratio):
+        return 0.0, _rounded_up(stats.sums.max_error)
+    return _rounded_up(tolerance.rtol * stats.max_ratio), _rounded_up(tolerance.atol * stats.max_ratio)
 
 
 def _rounded_up(bound: float) -> float:
-    """To three digits, with room for the rounding of the check itself."""
+    """To three digits, with a margin for rounding in the check itself."""
     return float(f"{bound * 1.006:.3g}")

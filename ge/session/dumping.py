@@ -100,12 +100,12 @@ class RunDump:
 
 
 def output_desc(site: Site, slot: int, array: Array) -> TensorDesc:
-    """How a node holds one of its outputs, with the origin shape and format of a blocked one."""
+    """The desc of a node's output as it is stored. A blocked one has its origin shape and format too."""
     return spec_of(array, site.outputs[slot]).to_desc()
 
 
 def original_of(port: Port) -> tuple[str, int] | None:
-    """The output of the user's graph that this one stands for, as GE's passes record it."""
+    """The node and slot in the user's graph that this output comes from, as GE's passes record it."""
     attrs = port.node.output_descs[port.slot].attrs
     name, slot = attrs.get("_datadump_origin_name"), attrs.get("_datadump_origin_output_index", 0)
     is_usable = name and isinstance(name, str) and isinstance(slot, int) and 0 <= slot < 2**31

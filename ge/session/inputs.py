@@ -2,24 +2,48 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..error import GeError, did_you_mean
 from ..formats.dumps.dumped import Place
 from ..formats.dumps.manifest import file_name, safe_name
+from ..formats.graphs.graph_file import load
 from ..formats.tensors.stored_tensor import StoredTensor
 from ..formats.tensors.tensor_file import is_npz, open_tensor
 from ..graph import DataType, Graph, Node, dtypes
 from ..graph.dtypes import Array
 from ..graph.shape import describe, fits
-from .feeding import may_be_size
+from ..wording import listed
+from .feeding import may_be_size, reshape_inputs
 
 
 class Inputs(NamedTuple):
     arrays: list[Array]  # in feed order
     paths: list[Path]  # the files that they came from
+
+
+class GraphFile:
+    """A graph to be run on input files. `shapes` replace the declared shapes of its inputs.
+
+    With a `seed`, missing inputs and missing weights are random.
+    """
+
+    def __init__(self, path: str, shapes: Mapping[str, Sequence[int]], seed: int | None = None) -> None:
+        self.path, self.graph = Path(path), load(path)
+        self._fill: Callable[[int], Array] | None = None
+        reshape_inputs(self.graph, shapes)
+        if seed is not None:
+            from .random_data import fill_stripped_weights, random_inputs
+
+            fill_stripped_weights(self.graph, seed)
+            self._fill = random_inputs(self.graph, seed)
+
+    def read_inputs(self, arguments: Sequence[str]) -> Inputs:
+        """The inputs for one run. Their `paths` include the graph's own."""
+        arrays, paths = read_inputs(self.graph, arguments, beside=self.path.parent, fill=self._fill)
+        return Inputs(arrays, [self.path, *paths])
 
 
 def read_inputs(
@@ -32,8 +56,8 @@ def read_inputs(
     """Read the files of `-i [NAME=]FILE`, by the types and shapes that the Data nodes declare.
 
     An argument may also be an .npz or a dump folder, for all the inputs that are not named otherwise. With no
-    argument, the files are `<graph name>_input_<i>.bin` in the folder `beside`. `fill` makes up the input of
-    a given index that no file supplies.
+    argument, the files are `<graph name>_input_<i>.bin` in the folder `beside`. `fill` is called with the
+    index of each input that has no file.
     """
     nodes = graph.inputs
     if not arguments and fill is None and beside is not None:
@@ -42,9 +66,8 @@ def read_inputs(
         found = _named_files(graph, arguments)
     missing = [f"{index} ({node.name!r})" for index, node in enumerate(nodes) if index not in found]
     if missing and fill is None:
-        listed = ", ".join(missing[:8]) + (", ..." if len(missing) > 8 else "")
         raise GeError(
-            f"{graph} takes {len(nodes)} inputs, but there is no file for input {listed}: "
+            f"{graph} takes {len(nodes)} inputs, but there is no file for input {listed(missing, 8)}: "
             "give -i [NAME=]FILE, or name the arrays of an .npz input_<i> or after the Data nodes"
         )
     arrays = [
@@ -62,7 +85,7 @@ def _default_files(graph: Graph, folder: Path) -> dict[int, StoredTensor]:
             raise GeError(f"input {node.name!r} has no file: {path} does not exist. Give -i FILE or --random")
         found[index] = open_tensor(path)
         if found[index].is_bare and node.get_output_desc(0).shape.is_unknown_shape():
-            found[index] = dict(_bundle(path, graph)).get(index, found[index])
+            found[index] = dict(_inputs_in(path, graph)).get(index, found[index])
     return found
 
 
@@ -77,8 +100,8 @@ def _named_files(graph: Graph, arguments: Sequence[str]) -> dict[int, StoredTens
             raise GeError(f"input {nodes[index].name!r} is given twice")
         if path.is_dir() or is_npz(path):
             if index is not None or bundled:
-                raise GeError(f"{path} holds several tensors: give one such for all inputs, with no NAME=")
-            bundled = dict(_bundle(path, graph))
+                raise GeError(f"{path} holds several tensors: give only one .npz or folder, without NAME=")
+            bundled = dict(_inputs_in(path, graph))
         elif index is None:
             in_order.append(path)
         else:
@@ -102,8 +125,8 @@ def _split(argument: str, nodes: Sequence[Node]) -> tuple[int | None, Path]:
     raise GeError(f"the graph has no input {name!r}: it has {names[:20]}.{did_you_mean(name, names)}")
 
 
-def _bundle(path: Path, graph: Graph) -> Iterator[tuple[int, StoredTensor]]:
-    """The inputs in an .npz or a dump. A Data node's own name counts for more than `input_<i>`."""
+def _inputs_in(path: Path, graph: Graph) -> Iterator[tuple[int, StoredTensor]]:
+    """The inputs in an .npz or a dump. A Data node's own name has priority over `input_<i>`."""
     from ..formats.dumps.reader import read_dump
 
     tensors = read_dump(path, graph.name).tensors

@@ -63,7 +63,7 @@ class ContainerDump:
             raise GeError(f"cannot dump into {self._models}: {error.strerror or error}") from None
 
     def _model_folder(self) -> Path:
-        """Take the first free model id, so that sessions started within one second stay apart."""
+        """Take the first free model id, since several sessions may start in the same second."""
         with self._lock:
             numbers = itertools.count(1)
             while self._model is None:

@@ -53,8 +53,8 @@ _NPU_ONLY = {
     "ge.exec.allow_hf32": _one_of("true", "false"),
 }
 
-# They steer a real device's compiler, memory, streams and diagnostics.
-_OF_THE_HARDWARE = """
+# These control a real device's compiler, memory, streams and diagnostics.
+_HARDWARE_ONLY = """
     ge.aicoreNum ge.bufferOptimize ge.enableSingleStream ge.enableSmallChannel ge.exec.atomicCleanPolicy
     ge.exec.dataInputsShapeRange ge.exec.dynamicGraphExecuteMode ge.exec.dynamicInput
     ge.exec.enable_exception_dump ge.exec.graphExecTimeout ge.exec.hostSchedulingMaxThreshold
@@ -79,10 +79,10 @@ _CANNOT_CHANGE_RESULTS = {
     # Every shape gets a plan of its own anyway.
     "ge.inputShape": _TEXT,
     "ge.dynamicDims": _TEXT,
-    **dict.fromkeys(_OF_THE_HARDWARE.split(), _TEXT),
+    **dict.fromkeys(_HARDWARE_ONLY.split(), _TEXT),
 }
 
-# They would change what a run gives, so each is refused unless it has the value that does nothing.
+# These would change results, so each is refused unless it has this value, which has no effect.
 _NOT_IMPLEMENTED = {
     "ge.outputDatatype": "",
     "ge.outputNodeName": "",
@@ -100,7 +100,7 @@ KNOWN_OPTIONS = (*_IMPLEMENTED, *_NOT_IMPLEMENTED)
 
 
 def checked(options: Mapping[str, str] | None) -> dict[str, str]:
-    """A copy of `options`, once their keys and values have been found good."""
+    """Check the keys and values of `options`, and return a copy."""
     if not isinstance(options, Mapping | None):
         raise TypeError(f"options are a dict of strings, not {options!r}")
     for key, value in (options or {}).items():

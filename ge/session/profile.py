@@ -1,4 +1,4 @@
-"""Where a run's time went."""
+"""Timing the nodes of a run."""
 
 import json
 import os
@@ -27,7 +27,7 @@ class Profile:
             self._spans.append(_Span(run.site.node, run.started, run.seconds))
 
     def slowest(self, count: int) -> list[dict[str, Any]]:
-        """The nodes that took longest. One that calls subgraphs is left out, since their nodes count."""
+        """The nodes that took longest. A node with subgraphs is left out: the nodes inside it are counted."""
         rows: dict[Node, dict[str, Any]] = {}
         for node, _, seconds in self._spans:
             if not node.subgraphs:
@@ -41,16 +41,9 @@ class Profile:
     def write_trace(self, path: str | os.PathLike[str]) -> None:
         """Write Chrome's trace format, which Perfetto and chrome://tracing open."""
         origin = min((span.started for span in self._spans), default=0)
-        complete = {"ph": "X", "pid": 0, "tid": 0}
-        events = [
-            {
-                "name": node.name,
-                "cat": node.type,
-                "ts": (started - origin) * 1e6,
-                "dur": seconds * 1e6,
-                **complete,
-            }
-            for node, started, seconds in self._spans
-        ]
+        events = []
+        for node, started, seconds in self._spans:
+            times = {"ts": (started - origin) * 1e6, "dur": seconds * 1e6}
+            events.append({"name": node.name, "cat": node.type, **times, "ph": "X", "pid": 0, "tid": 0})
         with atomic_write(path) as file:
             file.write(json.dumps({"traceEvents": events, "displayTimeUnit": "ms"}).encode())

@@ -1,4 +1,4 @@
-"""What the page shows, as the data that its script draws."""
+"""The data that the page's script draws."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...wording import one_line
-from ..error_map import LOWEST_DECADE, ErrorMap
-from ..results import Comparison, TensorResult
-from ..text_report import element_cells, summary
+from ..comparison import Comparison, summary
+from ..metrics.error_stats import LOWEST_DECADE, ErrorMap
+from ..results import TensorResult
+from ..text_report import element_cells
 
 if TYPE_CHECKING:
     from ..locating import Location
@@ -46,7 +47,7 @@ def of_location(location: "Location") -> dict[str, Any]:
     from ..locating import reports
 
     verdict, _, headline = reports.summary(location).partition(": ")
-    culprits = {row.name for fault in location.faults for row in fault.tensors}
+    at_fault = {row.name for fault in location.faults for row in fault.tensors}
     faults = [f"{reports.heading(fault)}: {fault.reason}" for fault in location.faults]
     return {
         "verdict": verdict,
@@ -57,7 +58,7 @@ def of_location(location: "Location") -> dict[str, Any]:
         "mark": "culprit",
         "golden": "replay",
         "rows": _rows(
-            location.tensors, [row for row in location.tensors if row.name in culprits and not row.passed]
+            location.tensors, [row for row in location.tensors if row.name in at_fault and not row.passed]
         ),
         "lists": _lists(
             ("Faults", faults if len(faults) > 1 else []),
@@ -98,9 +99,9 @@ def _row(result: TensorResult) -> dict[str, Any]:
         "notes": list(map(one_line, verdict.notes)),
     }
     if metrics is not None:
-        # The other metrics pass over a stray NaN, which must not look like a small error.
-        is_stray = math.isinf(metrics.max_absolute_error)
-        row["error"] = _number(math.inf if is_stray else metrics.relative_euclidean_distance)
+        # The other metrics leave out a misplaced NaN, which must not look like a small error.
+        has_misplaced = math.isinf(metrics.max_absolute_error)
+        row["error"] = _number(math.inf if has_misplaced else metrics.relative_euclidean_distance)
         row["cosine"] = _number(metrics.cosine_similarity, digits=9)
         row["maxAbs"], row["maxRel"] = map(_number, (metrics.max_absolute_error, metrics.max_relative_error))
         row["ulp"] = None if metrics.max_ulp_distance is None else _number(metrics.max_ulp_distance, 15)

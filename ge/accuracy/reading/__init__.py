@@ -1,1 +1,1 @@
-"""What a file holds, seen as the user's tensors."""
+"""Reading files and arrays as logical tensors."""

@@ -1,4 +1,4 @@
-"""What a graph tells about the tensors of its dumps: their nodes, types and shapes."""
+"""Looking up the node, type and shape of a dumped tensor in its graph."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ class GraphFacts:
             self._by_file_name[name] = None if name in self._by_file_name else node
 
     def named(self, tensor: DumpedTensor) -> DumpedTensor:
-        """The tensor with the true name of its node; a node's input stands for the output that feeds it."""
+        """The tensor with its node's exact name. A node's input also records the output that feeds it."""
         place = tensor.place
         if place.role in ("input", "output"):
             if place.node is None and (port := self._port(place)) is not None:

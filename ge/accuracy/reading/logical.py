@@ -1,4 +1,4 @@
-"""A stored tensor seen as the user's tensor, whatever layout and order its file has."""
+"""Reading a stored tensor in its logical shape and order, whatever layout its file has."""
 
 import math
 from collections.abc import Iterator
@@ -17,16 +17,21 @@ _GATHER = 32 * BLOCK  # scattered reads cost less for each element when there ar
 
 
 @dataclass(frozen=True)
-class Logical:
+class LogicalTensor:
     """Elements are numbered row-major in the logical shape."""
 
     stored: StoredTensor
     layout: Layout
 
     @classmethod
-    def of(cls, array: Array, desc: TensorDesc | None = None, name: str = "the array") -> "Logical":
+    def of(cls, array: Array, desc: TensorDesc | None = None, name: str = "the array") -> "LogicalTensor":
         stored = StoredTensor.of(array, name, desc)
         return cls(stored, Layout.of(stored.desc))
+
+    @classmethod
+    def as_stored(cls, stored: StoredTensor) -> "LogicalTensor":
+        """The tensor with the shape and order of its storage, whatever origin its desc names."""
+        return cls(stored, Layout(stored.desc.format, stored.desc.format, tuple(stored.desc.shape)))
 
     @property
     def dtype(self) -> DataType:
@@ -58,8 +63,8 @@ class Logical:
     def _runs(self) -> Iterator[Array]:
         count = self.count
         if count > BLOCK:
-            # Until it has once freed a large buffer, glibc hands each block's arrays back to the system and
-            # faults them in again, which makes a comparison three times slower.
+            # Until glibc has freed one large buffer, it returns each block's memory to the system. The page
+            # faults that follow make a comparison three times slower.
             np.empty(_READ_BYTES, np.uint8)
         if self.layout.is_identity and not self.stored.column_major:
             with self.stored.reader() as read:
@@ -76,3 +81,6 @@ class Logical:
         if self.layout.is_identity or not numbers.size or not self.shape:
             return numbers
         return np.asarray(self.layout.offsets(np.unravel_index(numbers, self.shape)))
+
+
+Logical = LogicalTensor

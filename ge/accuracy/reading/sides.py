@@ -1,4 +1,4 @@
-"""Taking whatever a caller has, arrays or paths, as one side of a comparison."""
+"""Turning an argument of `compare`, which may be arrays or a path, into a `Dump`."""
 
 import os
 from collections.abc import Mapping
@@ -14,26 +14,28 @@ from ...formats.tensors.stored_tensor import StoredTensor
 from ...graph import Tensor
 
 
-def open_side(
+def as_dump(
     value: Any,
     name: str,
     graph_name: str | None = None,
     step: int | None = None,
     device_id: int | None = None,
 ) -> Dump:
-    """A path, a `Dump`, one tensor, a run's list of outputs, or a dict named as an .npz is."""
+    """`value` is a path, a `Dump`, one tensor, a list of outputs, or a dict with the keys of an .npz."""
     if isinstance(value, Dump):
         return value
     if isinstance(value, str | os.PathLike):
         return read_dump(value, graph_name, step=step, device_id=device_id)
     if isinstance(value, Mapping):
-        return Dump(name, [_held(parse_key(str(key)), value[key], f"{name}[{key!r}]") for key in value])
+        return Dump(name, [_in_memory(parse_key(str(key)), value[key], f"{name}[{key!r}]") for key in value])
     if isinstance(value, list | tuple) and all(isinstance(x, Tensor | np.ndarray) for x in value):
-        return Dump(name, [_held(Place("output", i), each, f"{name}[{i}]") for i, each in enumerate(value)])
-    return Dump(name, [_held(Place("node_output", 0, "tensor"), value, name)], single=True)
+        return Dump(
+            name, [_in_memory(Place("output", i), each, f"{name}[{i}]") for i, each in enumerate(value)]
+        )
+    return Dump(name, [_in_memory(Place("node_output", 0, "tensor"), value, name)], single=True)
 
 
-def _held(place: Place, value: Any, name: str) -> DumpedTensor:
+def _in_memory(place: Place, value: Any, name: str) -> DumpedTensor:
     if isinstance(value, Tensor):
         return DumpedTensor(place, StoredTensor.of(value.numpy(), name, value.get_tensor_desc()))
     try:
@@ -45,3 +47,6 @@ def _held(place: Place, value: Any, name: str) -> DumpedTensor:
             f"{name} must be an array, a Tensor, a list or dict of them, or a path, not {value!r:.60}"
         )
     return DumpedTensor(place, StoredTensor.of(array, name))
+
+
+open_side = as_dump

@@ -1,4 +1,4 @@
-"""The one pass over two tensors, which counts all that a verdict rests on."""
+"""One pass over two tensors, which counts everything that a verdict needs."""
 
 import math
 from collections.abc import Sequence
@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..graph.casting import widen
-from ..graph.dtypes import Array
-from .distances import absolute_error, in_float64, max_ulp_distance, ulp
-from .error_map import ErrorMap
-from .metrics import Sums, total
-from .standards import Tolerance
+from ...graph.casting import widen
+from ...graph.dtypes import Array
+from ..distances import absolute_error, in_float64, max_ulp_distance, ulp
+from ..standards import Tolerance
+from .sums import Sums, total
+
+_MAP_SIDE = 64
+LOWEST_DECADE, HIGHEST_DECADE = -16, 8
 
 
-class Offender(NamedTuple):
+class WorstElement(NamedTuple):
     severity: float  # the error as a multiple of what is allowed
     number: int
     actual: Any
@@ -22,7 +24,7 @@ class Offender(NamedTuple):
 
 
 class _Block(NamedTuple):
-    """Elements as they are stored, from number `start` on; only those at `kept` if that is given."""
+    """Elements in their stored type, from number `start` on. `kept` has their positions, if some are gone."""
 
     actual: Array
     golden: Array
@@ -34,31 +36,52 @@ class _Block(NamedTuple):
 
 
 class _Worst:
-    """The few most severe elements so far. Among equals, the first in the tensor win."""
+    """The few most severe elements so far. In a tie, the earlier element wins."""
 
     def __init__(self, kept: int) -> None:
-        self.offenders: list[Offender] = []
+        self.elements: list[WorstElement] = []
         self._kept = kept
 
     def consider(self, block: _Block, severity: Array, highest: float) -> None:
-        floor = self.offenders[-1].severity if len(self.offenders) == self._kept else 0.0
+        floor = self.elements[-1].severity if len(self.elements) == self._kept else 0.0
         if highest <= floor:
             return
         positions = np.flatnonzero(severity > floor)
         positions = positions[np.argsort(-severity[positions], kind="stable")[: self._kept]]
-        columns = (
-            severity[positions],
-            block.numbers(positions),
-            block.actual[positions],
-            block.golden[positions],
-        )
-        self.offenders += map(Offender, *(widen(column).tolist() for column in columns))
-        self.offenders.sort(key=lambda offender: (-offender.severity, offender.number))
-        del self.offenders[self._kept :]
+        values = block.actual[positions], block.golden[positions]
+        columns = severity[positions], block.numbers(positions), *values
+        self.elements += map(WorstElement, *(widen(column).tolist() for column in columns))
+        self.elements.sort(key=lambda element: (-element.severity, element.number))
+        del self.elements[self._kept :]
 
 
-class Tally:
-    """Give `add` the blocks of both tensors, with numpy's floating-point warnings off."""
+class ErrorMap:
+    """Where the errors are. The tensor is a matrix with rows along its last axis, in up to 64 by 64 cells.
+
+    `cells` counts the elements out of tolerance in each cell, which covers `cell_shape` (less at the
+    edges). `histogram[i]` counts the absolute errors from `10 ** (LOWEST_DECADE + i)` up to ten times that;
+    the first and last bins also count errors beyond them. Equal and non-finite elements are not counted.
+    """
+
+    def __init__(self, shape: Sequence[int]) -> None:
+        self.matrix = (math.prod(shape[:-1]), shape[-1] if shape else 1)
+        self.cell_shape = tuple(max(-(-length // _MAP_SIDE), 1) for length in self.matrix)
+        grid = [-(-length // step) for length, step in zip(self.matrix, self.cell_shape, strict=True)]
+        self.cells = np.zeros(grid, np.int64)
+        self.histogram = np.zeros(HIGHEST_DECADE - LOWEST_DECADE + 1, np.int64)
+
+    def add_failures(self, numbers: Array) -> None:
+        row, column = np.divmod(numbers, self.matrix[1])
+        cell = row // self.cell_shape[0] * self.cells.shape[1] + column // self.cell_shape[1]
+        self.cells += np.bincount(cell, minlength=self.cells.size).reshape(self.cells.shape)
+
+    def add_errors(self, error: Array) -> None:
+        decades = np.clip(np.floor(np.log10(error[error > 0])), LOWEST_DECADE, HIGHEST_DECADE)
+        self.histogram += np.bincount(decades.astype(np.intp) - LOWEST_DECADE, minlength=self.histogram.size)
+
+
+class ErrorStats:
+    """Call `add` with each pair of blocks, with numpy's floating-point warnings turned off."""
 
     def __init__(
         self, shape: Sequence[int], tolerance: Tolerance, worst: int, error_map: ErrorMap | None = None
@@ -83,21 +106,20 @@ class Tally:
         return self.misplaced > 0 or (self.outside > 0 and self.outside / self.count > self.tolerance.exempt)
 
     @property
-    def offenders(self) -> list[Offender]:
-        """The elements that did most to decide the verdict."""
-        return (
-            self.worst_over_cap if self.over_cap and not self.has_too_many_outside else self.worst
-        ).offenders
+    def worst_elements(self) -> list[WorstElement]:
+        """The worst elements by the rule that decides the verdict: the tolerance, or the cap."""
+        worst = self.worst_over_cap if self.over_cap and not self.has_too_many_outside else self.worst
+        return worst.elements
 
     def add(self, start: int, actual: Array, golden: Array) -> None:
         block = _Block(actual, golden, start)
         if actual.dtype == object:
-            self._fail_outright(block, actual != golden)
+            self._count_unequal(block, actual != golden)
             return
         wide_actual, wide_golden = in_float64(actual), in_float64(golden)
         error = absolute_error(actual, golden, wide_actual, wide_golden)
         if not math.isfinite(greatest := float(error.max())):
-            kept = self._sort_out_nonfinite(block, wide_actual, wide_golden)
+            kept = self._count_nonfinite(block, wide_actual, wide_golden)
             if not kept.size:
                 return
             block = _Block(actual[kept], golden[kept], start, kept)
@@ -111,23 +133,23 @@ class Tally:
             magnitude = np.abs(wide_golden)
             self.different += int(np.count_nonzero(error != 0))
             self.sums.add_errors(error, greatest, magnitude)
-            self._weigh(block, error, greatest, magnitude)
+            self._check_errors(block, error, greatest, magnitude)
 
-    def _sort_out_nonfinite(self, block: _Block, actual: Array, golden: Array) -> Array:
+    def _count_nonfinite(self, block: _Block, actual: Array, golden: Array) -> Array:
         """Count the elements that are not finite on both sides, and return where the others are."""
         finite = np.isfinite(actual) & np.isfinite(golden)
-        odd = np.flatnonzero(~finite)
+        others = np.flatnonzero(~finite)
         rtol, atol = self.tolerance.rtol, self.tolerance.atol
-        agree = np.isclose(actual[odd].real, golden[odd].real, rtol, atol, equal_nan=True)
-        agree &= np.isclose(actual[odd].imag, golden[odd].imag, rtol, atol, equal_nan=True)
+        agree = np.isclose(actual[others].real, golden[others].real, rtol, atol, equal_nan=True)
+        agree &= np.isclose(actual[others].imag, golden[others].imag, rtol, atol, equal_nan=True)
         is_wrong = ~finite
-        is_wrong[odd] = ~agree
+        is_wrong[others] = ~agree
         self.nonfinite += int(np.count_nonzero(agree))
-        self.misplaced += self._fail_outright(block, is_wrong)
+        self.misplaced += self._count_unequal(block, is_wrong)
         return np.flatnonzero(finite)
 
-    def _weigh(self, block: _Block, error: Array, greatest: float, magnitude: Array) -> None:
-        """Hold a block's errors to the tolerance."""
+    def _check_errors(self, block: _Block, error: Array, greatest: float, magnitude: Array) -> None:
+        """Check a block's errors against the tolerance and the cap."""
         tolerance = self.tolerance
         allowed = magnitude * tolerance.rtol
         allowed += tolerance.atol
@@ -143,7 +165,7 @@ class Tally:
         if highest >= 1 or tolerance.is_exact:
             self._count_failures(block, error > allowed)
         self.worst.consider(block, severity, highest)
-        # The cap decides only a tensor that has few enough elements out of tolerance.
+        # The cap matters only while few enough elements are out of tolerance.
         if greatest > tolerance.cap and self._ulp_type is not None and not self.has_too_many_outside:
             large = np.flatnonzero(error > tolerance.cap)
             limit = np.maximum(tolerance.cap, tolerance.cap_ulps * ulp(magnitude[large], self._ulp_type))
@@ -154,7 +176,7 @@ class Tally:
         if self.error_map is not None:
             self.error_map.add_errors(error)
 
-    def _fail_outright(self, block: _Block, is_wrong: Array) -> int:
+    def _count_unequal(self, block: _Block, is_wrong: Array) -> int:
         if count := self._count_failures(block, is_wrong):
             self.different += count
             self.worst.consider(block, np.where(is_wrong, math.inf, 0), math.inf)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..graph.dtypes import Array
-from .distances import components, in_float64
-from .reading.logical import BLOCK
+from ...graph.dtypes import Array
+from ..distances import components, in_float64
+from ..reading.logical import BLOCK
 
-_SHORT = 8192  # BLAS wakes its threads for a longer dot product, which costs more than it saves
+_SHORT = 8192  # BLAS uses threads for a longer dot product, which costs more than it saves
 _ONES = np.ones(2 * BLOCK)
 _KL_FLOOR = 2.0**-23
 
@@ -21,10 +21,10 @@ _ZERO = np.longdouble(0)
 
 @dataclass(frozen=True)
 class Metrics:
-    """Over the elements that are finite on both sides. In cosine, mean and std a complex one is two.
+    """Over the elements that are finite on both sides. For cosine, mean and std, a complex one counts as two.
 
     The two maxima are infinite if a NaN or an infinity is out of place. `errors_at_zero` counts the elements
-    whose golden value alone is 0. They raise the greatest relative error to 1, and are not in its sum.
+    where only the golden value is 0. They make the maximum relative error at least 1, and are not in its sum.
     """
 
     cosine_similarity: float
@@ -69,7 +69,7 @@ class Moments:
 
 
 class Sums:
-    """What the metrics are made of."""
+    """The running sums from which the metrics are computed."""
 
     def __init__(self) -> None:
         self.actual, self.golden = Moments(), Moments()
@@ -104,13 +104,12 @@ class Sums:
     def metrics(self, has_misplaced: bool) -> Metrics:
         count, golden_norm = max(self.count, 1), np.sqrt(self.golden.squares)
         cosine = self.products / np.sqrt(self.actual.squares) / golden_norm if self.squared_errors else 1.0
+        distance = np.sqrt(self.squared_errors) / golden_norm if self.squared_errors else 0.0
         return Metrics(
             cosine_similarity=float(np.clip(cosine, -1, 1)),
             max_absolute_error=math.inf if has_misplaced else self.max_error,
             accumulated_relative_error=float(self.relative_errors),
-            relative_euclidean_distance=float(
-                self.squared_errors and np.sqrt(self.squared_errors) / golden_norm
-            ),
+            relative_euclidean_distance=float(distance),
             mean_absolute_error=float(self.errors / count),
             root_mean_square_error=float(np.sqrt(self.squared_errors / count)),
             max_relative_error=math.inf if has_misplaced else self.max_relative_error,
@@ -125,7 +124,7 @@ class Sums:
 
 
 def dot(first: Array, second: Array) -> Any:
-    """The dot product as a long double. Where float64 overflows or underflows, it is done again in those."""
+    """The dot product as a long double. If float64 overflows or underflows, it is redone in long doubles."""
     if first.size % _SHORT:
         product = np.einsum("i,i", first, second)
     else:
