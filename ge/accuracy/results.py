@@ -41,7 +41,7 @@ class TensorResult:
     ) -> "TensorResult":
         by_golden = actual is None or golden.place.role in ("input", "output") or not actual.file
         name = str(golden.place if actual is None or by_golden else actual.place)
-        return cls(name, verdict, actual and _info(actual, tensors[0]), _info(golden, tensors[1]))
+        return cls(name, verdict, _info(actual, tensors[0]) if actual else None, _info(golden, tensors[1]))
 
     _of = of
 
