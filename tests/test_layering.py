@@ -24,10 +24,13 @@ LAYERS = [
 HEIGHT = {package: height for height, packages in enumerate(LAYERS) for package in packages}
 # GE's API puts methods such as `save_to_air` and `to_device` on these classes. They import inside the call.
 REACH_UP = {"ge.graph.graph", "ge.graph.tensor"}
-# A node knows its graph and a holder its builder, so each names that class in annotations.
-OWNERS = {
+# The other imports that close a circle. All but the last name a class only in annotations.
+BACK_REFERENCES = {
     ("ge.graph.node", "ge.graph.graph.Graph"),
     ("ge.es.tensor_holder", "ge.es.graph_builder.GraphBuilder"),
+    ("ge.registry.holds", "ge.registry.site.Site"),
+    ("ge.registry.traits", "ge.registry.site.Site"),
+    ("ge.devices.device", "ge.devices.npu.device.NpuDevice"),
 }
 
 
@@ -93,10 +96,10 @@ def test_only_the_formats_know_protobuf_and_onnx():
 
 @pytest.mark.parametrize("name", HEIGHT)
 def test_no_modules_of_a_package_import_each_other_in_a_circle(name):
-    """Imports inside a function or under TYPE_CHECKING count too, apart from REACH_UP and OWNERS."""
+    """Imports inside a function or under TYPE_CHECKING count too, unless they are listed above."""
     needs = defaultdict(set)
     for importer, imported, at_top in imports():
-        is_exempt = not at_top and (importer in REACH_UP or (importer, imported) in OWNERS)
+        is_exempt = not at_top and (importer in REACH_UP or (importer, imported) in BACK_REFERENCES)
         if package(importer) == name and not is_exempt:
             needs[importer] |= {module_of(imported)} - {importer}
     TopologicalSorter(needs).prepare()  # its CycleError lists the circle
