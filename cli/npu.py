@@ -20,7 +20,7 @@ _PARTS = {
 
 @contextmanager
 def reported_findings() -> Iterator[list[dict[str, Any]]]:
-    """Warn of the findings of the runs inside, even if one fails, and then list them for JSON."""
+    """Print the findings of the enclosed runs as warnings, even if a run fails, and list them for JSON."""
     described: list[dict[str, Any]] = []
     found: list[Finding] = []
     try:

@@ -17,7 +17,7 @@ from ..registry.tuning import tuned_cast
 
 
 def reference_kernel(site: Site) -> Kernel:
-    """The operator's own kernel, made ready for a site whose input types are known."""
+    """The operator's own kernel, bound to a site whose input types are known."""
     operator = site.operator
     function = operator.kernel
     assert function is not None
@@ -36,7 +36,7 @@ def reference_kernel(site: Site) -> Kernel:
             for slot, dtype in conversions:
                 operands[slot] = tuned_cast(operands[slot], dtype, site.settings)
         if not operator.is_builtin:
-            operands = _shielded(site, operands)
+            operands = _protected(site, operands)
         result = function(*(operands if is_flat else grouped(operands, slots)), **keywords)
         if is_single and not isinstance(result, tuple):
             return (conformed(result, site.outputs[0], site.settings),)
@@ -106,8 +106,8 @@ def _conversions(site: Site) -> list[tuple[int, DataType]]:
     return conversions
 
 
-def _shielded(site: Site, operands: Sequence[Any]) -> list[Any]:
-    """Operands that a user's kernel cannot change for others: copies where it may write, else read-only."""
+def _protected(site: Site, operands: Sequence[Any]) -> list[Any]:
+    """Operands for a user's kernel: copies of those that it may update, and read-only views of the rest."""
     operator = site.operator
     updated = site.connected_slots(*(operator.inputs[index].name for index in operator.in_place.values()))
     return [

@@ -1,7 +1,7 @@
-"""Memory for large tensors, used again once nothing refers to it.
+"""Memory for large tensors, reused once nothing refers to it.
 
-Fresh pages must be faulted in and zeroed, which costs a kernel that is bound by memory as much as its own
-work. A block is lent until the last view of it dies, so a result that the caller holds is never overwritten.
+Fresh pages must be faulted in and zeroed, which can double the time of a memory-bound kernel. A block is
+lent until its last view is freed, so a result that the caller holds is never overwritten.
 """
 
 import math
@@ -13,9 +13,9 @@ import numpy as np
 
 from ..graph.dtypes import Array
 
-_LEAST_BYTES = 1 << 17  # below this, the C library keeps freed memory itself
-_SLACK_BYTES = 1 << 25  # may lie idle while another size is allocated
-_MOST_IDLE_BYTES = 1 << 28
+_MIN_BYTES = 1 << 17  # below this, the C library keeps freed memory itself
+_SLACK_BYTES = 1 << 25  # may stay idle while another size is allocated
+_MAX_IDLE_BYTES = 1 << 28
 _ALIGNMENT = 64
 
 # Oldest first. Blocks come back from whichever thread drops them, even in the middle of `empty`, so there is
@@ -27,7 +27,7 @@ _lent: dict[int, tuple[memoryview, "weakref.ref[Array]"]] = {}
 def empty(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
     """As `np.empty`. A large array starts on a cache line."""
     size = math.prod(shape) * dtype.itemsize
-    if size < _LEAST_BYTES or dtype.hasobject:
+    if size < _MIN_BYTES or dtype.hasobject:
         return np.empty(shape, dtype)
     block = _idle_block(size) or _new_block(size)
     # Since its own base is no array, this one is the base of every view that is made of it.
@@ -55,7 +55,7 @@ def _new_block(size: int) -> memoryview:
 def _take_back(watch: "weakref.ref[Array]") -> None:
     block, _ = _lent.pop(id(watch))
     _idle[id(block)] = block
-    _shrink_to(_MOST_IDLE_BYTES)
+    _shrink_to(_MAX_IDLE_BYTES)
 
 
 def _shrink_to(limit: int) -> None:

@@ -93,7 +93,7 @@ class Compiler:
             planner = self._device.make_planner(settings)
             planner.optimiser = self._optimiser
             plan = planner.plan(graph, inference)
-            if not device_passes:  # which may have kept the graph
+            if not device_passes:  # a device's pass may still hold the graph
                 weakref.finalize(plan, _break_cycles, graph).atexit = False
             return plan
 
@@ -101,7 +101,7 @@ class Compiler:
 
     @cached_property
     def _optimiser(self) -> "Optimiser | None":
-        """None where the optional passes are off, or where the graph is too small to repay importing them."""
+        """None if the optional passes are off, or the graph is too small to be worth importing them."""
         operators = [node for node in self.prepared.get_all_nodes() if node.type not in _ENDS]
         is_wanted = self._settings.optimise and self._device.allows_optional_passes
         if not is_wanted or len(operators) < 2:

@@ -1,14 +1,13 @@
-"""Naming the node in whatever goes wrong at it."""
+"""Naming the user's node in an error."""
 
 from ..error import GeError, located
 from ..graph import Node
-from .chain import CHAIN_ATTR, Chain
+from .origins import origins_of
 
 
 def at_node(node: Node, error: Exception) -> GeError:
     """The error to raise for `error`, which a shape rule or a kernel raised at `node`."""
-    if isinstance(chain := node.attrs.get(CHAIN_ATTR), Chain):
-        node = chain.sites[-1].node  # the user's, whose output the chain gives
+    node = next(origins_of(node))
     if isinstance(error, GeError):
         return located(repr(node), error)
     if isinstance(error, MemoryError):

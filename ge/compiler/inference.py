@@ -1,4 +1,4 @@
-"""Working out the type, shape and format of every tensor, and the values of the small constant ones."""
+"""Inferring the type, shape and format of every tensor, and the values of the small constant ones."""
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
@@ -29,8 +29,8 @@ PRECISION_ATTR = "_ge_run_precision"
 
 _SOURCE_TYPES = INPUT_TYPES | VARIABLE_TYPES  # their input is a dummy
 # Each loop that changes a shape may double the visits to the nodes inside it.
-_REVISITS_A_NODE, _SPARE_REVISITS = 8, 5000
-_UNSAID_FORMATS = (Format.FORMAT_ND, Format.FORMAT_RESERVED)
+_REVISITS_PER_NODE, _SPARE_REVISITS = 8, 5000
+_UNSPECIFIED_FORMATS = (Format.FORMAT_ND, Format.FORMAT_RESERVED)
 
 
 class Inference:
@@ -68,12 +68,12 @@ class Inference:
         try:
             specs = [source and self._source(source) for source in node.inputs]
             site = self.sites[node] = self.site(node, specs, given)
-            outputs = site.outputs = _evaluated(site)
+            outputs = site.outputs = _with_values(site)
         except Exception as error:
             if not self._lenient:
                 raise at_node(node, error) from error
             self.problems[node] = at_node(node, error)
-            outputs = [_trusted(desc) for desc in node.output_descs]
+            outputs = [_declared_spec(desc) for desc in node.output_descs]
         self.outputs[node] = outputs
         return outputs
 
@@ -96,7 +96,7 @@ class Inference:
         format_of: Callable[[TensorDesc], Format],
     ) -> Site:
         pairs = zip(inputs, map(format_of, node.input_descs), strict=True)
-        inputs = [spec and _seen_as(spec, format) for spec, format in pairs]
+        inputs = [spec and _with_format(spec, format) for spec, format in pairs]
         site = Site(node, catalog.require(node.type), inputs, self.settings)
         if node.type not in _SOURCE_TYPES:
             site.check_connections()
@@ -105,7 +105,7 @@ class Inference:
         if node.type != "NetOutput":
             outputs = self._apply_rule(site) if given is None else [given]
             formats = map(format_of, node.output_descs)
-            site.outputs = [_finished(node, *pair) for pair in zip(outputs, formats, strict=True)]
+            site.outputs = [_checked_output(node, *pair) for pair in zip(outputs, formats, strict=True)]
             site.outputs = [storage.with_origin(spec, inputs) for spec in site.outputs]
         return site
 
@@ -132,7 +132,7 @@ class Inference:
             spec for entry in entries for spec in (entry if isinstance(entry, list | tuple) else [entry])
         ]
         if not operator.is_builtin:
-            outputs = list(map(_described_by_user, outputs))
+            outputs = list(map(_from_user_rule, outputs))
         # Old files lack the trailing outputs that an operator has gained since.
         may_omit = all(port.kind != "dynamic" for port in operator.outputs)
         if len(outputs) < count or (len(outputs) > count and not may_omit):
@@ -140,15 +140,15 @@ class Inference:
         return outputs[:count]
 
     def _call(self, graph: Graph, parent: Node, arguments: Sequence[Spec]) -> list[Spec]:
-        """The results of a subgraph. The last answer is kept, since nested loops ask again and again."""
-        question = [(spec.dtype, spec.shape, spec.format) for spec in arguments]
-        if graph in self._calls and self._calls[graph][0] == question:
+        """The results of a subgraph. The last ones are cached, since nested loops ask many times."""
+        signature = [(spec.dtype, spec.shape, spec.format) for spec in arguments]
+        if graph in self._calls and self._calls[graph][0] == signature:
             return self._calls[graph][1]
         if self._depth >= MAX_NESTING:
             raise GeError(f"subgraphs nest deeper than the limit of {MAX_NESTING}")
         if graph in self._calls:
             self._revisits += len(graph.nodes)
-            if self._revisits > _SPARE_REVISITS + _REVISITS_A_NODE * len(self.outputs):
+            if self._revisits > _SPARE_REVISITS + _REVISITS_PER_NODE * len(self.outputs):
                 raise GeError(f"the shapes in {graph} do not settle within the limit on inference")
         indexes = argument_indexes(graph, parent, len(arguments))
         self._depth += 1
@@ -159,12 +159,12 @@ class Inference:
         finally:
             self._depth -= 1
         results = [self[port].like() for port in result_ports(graph)]
-        self._calls[graph] = (question, results)
+        self._calls[graph] = (signature, results)
         return results
 
 
-def _described_by_user(spec: object) -> Spec:
-    """A rule that hands back a constant input means its type and shape: the value is the kernel's to give."""
+def _from_user_rule(spec: object) -> Spec:
+    """If a rule returns a constant input, only its type and shape count. The kernel computes the value."""
     if not isinstance(spec, Spec):
         raise GeError(f"the shape rule returned {spec!r:.60}, not a Spec. For a shape alone use infer.shaped")
     return dataclasses.replace(spec, shape=tuple(map(int, spec.shape)), value=None)
@@ -178,14 +178,14 @@ def _logical_format(desc: TensorDesc) -> Format:
     return desc.origin_format if is_blocked(desc.format) else desc.format
 
 
-def _seen_as(spec: Spec, format: Format) -> Spec:
-    """A format on a node's own desc wins over the one that reaches it."""
-    if format in _UNSAID_FORMATS or format is spec.format:
+def _with_format(spec: Spec, format: Format) -> Spec:
+    """A format on a node's own desc overrides the producer's."""
+    if format in _UNSPECIFIED_FORMATS or format is spec.format:
         return spec
     return dataclasses.replace(spec, format=format, layout=None)
 
 
-def _finished(node: Node, spec: Spec, format: Format) -> Spec:
+def _checked_output(node: Node, spec: Spec, format: Format) -> Spec:
     if len(spec.shape) > MAX_RANK:
         raise GeError(f"an output has rank {len(spec.shape)}, more than the limit of {MAX_RANK}")
     if spec.has_rank and min(spec.shape, default=0) < -1:
@@ -196,7 +196,7 @@ def _finished(node: Node, spec: Spec, format: Format) -> Spec:
     ):
         value = None if spec.value is None else read_only(cast(spec.value, dtype))
         spec = dataclasses.replace(spec, dtype=dtype, value=value)
-    return _seen_as(spec, format)
+    return _with_format(spec, format)
 
 
 def _precision(node: Node) -> DataType:
@@ -206,14 +206,14 @@ def _precision(node: Node) -> DataType:
     return dtype
 
 
-def _evaluated(site: Site) -> list[Spec]:
+def _with_values(site: Site) -> list[Spec]:
     """The site's outputs, with their values if they and the inputs are small constants."""
     node, inputs = site.node, [spec for spec in site.inputs if spec is not None]
     if not inputs or any(spec.value is None for spec in inputs):
         return site.outputs
     is_plain = site.operator.is_builtin and not node.subgraphs and node.type not in ("Switch", "Merge")
     if is_plain and all(spec.is_static and spec.size <= SMALL for spec in (*inputs, *site.outputs)):
-        # A failure here belongs to the run, which may never reach this node.
+        # The run reports a failure, if it reaches this node.
         with suppress(GeError):
             values = storage.on_storage(site, reference_kernel)(
                 *(spec and spec.value for spec in site.inputs)
@@ -223,7 +223,7 @@ def _evaluated(site: Site) -> list[Spec]:
     return site.outputs
 
 
-def _trusted(desc: TensorDesc) -> Spec:
+def _declared_spec(desc: TensorDesc) -> Spec:
     """What a desc says, unless it may be the placeholder that builders write: float32 with no dims."""
     is_placeholder = desc.data_type is DataType.DT_FLOAT and not desc.shape
     return UNKNOWN if is_placeholder else Spec.from_desc(desc)

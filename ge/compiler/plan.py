@@ -1,4 +1,4 @@
-"""A graph made ready for inputs of one signature: steps in run order, over numbered slots."""
+"""A graph compiled for inputs of one signature: steps in run order, over numbered slots."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -50,12 +50,12 @@ class Plan:
 
     @cached_property
     def quick_steps(self) -> list[Step]:
-        """The steps of a straight plan, for a run that no watcher sees."""
+        """The steps of a straight plan, for a run without watchers."""
         if sum(type(step.kernel) is UfuncKernel for step in self.steps) < 2:
             return self.steps
-        from .shortcuts import with_shortcuts
+        from .fast_paths import with_fast_paths
 
-        return with_shortcuts(self.steps, self.slots)
+        return with_fast_paths(self.steps, self.slots)
 
 
 class Planner:
@@ -152,7 +152,7 @@ class Planner:
         return storage.with_layouts(results, resolved.outputs)
 
     def _resolve(self, site: Site, arrays: Sequence[Array | None]) -> Site:
-        """Infer again, from the arrays themselves, a node whose shapes only the run could tell."""
+        """Infer again, from the arrays themselves, a node whose shapes are known only at run time."""
         specs = [
             spec if array is None or spec is None else spec_of(array, spec)
             for array, spec in zip(arrays, site.inputs, strict=True)
@@ -171,7 +171,7 @@ def fastest_kernel(site: Site) -> Kernel:
 
 
 def spec_of(array: Array, spec: Spec) -> Spec:
-    """All there is to know of an array that `spec` describes in part."""
+    """The complete spec of an array that `spec` describes in part."""
     layout = storage.layout_of(array, spec)
     return Spec(dtype_of(array, spec), array.shape, spec.format, np.asarray(array), layout)
 

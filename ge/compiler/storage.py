@@ -1,7 +1,7 @@
-"""Tensors in blocked layouts, kept out of sight of shape rules and kernels.
+"""Tensors in blocked layouts, hidden from shape rules and kernels.
 
-Between nodes a tensor is as stored. A node whose descs name a blocked layout and its origin has a second,
-logical site: its rule and its kernel work on that, and the operands are unpacked and the results packed.
+Between nodes a tensor is in its stored layout. A node whose descs name a blocked layout and its origin has a
+second, logical site. Its rule and its kernel work on that: the operands are unpacked, and the results packed.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,11 +20,11 @@ from ..registry import Site, Spec
 from ..registry.site import Kernel
 from ..registry.spec import SMALL
 
-_SEE_STORAGE = INPUT_TYPES | CONST_TYPES | VARIABLE_TYPES | {"FileConstant", "NetOutput", "TransData"}
+_WORK_ON_STORAGE = INPUT_TYPES | CONST_TYPES | VARIABLE_TYPES | {"FileConstant", "NetOutput", "TransData"}
 
 
 class _Tagged(np.ndarray):
-    """A stored array that carries its layout, for when only the run can tell its logical shape."""
+    """A stored array that carries its layout, for when its logical shape is known only at run time."""
 
     layout: Layout | None = None
 
@@ -35,12 +35,12 @@ class _Tagged(np.ndarray):
 def has_layouts(node: Node) -> bool:
     """Whether the node works on logical tensors that are stored in blocked layouts."""
     descs = node.input_descs + node.output_descs
-    return any(map(declared_layout, descs)) and heeds_layouts(node)
+    return any(map(declared_layout, descs)) and unpacks_layouts(node)
 
 
-def heeds_layouts(node: Node) -> bool:
+def unpacks_layouts(node: Node) -> bool:
     """Whether a blocked layout on one of the node's descs would make it work on the logical tensor."""
-    return node.type not in _SEE_STORAGE and not node.subgraphs
+    return node.type not in _WORK_ON_STORAGE and not node.subgraphs
 
 
 def as_read(spec: Spec, desc: TensorDesc) -> Spec:
@@ -77,7 +77,7 @@ def stored(spec: Spec, desc: TensorDesc) -> Spec:
 
 
 def with_origin(output: Spec, inputs: Sequence[Spec | None]) -> Spec:
-    """An output that is stored just as an input is holds a logical tensor of the same shape."""
+    """An output with the format and stored shape of an input has that input's layout too."""
     if is_blocked(output.format) and output.layout is None:
         for spec in inputs:
             if spec is not None and (spec.format, spec.shape) == (output.format, output.shape):

@@ -1,4 +1,4 @@
-"""What a graph holds, as far as that can be told without running it."""
+"""What a graph holds, as far as that is known without running it."""
 
 from collections import Counter
 from typing import Any

@@ -1,4 +1,4 @@
-"""The nodes that are one call of a numpy ufunc, which a plan can tell where to write."""
+"""Nodes that are one call of a numpy ufunc, so that a plan can choose their output buffer."""
 
 from dataclasses import dataclass
 from typing import Any

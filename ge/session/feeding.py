@@ -47,7 +47,7 @@ def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
             array = array.view()
         else:
             array = np.require(encoding.native(array), requirements=("C", "A")).view()
-        # Whatever is read-only among the results is not the run's own, and is copied on the way out.
+        # A result that is a view of an input is then read-only too, so `hand_over` knows to copy it.
         array.setflags(False)  # type: ignore[call-arg]  # naming `write` would double its time
         arrays.append(array)
         signature.append((dtype, array.shape, format))

@@ -31,7 +31,7 @@ _CACHED_PLANS = 16
 class Runner:
     """Runs a copy of `graph`, with `options` that have been checked.
 
-    `observed` tells which nodes a watcher must see as they are written: passes leave those in place.
+    `observed` selects the nodes that a watcher must see as they are written. Passes leave those in place.
     """
 
     def __init__(

@@ -65,7 +65,7 @@ class Session:
             return self._queues[os.getpid()].submit(runner.run, given)
 
     def close(self) -> None:
-        """Wait for the runs that were started, and let go of the graphs and variables."""
+        """Wait for the runs that were started, and release the graphs and variables."""
         with self._lock:
             self._is_closed = True
             self._runners, self._variables = {}, Variables()

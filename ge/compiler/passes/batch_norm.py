@@ -52,7 +52,7 @@ def _fold(rewriter: Rewriter, site: Site, norm: Site, filter_letters: str) -> No
             rewriter.constant(f"{name}/filter", scaled, filter),
             rewriter.constant(f"{name}/bias", shift),
         )
-        rewriter.replace(Port(norm.node), Port(rewriter.insert(_reweighted(site.node, name, *weights))))
+        rewriter.substitute(norm.node, _reweighted(site.node, name, *weights))
 
 
 def _wide(spec: Spec) -> Array:

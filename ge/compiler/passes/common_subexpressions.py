@@ -14,18 +14,18 @@ def merge_common_subexpressions(rewriter: Rewriter) -> None:
         if not node.inputs:
             continue
         site = rewriter.site(node)
-        inputs = tuple(map(_meaning, node.inputs, site.inputs))
+        inputs = tuple(map(_operand_key, node.inputs, site.inputs))
         outputs = tuple((spec.dtype, spec.shape, spec.format) for spec in site.outputs)
         # Kernels read undeclared attributes too. `repr` tells -0.0 from 0.0, and `==` tells tensors apart.
-        twin = first.setdefault((node.type, inputs, outputs, repr(node.attrs)), node)
-        if twin is not node and rewriter.is_rewritable(twin) and _are_alike(twin, node):
-            for old, new in zip(node.outputs, twin.outputs, strict=True):
+        earlier = first.setdefault((node.type, inputs, outputs, repr(node.attrs)), node)
+        if earlier is not node and rewriter.is_rewritable(earlier) and _are_alike(earlier, node):
+            for old, new in zip(node.outputs, earlier.outputs, strict=True):
                 if rewriter.is_rewritable(node):
                     rewriter.replace(old, new)
 
 
-def _meaning(port: Port | None, spec: Spec | None) -> Hashable:
-    """Exporters write a small constant anew for each reader, so those go by their values."""
+def _operand_key(port: Port | None, spec: Spec | None) -> Hashable:
+    """Exporters write a small constant again for each reader, so those are compared by value."""
     if spec is None:
         return None
     if spec.value is not None and spec.size <= SMALL:

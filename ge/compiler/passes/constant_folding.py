@@ -1,4 +1,4 @@
-"""Computing once, at compile time, what no input's values affect."""
+"""Computing once, at compile time, what does not depend on the inputs' values."""
 
 from contextlib import suppress
 from functools import cache
@@ -33,7 +33,7 @@ def fold_constants(rewriter: Rewriter) -> None:
 
 
 def _fold_known_values(rewriter: Rewriter) -> None:
-    """Inference has worked out the small tensors. Last first, so that only those still needed are made."""
+    """Inference has computed the small tensors. Last first, so that only those still needed are made."""
     for node in reversed(list(rewriter.nodes())):
         if rewriter.is_rewritable(node) and node.type not in CONST_TYPES:
             values = [spec.value for spec in rewriter.site(node).outputs if spec.value is not None]
@@ -47,7 +47,7 @@ def _computed(rewriter: Rewriter, site: Site, size: int) -> list[Array] | None:
     tensors = [spec and (spec.dtype, spec.shape, spec.format) for spec in (*site.inputs, *site.outputs)]
     recipe = repr((rewriter.graph.name, site.node, site.node.attrs, tensors))
     read = sources + [value.numpy() for value in site.attrs.values() if isinstance(value, Tensor)]
-    # A failure belongs to the run, which reports it in its turn.
+    # A node that fails stays in the graph, and the run reports it.
     with suppress(Exception):
         check_memory(size, rewriter.settings)
         return [

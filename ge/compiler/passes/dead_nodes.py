@@ -6,7 +6,7 @@ from ...graph.order import reachable
 
 
 def remove_dead_nodes(graph: Graph) -> Graph:
-    """As in GE, a side effect lives only through a control edge. A graph that names no result runs whole."""
+    """As in GE, only a control edge keeps a side effect. In a graph with no results, all nodes stay."""
     for each in graph.walk():
         each.loose_subgraphs = []
         if (sink := each.net_output) is not None and sink.producers:

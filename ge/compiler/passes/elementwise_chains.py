@@ -46,4 +46,4 @@ def _fuse(rewriter: Rewriter, members: list[Node]) -> None:
     reads = tuple(tuple(number_of[port] for port in node.inputs if port) for node in members)
     fused = make_node(CHAIN_TYPE, members[-1].name, [inputs])
     fused.attrs[CHAIN_ATTR] = Chain(tuple(map(rewriter.site, members)), reads, len(inputs))
-    rewriter.replace(Port(members[-1]), Port(rewriter.insert(fused)))
+    rewriter.substitute(members[-1], fused)

@@ -1,4 +1,4 @@
-"""Making a large matmul or convolution add a bias, add a residual and rectify as it writes its result.
+"""Making a large matmul or convolution add a bias, add a residual and apply Relu as it writes its result.
 
 Only float32 is fused, and in the order written, so the bytes do not change. The node keeps its name and type.
 Its site has an operator of its own, with a last input `addend` and an attribute `rectifies`.

@@ -11,7 +11,7 @@ _DOUBLE = DataType.DT_DOUBLE
 
 
 def compute_in_float64(graph: Graph) -> Graph:
-    """The Data nodes become float64 too, so whoever feeds the result widens the inputs."""
+    """The Data nodes become float64 too, so the caller must widen the inputs."""
     has_bitcast = any(node.type == "Bitcast" for node in graph.get_all_nodes())
     declared = Inference().visit(graph) if has_bitcast else None
     for each in graph.walk():

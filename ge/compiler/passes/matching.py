@@ -1,4 +1,4 @@
-"""Reading what a node does, whichever of several operators spells it."""
+"""Reading what a node does, where several operators can express it."""
 
 from ...graph import DataType, Node, Port, dtypes
 from .rewriting import Rewriter
@@ -29,7 +29,7 @@ def scalar(rewriter: Rewriter, port: Port) -> float | None:
 
 
 def permutation(rewriter: Rewriter, node: Node) -> list[int] | None:
-    """The order in which a transpose takes its input's axes, unless only the run can tell."""
+    """The order in which a transpose takes its input's axes, if that is known at compile time."""
     site = rewriter.site(node)
     if node.type == "Transpose" and site.input("perm").value is None:
         return None
@@ -64,7 +64,7 @@ def quotient(rewriter: Rewriter, port: Port) -> tuple[Port, Port] | None:
     if node := float32_node(rewriter, port, *DIVISIONS):
         dividend, divisor = operands(node)
         return dividend, divisor
-    for dividend, other in either_way(float32_node(rewriter, port, "Mul")):
+    for dividend, other in both_orders(float32_node(rewriter, port, "Mul")):
         if (inverted := reciprocal_of(rewriter, other)) is not None:
             return dividend, inverted
     return None
@@ -94,7 +94,7 @@ def power(rewriter: Rewriter, port: Port) -> tuple[Port, float] | None:
     return None if exponent is None else (base, exponent)
 
 
-def either_way(node: Node | None) -> list[tuple[Port, Port]]:
+def both_orders(node: Node | None) -> list[tuple[Port, Port]]:
     """The operands of a node that commutes, in both orders."""
     if node is None:
         return []

@@ -1,4 +1,4 @@
-"""Leaving to a matrix product the transposes of its factors, which it then makes no copy for."""
+"""Folding the transpose of a matmul's operand into the matmul's flag, which saves a copy."""
 
 from ...graph import Port, dtypes
 from .matching import TRANSPOSES, permutation

@@ -1,4 +1,4 @@
-"""Removing the nodes that give back their input, and the reshapes and transposes that the next one undoes."""
+"""Removing the nodes that return their input, and the reshapes and transposes that the next one undoes."""
 
 import numpy as np
 
@@ -15,14 +15,14 @@ def remove_no_ops(rewriter: Rewriter) -> None:
     for node in rewriter.nodes(*_KEEP_ORDER, *TRANSPOSES, *_ARITHMETIC):
         if node.type in TRANSPOSES:
             node = _joined_transposes(rewriter, node)
-        for source in _origins(rewriter, node):
+        for source in _equivalent_ports(rewriter, node):
             given, wanted = rewriter.spec(source), rewriter.spec(Port(node))
             if (given.dtype, given.shape, given.format) == (wanted.dtype, wanted.shape, wanted.format):
                 rewriter.replace(Port(node), source)
                 break
 
 
-def _origins(rewriter: Rewriter, node: Node) -> list[Port]:
+def _equivalent_ports(rewriter: Rewriter, node: Node) -> list[Port]:
     """The ports that hold the elements of the node's output in their order, if they are as many."""
     first, *others = operands(node)
     if node.type in RESHAPES and (earlier := rewriter.producer(first, *RESHAPES)):

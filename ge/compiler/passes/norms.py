@@ -5,7 +5,7 @@ import numpy as np
 from ...graph import DataType, Node, Port
 from .matching import (
     DIVISIONS,
-    either_way,
+    both_orders,
     float32_node,
     is_like,
     operands,
@@ -30,14 +30,14 @@ def _divided_by_root(rewriter: Rewriter, port: Port) -> list[tuple[Port, Port]]:
     if parts := quotient(rewriter, port):
         pairs, exponent = [parts], 0.5
     else:
-        pairs, exponent = either_way(float32_node(rewriter, port, "Mul")), -0.5
+        pairs, exponent = both_orders(float32_node(rewriter, port, "Mul")), -0.5
     powers = [(x, power(rewriter, other)) for x, other in pairs]
     return [(x, root[0]) for x, root in powers if root and root[1] == exponent]
 
 
 def _mean_square(rewriter: Rewriter, port: Port, x: Port) -> tuple[int, float] | None:
     """If a port holds `mean(x * x) + epsilon` over trailing axes: the first of them, and epsilon."""
-    sums = [(a, scalar(rewriter, b)) for a, b in either_way(float32_node(rewriter, port, "Add"))]
+    sums = [(a, scalar(rewriter, b)) for a, b in both_orders(float32_node(rewriter, port, "Add"))]
     if node := float32_node(rewriter, port, "Adds"):
         sums = [(operands(node)[0], rewriter.site(node).attrs["value"])]
     for mean, epsilon in sums:
@@ -75,7 +75,7 @@ def _with_parameter(
 ) -> tuple[Node, Port | None]:
     """The next node and its other operand, if it is of this type and that has these dims."""
     if (reader := rewriter.sole_reader(node)) is not None and reader.type == type:
-        for own, other in either_way(reader):
+        for own, other in both_orders(reader):
             spec = rewriter.spec(other)
             if own.node is node and other != own and (spec.dtype, spec.shape) == (DataType.DT_FLOAT, dims):
                 return reader, other

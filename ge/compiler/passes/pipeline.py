@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from ...graph import Graph, Node
+from ...graph.node import CONST_TYPES
 from ..inference import Inference
 from .derived import DerivedConstants
 from .rewriting import Rewriter
@@ -24,7 +25,8 @@ def _has_several_nodes(rewriter: Rewriter) -> bool:
 
 
 def _may_fold(rewriter: Rewriter) -> bool:
-    return rewriter.settings.fold_constants and rewriter.has(("Const", "Constant", "Shape", "Size", "Rank"))
+    reads_shapes = (rewriter.site(node).operator.kind == "shape" for node in rewriter.nodes())
+    return rewriter.settings.fold_constants and (rewriter.has(CONST_TYPES) or any(reads_shapes))
 
 
 def _has_epilogues(rewriter: Rewriter) -> bool:

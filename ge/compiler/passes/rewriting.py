@@ -18,11 +18,12 @@ from ...registry import Site, Spec
 from ...registry.nodes import make_node
 from ..aliasing import state_ports
 from ..inference import PRECISION_ATTR, Inference
+from ..origins import ORIGINS_ATTR, Origins
 from .derived import DerivedConstants
 
 _NEVER_REWRITABLE = INPUT_TYPES | VARIABLE_TYPES | {"NetOutput", "Merge"}
 _WIDE = 16  # inputs: a node with more is indexed, so that rewiring them all stays linear
-_MOST_OUTPUTS = 64  # replacing each output looks at the readers of all
+_MAX_OUTPUTS = 64  # replacing each output looks at the readers of all
 
 
 def rewriters(graph: Graph, inference: Inference) -> Iterator["Rewriter"]:
@@ -118,10 +119,6 @@ class Rewriter:
         self._is_ordered = False
         return node
 
-    def add(self, type: str, name: str, inputs: Sequence[Any], attrs: Mapping[str, Any] = {}) -> Port:
-        """Add a node, given as to `make_node`, and return its first output."""
-        return Port(self.insert(make_node(type, name, inputs, attrs)))
-
     def constant(self, name: str, value: Array, like: Spec | None = None) -> Port:
         """Add a constant. Make a large one with `derived.get`, so that plans share it."""
         dtype = dtypes.from_numpy(value.dtype) if like is None else like.dtype
@@ -132,13 +129,17 @@ class Rewriter:
 
     def rewrite(self, node: Node, type: str, inputs: Sequence[Any], attrs: Mapping[str, Any] = {}) -> Node:
         """Compute the first output of `node` by another operator, under the same name."""
-        new = make_node(type, node.name, inputs, attrs)
+        new = make_node(type, node.name, inputs, {key: attrs[key] for key in attrs if key != ORIGINS_ATTR})
         new.output_descs[0].set_format(self.site(node).output.format)
-        self.replace(Port(node), Port(self.insert(new)))
+        return self.substitute(node, new)
+
+    def substitute(self, old: Node, new: Node) -> Node:
+        """Insert `new` in place of the first output of `old`. It stands for the nodes that this removes."""
+        _record_origins(new, old, self.replace(Port(old), Port(self.insert(new))))
         return new
 
-    def replace(self, old: Port, new: Port) -> None:
-        """Have the readers of `old` read `new`, and remove the rewritable nodes that are left unread."""
+    def replace(self, old: Port, new: Port) -> list[Node]:
+        """Have the readers of `old` read `new`, and remove and return the nodes that are left unread."""
         before, after = self.spec(old), self.spec(new)
         assert (before.dtype, before.shape) == (after.dtype, after.shape), f"{old} is {before}, not {after}"
         if after.format is not before.format and new.node in self._rewritable and not new.node.use_counts:
@@ -150,8 +151,8 @@ class Rewriter:
                     self._wide[user].pop(old, None)
                     self._wide[user][new].append(slot)
                 if after.value is not before.value:
-                    _show_value(self.site(user), slot, after.value)
-        self.discard(old.node)
+                    _set_input_value(self.site(user), slot, after.value)
+        return self._discard(old.node)
 
     def absorb(self, node: Node, last: Node, site: Site | None = None) -> None:
         """Let `node` stand for the chain of sole readers that ends in `last`, whose work it now does too.
@@ -165,17 +166,19 @@ class Rewriter:
         # Like a new node it waits for its first reader, so that its new inputs do not run early.
         self.graph.node_set[node] = self.graph.node_set.pop(node)
         self._is_ordered = False
-        self.replace(Port(last), Port(node))
+        _record_origins(node, Node(node.name, node.type, node.attrs), self.replace(Port(last), Port(node)))
 
-    def discard(self, node: Node) -> None:
+    def _discard(self, node: Node) -> list[Node]:
         """Remove `node` if it is rewritable and unread, and likewise what it read."""
-        pending = [node]
+        pending, removed = [node], []
         while pending:
             if (node := pending.pop()) in self._rewritable and not node.use_counts:
                 pending += node.producers
                 self.graph.remove_node(node)
                 self._withdraw(node)
                 del self.inference.sites[node], self.inference.outputs[node]
+                removed.append(node)
+        return removed
 
     def convert(self, reader: Node, slot: int, type: str, attrs: Mapping[str, Any], key: Hashable) -> Node:
         """Put a node of `type` on an input of any node. Readers of one port share it if they give one `key`.
@@ -215,10 +218,10 @@ class Rewriter:
         branches: set[Node] = set()
         for node in nodes:
             reads_state = bool(stateful) and not stateful.isdisjoint(node.producers)
-            is_tied = reads_state or node.control_inputs or node.subgraphs or node in awaited
+            is_constrained = reads_state or node.control_inputs or node.subgraphs or node in awaited
             if node.type == "Switch" or (branches and not branches.isdisjoint(node.producers)):
                 branches.add(node)
-            elif not is_tied and _is_plain(self.site(node)):
+            elif not is_constrained and _is_plain(self.site(node)):
                 yield node
 
     def _slots_reading(self, user: Node, port: Port) -> list[int]:
@@ -231,7 +234,13 @@ class Rewriter:
         return self._wide[user].get(port, [])
 
 
-def _show_value(site: Site, slot: int, value: Array | None) -> None:
+def _record_origins(node: Node, named: Node, removed: list[Node]) -> None:
+    """Constants are left out, so that their values can be freed."""
+    others = (each for each in removed if each is not named and each.type not in CONST_TYPES)
+    node.attrs[ORIGINS_ATTR] = Origins([named, *others])
+
+
+def _set_input_value(site: Site, slot: int, value: Array | None) -> None:
     """Tell a site of the constant that it now reads, which a tuned kernel may prepare once."""
     for specs in (site.inputs, site.operands):
         assert isinstance(specs, list)
@@ -241,7 +250,7 @@ def _show_value(site: Site, slot: int, value: Array | None) -> None:
 def _is_plain(site: Site) -> bool:
     if not site.operator.is_builtin or site.node.type in _NEVER_REWRITABLE:
         return False
-    if not 0 < len(site.outputs) <= _MOST_OUTPUTS:
+    if not 0 < len(site.outputs) <= _MAX_OUTPUTS:
         return False
     specs = (*site.inputs, *site.outputs)
     return all(spec is None or (spec.is_static and spec.layout is None) for spec in specs)

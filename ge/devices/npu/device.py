@@ -137,7 +137,7 @@ def _record_descs(graph: Graph) -> Graph:
         each.node_set = dict.fromkeys(run_order([*each.inputs, *each.nodes]))
     for node, site in Inference().visit(graph).sites.items():
         # What reads a user's TransData works on the stored array, and must go on doing so.
-        reads_storage = site.logical is None and storage.heeds_layouts(node)
+        reads_storage = site.logical is None and storage.unpacks_layouts(node)
         for descs, specs in ((node.input_descs, site.inputs), (node.output_descs, site.outputs)):
             for slot, spec in enumerate(specs):
                 if spec is not None:

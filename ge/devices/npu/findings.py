@@ -1,4 +1,4 @@
-"""What the device notices on a user's behalf, and how that reaches them."""
+"""Findings: problems that the emulation detects, and how they are reported."""
 
 import sys
 import warnings
@@ -21,7 +21,7 @@ _NAMES_SHOWN = 5
 
 @dataclass(frozen=True)
 class Finding:
-    """Something that a real device would do to the graph without a word.
+    """Something that a real device would do to the graph silently.
 
     `count` is how many elements, or for `ai_cpu` how many nodes, it concerns, and `index` is the logical
     index of the first element. `nodes` names all the user's nodes that it concerns: for a loss of range or
@@ -52,7 +52,7 @@ _collected: ContextVar[list[Finding] | None] = ContextVar("collected", default=N
 
 @contextmanager
 def collect_findings() -> Iterator[list[Finding]]:
-    """Gather the findings of this thread's runs in a list, in place of warning of them."""
+    """Gather the findings of this thread's runs in a list, and issue no warnings for them."""
     findings: list[Finding] = []
     token = _collected.set(findings)
     try:
@@ -90,7 +90,7 @@ def readers_of(node: Node) -> list[Node]:
     return list(found)
 
 
-def origin_of(node: Node) -> Node:
+def source_of(node: Node) -> Node:
     """The user's node whose output an inserted one converts."""
     while node.attrs.get(marks.INSERTED) and node.inputs and node.inputs[0] is not None:
         node = node.inputs[0].node

@@ -1,4 +1,4 @@
-"""The node attributes in which the passes record their decisions: a compiled graph explains itself."""
+"""The node attributes in which the passes record their decisions."""
 
 from typing import Any
 

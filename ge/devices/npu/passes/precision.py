@@ -21,7 +21,7 @@ _HF32_BY_IMPL_MODE = {0x20: False, 0x40: True}
 
 def choose_precision(graph: Graph, config: Config) -> Graph:
     """Variables, and the inputs and outputs of the graph and its subgraphs, keep their declared types."""
-    _Chooser(graph, config).run()
+    _PrecisionPass(graph, config).run()
     return graph
 
 
@@ -43,7 +43,7 @@ def kernel_type(config: Config, site: Site, declared: DataType, leading: DataTyp
     return _FP16 if mode == "allow_fp32_to_fp16" and is_cube and declared is _FP32 else declared
 
 
-class _Chooser:
+class _PrecisionPass:
     _rewriter: Rewriter  # of the graph that the walk is in
 
     def __init__(self, graph: Graph, config: Config) -> None:
@@ -84,7 +84,7 @@ class _Chooser:
             node.attrs[marks.WHY_AI_CPU] = reason
         if node.type == "Cast":
             # A Cast converts whatever reaches it, so it needs none in front.
-            types = {slot: self._arriving(node, slot) for slot in types}
+            types = {slot: self._incoming_type(node, slot) for slot in types}
             if casts_to_integer(site) and types != _float_inputs(site):
                 node.attrs[marks.HOLDS_INTEGERS] = True
         self._convert(site, types)
@@ -105,7 +105,7 @@ class _Chooser:
         computed = (
             slot for slot in declared if (at := node.inputs[slot]) and at.node.type not in CONST_TYPES
         )
-        leading = next((self._arriving(node, slot) for slot in computed), None)
+        leading = next((self._incoming_type(node, slot) for slot in computed), None)
         types = {slot: kernel_type(self._config, site, declared[slot], leading) for slot in declared}
         if types != declared:
             for port in site.operator.inputs:
@@ -131,13 +131,13 @@ class _Chooser:
     def _convert(self, site: Site, types: dict[int, DataType]) -> None:
         for slot, dtype in types.items():
             source = site.node.inputs[slot]
-            if source is not None and self._arriving(site.node, slot) is not dtype:
+            if source is not None and self._incoming_type(site.node, slot) is not dtype:
                 cast = self._rewriter.convert(site.node, slot, "Cast", {"dst_type": dtype}, dtype)
                 if dtype is not _FP32 and gives_integers(self._declared.sites[source.node]):
                     cast.attrs[marks.HOLDS_INTEGERS] = True
                 self._actual.visit_node(cast)
 
-    def _arriving(self, node: Node, slot: int) -> DataType:
+    def _incoming_type(self, node: Node, slot: int) -> DataType:
         source = node.inputs[slot]
         assert source is not None
         return self._actual[source].dtype

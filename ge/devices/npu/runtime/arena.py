@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ....compiler.inference import Inference
-from ....graph import DataType, Graph, Node, Port, dtypes
-from ....graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
+from ....graph import DataType, Graph, Port, dtypes
+from ....graph.node import CONST_TYPES, VARIABLE_TYPES
 from ....graph.order import run_order
 from ....registry import Site, Spec
 from ....registry.site import Kernel
@@ -19,7 +19,6 @@ from . import launch
 from .transfers import ALIGNMENT, allocate
 
 _WEIGHT_TYPES = CONST_TYPES | {"FileConstant"}
-_NOT_COMPUTED = INPUT_TYPES | _WEIGHT_TYPES | VARIABLE_TYPES | {"NetOutput"}
 _VARIABLE_GUARD = 1024
 
 
@@ -34,8 +33,8 @@ def block_size(spec: Spec, chip: Chip) -> int:
 class Arena:
     """A graph's feature map: an offset for each intermediate tensor, fixed before the run.
 
-    Tensors whose lifetimes do not overlap share space. Those that leave the graph, or whose size only the run
-    can tell, get buffers of their own instead.
+    Tensors whose lifetimes do not overlap share space. Those that leave the graph, or whose size is known
+    only at run time, get buffers of their own instead.
     """
 
     def __init__(self, sites: Sequence[Site], results: Collection[Port], config: Config) -> None:
@@ -49,7 +48,7 @@ class Arena:
         for site in sites:
             node = site.node
             for port, spec in zip(node.outputs, site.outputs, strict=False):
-                if _is_sized(spec) and port not in leaving and _is_computed(node):
+                if _is_sized(spec) and port not in leaving and _is_computed(site):
                     live[port] = self._take(block_size(spec, config.chip))
                     self.offsets[port] = live[port][0]
             for used in (*node.inputs, *node.outputs):
@@ -125,7 +124,7 @@ class Footprint:
         for each in graph.walk():
             ordered = [sites[node] for node in run_order(each.nodes) if node in sites]
             arena = Arena(ordered, each.outputs, config)
-            computed = {port for site in ordered if _is_computed(site.node) for port in site.node.outputs}
+            computed = {port for site in ordered if _is_computed(site) for port in site.node.outputs}
             apart = _sized(inference, computed - ends - arena.offsets.keys())
             feature_map += arena.size + sum(block_size(spec, chip) for spec in apart)
         weights = _sized(inference, (Port(node) for node in sites if node.type in _WEIGHT_TYPES))
@@ -166,8 +165,8 @@ def _rounded(size: int, unit: int) -> int:
     return -(-size // unit) * unit
 
 
-def _is_computed(node: Node) -> bool:
-    return node.type not in _NOT_COMPUTED and not node.subgraphs
+def _is_computed(site: Site) -> bool:
+    return site.operator.kind != "framework" and not site.node.subgraphs
 
 
 def _is_sized(spec: Spec) -> bool:

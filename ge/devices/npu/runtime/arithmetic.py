@@ -51,7 +51,7 @@ def ai_core_kernel(site: Site, saturates: bool) -> Kernel:
             if is_checked[slot] and overflow.has_specials(result):
                 unrounded = operands[0] if is_cast else unrounded
                 within = layout if seen is site else None
-                result = overflow.settle(node, result, unrounded, operands, saturates, within)
+                result = overflow.report_and_saturate(node, result, unrounded, operands, saturates, within)
             if marks.HOLDS_INTEGERS in node.attrs:
                 overflow.check_integers(node, operands[0], result)
             results[slot] = result if layout is None or seen is site else layout.pack(result)

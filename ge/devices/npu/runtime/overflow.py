@@ -9,7 +9,7 @@ from ....graph import DataType, Layout, Node, dtypes
 from ....graph.casting import widen
 from ....graph.dtypes import Array
 from .. import marks
-from ..findings import Finding, count_and_first, listing, origin_of, readers_of
+from ..findings import Finding, count_and_first, listing, readers_of, source_of
 from . import launch
 
 # The bits of +inf. Those of every NaN are larger, and the largest finite value's are one less.
@@ -39,7 +39,7 @@ def saturated(array: Array) -> Array:
     return np.where(magnitude > infinity, 0, bits).astype(magnitude.dtype, copy=False).view(array.dtype)
 
 
-def settle(
+def report_and_saturate(
     node: Node,
     result: Array,
     unrounded: Array,
@@ -49,7 +49,7 @@ def settle(
 ) -> Array:
     """Report and, if the chip does, saturate a result that has specials. `layout` is the one it is in.
 
-    An infinity that was handed in, such as an attention mask's, is no overflow unless it is saturated.
+    An infinity that came from an input, such as an attention mask's, is no overflow unless it is saturated.
     """
     magnitude, infinity = _magnitude(result)
     affected = np.asarray(magnitude >= infinity if saturates else magnitude == infinity)
@@ -71,11 +71,11 @@ def check_integers(node: Node, operand: Array, result: Array) -> None:
     if marks.INSERTED in node.attrs:
         rounded = widen(result)
         affected = (values == np.floor(values)) & (rounded != values) & np.isfinite(rounded)
-        subject, nodes = origin_of(node), readers_of(node)
+        subject, nodes = source_of(node), readers_of(node)
         what = f"gives whole numbers that are rounded to {dtypes.name(half)} for {_names(nodes)}"
     else:
         affected = np.abs(values) >= EXACT_INTEGERS[half]
-        subject, nodes = node, [origin_of(producer) for producer in node.producers[:1]]
+        subject, nodes = node, [source_of(producer) for producer in node.producers[:1]]
         what = f"makes integers of values that {_names(nodes)} computed in {dtypes.name(half)}"
     if affected.any():
         count, index = count_and_first(affected)
@@ -108,7 +108,7 @@ def _overflow(node: Node, affected: Array, dtype: DataType, saturates: bool) -> 
     )
     nodes, subject = [node], f"{node} {verb} in {dtypes.name(dtype)}"
     if node.attrs.get(marks.INSERTED):
-        source = origin_of(node)
+        source = source_of(node)
         nodes = readers_of(node) or [source]
         subject = (
             f"{nodes[0]} {verb} in {dtypes.name(dtype)} as {node.name} narrows the output of {source.name!r}"

@@ -1,6 +1,6 @@
-"""Steps that give the same bytes sooner, for a run in which nobody watches the nodes.
+"""Fast paths for runs without watchers. They give the same bytes.
 
-Large ufuncs overwrite an operand that is of no further use. Runs of small ones become one step each.
+Large ufuncs overwrite an operand that nothing reads later. A sequence of small ones becomes one step.
 """
 
 import itertools
@@ -16,10 +16,10 @@ from .step import Step
 from .ufuncs import UfuncKernel
 
 _TINY = 1024  # elements: up to here, calling a ufunc costs more than its work
-_LEAST_BURST = 8  # steps: fewer would not repay the copies in and out
+_MIN_BATCH = 8  # steps: fewer would save less than the copies in and out cost
 
 
-def with_shortcuts(steps: Sequence[Step], slots: Sequence[Any]) -> list[Step]:
+def with_fast_paths(steps: Sequence[Step], slots: Sequence[Any]) -> list[Step]:
     """`slots` hold the plan's constants."""
     # Any other kernel may return a view of what it reads, which would outlive the slot.
     viewed = {slot for step in steps if type(step.kernel) is not UfuncKernel for slot in step.reads}
@@ -27,16 +27,16 @@ def with_shortcuts(steps: Sequence[Step], slots: Sequence[Any]) -> list[Step]:
     shorter: list[Step] = []
     for is_tiny, group in itertools.groupby(steps, _is_tiny):
         members = list(group)
-        if is_tiny and len(members) >= _LEAST_BURST:
-            shorter.append(_Burst(members, slots).as_step())
+        if is_tiny and len(members) >= _MIN_BATCH:
+            shorter.append(_UfuncBatch(members, slots).as_step())
             continue
         for step in members:
             if type(kernel := step.kernel) is UfuncKernel:
-                spent = [
+                dying = [
                     slot for slot in step.reads if slot in step.frees and owned.get(slot) == kernel.shape
                 ]
-                if spent:
-                    step = step._replace(kernel=partial(kernel.overwriting, step.reads.index(spent[0])))
+                if dying:
+                    step = step._replace(kernel=partial(kernel.overwriting, step.reads.index(dying[0])))
                 if step.writes[0] not in viewed:
                     owned[step.writes[0]] = kernel.shape
             shorter.append(step)
@@ -47,7 +47,7 @@ def _is_tiny(step: Step) -> bool:
     return type(step.kernel) is UfuncKernel and step.site.output.size <= _TINY
 
 
-class _Burst:
+class _UfuncBatch:
     """Ufuncs bound ahead of time to a few scratch arrays, so that a run does nothing but call them."""
 
     def __init__(self, steps: Sequence[Step], slots: Sequence[Any]) -> None:
@@ -60,7 +60,7 @@ class _Burst:
             at: spec for at, spec in specs.items() if at not in written and at not in self._constants
         }
         self._results = tuple(slot for slot in written if slot not in freed)
-        self._idle: list[tuple[list[Array], list[Any], list[Array]]] = []  # a run has one to itself
+        self._idle: list[tuple[list[Array], list[Any], list[Array]]] = []  # each run takes its own
         self._frees = tuple(freed.intersection(self._fed))
 
     def as_step(self) -> Step:

@@ -14,7 +14,7 @@ from ge.session.runner import Runner
 from tests.build import apply, const, data, desc, graph
 from tests.ops.case import f16, f32, random
 
-from .running import ORIGIN, compiled, options, run
+from ..running import ORIGIN, compiled, options, run
 
 
 def chain(length, size=100):

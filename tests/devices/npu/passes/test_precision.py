@@ -8,7 +8,7 @@ from ge import DataType, GeError, UnsupportedError, op
 from tests.build import apply, const, data, desc, graph
 from tests.ops.case import bf16, f16, f32, random
 
-from .running import ORIGIN, compiled, options, precisions, run
+from ..running import ORIGIN, compiled, options, precisions, run
 
 
 def chain(dtype="float32"):
