@@ -31,9 +31,8 @@ def rewriters(graph: Graph, inference: Inference) -> Iterator["Rewriter"]:
     has_state = any(node.type in STATE_TYPES for node in inference.sites)
     for each in list(graph.walk()):
         if all(node in inference.outputs for node in each.nodes):
-            boundary = {node for node in each.nodes if node.subgraphs}.union(
-                () if each is graph else each.inputs
-            )
+            boundary = {node for node in each.nodes if node.subgraphs}
+            boundary.update(() if each is graph else each.inputs)
             yield Rewriter(each, inference, maybe_state=boundary if has_state else ())
 
 
@@ -91,10 +90,6 @@ class Rewriter:
     def spec(self, port: Port) -> Spec:
         return self.inference[port]
 
-    def value(self, port: Port | None) -> Array | None:
-        """What the port holds, if it is a constant."""
-        return None if port is None else self.inference[port].value
-
     def producer(self, port: Port | None, *types: str) -> Node | None:
         """The node behind a port, if it is rewritable and of one of these types."""
         return port.node if port and port.node.type in types and port.node in self._rewritable else None
@@ -109,7 +104,7 @@ class Rewriter:
 
     # Editing
 
-    def insert(self, node: Node) -> Node:
+    def _insert(self, node: Node) -> Node:
         """Add a connected node that nothing reads yet, and infer it."""
         if self.settings.float64 and node.type not in CONST_TYPES:
             node.attrs[PRECISION_ATTR] = DataType.DT_DOUBLE
@@ -125,7 +120,7 @@ class Rewriter:
         desc = TensorDesc(value.shape, Format.FORMAT_ND if like is None else like.format, dtype)
         node = Node(name, "Const", {"value": Tensor.wrap(value, dtype, desc)})
         node.add_output("y")
-        return Port(self.insert(node))
+        return Port(self._insert(node))
 
     def rewrite(self, node: Node, type: str, inputs: Sequence[Any], attrs: Mapping[str, Any] = {}) -> Node:
         """Compute the first output of `node` by another operator, under the same name."""
@@ -135,7 +130,7 @@ class Rewriter:
 
     def substitute(self, old: Node, new: Node) -> Node:
         """Insert `new` in place of the first output of `old`. It stands for the nodes that this removes."""
-        _record_origins(new, old, self.replace(Port(old), Port(self.insert(new))))
+        _record_origins(new, old, self.replace(Port(old), Port(self._insert(new))))
         return new
 
     def replace(self, old: Port, new: Port) -> list[Node]:
@@ -205,11 +200,9 @@ class Rewriter:
     def _sort(self) -> None:
         """Store the nodes in run order. A new node goes just before its first reader."""
         if not self._is_ordered:
-            nodes = self.graph.nodes
-            data = [
-                node for node in nodes if node.type in INPUT_TYPES
-            ]  # their order may be what numbers them
-            self.graph.node_set, self._is_ordered = dict.fromkeys(run_order(data + nodes)), True
+            # Data keep their stored order, which may be all that numbers them.
+            data = [node for node in self.graph.nodes if node.type in INPUT_TYPES]
+            self.graph.node_set, self._is_ordered = dict.fromkeys(run_order(data + self.graph.nodes)), True
 
     def _pure_nodes(self) -> Iterator[Node]:
         """The nodes that always run, and whose outputs depend on nothing but the values of their inputs."""
