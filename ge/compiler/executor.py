@@ -16,7 +16,7 @@ from ..registry import Site
 from .aliasing import updated_slots
 from .binding import conformed_results
 from .faults import at_node
-from .plan import ABSENT, Plan
+from .plan import Plan
 from .state import Cell
 from .step import Step
 
@@ -93,7 +93,7 @@ class Execution:
                 raise GeError(f"output {index} of {plan.graph} lies on a branch that a Switch did not take")
         return [slots[slot] for slot in plan.outputs]
 
-    def run_steps(self, steps: Sequence[Step], slots: list[Any]) -> set[Node]:
+    def run_steps(self, steps: Sequence[Step], slots: list[Any] | dict[Any, Any]) -> set[Node]:
         """Run the steps on `slots`, and return the nodes that lay on a branch that was not taken."""
         skipped: set[Node] = set()
         for step in steps:
@@ -203,7 +203,7 @@ def _is_on_dead_branch(step: Step, values: Sequence[Any], skipped: set[Node]) ->
     node = step.site.node
     if skipped and not skipped.isdisjoint(node.control_inputs):
         return True
-    dead = [value is None for value, slot in zip(values, step.reads, strict=True) if slot != ABSENT]
+    dead = [value is None for value, source in zip(values, node.inputs, strict=True) if source]
     return all(dead) if node.type == "Merge" else any(dead)
 
 

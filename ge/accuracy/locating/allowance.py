@@ -60,9 +60,8 @@ class Noise:
         """A value with the error of one rounding to its own type."""
         if not dtypes.is_float(value.dtype):
             return value
-        return replace(
-            value, dtype=FP64, value=self._perturbed(in_float64(array_of(value)), unit_of(value.dtype))
-        )
+        noisy = self._perturbed(in_float64(array_of(value)), unit_of(value.dtype))
+        return replace(value, dtype=FP64, value=noisy)
 
     def after_rounding(self, exact: Spec, rounded: Spec) -> Spec:
         """What needed no rounding is the same on every device."""

@@ -57,8 +57,8 @@ class DumpIndex:
                 run.read = {}
         return runs
 
-    def subgraph_name(self, graph: Graph) -> str | None:
-        return None if graph is self._root else graph.name
+    def subgraph_of(self, node: Node) -> str | None:
+        return None if (graph := self._graph_of[node]) is self._root else graph.name
 
     def _add_boundary(self, tensors: Sequence[DumpedTensor]) -> None:
         run, inputs, sink = self._runs[self._root][0], self._root.inputs, self._root.net_output
@@ -123,7 +123,7 @@ class DumpIndex:
         """The one node that a name can mean. Only a manifest tells which graph a node is in."""
         nodes, place = self._named.get((name, is_exact), []), tensor.place
         if len(nodes) > 1 and tensor.graph and tensor.exact_name:
-            nodes = [node for node in nodes if self.subgraph_name(self._graph_of[node]) == place.subgraph]
+            nodes = [node for node in nodes if self.subgraph_of(node) == place.subgraph]
         elif len(nodes) > 1 and is_exact and not place.iteration and nodes[0].type in INPUT_TYPES:
             # The graph's own inputs come before any subgraph runs.
             nodes = [node for node in nodes if self._graph_of[node] is self._root]

@@ -15,7 +15,6 @@ from ...registry.nodes import make_node
 from ...registry.spec import SMALL
 from ...session.dumping import dump_io
 from .node_check import ReplayResult
-from .replay import Replay
 from .rounding import array_of, converted
 
 GRAPH_NAME, GRAPH_FILE, DEVICE_FOLDER = "fault", "graph.txt", "device"
@@ -37,21 +36,19 @@ def extract(results: Sequence[ReplayResult], folder: Path) -> list[Path]:
 
 def _runnable(result: ReplayResult) -> tuple[Graph, list[Tensor]]:
     """The graph in the device's types, or in the declared ones if the device's would need its Casts."""
-    replay = Replay(result.context, result.model)
-    operands = {port: replay.narrowed(result.nodes[-1], value) for port, value in result.operands.items()}
-    graph, inputs = _graph(result, operands)
-    if Inference(check_types=True, lenient=True).visit(graph).problems:
+    replay = result.replay
+    operands = {port: replay.narrowed(replay.nodes[-1], value) for port, value in replay.operands.items()}
+    if Inference(check_types=True, lenient=True).visit(_graph(result, operands)[0]).problems:
         for port, value in operands.items():
-            if dtypes.is_inexact(declared := result.context.declared(port).dtype):
+            if dtypes.is_inexact(declared := replay.context.declared[port].dtype):
                 operands[port] = converted(value, declared)
-        return _graph(result, operands)
-    return graph, inputs
+    return _graph(result, operands)
 
 
 def _graph(result: ReplayResult, operands: Mapping[Port, Spec]) -> tuple[Graph, list[Tensor]]:
     graph, inputs = Graph(GRAPH_NAME), list[Tensor]()
-    last, ports = result.nodes[-1], dict[Port | None, Port]()
-    nodes = [] if any(port in operands for port in last.outputs) else result.nodes
+    last, ports = result.replay.nodes[-1], dict[Port | None, Port]()
+    nodes = [] if any(port in operands for port in last.outputs) else result.replay.nodes
     taken = {node.name for node in nodes}
     for port, value in operands.items():
         name = f"{port.node.name}_{port.slot}" if port.slot else port.node.name

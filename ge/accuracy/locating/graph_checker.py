@@ -18,7 +18,7 @@ from ...registry import Spec, catalog, holds
 from ...registry.operator import grouped, locate_ports
 from ..verdict import Verdict
 from .dump_index import DumpedRun
-from .findings import Findings, Scope
+from .findings import Findings
 from .node_check import NodeCheck, ReplayResult, best_first
 from .opening import open_as, value_of
 from .replay import CheckContext
@@ -40,10 +40,8 @@ class _KnownPort:
 
 
 class GraphChecker:
-    def __init__(
-        self, context: CheckContext, findings: Findings, graph: Graph, run: DumpedRun, scope: Scope
-    ) -> None:
-        self._context, self._findings, self._run, self._scope = context, findings, run, scope
+    def __init__(self, context: CheckContext, findings: Findings, graph: Graph, run: DumpedRun) -> None:
+        self._context, self._findings, self._run = context, findings, run
         self._position = {node: position for position, node in enumerate(graph.nodes)}
         self._has_branches = any(node.type == "Switch" for node in self._position)
         self._known: dict[Port, _KnownPort] = {}
@@ -70,10 +68,10 @@ class GraphChecker:
     def _check_source(self, node: Node, tensor: DumpedTensor | None) -> None:
         """An input or a constant is at fault if the device held something else."""
         port, fed = Port(node), self._run.fed.get(node)
-        if node.type in CONST_TYPES and self._context.declared(port).value is not None:
+        if node.type in CONST_TYPES and self._context.declared[port].value is not None:
             if self._has_branches and node.control_inputs:
                 return  # it exists only if its branch is taken, which a replay will tell
-            self._known[port] = _KnownPort(partial(self._context.declared, port))
+            self._known[port] = _KnownPort(lambda: self._context.declared[port])
         elif fed is not None and self._is_readable(fed, node):
             self._use_unchecked(port, fed)
         if tensor is None:
@@ -93,7 +91,8 @@ class GraphChecker:
                 raise
             check = NodeCheck(self._context, nodes, operands | corrections, tensors)
         # A reader's copy may be narrower than what the node's other readers got.
-        results = check.run(inexact=[at for at in operands if at not in read and self._is_readers_copy(at)])
+        files = {port: self._known[port].tensor for port in operands if port not in read}
+        results = check.run(inexact=[port for port, x in files.items() if x and x.place.role == "node_input"])
         if self._drop_reshaped_copies(results[0]):
             return
         if results[0].passed:
@@ -113,14 +112,14 @@ class GraphChecker:
         for port, alternative in chosen.items():
             if not self._known[port].is_wrong and not alternative.passed:
                 self._known[port].is_wrong = True
-                self._findings.add(self._scope, alternative)
+                self._findings.add(alternative)
         names = ", ".join(map(repr, chosen))
         self._record(result, [], f"it follows from the right value of {names}, not the dumped one")
 
     def _alternatives(self, check: NodeCheck, result: ReplayResult) -> list[ReplayResult]:
         """The replays that a node's readers may turn out to agree with, although the node has passed."""
         alternatives = [result] if any(map(_is_far, result.verdicts.values())) else []
-        if corrections := self._corrections(result.operands):
+        if corrections := self._corrections(result.replay.operands):
             # An error in its file may just match the error in its producer's.
             with suppress(GeError):
                 alternatives += check.run(corrections)[:1]
@@ -169,7 +168,7 @@ class GraphChecker:
                 continue
             with suppress(GeError):  # the device's operator takes other inputs than the graph's
                 known = self._known.get(source)
-                like = known.load() if known else self._context.declared(source)
+                like = known.load() if known else self._context.declared[source]
                 value = like if known and known.tensor is tensor else value_of(open_as(tensor, like), like)
                 if known is None or value.shape == like.shape:
                     operands[source] = value
@@ -194,10 +193,10 @@ class GraphChecker:
         alternatives = (each.golden[source.slot] for each in self._known[source].alternatives)
         if reader.type == "NetOutput":
             reason = f"output {slot} of the graph is not what it wrote"
-            self._findings.add_edge(self._scope, result, source.node, reason)
+            self._findings.add_edge(result, source.node, reason)
         elif all(self._mismatch(source, tensor, value) for value in alternatives):
             reason = f"its input {slot} is not what {source.node} wrote: suspect a conversion or an overwrite"
-            self._findings.add_edge(self._scope, result, reader, reason)
+            self._findings.add_edge(result, reader, reason)
 
     def _mismatch(self, port: Port, tensor: DumpedTensor, value: Spec | None = None) -> ReplayResult | None:
         """The failed comparison, if `tensor` is no copy of the port's value or of `value`."""
@@ -215,33 +214,28 @@ class GraphChecker:
         self, result: ReplayResult, alternatives: list[ReplayResult], note: str | None = None
     ) -> None:
         """Report a node's check, and keep its dumped outputs for its readers."""
-        self._findings.add(self._scope, result, note)
+        self._findings.add(result, note)
         for slot, output in result.outputs.items():
             load = partial(value_of, output.logical, replace(result.golden[slot], value=None))
             known = _KnownPort(load, output.tensor, not result.passed, alternatives)
-            self._known[Port(result.nodes[-1], slot)] = known
+            self._known[Port(result.replay.nodes[-1], slot)] = known
 
     def _use_unchecked(self, port: Port, tensor: DumpedTensor) -> None:
-        like = replace(self._context.declared(port), value=None)
+        like = replace(self._context.declared[port], value=None)
         try:
             self._known[port] = _KnownPort(partial(value_of, open_as(tensor, like), like), tensor)
         except GeError as error:
             self._findings.add_unreadable(error, port.node)
 
     def _readable_copy(self, port: Port) -> DumpedTensor | None:
-        own, copies = self._run.written.get(port), self._run.copies(port)
-        return next(
-            (x for x in copies if self._is_readable(x, None if own and x is not own else port.node)), None
-        )
+        """A node counts as damaged only if the best copy of its output is."""
+        copies = enumerate(self._run.copies(port))
+        return next((x for rank, x in copies if self._is_readable(x, None if rank else port.node)), None)
 
     def _is_readable(self, tensor: DumpedTensor, node: Node | None) -> bool:
         if isinstance(tensor.content, GeError):
             self._findings.add_unreadable(tensor.content, node)
         return not isinstance(tensor.content, GeError)
-
-    def _is_readers_copy(self, port: Port) -> bool:
-        tensor = self._known[port].tensor
-        return tensor is not None and tensor.place.role == "node_input"
 
 
 def why_not_replayable(node: Node) -> str | None:

@@ -38,14 +38,10 @@ class DumpedOutput:
 class ReplayResult:
     """One replay, and how the dump compares with it. Outputs are keyed by slot."""
 
-    context: CheckContext
-    nodes: Sequence[Node]  # those that ran, in order
-    operands: Mapping[Port, Spec]
-    model: RoundingModel
+    replay: Replay
     outputs: Mapping[int, DumpedOutput]
     golden: Mapping[int, Spec]
     verdicts: Mapping[int, Verdict]
-    overflowed: Mapping[Node, DataType]
 
     @property
     def passed(self) -> bool:
@@ -59,6 +55,10 @@ class ReplayResult:
 def best_first(results: Sequence[ReplayResult]) -> list[ReplayResult]:
     """The first is the likeliest, so another goes before it only if it fits the dump clearly better."""
     return sorted(results, key=lambda x: (not x.passed, x.error / 2 if x is results[0] else x.error))
+
+
+def accepted(verdict: Verdict) -> Verdict:
+    return replace(verdict, reason=None, passes_at=None, hints=())
 
 
 class NodeCheck:
@@ -82,15 +82,16 @@ class NodeCheck:
         may_be_cast = bool(inner) or any(each.place.role != "node_output" for each in tensors.values())
         # It takes a replay to tell the shapes in which to open the tensors.
         guesses = profile.rounding_models([x.stored.dtype for x in tensors.values()], has_cube, may_be_cast)
-        self._first = next(self._replays(operands, list(guesses), None))
+        self._first: Replay | None = None
+        self._first = first = next(self._replays(operands, list(guesses)))
         self._outputs: dict[int, DumpedOutput] = {}
         for slot, tensor in tensors.items():
-            array = (logical := open_as(tensor, self._first.result(slot))).array()
+            array = (logical := open_as(tensor, first.result(slot))).array()
             precision = profile.precision_of(array) if may_be_cast else logical.dtype
             self._outputs[slot] = DumpedOutput(tensor, logical, array, precision)
         precisions = [output.precision for output in self._outputs.values()]
         self._models = list(dict.fromkeys(profile.rounding_models(precisions, has_cube, may_be_cast)))
-        hidden = [context.declared(port).dtype for node in inner for port in node.outputs]
+        hidden = [context.declared[port].dtype for node in inner for port in node.outputs]
         hidden += profile.halves if inner and profile.narrows else ()
         self._unit = max(map(unit_of, {*precisions, *hidden}))
         self._is_region = bool(inner)
@@ -100,50 +101,47 @@ class NodeCheck:
 
         `substitutes` replace operands. Like the `inexact` ones, they may be an ULP off the device's.
         """
-        operands, inexact = {**self._operands, **substitutes}, [*inexact, *substitutes]
+        operands = {**self._operands, **substitutes} if substitutes else self._operands
+        inexact = [*inexact, *substitutes]
         results: list[ReplayResult] = []
-        for result in self._without_noise(operands, inexact, None if substitutes else self._first):
+        for result in self._without_noise(operands, inexact):
             results.append(result)
             if result.passed and not any(verdict.mismatches for verdict in result.verdicts.values()):
                 return results[::-1]
         best, *others = best_first(results)
         return [best if best.passed else self._with_allowance(best, inexact), *others]
 
-    def _replays(
-        self, operands: Mapping[Port, Spec], models: list[RoundingModel], done: Replay | None
-    ) -> Iterator[Replay]:
+    def _replays(self, operands: Mapping[Port, Spec], models: list[RoundingModel]) -> Iterator[Replay]:
         """`models` may grow meanwhile. It is an error only if the nodes run under none of them."""
-        errors = []
+        errors, first = [], self._first
         for model in models:
             try:
-                is_done = done is not None and done.model == model
-                yield done if done and is_done else Replay(self._context, model).region(self._nodes, operands)
+                is_done = first and first.operands is operands and first.model == model
+                yield first if first and is_done else Replay(self._context, self._nodes, operands, model)
             except GeError as error:
                 errors.append(error)
         if len(errors) == len(models):
             raise errors[0]
 
     def _without_noise(
-        self, operands: Mapping[Port, Spec], inexact: Sequence[Port], done: Replay | None
+        self, operands: Mapping[Port, Spec], inexact: Sequence[Port]
     ) -> Iterator[ReplayResult]:
-        seen: list[dict[int, Spec]] = []
-        context, models = self._context, list(self._models)
-        for replay in self._replays(operands, models, done):
+        seen, models = [], list(self._models)
+        for replay in self._replays(operands, models):
             model, golden = replay.model, self._rounded(replay)
-            if replay.has_specials and context.profile.is_npu and not model.saturates:
+            if replay.has_specials and self._context.profile.is_npu and not model.saturates:
                 models.append(replace(model, saturates=True))
-            if any(_are_same(golden, other) for other in seen):
+            if (content := {slot: array_of(y).tobytes() for slot, y in golden.items()}) in seen:
                 continue
-            seen.append(golden)
+            seen.append(content)
             units = [model.unit, self._unit] if self._is_region else [0.0]
             units += [unit_of(operands[port].dtype) for port in inexact]
             if replay.site is not None:
                 actual = {slot: output.array for slot, output in self._outputs.items()}
                 golden = nearest_right_results(replay.site, golden, actual, _TIE_UNITS * max(units))
+            replay.site, replay.results = None, {}  # results may be kept for long, and these are in float64
             verdicts = {slot: self._compare(slot, array_of(golden[slot])) for slot in self._outputs}
-            yield ReplayResult(
-                context, replay.nodes, operands, model, self._outputs, golden, verdicts, replay.overflowed
-            )
+            yield ReplayResult(replay, self._outputs, golden, verdicts)
 
     def _rounded(self, replay: Replay) -> dict[int, Spec]:
         """The node's results, each at the precision of the dumped one."""
@@ -167,16 +165,17 @@ class NodeCheck:
             if not self._is_rounding_error(result, slot, inexact):
                 return result
             note = f"{verdict.reason}, but rounding inside the computation explains that"
-            verdicts[slot] = replace(verdict, reason=None, passes_at=None, hints=(), notes=[note])
+            verdicts[slot] = replace(accepted(verdict), notes=[note])
         return replace(result, verdicts=verdicts)
 
     def _is_rounding_error(self, result: ReplayResult, slot: int, inexact: Sequence[Port]) -> bool:
         verdict, golden, actual = result.verdicts[slot], result.golden[slot], self._outputs[slot].array
         if verdict.tolerance is None:
             return False
-        spread, noise = NoiseSpread(actual, array_of(golden), verdict.tolerance), self._noise(result.model)
+        spread = NoiseSpread(actual, array_of(golden), verdict.tolerance)
+        noise = self._noise(result.replay.model)
         for _ in range(_MOST_ROUNDS):
-            for sample in self._samples(result, inexact, noise):
+            for sample in self._samples(result.replay, inexact, noise):
                 spread.add(array_of(sample[slot]))
             if not (is_explained := spread.explained()).any():
                 return False
@@ -195,23 +194,14 @@ class NodeCheck:
             unit = max(unit, *(each.unit for each in self._models if each.half is None))
         return Noise(unit, accumulates=self._unit >= unit)
 
-    def _samples(
-        self, result: ReplayResult, inexact: Sequence[Port], noise: Noise
-    ) -> Iterator[dict[int, Spec]]:
-        model = replace(result.model, is_native=False)
+    def _samples(self, replay: Replay, inexact: Sequence[Port], noise: Noise) -> Iterator[dict[int, Spec]]:
+        model = replace(replay.model, is_native=False)
         for _ in range(_SAMPLES):
-            operands = dict(result.operands)
-            operands |= {port: noise.on(operands[port]) for port in inexact}
+            operands = {**replay.operands, **{port: noise.on(replay.operands[port]) for port in inexact}}
             # The noise may move an index or a size out of range.
             with suppress(GeError):
-                yield self._rounded(Replay(self._context, model, noise).region(self._nodes, operands))
+                yield self._rounded(Replay(self._context, self._nodes, operands, model, noise))
 
 
 def _are_alike(first: DataType, second: DataType) -> bool:
     return any(is_kind(first) and is_kind(second) for is_kind in (dtypes.is_float, dtypes.is_complex))
-
-
-def _are_same(first: Mapping[int, Spec], second: Mapping[int, Spec]) -> bool:
-    return first.keys() == second.keys() and all(
-        array_of(first[slot]).tobytes() == array_of(second[slot]).tobytes() for slot in first
-    )

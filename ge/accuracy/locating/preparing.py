@@ -13,21 +13,17 @@ from .replay import called_by
 
 
 def prepared(graph: Graph, weights_dir: str | None) -> tuple[Graph, dict[Node, str], set[Port]]:
-    """The copy, its nodes in run order; why each unreadable weight is so; and the ports that carry state."""
+    """The copy, with its nodes in run order; the error for each unreadable weight; the ports with state."""
     if graph.why_unrunnable:
         raise GeError(graph.why_unrunnable)
     graph = remove_dead_nodes(graph.copy())
     states = set()
     for each in graph.walk():
-        each.node_set = dict.fromkeys(_in_run_order(each))
+        # Data keep their stored order, which may be all that numbers them.
+        order = run_order([*(node for node in each.nodes if node.type in INPUT_TYPES), *each.nodes])
+        each.node_set = dict.fromkeys(sorted(order, key=lambda node: node.type == "NetOutput"))
         states |= _follow_writes(each)
     return graph, _attach_readable_weights(graph, weights_dir), states
-
-
-def _in_run_order(graph: Graph) -> list[Node]:
-    """Data keep their stored order, which may be all that numbers them."""
-    inputs = [node for node in graph.nodes if node.type in INPUT_TYPES]
-    return sorted(run_order([*inputs, *graph.nodes]), key=lambda node: node.type == "NetOutput")
 
 
 def _follow_writes(graph: Graph) -> set[Port]:

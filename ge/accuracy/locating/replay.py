@@ -1,10 +1,8 @@
 """Running a few nodes on the executor, in float64, with a device's roundings between them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,13 +12,12 @@ from ...compiler.boundary import argument_indexes, result_ports
 from ...compiler.executor import Execution, read
 from ...compiler.inference import Inference
 from ...compiler.memory import check_memory
-from ...compiler.plan import ABSENT
 from ...compiler.state import Cell
 from ...compiler.step import Step
 from ...compiler.storage import on_storage
 from ...devices.npu.facts import CUBE
 from ...devices.npu.runtime.arithmetic import round_to_hf32
-from ...devices.npu.runtime.overflow import CHECKED_TYPES
+from ...devices.npu.runtime.overflow import CHECKED_TYPES, saturated
 from ...error import GeError
 from ...graph import DataType, Graph, Node, Port, dtypes
 from ...graph.casting import cast, widen
@@ -36,6 +33,7 @@ from .allowance import Noise
 from .rounding import FP32, FP64, DeviceProfile, RoundingModel, array_of, converted
 
 _SETTINGS = Settings(kernels="reference", float64=True)
+_SPARE = "spare"  # the slot for an output that is given, or that nothing reads
 
 
 @dataclass(frozen=True)
@@ -44,47 +42,43 @@ class CheckContext:
 
     judge: Judge
     profile: DeviceProfile
-    specs: Mapping[Port, Spec]  # as inferred from the graph
+    declared: Mapping[Port, Spec]  # what inference tells of each port, if only `UNKNOWN`
     state_ports: Collection[Port]
-
-    def declared(self, port: Port) -> Spec:
-        return self.specs.get(port, UNKNOWN)
 
 
 class Replay(Execution):
-    """One run under one rounding model. Its types are not the graph's, so nodes are inferred as they run."""
+    """One run of `nodes`, which are in run order, on the `operands` that they read from other nodes.
 
-    def __init__(self, context: CheckContext, model: RoundingModel, noise: Noise | None = None) -> None:
+    If the last node's outputs are among the operands, they are the results and nothing runs.
+    """
+
+    def __init__(
+        self,
+        context: CheckContext,
+        nodes: Sequence[Node],
+        operands: Mapping[Port, Spec],
+        model: RoundingModel,
+        noise: Noise | None = None,
+    ) -> None:
         super().__init__(variables={})
-        self.model = model
-        self.nodes: list[Node] = []  # those that ran
-        self.results: dict[int, Spec] = {}  # the last node's, by slot, not yet rounded
+        self.context, self.operands, self.model, self._noise = context, operands, model, noise
         self.site: Site | None = None  # the last node's, if it ran a kernel
-        self.is_computed = False  # as against copied, which never saturates
         self.overflowed: dict[Node, DataType] = {}
         self.has_specials = False  # if not, saturating would have changed nothing
-        self._context, self._noise = context, noise
-        self._specs: dict[Port, Spec] = {}  # for the format and the layout of each port's last value
-
-    def region(self, nodes: Sequence[Node], operands: Mapping[Port, Spec]) -> "Replay":
-        """Run `nodes`, which are in run order. `operands` has the values that they read from other nodes."""
-        last, self.nodes = nodes[-1], list(nodes)
-        self.results = {port.slot: operands[port] for port in last.outputs if port in operands}
-        if self.results:
-            return self
-        self._specs.update(operands)
-        given = {
-            port: Cell(port.node.name, x.value) if port in self._context.state_ports else x.value
+        self._last = nodes[-1]
+        self._specs = dict(operands)  # for the format and the layout of each port's last value
+        slots: dict[Any, Any] = {
+            port: Cell(port.node.name, x.value) if port in context.state_ports else x.value
             for port, x in operands.items()
         }
-        values, skipped = self._run_nodes(nodes, given, last.outputs, unrounded=last)
-        if last in skipped:
+        is_copy = any(port in operands for port in self._last.outputs)
+        skipped = set() if is_copy else self._run_nodes(nodes, slots, self._last.outputs)
+        if self._last in skipped:
             raise GeError("in the replay it lies on a branch that is not taken")
         self.nodes = [node for node in nodes if node not in skipped]
-        self.is_computed = self.site is None or not only_copies(self.site)
-        pairs = zip(last.outputs, values, strict=True)
-        self.results = {port.slot: self._value(port, read(y)) for port, y in pairs if y is not None}
-        return self
+        self.is_computed = not (is_copy or (self.site and only_copies(self.site)))
+        live = (port for port in self._last.outputs if slots.get(port) is not None)
+        self.results = {port.slot: self._value(port, read(slots[port])) for port in live}  # not yet rounded
 
     def result(self, slot: int) -> Spec:
         if slot not in self.results:
@@ -96,40 +90,31 @@ class Replay(Execution):
         nodes = [node for node in graph.nodes if node not in indexes and node.type != "NetOutput"]
         if variable := next((node for node in nodes if node.type in VARIABLE_TYPES), None):
             raise GeError(f"the value of {variable} is not known")
-        given = {Port(node): arguments[index] for node, index in indexes.items()}
-        return self._run_nodes(nodes, given, result_ports(graph))[0]
+        slots = {Port(node): arguments[index] for node, index in indexes.items()}
+        self._run_nodes(nodes, slots, results := result_ports(graph))
+        return [slots[port] for port in results]
 
-    def _run_nodes(
-        self,
-        nodes: Sequence[Node],
-        given: Mapping[Port, Any],
-        results: Sequence[Port],
-        unrounded: Node | None = None,
-    ) -> tuple[list[Any], set[Node]]:
-        """The values of `results`, and the nodes that were skipped."""
-        slot_of = defaultdict[Port | Node | None, int](count(ABSENT + 1).__next__, {None: ABSENT})
+    def _run_nodes(self, nodes: Sequence[Node], slots: dict[Any, Any], kept: Sequence[Port]) -> set[Node]:
+        """Run on `slots`, whose keys are ports. The types are not the graph's, so no plan of it would fit."""
         last_reader: dict[Port | None, Node | None] = {at: node for node in nodes for at in node.inputs}
-        last_reader |= dict.fromkeys(results)
+        last_reader |= dict.fromkeys(kept)
         steps = []
         for node in nodes:
-            # An output that is given, or that nothing reads, goes to a spare slot.
-            used = [port for port in node.outputs if port in last_reader and port not in given]
-            writes = tuple(slot_of[port if port in used else node] for port in node.outputs)
-            frees = (slot_of[node], *(slot_of[at] for at in node.inputs if last_reader[at] is node))
-            site = Site(node, catalog.require(node.type), [UNKNOWN] * len(node.inputs), _SETTINGS)
+            used = [port for port in node.outputs if port in last_reader and port not in slots]
+            slots |= dict.fromkeys(used)
+            reads: Any = node.inputs
+            writes: Any = [port if port in used else _SPARE for port in node.outputs]
+            frees: Any = [_SPARE, *(source for source in reads if last_reader[source] is node)]
+            for source in reads:
+                # What is neither given nor computed is a variable that an Assign is about to set.
+                slots.setdefault(source, source and Cell(source.node.name, None))
+            site = Site(node, catalog.require(node.type), [UNKNOWN] * len(reads), _SETTINGS)
             site.outputs = [UNKNOWN] * len(writes)
-            kernel = None if node.subgraphs else partial(self._compute, site, used, node is not unrounded)
-            steps.append(Step(kernel, tuple(slot_of[at] for at in node.inputs), writes, frees, site))
-        # What is neither given nor computed is a variable that an Assign is about to set.
-        computed = set(nodes)
-        unset = {at: Cell(at.node.name, None) for at in last_reader if at and at.node not in computed}
-        values: dict[Any, Any] = {**unset, **given}
-        wanted = [slot_of[port] for port in results]
-        slots = [values.get(port) for port in slot_of]
-        skipped = self.run_steps(steps, slots)
-        return [slots[slot] for slot in wanted], skipped
+            kernel = None if node.subgraphs else partial(self._compute, site, used)
+            steps.append(Step(kernel, reads, writes, frees, site))
+        return self.run_steps(steps, slots)
 
-    def _compute(self, bare: Site, used: Sequence[Port], rounds: bool, *arrays: Array | None) -> list[Any]:
+    def _compute(self, bare: Site, used: Sequence[Port], *arrays: Array | None) -> list[Any]:
         """The kernel of a step. `bare` is its site, which knows nothing of the operands."""
         node = bare.node
         operands = [
@@ -151,28 +136,27 @@ class Replay(Execution):
         kernel, values = on_storage(site, reference_kernel), [x and x.value for x in operands]
         results = list(kernel(*values) if self._noise is None else self._noise.around(site, kernel, values))
         self._specs.update(zip(node.outputs, site.outputs, strict=True))
-        self.site = None if rounds else site
-        for port in used if self.model.rounds and (rounds or node.type == "Cast") else ():
+        self.site = site if node is self._last else None
+        for port in used if self.model.rounds and (node is not self._last or node.type == "Cast") else ():
             if results[port.slot] is not None:
                 results[port.slot] = self._output(site, port, self._value(port, results[port.slot])).value
         return results
 
     def _value(self, port: Port, array: Array) -> Spec:
-        like, array = self._specs.get(port) or self._context.declared(port), np.asarray(array)
+        like, array = self._specs.get(port) or self.context.declared[port], np.asarray(array)
         return Spec(dtypes.from_numpy(array.dtype), array.shape, like.format, array, like.layout)
 
     # Rounding
 
     def stored(self, node: Node, value: Spec, dtype: DataType, is_computed: bool) -> Spec:
-        """A value after `node` has rounded it to `dtype`."""
-        exact = array_of(value)
-        array = self.model.rounded(exact, dtype, is_computed)
-        if dtype in CHECKED_TYPES:
-            plain = cast(exact, dtype) if self.model.saturates else array
-            if not (is_finite := np.isfinite(widen(plain))).all():
-                self.has_specials = True
-                if np.isfinite(widen(exact)[~is_finite]).any():
-                    self.overflowed.setdefault(node, dtype)
+        """A value after `node` has rounded it to `dtype`. Values that are only moved never saturate."""
+        array = cast(exact := array_of(value), dtype)
+        if dtype in CHECKED_TYPES and not (is_finite := np.isfinite(widen(array))).all():
+            self.has_specials = True
+            if np.isfinite(widen(exact)[~is_finite]).any():
+                self.overflowed.setdefault(node, dtype)
+            if self.model.saturates and (is_computed or array is not exact):
+                array = saturated(array)
         return replace(value, dtype=dtype, value=array)
 
     def narrowed(self, node: Node, value: Spec) -> Spec:
@@ -186,22 +170,18 @@ class Replay(Execution):
         if not dtypes.is_inexact(value.dtype):
             return value
         if _keeps_type(node := site.node):
-            declared = self._context.declared(node.inputs[slot] or Port(node)).dtype
+            declared = self.context.declared[node.inputs[slot] or Port(node)].dtype
             return converted(value, declared) if dtypes.is_inexact(declared) else value
         model, value = self.model, self.narrowed(node, value)
-        if (
-            model.hf32_bits
-            and site.operator.kind in CUBE
-            and slot in site.factors()
-            and dtypes.is_float(value.dtype)
-        ):
+        is_factor = model.hf32_bits and site.operator.kind in CUBE and slot in site.factors()
+        if is_factor and dtypes.is_float(value.dtype):
             array = round_to_hf32(cast(array_of(value), FP32), model.hf32_bits)
             value = replace(value, dtype=FP32, value=array)
         return value if model.is_native else converted(value, with_precision(value.dtype, FP64))
 
     def _output(self, site: Site, port: Port, value: Spec) -> Spec:
         """A result as it reaches its readers."""
-        node, dtype = site.node, self._context.declared(port).dtype
+        node, dtype = site.node, self.context.declared[port].dtype
         if node.type == "Cast":
             dtype = DataType(site.attrs["dst_type"])
         elif dtype in CHECKED_TYPES:

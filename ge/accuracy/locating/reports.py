@@ -69,7 +69,21 @@ class Location:
         return self.passed
 
     def __str__(self) -> str:
-        return _render(self)
+        lines = [f"note: {note}" for note in self.notes]
+        remarks = [f"note: {row.name}: {note}" for row in self.tensors for note in row.verdict.notes]
+        lines += remarks[:_NOTES_LISTED]
+        if len(remarks) > _NOTES_LISTED:
+            lines.append(f"note: --json has {len(remarks) - _NOTES_LISTED:,} more notes on single tensors")
+        by_reason = defaultdict(list)
+        for node, op_type, reason in self.unchecked:
+            by_reason[reason].append(f"{node} ({op_type})")
+        lines += [f"unchecked: {listed(names, _NAMES_LISTED)}: {why}" for why, names in by_reason.items()]
+        for fault in self.faults[:_FAULTS_DETAILED]:
+            lines += ["", f"{heading(fault)}: {fault.reason}"]
+            lines += [f"  {line}" for row in fault.tensors for line in details(row)]
+        if len(self.faults) > _FAULTS_DETAILED:
+            lines += ["", f"only the first {_FAULTS_DETAILED} faults are explained here: --json has all"]
+        return "\n".join(map(one_line, [*lines, "", summary(self)])).lstrip("\n")
 
     def __repr__(self) -> str:
         return f"<Location {summary(self)}>"
@@ -97,24 +111,6 @@ class Location:
             "errors": list(self.errors),
             "notes": list(self.notes),
         }
-
-
-def _render(location: Location) -> str:
-    lines = [f"note: {note}" for note in location.notes]
-    remarks = [f"note: {row.name}: {note}" for row in location.tensors for note in row.verdict.notes]
-    lines += remarks[:_NOTES_LISTED]
-    if len(remarks) > _NOTES_LISTED:
-        lines.append(f"note: --json has {len(remarks) - _NOTES_LISTED:,} more notes on single tensors")
-    by_reason = defaultdict(list)
-    for node, op_type, reason in location.unchecked:
-        by_reason[reason].append(f"{node} ({op_type})")
-    lines += [f"unchecked: {listed(names, _NAMES_LISTED)}: {reason}" for reason, names in by_reason.items()]
-    for fault in location.faults[:_FAULTS_DETAILED]:
-        lines += ["", f"{heading(fault)}: {fault.reason}"]
-        lines += [f"  {line}" for row in fault.tensors for line in details(row)]
-    if len(location.faults) > _FAULTS_DETAILED:
-        lines += ["", f"only the first {_FAULTS_DETAILED} faults are explained here: --json has all"]
-    return "\n".join(map(one_line, [*lines, "", summary(location)])).lstrip("\n")
 
 
 def summary(location: Location) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...devices.npu.runtime.overflow import CHECKED_TYPES, has_specials, saturated
 from ...formats.dumps.dumped import Dump
 from ...graph import DataType, dtypes
 from ...graph.casting import cast, widen
@@ -32,12 +31,6 @@ class RoundingModel:
     def unit(self) -> float:
         """The relative error of its narrowing, or 0."""
         return unit_of(self.half) if self.half else 2.0 ** -(self.hf32_bits + 1) if self.hf32_bits else 0.0
-
-    def rounded(self, array: Array, dtype: DataType, is_computed: bool = False) -> Array:
-        """`array` as the device would hold it. Values that are merely moved never saturate."""
-        result = cast(array, dtype)
-        may_saturate = self.saturates and dtype in CHECKED_TYPES and (is_computed or result is not array)
-        return saturated(result) if may_saturate and has_specials(result) else result
 
 
 @dataclass(frozen=True)

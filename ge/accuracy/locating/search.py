@@ -1,6 +1,7 @@
 """`locate`: from a graph and its dump to the nodes at fault."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -14,13 +15,14 @@ from ...formats.dumps.reader import read_dump
 from ...formats.graphs.graph_file import load
 from ...graph import Graph, Node, Port, dtypes
 from ...graph.node import CONST_TYPES
+from ...registry.spec import UNKNOWN
 from ...session.feeding import in_feed_order
 from ...wording import listed
 from ..reading.sides import open_side
 from ..standards import Criterion
 from ..verdict import Judge
 from .dump_index import DumpIndex
-from .findings import Findings, Scope
+from .findings import Findings
 from .graph_checker import SOURCE_TYPES, GraphChecker, why_not_replayable
 from .preparing import prepared
 from .replay import CheckContext
@@ -60,12 +62,12 @@ def locate(
     outputs = Inference(lenient=True).visit(graph).outputs
     specs = {Port(node, slot): y for node, ys in outputs.items() for slot, y in enumerate(ys)}
     profile = DeviceProfile.of(found, (spec.dtype for spec in specs.values()))
-    context = CheckContext(judge, profile, specs, state_ports)
-    index, findings = DumpIndex(graph, found), Findings(unreadable)
+    context = CheckContext(judge, profile, defaultdict(lambda: UNKNOWN, specs), state_ports)
+    findings = Findings(DumpIndex(graph, found), unreadable)
     order: dict[Node, int] = {}
     count = len(graph.get_all_nodes())
     with np.errstate(all="ignore"):
-        for node in _check(graph, context, index, findings, set()):
+        for node in _check(graph, context, findings, set()):
             order[node] = len(order)
             if progress is not None:
                 progress(len(order), count)
@@ -77,9 +79,9 @@ def locate(
         [fault for _, fault in sorted(findings.faults, key=lambda pair: order[pair[0]])],
         sum(node.type not in _NOT_COMPUTING and node not in unchecked for node in findings.checked),
         [Unchecked(node.name, node.type, reason) for node, reason in unchecked.items()],
-        [findings.rows[key] for key in sorted(findings.rows, key=lambda key: order[key[1]])],
+        [findings.rows[key] for key in sorted(findings.rows, key=lambda key: order[key[0]])],
         list(dict.fromkeys([*found.unreadable, *findings.errors, *damaged])),
-        [*found.notes, *_notes(order, index, findings)],
+        [*found.notes, *_notes(order, findings)],
     )
 
 
@@ -92,19 +94,14 @@ def _of_one_graph(dump: Dump, graph: Graph) -> Dump:
     return dump
 
 
-def _check(
-    graph: Graph, context: CheckContext, index: DumpIndex, findings: Findings, done: set[Graph]
-) -> Iterator[Node]:
+def _check(graph: Graph, context: CheckContext, findings: Findings, done: set[Graph]) -> Iterator[Node]:
     """Check each node in all its executions, and yield it. A subgraph comes before the node that calls it."""
     done.add(graph)
-    checkers = [
-        GraphChecker(context, findings, graph, run, Scope(index.subgraph_name(graph), iteration))
-        for iteration, run in enumerate(index.runs(graph))
-    ]
+    checkers = [GraphChecker(context, findings, graph, run) for run in findings.index.runs(graph)]
     for node in graph.nodes:
         for subgraph in node.subgraphs:
             if subgraph not in done:
-                yield from _check(subgraph, context, index, findings, done)
+                yield from _check(subgraph, context, findings, done)
         for checker in checkers:
             checker.check(node)
         yield node
@@ -120,10 +117,10 @@ def _why_unchecked(node: Node, findings: Findings) -> str | None:
     return findings.unchecked.get(node) or why_not_replayable(node) or "the dump has no tensor to check it by"
 
 
-def _notes(nodes: Iterable[Node], index: DumpIndex, findings: Findings) -> Iterator[str]:
+def _notes(nodes: Iterable[Node], findings: Findings) -> Iterator[str]:
     for node in [node for node in nodes if node in findings.overflows][:_NAMES_LISTED]:
         dtype = dtypes.name(findings.overflows[node])
         yield f"{node} overflows {dtype}: not a fault at that precision, but it may be why results differ"
-    unmatched = (each.place for each in index.unmatched if each.place.op_type not in _CONVERSIONS)
+    unmatched = (each.place for each in findings.index.unmatched if each.place.op_type not in _CONVERSIONS)
     if names := list(dict.fromkeys(repr(place.node or str(place)) for place in unmatched)):
         yield f"the dump has tensors that match no single node of the graph: {listed(names, _NAMES_LISTED)}"
