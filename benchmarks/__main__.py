@@ -43,8 +43,8 @@ def _setting(threads: int) -> dict[str, object]:
 @click.option(
     "--only", default="", metavar="REGEX", help="Only the rows whose name matches. Nothing is saved."
 )
-@click.option("--threads", default=_CORES, type=click.IntRange(1), help="For every contestant.")
-@click.option("--rounds", default=7, type=click.IntRange(1), help="Turns that each contestant takes.")
+@click.option("--threads", default=_CORES, type=click.IntRange(1), help="For ge-run and for each peer.")
+@click.option("--rounds", default=7, type=click.IntRange(1), help="How often each is timed.")
 @click.option("--out", default="build/bench", type=Path, help="The folder for GROUP.json.")
 @click.option("--strict", is_flag=True, help="Exit with status 1 if a target is missed.")
 def main(groups: tuple[str, ...], only: str, threads: int, rounds: int, out: Path, strict: bool) -> None:

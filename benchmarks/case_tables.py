@@ -6,12 +6,12 @@ import math
 import random
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 from .harness import Bench
+from .processes import GE_RUN
 
 ROWS = 2000
 ROUNDS = 3  # a round takes half a minute
@@ -47,7 +47,7 @@ def run(bench: Bench) -> None:
         table = Path(folder, "cases.csv")
         with table.open("w", newline="") as file:
             csv.writer(file).writerows([COLUMNS, *_rows()])
-        command = [Path(sys.executable).with_name("ge-run"), "test", table, "--json", "--jobs"]
+        command = [GE_RUN, "test", table, "--json", "--jobs"]
         times, documents = {1: [], 2: []}, set()
         for _ in range(min(bench.rounds, ROUNDS)):
             for jobs, samples in times.items():

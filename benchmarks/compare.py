@@ -6,25 +6,19 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from .harness import OURS, Bench
+from .processes import measure
 
 PEER = "msaccucmp"
 ELEMENTS = 64 << 20  # 256 MiB of float32
 _BUILD = Path(__file__).resolve().parent.parent / "build"
 _PIECE = 1 << 20
+_STATUSES = (0, 1)  # 1 means that the files differ
 _ROUNDS = 3  # the peer takes seconds and gigabytes for each
-
-
-class Outcome(NamedTuple):
-    output: str
-    seconds: float
-    peak_mib: float
 
 
 def run(bench: Bench) -> None:
@@ -37,26 +31,29 @@ def run(bench: Bench) -> None:
         for name, noise in (("that agree", 1e-6), ("that differ everywhere", 1e-2)):
             if bench.wants(name := f"Two 256 MiB files {name}"):
                 _write_pair(files, ELEMENTS, noise)
-                peak = _race(bench, name, ours, [*_peer(), "compare", "-m", files[0], "-g", files[1]])
+                peak = _speedup(bench, name, ours, [*_peer(), "compare", "-m", files[0], "-g", files[1]])
         if bench.wants(name := "Peak memory at 2.5 GiB over that at 256 MiB"):
             _write_pair(files, ELEMENTS, 1e-2)
-            peak = peak or _execute(ours).peak_mib
+            peak = peak or measure(ours, statuses=_STATUSES).peak_bytes
             _write_pair(files, 10 * ELEMENTS, 1e-2)
-            outcome = _execute(ours)
-            assert json.loads(outcome.output)["tensors"][0]["count"] == 10 * ELEMENTS
-            seconds = {OURS: outcome.seconds}
-            bench.record(name, outcome.peak_mib / peak, target=1.05, at_most=True, seconds=seconds)
+            measured = measure(ours, statuses=_STATUSES)
+            assert json.loads(measured.stdout)["tensors"][0]["count"] == 10 * ELEMENTS
+            seconds = {OURS: measured.seconds}
+            bench.record(name, measured.peak_bytes / peak, target=1.05, at_most=True, seconds=seconds)
 
 
-def _race(bench: Bench, name: str, ours: list, peer: list) -> float:
-    """Record the ratio of the times and both peaks, and return ours."""
-    rounds = [{OURS: _execute(ours), PEER: _execute(peer)} for _ in range(min(bench.rounds, _ROUNDS))]
-    _check_agreement(rounds[0][OURS].output, rounds[0][PEER].output)
+def _speedup(bench: Bench, name: str, ours: list, peer: list) -> int:
+    """Record the ratio of the times and both peaks, and return ge-run's peak."""
+    rounds = [
+        {who: measure(command, statuses=_STATUSES) for who, command in ((OURS, ours), (PEER, peer))}
+        for _ in range(min(bench.rounds, _ROUNDS))
+    ]
+    _check_agreement(rounds[0][OURS].stdout, rounds[0][PEER].stdout + rounds[0][PEER].stderr)
     seconds = {who: statistics.median(each[who].seconds for each in rounds) for who in (OURS, PEER)}
-    peaks = {who: max(each[who].peak_mib for each in rounds) for who in (OURS, PEER)}
+    peaks = {who: max(each[who].peak_bytes for each in rounds) for who in (OURS, PEER)}
     bench.record(name, seconds[PEER] / seconds[OURS], target=3, seconds=seconds)
-    bench.record("  peak memory", peaks[OURS], "MiB", target=300, at_most=True)
-    bench.record(f"  peak memory of {PEER}", peaks[PEER], "MiB")
+    bench.record(f"{name}, peak memory", peaks[OURS] / 2**20, "MiB", target=300, at_most=True)
+    bench.record(f"{name}, peak memory of {PEER}", peaks[PEER] / 2**20, "MiB")
     return peaks[OURS]
 
 
@@ -89,26 +86,3 @@ def _write_pair(files: list[Path], count: int, noise: float) -> None:
         for piece in range(count // _PIECE):
             golden.write((rolled := np.roll(values, piece)).data)
             actual.write((rolled + np.float32(noise) * errors).data)
-
-
-def _execute(command: list) -> Outcome:
-    """Run a command under a small launcher, whose own memory is all that the command's peak inherits."""
-    started = time.perf_counter()
-    finished = subprocess.run(
-        [sys.executable, "-S", "-c", _LAUNCHER, *command],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    seconds = time.perf_counter() - started
-    output, _, peak = finished.stdout.rstrip().rpartition("\n")
-    assert finished.returncode in (0, 1), output
-    return Outcome(output, seconds, int(peak) / (1 << 20 if sys.platform == "darwin" else 1 << 10))
-
-
-_LAUNCHER = """
-import os, sys
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(usage.ru_maxrss)
-sys.exit(os.waitstatus_to_exitcode(status))
-"""

@@ -1,4 +1,4 @@
-"""Timing contestants fairly, and keeping the figures."""
+"""Timing workloads under equal conditions, and recording the figures."""
 
 import gc
 import re
@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 OURS = "ge-run"
-_TURN = 0.03  # seconds for which a contestant repeats a short call
+_BURST = 0.03  # seconds for which a workload repeats a short call
 
-Contestant = Callable[[], Any]
+Workload = Callable[[], Any]
 
 
 @dataclass(frozen=True)
 class Row:
-    """A figure and its target. For a race, it is the fastest peer's median time over ours."""
+    """A figure and its target. For a speedup, it is the fastest peer's median time over ours."""
 
     name: str
     value: float
@@ -52,41 +52,41 @@ class Bench:
     def wants(self, name: str) -> bool:
         return re.search(self.only, name) is not None
 
-    def race(
+    def speedup(
         self,
         name: str,
-        ours: Contestant,
-        peers: Mapping[str, Contestant],
+        ours: Workload,
+        peers: Mapping[str, Workload],
         *,
         target: float | None = None,
-        beside: Mapping[str, Contestant] = {},
+        baselines: Mapping[str, Workload] = {},
         tolerance: float = 0,
         check: Callable[[Any, Any], None] | None = None,
     ) -> Row:
         """Check our result against each peer's, time them all, and record the ratio to the fastest peer.
 
-        A contestant returns an array or a list of them. They must agree within `tolerance` of the largest
-        element, unless `check(ours, theirs)` decides. Those `beside`, such as a floor, are only timed.
+        A workload returns an array or a list of them. They must agree within `tolerance` of the largest
+        element, unless `check(ours, theirs)` decides. `baselines` are only timed.
         """
         result = ours()
-        for peer, contestant in peers.items():
+        for peer, workload in peers.items():
             try:
-                check(result, contestant()) if check else assert_close(result, contestant(), tolerance)
+                check(result, workload()) if check else assert_close(result, workload(), tolerance)
             except AssertionError as error:
                 raise AssertionError(f"{name}: {OURS} and {peer} disagree: {error}") from None
         del result
-        seconds = self.medians({OURS: ours, **peers, **beside})
+        seconds = self.medians({OURS: ours, **peers, **baselines})
         return self.record(
             name, min(map(seconds.__getitem__, peers)) / seconds[OURS], target=target, seconds=seconds
         )
 
-    def medians(self, contestants: Mapping[str, Contestant]) -> dict[str, float]:
-        """Each contestant's median seconds a call. They take turns, so that a slow spell hits all alike."""
-        samples: dict[str, list[float]] = {name: [] for name in contestants}
+    def medians(self, workloads: Mapping[str, Workload]) -> dict[str, float]:
+        """Each workload's median seconds a call. They alternate, so that noise affects all alike."""
+        samples: dict[str, list[float]] = {name: [] for name in workloads}
         for _ in range(self.rounds):
-            for name, contestant in contestants.items():
+            for name, workload in workloads.items():
                 _wait_until_idle()
-                samples[name].append(_turn(contestant))
+                samples[name].append(_time_burst(workload))
         return {name: statistics.median(each) for name, each in samples.items()}
 
     def record(self, name: str, value: float, unit: str = "x", **details: Any) -> Row:
@@ -112,15 +112,15 @@ def duration(seconds: float) -> str:
     return f"{seconds * scale:.3g} {unit}"
 
 
-def _turn(contestant: Contestant) -> float:
-    """The median of a burst of calls, after one that wakes the contestant's threads and warms its caches."""
-    contestant()
+def _time_burst(workload: Workload) -> float:
+    """The median of a burst of calls, after one that wakes the workload's threads and warms its caches."""
+    workload()
     times = []
     gc.disable()
     try:
-        deadline = time.perf_counter() + _TURN
+        deadline = time.perf_counter() + _BURST
         while (started := time.perf_counter()) < deadline or not times:
-            contestant()
+            workload()
             times.append(time.perf_counter() - started)
     finally:
         gc.enable()
@@ -128,7 +128,7 @@ def _turn(contestant: Contestant) -> float:
 
 
 def _wait_until_idle() -> None:
-    """Thread pools spin for a while after their work. That is fair within a turn, but robs the next one."""
+    """Thread pools spin for a while after their work. That would slow the next workload."""
     for _ in range(100):
         used = time.process_time()
         time.sleep(0.01)  # longer than the tick at which other threads' time is counted

@@ -1,4 +1,4 @@
-"""Kernels that are bound by memory: a fused chain, the norms, softmax, reductions, transposes and casts."""
+"""Memory-bound kernels: a fused chain, the norms, softmax, reductions, transposes and casts."""
 
 import numpy as np
 import torch
@@ -6,21 +6,21 @@ from onnx import TensorProto, helper, numpy_helper
 from torch.nn import functional
 
 import ge
-from ge.graph import Port
-from ge.registry.nodes import make_node
+from ge.es import GraphBuilder
+from ge.es import all as operators
 
-from .contestants import (
+from .harness import Bench
+from .runtimes import (
     ONNX_RUNTIME,
     PYTORCH,
-    data_nodes,
     ge_run,
+    graph_inputs,
     one_node_graph,
     one_node_model,
     onnx_model,
     onnx_runtime,
     pytorch,
 )
-from .harness import Bench
 
 # Each step is an operator that GE and ONNX name alike, and what it reads: a step, an input or a constant.
 CHAIN = [
@@ -39,29 +39,29 @@ HALF = np.float32(0.5)
 
 
 def _chain(bench, name, inputs):
-    graph = ge.Graph("chain")
-    ports = {port.node.name: port for port in data_nodes(graph, inputs)}
-    ports["half"] = Port(graph.add_node(make_node("Const", "half", attrs={"value": ge.Tensor(HALF)})))
+    builder = GraphBuilder("chain")
+    x0, x1 = graph_inputs(builder, inputs)
+    values = {"x0": x0, "x1": x1, "half": builder.create_scalar_float(float(HALF))}
     nodes = []
     for number, (type, *reads) in enumerate(CHAIN):
         step = str(number)
-        ports[step] = Port(graph.add_node(make_node(type, step, [ports[read] for read in reads])))
+        values[step] = getattr(operators, type)(*(values[read] for read in reads))
         nodes.append(helper.make_node(type, reads, ["y" if number == len(CHAIN) - 1 else step]))
 
     def eager(a, b):
         return torch.relu((torch.exp(-(torch.tanh(a * b + 0.5) * a)) + b) * 0.5) - a
 
     model = onnx_model(nodes, inputs, [numpy_helper.from_array(HALF, "half")])
-    _race(bench, name, graph.set_outputs([ports[step]]), model, eager, inputs, 2.5)
+    _speedup(bench, name, builder.build_and_reset([values[step]]), model, eager, inputs, 2.5)
 
 
-def _race(bench, name, graph, model, eager, inputs, target=None):
+def _speedup(bench, name, graph, model, eager, inputs, target=None):
     if bench.wants(name):
         peers = {
             ONNX_RUNTIME: onnx_runtime(model, inputs, bench.threads),
             PYTORCH: pytorch(eager, inputs, bench.threads),
         }
-        bench.race(name, ge_run(graph, inputs, bench.threads), peers, target=target, tolerance=1e-5)
+        bench.speedup(name, ge_run(graph, inputs, bench.threads), peers, target=target, tolerance=1e-5)
 
 
 def run(bench: Bench) -> None:
@@ -70,14 +70,14 @@ def run(bench: Bench) -> None:
     def normal(*shape):
         return rng.standard_normal(shape, np.float32)
 
-    def race(name, inputs, ours, theirs, eager, target=None):
+    def speedup(name, inputs, ours, theirs, eager, target=None):
         graph = one_node_graph(ours[0], inputs, **ours[1])
-        _race(bench, name, graph, one_node_model(theirs[0], inputs, **theirs[1]), eager, inputs, target)
+        _speedup(bench, name, graph, one_node_model(theirs[0], inputs, **theirs[1]), eager, inputs, target)
 
     if bench.wants(name := "Chain of 10 operators, 16M float32"):
         _chain(bench, name, [normal(1 << 24), normal(1 << 24)])
     x = normal(4096, 1024)
-    race(
+    speedup(
         "LayerNorm 4096x1024",
         [x, normal(1024), normal(1024)],
         ("LayerNormV3", {"begin_norm_axis": -1, "begin_params_axis": -1}),
@@ -85,23 +85,23 @@ def run(bench: Bench) -> None:
         lambda x, gamma, beta: functional.layer_norm(x, [1024], gamma, beta),
         target=1.0,
     )
-    race("Softmax 4096x1024", [x], ("SoftmaxV2", {}), ("Softmax", {}), lambda x: x.softmax(-1), target=0.8)
-    race("GELU 4096x1024", [x], ("GeluV2", {}), ("Gelu", {}), functional.gelu)
-    race(
+    speedup("Softmax 4096x1024", [x], ("SoftmaxV2", {}), ("Softmax", {}), lambda x: x.softmax(-1), target=0.8)
+    speedup("GELU 4096x1024", [x], ("GeluV2", {}), ("Gelu", {}), functional.gelu)
+    speedup(
         "Transpose 4096x1024",
         [x],
         ("TransposeD", {"perm": [1, 0]}),
         ("Transpose", {}),
         lambda x: x.T.contiguous(),
     )
-    race(
+    speedup(
         "Cast 4096x1024 to float16",
         [x],
         ("Cast", {"dst_type": ge.DataType.DT_FLOAT16}),
         ("Cast", {"to": TensorProto.FLOAT16}),
         torch.Tensor.half,
     )
-    race(
+    speedup(
         "GatherElements 4096x1024",
         [x, rng.integers(0, 1024, x.shape)],
         ("GatherElements", {"dim": 1}),
@@ -112,4 +112,6 @@ def run(bench: Bench) -> None:
         node = helper.make_node("ReduceSum", ["x0", "axes"], ["y"], keepdims=0)
         model = onnx_model([node], [x], [numpy_helper.from_array(np.int64([axis]), "axes")])
         graph = one_node_graph("ReduceSumD", [x], axes=[axis])
-        _race(bench, f"ReduceSum 4096x1024, axis {axis}", graph, model, lambda x, axis=axis: x.sum(axis), [x])
+        _speedup(
+            bench, f"ReduceSum 4096x1024, axis {axis}", graph, model, lambda x, axis=axis: x.sum(axis), [x]
+        )

@@ -8,33 +8,32 @@ from pathlib import Path
 import numpy as np
 
 import ge
-from ge.graph import Port
-from ge.registry.nodes import make_node
-from ge.session.runner import Runner
+from ge.es import GraphBuilder
+from ge.es.all import Add, Identity, Mul, Tanh
 
-from .contestants import ONNX_RUNTIME, PYTORCH, data_nodes, ge_run, onnx_model, onnx_runtime, pytorch
 from .harness import Bench
+from .runtimes import ONNX_RUNTIME, PYTORCH, ge_run, graph_inputs, onnx_model, onnx_runtime, pytorch
 
 _ADDS = 1000
 _SIZES = (10_000, 100_000)
-_STAGES = ("load", "check", "first run")
+_STAGES = ("load", "compile and first run")
 _INPUTS = [np.float32([1, 2, 3, 4]), np.float32([0.5, -0.25, 0.125, 1])]
 
 
 def run(bench: Bench) -> None:
     if bench.wants(name := "1,000 chained Adds on tiny tensors"):
-        _race_adds(bench, name)
+        _time_adds(bench, name)
     if bench.wants("Time a node, 100,000 nodes over 10,000"):
         _compare_sizes(bench)
 
 
-def _race_adds(bench: Bench, name: str) -> None:
+def _time_adds(bench: Bench, name: str) -> None:
     from onnx import helper
 
-    graph = ge.Graph("adds")
-    total, term = data_nodes(graph, _INPUTS)
-    for index in range(_ADDS):
-        total = Port(graph.add_node(make_node("Add", f"add{index}", [total, term])))
+    builder = GraphBuilder("adds")
+    total, term = graph_inputs(builder, _INPUTS)
+    for _ in range(_ADDS):
+        total = Add(total, term)
     names = ["x0", *(f"sum{index}" for index in range(1, _ADDS)), "y"]
     nodes = [helper.make_node("Add", [names[at], "x1"], [names[at + 1]]) for at in range(_ADDS)]
 
@@ -47,7 +46,7 @@ def _race_adds(bench: Bench, name: str) -> None:
         ONNX_RUNTIME: onnx_runtime(onnx_model(nodes, _INPUTS), _INPUTS, bench.threads),
         PYTORCH: pytorch(eager, _INPUTS, bench.threads),
     }
-    bench.race(name, ge_run(graph.set_outputs([total]), _INPUTS, bench.threads), peers, target=1)
+    bench.speedup(name, ge_run(builder.build_and_reset([total]), _INPUTS, bench.threads), peers, target=1)
 
 
 def _compare_sizes(bench: Bench) -> None:
@@ -67,16 +66,12 @@ def _compare_sizes(bench: Bench) -> None:
 
 def _layers(size: int) -> ge.Graph:
     """A deep graph with work for the passes, and with an input that a fifth of its nodes read."""
-    graph = ge.Graph("layers")
-    y, scale = data_nodes(graph, _INPUTS)
-
-    def add(type: str, *inputs: Port, **attrs: object) -> Port:
-        return Port(graph.add_node(make_node(type, f"{type}{layer}", inputs, attrs)))
-
+    builder = GraphBuilder("layers")
+    y, scale = graph_inputs(builder, _INPUTS)
     for layer in range(size // 5):
-        bias = add("Const", value=_INPUTS[0] / (layer + 1))
-        y = add("Identity", add("Mul", add("Tanh", add("Add", y, bias)), scale))
-    return graph.set_outputs([y])
+        bias = builder.create_const_float(_INPUTS[0] / (layer + 1), [4])
+        y = Identity(Mul(Tanh(Add(y, bias)), scale))
+    return builder.build_and_reset([y])
 
 
 def _stages(path: Path) -> list[float]:
@@ -84,9 +79,6 @@ def _stages(path: Path) -> list[float]:
     marks = [time.perf_counter()]
     graph = ge.load(path)
     marks.append(time.perf_counter())
-    runner = Runner(graph, {"ge.run.device": "numpy"})
-    runner.check()
-    marks.append(time.perf_counter())
-    runner.run(_INPUTS)
+    ge.run(graph, _INPUTS, {"ge.run.device": "numpy"})
     marks.append(time.perf_counter())
     return list(np.diff(marks))

@@ -6,8 +6,8 @@ import ge
 from ge.es import GraphBuilder
 from ge.es.all import Add, Conv2D, Flatten, MatMul, MaxPoolV3, Relu
 
-from .contestants import ge_run
 from .harness import Bench, assert_close
+from .runtimes import ge_run
 
 IMAGES = (8, 3, 64, 64)
 POOL = {"ksize": [1, 1, 2, 2], "strides": [1, 1, 2, 2], "data_format": "NCHW"}

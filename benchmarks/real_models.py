@@ -1,13 +1,11 @@
-"""Imported models are right and lean: against ONNX Runtime, on the npu device, and in peak memory.
+"""Imported models: their error against ONNX Runtime on both devices, and their peak memory.
 
 The memory bound is twice the weights plus the most activations that are live at once. It is compared with a
-whole process's peak, and with that peak less the same program's on a tiny model, which stands for the
+whole process's peak, and with that peak less the same program's on a tiny model, which measures the
 interpreter and its libraries.
 """
 
 import os
-import subprocess
-import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -21,24 +19,13 @@ from ge.graph import dtypes
 from ge.graph.node import CONST_TYPES
 from ge.registry import Spec
 
-from .contestants import ge_run, one_node_model, onnx_runtime
 from .harness import Bench
 from .models import MODELS
-from .peak_memory import LAUNCHER
+from .processes import peak_of_run
+from .runtimes import ge_run, one_node_model, onnx_runtime
 
 # Without saturation, MiniLM's attention mask becomes -inf in float16, and its outputs NaN.
 _SATURATING_NPU = {"ge.run.device": "npu", "ge.run.overflow": "saturate"}
-_PROGRAM = """
-import sys
-import numpy as np
-import ge
-
-session = ge.Session({"ge.run.device": "numpy", "ge.run.threads": sys.argv[3]})
-session.add_graph(0, ge.load(sys.argv[1]))
-inputs = list(np.load(sys.argv[2]).values())
-for _ in range(2):
-    session.run_graph(0, inputs)
-"""
 
 
 def run(bench: Bench) -> None:
@@ -67,12 +54,12 @@ def _error(actual: ge.Tensor, expected: np.ndarray) -> float:
 
 def _measure_memory(bench: Bench, name: str, graph: ge.Graph, path: Path, inputs: list[np.ndarray]) -> None:
     weights, activations = _sizes(graph, inputs)
-    bound, peak = 2 * weights + activations, _peak(path, inputs, bench.threads)
+    bound, peak = 2 * weights + activations, peak_of_run(path, inputs, bench.threads)
     # Large enough to load the compiled kernels, as the real models do.
     tiny = [np.ones((512, 512), np.float32)]
     with tempfile.TemporaryDirectory() as folder:
         onnx.save(one_node_model("Softmax", tiny), Path(folder, "tiny.onnx"))
-        floor = _peak(Path(folder, "tiny.onnx"), tiny, bench.threads)
+        floor = peak_of_run(Path(folder, "tiny.onnx"), tiny, bench.threads)
     bench.record(f"{name}, memory bound", bound / 2**20, "MiB")
     bench.record(f"{name}, process's peak", peak / 2**20, "MiB")
     bench.record(f"{name}, model's peak over bound", (peak - floor) / bound, target=1, at_most=True)
@@ -93,10 +80,3 @@ def _sizes(graph: ge.Graph, inputs: list[np.ndarray]) -> tuple[int, int]:
         most = max(most, sum(live.values()))
         live = {port: size for port, size in live.items() if last_reader[port] is not node}
     return weights, most
-
-
-def _peak(path: Path, inputs: list[np.ndarray], threads: int) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(Path(folder, "inputs.npz"), *inputs)
-        program = [sys.executable, "-c", _PROGRAM, path, Path(folder, "inputs.npz"), str(threads)]
-        return int(subprocess.check_output([sys.executable, "-c", LAUNCHER, *program]))

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
+from .__main__ import GROUPS
 from .harness import OURS, duration
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-# The page marks where each group's table goes, and keeps the prose around it.
-_PLACE = re.compile(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+# The page marks where each table goes, and has a pattern for the names of its rows.
+_TABLE = re.compile(r"(<!-- figures: ([^\n]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def table(rows: list[dict]) -> str:
@@ -58,15 +59,21 @@ def plot(rows: list[dict], path: Path) -> None:
 @click.argument("folder", default="build/bench", type=click.Path(exists=True, path_type=Path))
 def main(folder: Path) -> None:
     """FOLDER holds a run of every group."""
-    groups = {path.stem: json.loads(path.read_text()) for path in folder.glob("*.json")}
+    groups = [json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))]
+    if missing := set(GROUPS) - {group["group"] for group in groups}:
+        raise click.ClickException(f"{folder} lacks the groups {', '.join(sorted(missing))}")
+    rows = [row for group in groups for row in group["rows"]]
+
+    def fill(match: re.Match) -> str:
+        if match[2] == "setting":
+            return match[1] + setting(groups[0]) + match[3]
+        if not (chosen := [row for row in rows if re.search(match[2], row["name"])]):
+            raise click.ClickException(f"no row in {folder} matches the page's pattern {match[2]!r}")
+        return match[1] + table(chosen) + match[3]
+
     page = DOCS / "performance.md"
-    text = page.read_text(encoding="utf-8")
-    names = [name for _, name, _ in _PLACE.findall(text) if name != "setting"]
-    if missing := set(names) ^ set(groups):
-        raise click.ClickException(f"the page and {folder} differ in the groups {', '.join(sorted(missing))}")
-    parts = {name: table(groups[name]["rows"]) for name in names} | {"setting": setting(groups[names[0]])}
-    page.write_text(_PLACE.sub(lambda match: match[1] + parts[match[2]] + match[3], text), encoding="utf-8")
-    plot([row for name in names for row in groups[name]["rows"]], DOCS / "images" / "performance.png")
+    page.write_text(_TABLE.sub(fill, page.read_text(encoding="utf-8")), encoding="utf-8")
+    plot(rows, DOCS / "images" / "performance.png")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ import gguf
 import numpy as np
 from onnx import TensorProto, helper
 
-from .contestants import ONNX_RUNTIME, PYTORCH, ge_run, one_node_graph, onnx_model, onnx_runtime, pytorch
 from .harness import Bench
+from .runtimes import ONNX_RUNTIME, PYTORCH, ge_run, one_node_graph, onnx_model, onnx_runtime, pytorch
 
 TARGETS = {"float32": 1.0, "float16": 1.3, "Q8_0": 1.0, "Q4_0": 1.0}
 
@@ -35,4 +35,4 @@ def run(bench: Bench) -> None:
             table = theirs = weights.astype(kind, copy=False)
             attrs = {}
         ours = ge_run(one_node_graph("GetRows", [table, ids], **attrs), [table, ids], bench.threads)
-        bench.race(name, ours, _peers(theirs, ids, bench.threads), target=target)
+        bench.speedup(name, ours, _peers(theirs, ids, bench.threads), target=target)

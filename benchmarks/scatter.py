@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from .contestants import ONNX_RUNTIME, PYTORCH, ge_run, one_node_graph, one_node_model, onnx_runtime, pytorch
 from .harness import OURS, Bench
+from .runtimes import ONNX_RUNTIME, PYTORCH, ge_run, one_node_graph, one_node_model, onnx_runtime, pytorch
 
 CASES = list(itertools.product(["float32", "float16", "complex64"], [0, 1], ["none", "add"]))
 SIZE, COUNT = 4096, 1024
@@ -47,28 +47,28 @@ def _peers(inputs, axis, reduction, threads):
     if inputs[0].dtype.kind == "c":
         return peers  # ONNX Runtime has no complex tensors
     model = one_node_model("ScatterElements", inputs, axis=axis, reduction=reduction)
-    contestant = onnx_runtime(model, inputs, threads)
+    workload = onnx_runtime(model, inputs, threads)
     try:
-        contestant()
+        workload()
     except Exception as error:
         if "MLFloat16" not in str(error):  # it may refuse to add float16
             raise
         return peers
-    return {**peers, ONNX_RUNTIME: contestant}
+    return {**peers, ONNX_RUNTIME: workload}
 
 
-def _copy(data, pool, threads):
-    """The floor: copy the data to a new array on every thread, and scatter nothing."""
+def _copy(data, executor, threads):
+    """The baseline: copy the data to a new array on every thread, and scatter nothing."""
     y = np.empty_like(data)
-    list(pool.map(np.copyto, np.array_split(y, threads), np.array_split(data, threads)))
+    list(executor.map(np.copyto, np.array_split(y, threads), np.array_split(data, threads)))
 
 
-def _race(bench, case, peers_of, name, target):
+def _speedup(bench, case, peers_of, name, target):
     inputs = inputs_for(*case[:2])
     arguments = (inputs, *case[1:], bench.threads)
-    with ThreadPoolExecutor(bench.threads) as pool:
-        floor = {"memcpy": lambda: _copy(inputs[0], pool, bench.threads)}
-        return bench.race(name, _ours(*arguments), peers_of(*arguments), target=target, beside=floor)
+    with ThreadPoolExecutor(bench.threads) as executor:
+        baseline = {"memcpy": lambda: _copy(inputs[0], executor, bench.threads)}
+        return bench.speedup(name, _ours(*arguments), peers_of(*arguments), target=target, baselines=baseline)
 
 
 def _name(case):
@@ -77,12 +77,12 @@ def _name(case):
 
 def run(bench: Bench) -> None:
     names = {case: f"ScatterElements {_name(case)}" for case in CASES}
-    rows = [_race(bench, case, _peers, name, 2) for case, name in names.items() if bench.wants(name)]
+    rows = [_speedup(bench, case, _peers, name, 2) for case, name in names.items() if bench.wants(name)]
     if len(rows) == len(CASES):
         mean = statistics.geometric_mean(row.value for row in rows)
         bench.record("ScatterElements, geometric mean", mean, target=3)
-        floor = statistics.geometric_mean(row.seconds["memcpy"] / row.seconds[OURS] for row in rows)
-        bench.record("ScatterElements against memcpy alone", floor)
+        baseline = statistics.geometric_mean(row.seconds["memcpy"] / row.seconds[OURS] for row in rows)
+        bench.record("ScatterElements against memcpy alone", baseline)
     if bench.wants(name := "ScatterElements against PyTorch on huge pages"):
         # PyTorch reads the variable once, so it takes a process of its own.
         command = [sys.executable, "-m", __name__, str(bench.threads), str(bench.rounds)]
@@ -99,7 +99,7 @@ def _against_huge_pages(bench):
     def peers(*arguments):
         return {PYTORCH: _torch(*arguments)}
 
-    rows = [_race(bench, case, peers, f"Huge pages: {_name(case)}", None) for case in CASES]
+    rows = [_speedup(bench, case, peers, f"Huge pages: {_name(case)}", None) for case in CASES]
     print(json.dumps([(row.name, row.value, row.seconds) for row in rows]))
 
 

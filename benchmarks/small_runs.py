@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from .contestants import ONNX_RUNTIME, PYTORCH, ge_run, one_node_graph, one_node_model, onnx_runtime, pytorch
 from .harness import OURS, Bench, assert_close
+from .processes import GE_RUN
+from .runtimes import ONNX_RUNTIME, PYTORCH, ge_run, one_node_graph, one_node_model, onnx_runtime, pytorch
 
 INPUTS = [np.float32([[1, 2, 3, 4, 5]]), np.int64([[1, 3]]), np.float32([[10, 20]])]
 SAMPLE = Path(__file__).parent.parent / "samples" / "scatter_elements" / "graph.txt"
@@ -33,7 +34,7 @@ def _whole_process(bench, name, model, folder):
     prefix = "tc_ge_irrun_test_scatter_elements"
     (folder / "model.onnx").write_bytes(model.SerializeToString())
     commands = {
-        OURS: [Path(sys.executable).with_name("ge-run"), SAMPLE],
+        OURS: [GE_RUN, SAMPLE],
         ONNX_RUNTIME: [sys.executable, "-c", PEER_SCRIPT, SAMPLE.with_name(prefix)],
     }
     # An installed package has its bytecode. A checkout gets it in the first run, unless this is set.
@@ -54,11 +55,11 @@ def _whole_process(bench, name, model, folder):
 def run(bench: Bench) -> None:
     model = one_node_model("ScatterElements", INPUTS, axis=1)
     if bench.wants(name := "One run of a 1x5 scatter"):
-        bench.race(
+        bench.speedup(
             name,
             ge_run(one_node_graph("ScatterElements", INPUTS, axis=1), INPUTS, bench.threads),
             {ONNX_RUNTIME: onnx_runtime(model, INPUTS, bench.threads)},
-            beside={PYTORCH: pytorch(lambda data, *rest: data.scatter(1, *rest), INPUTS, bench.threads)},
+            baselines={PYTORCH: pytorch(lambda data, *rest: data.scatter(1, *rest), INPUTS, bench.threads)},
             target=1,
         )
     if bench.wants(name := "ge-run on the scatter sample, time over the peer's"):

@@ -12,9 +12,10 @@ import numpy as np
 
 import ge
 
-from .contestants import ONNX_RUNTIME, PYTORCH, ge_run, onnx_runtime, pytorch
-from .harness import OURS, Bench, Contestant
+from .harness import OURS, Bench, Workload
 from .models import MODELS, Model, Size
+from .processes import GE_RUN, measure
+from .runtimes import ONNX_RUNTIME, PYTORCH, ge_run, onnx_runtime, pytorch
 
 # The title, the model, the size of its inputs, and the target against the fastest peer.
 _ROWS = [
@@ -40,7 +41,7 @@ def run(bench: Bench) -> None:
                 ONNX_RUNTIME: onnx_runtime(model.path(), inputs, bench.threads),
                 PYTORCH: pytorch(model.torch_module(), inputs, bench.threads),
             }
-            bench.race(rows[0], ours, peers, target=target, tolerance=1e-4)
+            bench.speedup(rows[0], ours, peers, target=target, tolerance=1e-4)
             del peers
         if npu:
             _time_npu(bench, rows[1], ours, ge_run(graph, inputs, bench.threads, _FORCE_FP16))
@@ -51,21 +52,19 @@ def run(bench: Bench) -> None:
             _time_cold_starts(bench, rows[3], model, size)
 
 
-def _time_npu(bench: Bench, name: str, numpy: Contestant, npu: Contestant) -> None:
+def _time_npu(bench: Bench, name: str, numpy: Workload, npu: Workload) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ge.GeWarning)  # an attention mask overflows float16 by design
         seconds = bench.medians({"npu": npu, "numpy": numpy})
     bench.record(name, seconds["npu"] / seconds["numpy"], target=4, at_most=True, seconds=seconds)
 
 
-def _time_command(
-    bench: Bench, name: str, ours: Contestant, graph: ge.Graph, inputs: list[np.ndarray]
-) -> None:
+def _time_command(bench: Bench, name: str, ours: Workload, graph: ge.Graph, inputs: list[np.ndarray]) -> None:
     """The seconds that `ge-run model.air` takes beyond one warm run, once its kernels are cached."""
     with tempfile.TemporaryDirectory() as folder:
         ge.save(graph, Path(folder) / "model.air")
         np.savez(Path(folder) / "inputs.npz", **{f"input_{at}": x for at, x in enumerate(inputs)})
-        command = [Path(sys.executable).with_name("ge-run"), "model.air", "-i", "inputs.npz"]
+        command = [GE_RUN, "model.air", "-i", "inputs.npz"]
         command += ["--device", "numpy", "-O", f"ge.run.threads={bench.threads}"]
         times = []
         for _ in range(4):
@@ -78,39 +77,27 @@ def _time_command(
 
 
 def _time_cold_starts(bench: Bench, name: str, model: Model, size: Size) -> None:
-    for contestant in (OURS, ONNX_RUNTIME, PYTORCH):
-        arguments = json.dumps([contestant, model.name, size, bench.threads])
-        command = [sys.executable, "-m", __name__, arguments]
-        report = subprocess.run(command, check=True, capture_output=True).stdout
-        load, first_run, peak = json.loads(report.splitlines()[-1])
-        bench.record(
-            f"{name}: {contestant}", peak / 2**20, "MiB", seconds={"load": load, "first run": first_run}
-        )
+    for runtime in (OURS, ONNX_RUNTIME, PYTORCH):
+        arguments = json.dumps([runtime, model.name, size, bench.threads])
+        measured = measure([sys.executable, "-m", __name__, arguments])
+        seconds = json.loads(measured.stdout.splitlines()[-1])
+        bench.record(f"{name}: {runtime}", measured.peak_bytes / 2**20, "MiB", seconds=seconds)
 
 
-def _cold_start(contestant: str, name: str, size: Size, threads: int) -> tuple[float, float, int]:
-    """In a new process: the seconds to import and load, those of the first run, and the peak bytes."""
+def _cold_start(runtime: str, name: str, size: Size, threads: int) -> dict[str, float]:
+    """In a new process: the seconds to import and load, and those of the first run."""
     model = MODELS[name]
     inputs = list(model.inputs(tuple(size)).values())
     started = time.perf_counter()
-    if contestant == OURS:
+    if runtime == OURS:
         call = ge_run(ge.load(model.path()), inputs, threads)
-    elif contestant == ONNX_RUNTIME:
+    elif runtime == ONNX_RUNTIME:
         call = onnx_runtime(model.path(), inputs, threads)
     else:
         call = pytorch(model.torch_module(), inputs, threads)
     loaded = time.perf_counter()
     call()
-    return loaded - started, time.perf_counter() - loaded, _peak_bytes()
-
-
-def _peak_bytes() -> int:
-    # On Linux, getrusage would count the peak of the process that started this one.
-    if (status := Path("/proc/self/status")).exists():
-        return 1024 * int(status.read_text().split("VmHWM:")[1].split()[0])
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {"load": loaded - started, "first run": time.perf_counter() - loaded}
 
 
 if __name__ == "__main__":

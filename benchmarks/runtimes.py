@@ -6,29 +6,27 @@ from typing import Any
 import numpy as np
 
 import ge
-from ge.graph import Port, dtypes
-from ge.registry.nodes import make_node
+from ge.es import GraphBuilder, TensorHolder
+from ge.es import all as operators
 
-from .harness import Contestant
+from .harness import Workload
 
 ONNX_RUNTIME, PYTORCH = "ONNX Runtime", "PyTorch"
 
 
-def data_nodes(graph: ge.Graph, inputs: Sequence[Any]) -> list[Port]:
-    """Give a graph a Data node for each array."""
-    ports = []
-    for index, array in enumerate(inputs):
-        node = make_node("Data", f"x{index}", attrs={"index": index})
-        node.update_output_desc(0, ge.TensorDesc(array.shape, data_type=dtypes.from_numpy(array.dtype)))
-        ports.append(Port(graph.add_node(node)))
-    return ports
+def graph_inputs(builder: GraphBuilder, arrays: Sequence[Any]) -> list[TensorHolder]:
+    """An input `x0`, `x1`, ... for each array."""
+    return [
+        builder.create_input(at, name=f"x{at}", data_type=ge.Tensor(x).get_data_type(), shape=x.shape)
+        for at, x in enumerate(arrays)
+    ]
 
 
 def one_node_graph(type: str, inputs: Sequence[Any], **attrs: Any) -> ge.Graph:
     """A graph of one operator, whose first output is the graph's."""
-    graph = ge.Graph(type)
-    node = graph.add_node(make_node(type, "node", data_nodes(graph, inputs), attrs))
-    return graph.set_outputs([Port(node)])
+    builder = GraphBuilder(type)
+    result = getattr(operators, type)(*graph_inputs(builder, inputs), **attrs)
+    return builder.build_and_reset([result if isinstance(result, TensorHolder) else result[0]])
 
 
 def one_node_model(type: str, inputs: Sequence[Any], **attrs: Any) -> Any:
@@ -51,16 +49,14 @@ def onnx_model(nodes: Sequence[Any], inputs: Sequence[Any], initializers: Sequen
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
 
 
-def ge_run(
-    graph: ge.Graph, inputs: Sequence[Any], threads: int, options: Mapping[str, str] = {}
-) -> Contestant:
+def ge_run(graph: ge.Graph, inputs: Sequence[Any], threads: int, options: Mapping[str, str] = {}) -> Workload:
     session = ge.Session({"ge.run.threads": str(threads), "ge.run.device": "numpy", **options})
     session.add_graph(0, graph)
     fed = list(inputs)
     return lambda: session.run_graph(0, fed)
 
 
-def onnx_runtime(model: Any, inputs: Sequence[Any], threads: int) -> Contestant:
+def onnx_runtime(model: Any, inputs: Sequence[Any], threads: int) -> Workload:
     """`model` is a ModelProto or a path."""
     import onnxruntime
 
@@ -72,7 +68,7 @@ def onnx_runtime(model: Any, inputs: Sequence[Any], threads: int) -> Contestant:
     return lambda: session.run(None, feeds)
 
 
-def pytorch(function: Callable[..., Any], inputs: Sequence[Any], threads: int) -> Contestant:
+def pytorch(function: Callable[..., Any], inputs: Sequence[Any], threads: int) -> Workload:
     """`function` takes the inputs as tensors, which share their memory."""
     import torch
 
