@@ -10,19 +10,19 @@ from ge.registry.site import Kernel, Site
 from .runtime.arrays import FLOAT_STORAGE, allocate, source, target
 from .runtime.jit import compiled
 from .runtime.pointers import address
-from .runtime.threads import split
+from .runtime.threads import parallel_for
 from .runtime.vectors import LANES, load, store
 
 _BLOCK = 1024
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
-    given, wanted = site.input("x").dtype, site.output.dtype
-    if given is wanted or given not in FLOAT_STORAGE or wanted not in FLOAT_STORAGE:
+    x_type, y_type = site.input("x").dtype, site.output.dtype
+    if x_type is y_type or x_type not in FLOAT_STORAGE or y_type not in FLOAT_STORAGE:
         return None
 
     def kernel(x: Array) -> Sequence[Array]:
-        return (convert(x, wanted, site.settings.threads),)
+        return (convert(x, y_type, site.settings.threads),)
 
     return kernel
 
@@ -30,7 +30,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
 def convert(x: Array, dtype: DataType, threads: int) -> Array:
     y = allocate(Spec(dtype, x.shape))
     operands = source(x, FLOAT_STORAGE[dtypes.from_numpy(x.dtype)]), target(y, FLOAT_STORAGE[dtype])
-    split(_convert, -(-x.size // _BLOCK), threads, *operands, cost=_BLOCK // 4)
+    parallel_for(_convert, -(-x.size // _BLOCK), threads, *operands, cost=_BLOCK // 4)
     return y
 
 

@@ -11,10 +11,10 @@ from ge.registry.site import Kernel, Site
 from .runtime.arrays import allocate, bits_storage, source, target
 from .runtime.jit import compiled
 from .runtime.pointers import address, copy, position, prefetch
-from .runtime.threads import split
+from .runtime.threads import parallel_for
 
 _AHEAD = 2  # slices
-_PREFETCHED = 128  # elements of a slice; the processor follows on by itself
+_PREFETCHED = 128  # elements of a slice; the hardware prefetcher takes the rest
 _STRIP = 4096  # elements of the result in one item of work
 
 
@@ -30,41 +30,37 @@ def tune_slices(site: Site, reference: Kernel) -> Kernel | None:
         return None
     if (stored := bits_storage(x.dtype)) is None or x.dtype is not output.dtype:
         return None
-    axis %= x.rank
+    axis, threads = axis % x.rank, site.settings.threads
     batches, width = math.prod(x.shape[:batch]), math.prod(x.shape[axis + 1 :])
     shape, wraps = (batches, -1, x.shape[axis], width), site.attrs.get("negative_index_support", False)
 
     def kernel(table: Array, ids: Array, *others: Array) -> Sequence[Array]:
-        # Making a strided table contiguous could cost far more than the few slices that are wanted.
+        # Making a strided table contiguous could cost far more than the few slices that are read.
         if table.flags.c_contiguous:
             y, chosen = allocate(output), source(ids.astype(np.int64, copy=False), np.int64, (batches, -1))
             operands = source(table, stored, shape), chosen, wraps, target(y, stored)
-            if all(split(_gather_slices, output.size // width, site.settings.threads, *operands, cost=width)):
+            if all(parallel_for(_gather_slices, output.size // width, threads, *operands, cost=width)):
                 return (y,)
-        return reference(table, ids, *others)  # which also says what index is out of range
+        return reference(table, ids, *others)  # which also reports an index that is out of range
 
     return kernel
 
 
 def tune_elements(site: Site, reference: Kernel) -> Kernel | None:
     x, index, output = site.input("x"), site.input("index"), site.output
-    if (
-        (stored := bits_storage(x.dtype)) is None
-        or x.dtype is not output.dtype
-        or not x.shape
-        or not index.shape
-    ):
+    stored = bits_storage(x.dtype)
+    if stored is None or x.dtype is not output.dtype or not x.shape or not index.shape:
         return None
     axis = site.attrs["dim"] % x.rank
     if any(x.shape[at] != index.shape[at] for at in range(1, x.rank) if at != axis):
         return None
-    inner = math.prod(x.shape[axis + 1 :])
+    inner, threads = math.prod(x.shape[axis + 1 :]), site.settings.threads
 
     def kernel(data: Array, ids: Array) -> Sequence[Array]:
         y, places = allocate(output), source(ids, ids.dtype.type, (-1, index.shape[axis] * inner))
         operands = source(data, stored, (-1, x.shape[axis], inner)), places, target(y, stored)
         items = len(places) * -(-places.shape[1] // _STRIP)
-        if all(split(_gather_elements, items, site.settings.threads, *operands, cost=output.size // items)):
+        if all(parallel_for(_gather_elements, items, threads, *operands, cost=output.size // items)):
             return (y,)
         return reference(data, ids)
 
@@ -73,7 +69,7 @@ def tune_elements(site: Site, reference: Kernel) -> Kernel | None:
 
 @compiled
 def _gather_slices(start: int, stop: int, x: Array, ids: Array, wraps: bool, y: Array) -> bool:
-    """`x` is [batches, tables, length, width], and `ids` is [batches, count]. False for a bad one."""
+    """`x` is [batches, tables, length, width] and `ids` [batches, count]. False if an id is out of range."""
     _, tables, length, width = x.shape
     count = ids.shape[1]
     for table in range(start // count, -(-stop // count)):
@@ -99,11 +95,8 @@ def _gather_elements(start: int, stop: int, x: Array, ids: Array, y: Array) -> b
     strips = -(-size // _STRIP)
     for item in range(start, stop):
         slab, first = item // strips, item % strips * _STRIP
-        values, chosen, to = (
-            address(x, slab * length * inner),
-            address(ids, slab * size),
-            address(y, slab * size),
-        )
+        values = address(x, slab * length * inner)
+        chosen, to = address(ids, slab * size), address(y, slab * size)
         column = first % inner
         for at in range(first, min(first + _STRIP, size)):
             place = position(chosen[at], length)

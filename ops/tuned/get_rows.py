@@ -1,4 +1,4 @@
-"""GetRows: each row is fetched while the ones before it are decoded straight into the output."""
+"""GetRows: each row is prefetched while earlier ones are decoded directly into the output."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,15 +14,15 @@ from ge.registry.site import Kernel, Site
 
 from .runtime.arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, source, target
 from .runtime.halves import from_float16
-from .runtime.jit import compiled, intrinsic, subroutine
+from .runtime.jit import ANY, compiled, intrinsic, subroutine
 from .runtime.pointers import address, copy, prefetch
-from .runtime.threads import split
+from .runtime.threads import parallel_for
 from .runtime.tracing import FLOAT, INT16, INT32, Traced
-from .runtime.vectors import LANES, emit_load, emit_store, load, spread, store, stream
+from .runtime.vectors import LANES, emit_load, emit_splat, emit_store, load, store, stream
 
 _STREAMED_BYTES = 1 << 24
 _AHEAD = 2  # rows
-_PREFETCHED = 128  # elements of a row; the processor follows on by itself
+_PREFETCHED = 128  # elements of a row; the hardware prefetcher takes the rest
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
@@ -44,23 +44,24 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         decode, stored, written = _QUANTISED[name], np.int8, np.float32
     else:
         return None
-    gather, threads = row_gatherer(decode), site.settings.threads
+    gather, threads = _row_gatherer(decode), site.settings.threads
     batches, length = math.prod(table.shape[:-2]), output.shape[-1]
 
     def kernel(table: Array, indices: Array) -> Sequence[Array]:
         y = allocate(output)
         rows = source(table, stored, (batches, *table.shape[-2:]))
         ids = source(indices.astype(np.int64, copy=False), np.int64, (batches, -1))
-        if all(split(gather, ids.size, threads, rows, ids, target(y, written, (-1, length)), cost=length)):
+        operands = rows, ids, target(y, written, (-1, length))
+        if all(parallel_for(gather, ids.size, threads, *operands, cost=length)):
             return (y,)
-        return reference(table, indices)  # to say which index is out of range
+        return reference(table, indices)  # which reports the index that is out of range
 
     return kernel
 
 
 @cache
-def row_gatherer(decode: Callable[..., None]) -> Callable[..., bool]:
-    """A kernel for a table [batches, rows, width] and ids [batches, n]. It says whether all ids were good."""
+def _row_gatherer(decode: Callable[..., None]) -> Callable[..., bool]:
+    """For a table [batches, rows, width] and ids [batches, n]. It gives False for an id out of range."""
 
     @compiled
     def gather_rows(start: int, stop: int, table: Array, ids: Array, y: Array) -> bool:
@@ -70,7 +71,7 @@ def row_gatherer(decode: Callable[..., None]) -> Callable[..., bool]:
             if not 0 <= chosen[at] < rows:
                 return False
             first = at // ids.shape[1] * rows
-            upcoming = first + chosen[min(at + _AHEAD, stop - 1)]  # a prefetch may miss the table harmlessly
+            upcoming = first + chosen[min(at + _AHEAD, stop - 1)]  # unchecked: a prefetch cannot fault
             prefetch(address(table, upcoming * width), min(width, _PREFETCHED))
             decode(address(y, at * length), address(table, (first + chosen[at]) * width), length)
         return True
@@ -96,26 +97,20 @@ def _stream_row(y: Any, row: Any, length: int) -> None:
 
 
 def _block_decoder(block_bytes: int, values: Callable[[Callable[[int], Traced]], list[Traced]]) -> Any:
-    """For blocks of a float16 scale and 32 integers, which `values` makes of the 16 bytes at an offset."""
+    """For blocks of a float16 scale and 32 integers, which `values` unpacks from 16-byte reads."""
 
-    @intrinsic
-    def decode_block(typing: Any, y: Any, block: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-            to, start = arguments
-            full = context.get_constant(types.intp, LANES)
-            bits = builder.load(builder.bitcast(start, INT16.as_pointer()), align=1)
-            scale = spread(from_float16(Traced(context, builder, bits)))
+    @intrinsic(types.void, ANY, ANY)
+    def decode_block(context: Any, builder: Any, signature: Any, y: Any, block: Any) -> None:
+        full = context.get_constant(types.intp, LANES)
+        bits = builder.load(builder.bitcast(block, INT16.as_pointer()), align=1)
+        scale = emit_splat(from_float16(Traced(context, builder, bits)))
 
-            def read(offset: int) -> Traced:
-                stored = emit_load(context, builder, builder.gep(start, [INT32(offset)]), types.int8, full)
-                return stored.convert("sext", INT32)
+        def read(offset: int) -> Traced:
+            stored = emit_load(context, builder, builder.gep(block, [INT32(offset)]), types.int8, full)
+            return stored.convert("sext", INT32)
 
-            for half, integers in enumerate(values(read)):
-                emit_store(
-                    builder.gep(to, [INT32(half * LANES)]), full, integers.convert("sitofp", FLOAT) * scale
-                )
-
-        return types.void(y, block), emit
+        for half, integers in enumerate(values(read)):
+            emit_store(builder.gep(y, [INT32(half * LANES)]), full, integers.convert("sitofp", FLOAT) * scale)
 
     @subroutine
     def decode_row(y: Any, row: Any, length: int) -> None:

@@ -1,4 +1,4 @@
-"""The norms whose statistics are taken over contiguous elements: by layer, by RMS, by instance and by group.
+"""LayerNorm, RmsNorm, InstanceNorm and GroupNorm, where the statistics are taken over contiguous elements.
 
 As in the reference kernels, sums are kept in float64, and the variance is that of the centred values.
 """
@@ -20,8 +20,19 @@ from ..nn.channel_normalisation import channel_axis
 from .runtime.arrays import FLOAT_STORAGE, allocate, source, target
 from .runtime.jit import compiled
 from .runtime.pointers import address, prefetch
-from .runtime.threads import split
-from .runtime.vectors import LANES, RUN, accumulate, filled, fused, load, no_sums, padded, store, total
+from .runtime.threads import parallel_for
+from .runtime.vectors import (
+    LANES,
+    SUM_BLOCK,
+    accumulate,
+    fma,
+    lane_sum,
+    load,
+    padded,
+    splat,
+    store,
+    zero_sums,
+)
 
 _STATISTICS = ("mean", "variance", "rstd")
 
@@ -51,7 +62,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         return source(wide, np.float32, (rows.parameters[0] if rows.per_channel else 1, -1))
 
     def reader(name: str, neutral: float) -> Callable[[Sequence[Array]], Array]:
-        """A parameter that is constant or absent is made ready once."""
+        """A parameter that is constant or absent is prepared only once."""
         spec = site.input(name) if name in ports else None
         if spec is not None and spec.value is None:
             return lambda arrays: parameter(arrays[ports[name]], neutral)
@@ -60,18 +71,18 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
 
     # Adding -0.0 changes nothing, not even the sign of a zero.
     gamma, beta = reader("gamma", 1), reader("beta", -0.0)
-    wanted = [(port.name, spec) for port, spec in zip(site.operator.outputs, site.outputs, strict=False)][1:]
+    others = [(port.name, spec) for port, spec in zip(site.operator.outputs, site.outputs, strict=False)][1:]
 
     def kernel(*arrays: Array) -> Sequence[Array]:
         x = arrays[0]
         if "x2" in ports:
             x = np.add(*(tuned_cast(term, DataType.DT_FLOAT, settings) for term in arrays[:2]))
         y, statistics = allocate(output), np.empty((len(_STATISTICS), count), np.float32)
-        given = source(x, FLOAT_STORAGE[dtypes.from_numpy(x.dtype)], (count, -1))
-        operands = given, gamma(arrays), beta(arrays), epsilon, target(y, written), statistics
-        split(loop, count, settings.threads, *operands, cost=rows.length / 4)
-        found = [(x if name == "x" else statistics[_STATISTICS.index(name)], spec) for name, spec in wanted]
-        return [y, *(tuned_cast(array.reshape(spec.shape), spec.dtype, settings) for array, spec in found)]
+        x_rows = source(x, FLOAT_STORAGE[dtypes.from_numpy(x.dtype)], (count, -1))
+        operands = x_rows, gamma(arrays), beta(arrays), epsilon, target(y, written), statistics
+        parallel_for(loop, count, settings.threads, *operands, cost=rows.length / 4)
+        by_name = dict(zip(_STATISTICS, statistics, strict=True), x=x)
+        return [y, *(tuned_cast(by_name[name].reshape(to.shape), to.dtype, settings) for name, to in others)]
 
     return kernel
 
@@ -112,20 +123,20 @@ def _normaliser(is_centred: bool, per_channel: bool) -> Callable[..., None]:
         channels = gamma.shape[1] if per_channel else 1
         span = length // channels
         for index in range(start, stop):
-            row, sums = address(x, index * length), no_sums()
+            row, sums = address(x, index * length), zero_sums()
             for at in range(0, length if is_centred else 0, LANES):
                 sums = accumulate(sums, load(row, at, length))
-            mean, sums = np.float32(total(sums) / length), no_sums()
-            for first in range(0, length, RUN):
-                squares = filled(0)
-                for at in range(first, min(first + RUN, length), LANES):
-                    # This pass leaves memory idle, and the next two would wait for it.
+            mean, sums = np.float32(lane_sum(sums) / length), zero_sums()
+            for first in range(0, length, SUM_BLOCK):
+                squares = splat(0)
+                for at in range(first, min(first + SUM_BLOCK, length), LANES):
+                    # This pass is compute-bound, so it prefetches for the next two.
                     prefetch(address(row, length + at), 1)
                     prefetch(address(y, index * length + at), 1)
                     centred = padded(load(row, at, length) - mean, length - at, 0)
-                    squares = fused(centred, centred, squares)
+                    squares = fma(centred, centred, squares)
                 sums = accumulate(sums, squares)
-            variance = np.float32(total(sums) / length)
+            variance = np.float32(lane_sum(sums) / length)
             factor = np.float32(1) / np.sqrt(variance + np.float32(epsilon))
             found = address(statistics, index)
             found[0], found[count], found[2 * count] = mean, variance, factor
@@ -133,9 +144,9 @@ def _normaliser(is_centred: bool, per_channel: bool) -> Callable[..., None]:
                 own = index % gamma.shape[0] * channels + channel
                 scales, shifts = address(gamma, own), address(beta, own)
                 for at in range(0, span, LANES):
-                    scale = filled(scales[0]) if per_channel else load(scales, at, span)
-                    shift = filled(shifts[0]) if per_channel else load(shifts, at, span)
+                    scale = splat(scales[0]) if per_channel else load(scales, at, span)
+                    shift = splat(shifts[0]) if per_channel else load(shifts, at, span)
                     values = (load(address(row, channel * span), at, span) - mean) * factor
-                    store(address(y, index * length + channel * span), at, span, fused(values, scale, shift))
+                    store(address(y, index * length + channel * span), at, span, fma(values, scale, shift))
 
     return normalise

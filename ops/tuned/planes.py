@@ -1,7 +1,7 @@
 """An image's planes, padded and rearranged so that any window reads them in contiguous runs.
 
-A stride along the width is undone by dealing each row's cells into phases. After that, what one cell of the
-window meets along a row of the result is one run of memory, whatever the strides, pads and dilations.
+For a stride along the width, each row is de-interleaved into phases. The elements that one tap of the window
+reads for a row of the result are then contiguous, whatever the strides, pads and dilations.
 """
 
 from collections.abc import Sequence
@@ -21,11 +21,11 @@ class Planes(NamedTuple):
     height: int
     width: int
     stride: int  # along the width
-    run: int  # the cells of a row in one phase
+    run: int  # the elements of a row in one phase
     size: int  # of a rearranged plane
-    rows: Array  # the image's row that each stored row holds, which for padding lies outside it
+    rows: Array  # the image's row that each stored row holds, which is out of range for padding
     phases: Array  # likewise, the column at which each phase starts
-    taps: Array  # where each cell of the window starts in a rearranged plane
+    taps: Array  # where each tap of the window starts in a rearranged plane
     pitch: int  # from there to where it starts for the next row of the result
     result_height: int
     result_width: int
@@ -33,7 +33,7 @@ class Planes(NamedTuple):
     @classmethod
     def of(cls, windows: Sequence[Window]) -> "Planes":
         down, across = windows
-        # A window of one row skips the rows between its places.
+        # A window of one row skips the rows between its positions.
         step = down.stride if down.kernel == 1 else 1
         rows = np.arange(0, (down.count - 1) * down.stride + down.span, step) - down.before
         shifts, remainders = np.divmod(np.arange(across.kernel) * across.dilation, across.stride)
@@ -56,8 +56,8 @@ class Planes(NamedTuple):
         )
 
 
-def is_modest(windows: Sequence[Window]) -> bool:
-    """Whether padding leaves a plane near its size. The reference kernels check memory for the others."""
+def has_small_padding(windows: Sequence[Window]) -> bool:
+    """Whether a padded plane is near its own size. The reference kernels check memory for the others."""
     return len(windows) == 2 and all(each.reach <= 2 * each.size + LANES for each in windows)
 
 
@@ -74,16 +74,16 @@ def rearrange(to: Any, x: Array, number: int, planes: Planes, fill: np.float32) 
             if not 0 <= rows[index] < planes.height:
                 _fill(run, 0, planes.run, fill)
                 continue
-            cells = address(plane, rows[index] * planes.width + first)
+            elements = address(plane, rows[index] * planes.width + first)
             _fill(run, 0, start, fill)
             _fill(run, stop, planes.run, fill)
-            # With its stride spelled out, a loop vectorises.
+            # A loop vectorises only if its stride is a constant.
             if planes.stride == 1:
-                _gather(run, cells, start, stop, 1)
+                _gather(run, elements, start, stop, 1)
             elif planes.stride == 2:
-                _gather(run, cells, start, stop, 2)
+                _gather(run, elements, start, stop, 2)
             else:
-                _gather(run, cells, start, stop, planes.stride)
+                _gather(run, elements, start, stop, planes.stride)
 
 
 @subroutine
@@ -93,9 +93,9 @@ def _fill(run: Any, start: int, stop: int, fill: np.float32) -> None:
 
 
 @subroutine
-def _gather(run: Any, cells: Any, start: int, stop: int, stride: int) -> None:
+def _gather(run: Any, elements: Any, start: int, stop: int, stride: int) -> None:
     for at in range(start, stop):
-        run[at] = cells[at * stride]
+        run[at] = elements[at * stride]
 
 
 @compiled

@@ -1,7 +1,7 @@
 """Sums, means, maxima and minima of floats.
 
-The kernel reduces the longest run of adjacent axes, in blocks that the shape alone decides. numpy finishes
-what little is left, so the order of the additions does not depend on the threads.
+The kernel reduces the longest run of adjacent axes, in blocks that depend only on the shape. numpy
+reduces the partial results, so the order of the additions does not depend on the threads.
 """
 
 import itertools
@@ -18,16 +18,16 @@ from ge.registry.site import Kernel, Site
 
 from ..math.reduction import reduced_axes
 from .elementwise.formulas import FORMULAS
-from .runtime.arrays import FLOAT_STORAGE, source
+from .runtime.arrays import FLOAT_STORAGE, grouped, source
 from .runtime.halves import widen
 from .runtime.jit import compiled, subroutine
 from .runtime.pointers import address
-from .runtime.threads import split
-from .runtime.vectors import LANES, accumulate, across, filled, lanewise, load, no_sums, padded, total
+from .runtime.threads import parallel_for
+from .runtime.vectors import LANES, accumulate, horizontal, lane_sum, lanewise, load, padded, splat, zero_sums
 
 _BLOCK = 1 << 16  # elements
-_LEAST_ROWS = 256  # in a block, so that the partial results are few beside the input
-_STRIP = 1024  # columns, whose totals stay in the first cache
+_MIN_ROWS = 256  # in a block, so that the partial results are small compared with the input
+_STRIP = 1024  # columns, whose totals stay in the L1 cache
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
@@ -38,14 +38,13 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     axes = reduced_axes(x, named, site.attrs.get("noop_with_empty_axes", False))
     if not axes or not {x.dtype, output.dtype} <= FLOAT_STORAGE.keys():
         return None
-    runs = [
-        list(run) for is_reduced, run in itertools.groupby(range(x.rank), axes.__contains__) if is_reduced
-    ]
+    groups = itertools.groupby(range(x.rank), axes.__contains__)
+    runs = [list(run) for is_reduced, run in groups if is_reduced]
     run = max(runs, key=lambda run: math.prod(x.shape[axis] for axis in run))
-    before, after = x.shape[: run[0]], x.shape[run[-1] + 1 :]
-    outer, inner = math.prod(before), math.prod(after)
-    length, block = x.size // (outer * inner), max(_BLOCK // inner, _LEAST_ROWS)
+    outer, length, inner = grouped(x.shape, run)
+    block = max(_BLOCK // inner, _MIN_ROWS)
     blocks, strips = -(-length // block), -(-inner // _STRIP)
+    partial_shape = (*x.shape[: run[0]], blocks, *[1] * (len(run) - 1), *x.shape[run[-1] + 1 :])
     kind = site.node.type.removeprefix("Reduce").removesuffix("D")
     finish = {"Max": np.maximum, "Min": np.minimum}.get(kind, np.add)
     loop = (_by_rows if inner == 1 else _by_columns)(finish.__name__)
@@ -54,10 +53,8 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     def kernel(array: Array, *_: Array) -> Sequence[Array]:
         partial = np.empty((outer, blocks, inner), np.float64)
         operands = source(array, FLOAT_STORAGE[x.dtype], (outer, length, inner)), block, partial
-        split(loop, outer * blocks * strips, site.settings.threads, *operands, cost=cost)
-        y = finish.reduce(
-            partial.reshape(*before, blocks, *[1] * (len(run) - 1), *after), axes, keepdims=True
-        )
+        parallel_for(loop, outer * blocks * strips, site.settings.threads, *operands, cost=cost)
+        y = finish.reduce(partial.reshape(partial_shape), axes, keepdims=True)
         y = y / (x.size // output.size) if kind == "Mean" else y
         return (cast(y.reshape(output.shape), output.dtype),)
 
@@ -75,11 +72,11 @@ _COMBINE: dict[str, Callable[..., Any]] = {
 @cache
 def _by_rows(name: str) -> Callable[..., None]:
     neutral = _START[name]
-    begin: Callable[[], Any] = no_sums
-    combine, finish = accumulate, total
+    begin: Callable[[], Any] = zero_sums
+    combine, finish = accumulate, lane_sum
     if name != "add":
         formula = FORMULAS[name.title()]
-        begin, combine, finish = subroutine(lambda: filled(neutral)), lanewise(formula), across(formula)
+        begin, combine, finish = subroutine(lambda: splat(neutral)), lanewise(formula), horizontal(formula)
 
     @compiled
     def reduce_rows(start: int, stop: int, x: Array, block: int, partial: Array) -> None:

@@ -4,7 +4,6 @@ Tensors are seen as [outer, axis, inner]. Threads never split the axis, so the u
 order on one thread.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -16,14 +15,13 @@ from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from .runtime.arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, source, target
+from .runtime.arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, grouped, source, target
 from .runtime.halves import narrow, widen
 from .runtime.jit import compiled, subroutine
-from .runtime.pointers import address, copy, position, prefetch
-from .runtime.threads import split
+from .runtime.pointers import CACHE_LINE, address, copy, position, prefetch
+from .runtime.threads import parallel_for
 
 _TILE_BYTES = 1 << 20
-_CACHE_LINE = 64
 _AHEAD = 8  # rows of a tile
 
 _COMBINE = {
@@ -39,9 +37,8 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     output, reduction, threads = site.output, site.attrs["reduction"], site.settings.threads
     if reduction not in _COMBINE or (reduction != "none" and not site.attrs.get("include_self", True)):
         return None
-    if site.input("updates").dtype is not output.dtype or not (
-        chosen := _arithmetic(output.dtype, reduction)
-    ):
+    chosen = _update_rule(output.dtype, reduction) if site.input("updates").dtype is output.dtype else None
+    if chosen is None:
         return None
     storage, combine = chosen
     shape, counts = output.shape or (1,), site.input("indices").shape or (1,)
@@ -49,39 +46,33 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     corner = tuple(map(slice, counts))
     # Outer and inner dims merge only where indices spans all of each group but its first.
     heads = (0, axis, axis + 1)
-    reached = tuple(size if at in heads else counts[at] for at, size in enumerate(shape))
+    extent = tuple(size if at in heads else counts[at] for at, size in enumerate(shape))
 
     def scatter(data: Array, indices: Array, updates: Array, y: Array) -> bool:
-        ids = source(indices, indices.dtype.type, _grouped(counts, axis))
-        values = source(updates, storage, _grouped(updates.shape, axis))
-        grouped = _grouped(data.shape, axis)
-        return _scatter(
-            combine, source(data, storage, grouped), ids, values, target(y, storage, grouped), threads
-        )
+        ids = source(indices, indices.dtype.type, grouped(counts, [axis]))
+        values = source(updates, storage, grouped(updates.shape, [axis]))
+        dims = grouped(data.shape, [axis])
+        return _scatter(combine, source(data, storage, dims), ids, values, target(y, storage, dims), threads)
 
     def kernel(*arrays: Array) -> Sequence[Array]:
         data, indices, updates = np.atleast_1d(*arrays)
         if any(updates.shape[at] != count for at, count in enumerate(counts) if at not in heads):
             updates = updates[corner]
         y = allocate(output)
-        if reached == shape:
-            is_good = scatter(data, indices, updates, y)
+        if extent == shape:
+            in_range = scatter(data, indices, updates, y)
         else:
-            region, part = tuple(map(slice, reached)), allocate(output.like(shape=reached))
-            is_good = scatter(data[region], indices, updates, part)
+            region, part = tuple(map(slice, extent)), allocate(output.like(shape=extent))
+            in_range = scatter(data[region], indices, updates, part)
             y[...] = data
             y[region] = part
-        return (y,) if is_good else reference(*arrays)  # which says what index is out of range
+        return (y,) if in_range else reference(*arrays)  # which reports the index that is out of range
 
     return kernel
 
 
-def _grouped(shape: Sequence[int], axis: int) -> tuple[int, int, int]:
-    return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
-
-
-def _arithmetic(dtype: DataType, reduction: str) -> tuple[type, Callable[..., Any]] | None:
-    """The type that elements are handled as, and how an update joins one."""
+def _update_rule(dtype: DataType, reduction: str) -> tuple[type, Callable[..., Any]] | None:
+    """The storage type of the elements, and the function that applies an update to one."""
     if reduction == "none":
         return BITS_STORAGE[dtypes.bits(dtype) // 8], _COMBINE[reduction]
     if dtype is DataType.DT_BOOL:
@@ -99,22 +90,22 @@ def _on_halves(combine: Callable[..., Any]) -> Callable[..., Any]:
 def _scatter(combine: Any, data: Array, ids: Array, values: Array, y: Array, threads: int) -> bool:
     outer, length, inner = data.shape
     slabs, count, columns = ids.shape
-    line = _CACHE_LINE // data.itemsize
+    line = CACHE_LINE // data.itemsize
     fitting = _TILE_BYTES // (length * data.itemsize) // line * line
     if inner <= max(fitting, line) and (slabs >= threads or columns <= line):
         cost = length * inner + count * columns
-        return all(split(_by_slabs(combine), outer, threads, data, ids, values, y, cost=cost))
+        return all(parallel_for(_by_slabs(combine), outer, threads, data, ids, values, y, cost=cost))
     if (slabs, columns) != (outer, inner):
-        split(_copy_unreached, outer * length, threads, data, y, slabs, columns, cost=inner)
+        parallel_for(_copy_rest, outer * length, threads, data, y, slabs, columns, cost=inner)
     width = max(min(fitting, -(-columns // (line * threads)) * line), line)
     tiles, cost = slabs * -(-columns // width), (length + count) * width
 
     def scatter_tiles(start: int, stop: int) -> bool:
-        # Rows that lie a power of two apart would evict each other from the cache, so a tile is packed.
+        # Rows that are a power of two apart would evict each other from the cache, so a tile is packed.
         tile = buffers.empty((length, width) if fitting else (0, width), y.dtype)
         return _by_tiles(combine)(start, stop, data, ids, values, y, tile)
 
-    return all(split(scatter_tiles, tiles, threads, cost=cost))
+    return all(parallel_for(scatter_tiles, tiles, threads, cost=cost))
 
 
 @cache
@@ -194,8 +185,8 @@ def _copy_rows(to: Any, to_pitch: int, start: Any, pitch: int, rows: int, width:
 
 
 @compiled
-def _copy_unreached(start: int, stop: int, data: Array, y: Array, slabs: int, columns: int) -> None:
-    """Copy what lies beyond the slabs and columns of the indices, in these rows of [outer * axis, inner]."""
+def _copy_rest(start: int, stop: int, data: Array, y: Array, slabs: int, columns: int) -> None:
+    """Copy what is beyond the slabs and columns of the indices, in these rows of [outer * axis, inner]."""
     _, length, inner = data.shape
     for row in range(start, stop):
         left = columns if row < slabs * length else 0

@@ -1,24 +1,21 @@
-"""Transposes that are written out at once, in tiles, and not left as a view for their reader to copy."""
+"""Tiled transposes, with a contiguous result. The reference returns a view, which is copied later."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
 from .runtime.arrays import allocate, bits_storage, source, target
-from .runtime.jit import compiled, intrinsic, subroutine
-from .runtime.pointers import address, copy
-from .runtime.threads import split
+from .runtime.jit import compiled, subroutine
+from .runtime.pointers import SQUARE, address, copy, transpose_square
+from .runtime.threads import parallel_for
 
 _TILE = 32  # rows of the result, which are read together
 _BAND = 256  # columns of the result in one item of work
-_SQUARE = 8  # elements a side, turned over in registers
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
@@ -37,7 +34,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     def kernel(array: Array, *_: Array) -> Sequence[Array]:
         y = allocate(output)
         operands = source(array, stored), layout, target(y, stored)
-        split(_transpose, items, site.settings.threads, *operands, cost=output.size / items / 8)
+        parallel_for(_transpose, items, site.settings.threads, *operands, cost=output.size / items / 8)
         return (y,)
 
     return kernel
@@ -82,43 +79,18 @@ def _transpose(start: int, stop: int, x: Array, layout: Array, y: Array) -> None
             for row in range(height):
                 copy(address(y, written + row * pitch), address(x, read + row * row_stride), width)
         else:
-            _flip(address(y, written), pitch, address(x, read), stride, height, width)
+            _transpose_tile(address(y, written), pitch, address(x, read), stride, height, width)
 
 
 @subroutine
-def _flip(to: Any, pitch: int, start: Any, stride: int, height: int, width: int) -> None:
+def _transpose_tile(to: Any, pitch: int, start: Any, stride: int, height: int, width: int) -> None:
     """`to[row * pitch + column] = start[column * stride + row]`, by squares wherever a whole one fits."""
-    for left in range(0, width, _SQUARE):
-        for top in range(0, height, _SQUARE):
+    for left in range(0, width, SQUARE):
+        for top in range(0, height, SQUARE):
             corner, origin = address(to, top * pitch + left), address(start, left * stride + top)
-            if left + _SQUARE <= width and top + _SQUARE <= height:
-                _flip_square(corner, pitch, origin, stride)
+            if left + SQUARE <= width and top + SQUARE <= height:
+                transpose_square(corner, pitch, origin, stride)
                 continue
-            for row in range(min(_SQUARE, height - top)):
-                for column in range(min(_SQUARE, width - left)):
+            for row in range(min(SQUARE, height - top)):
+                for column in range(min(SQUARE, width - left)):
                     corner[row * pitch + column] = origin[column * stride + row]
-
-
-@intrinsic
-def _flip_square(typing: Any, to: Any, pitch: Any, start: Any, stride: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        line = ir.VectorType(context.get_data_type(to.dtype), _SQUARE).as_pointer()
-
-        def lines(corner: Any, step: Any) -> list[Any]:
-            offsets = (builder.mul(step, step.type(at)) for at in range(_SQUARE))
-            return [builder.bitcast(builder.gep(corner, [offset]), line) for offset in offsets]
-
-        vectors = [builder.load(pointer, align=1) for pointer in lines(*arguments[2:])]
-        # Each round swaps one bit of an element's row with that bit of its column.
-        for bit in (1, 2, 4):
-            pairs = [(vectors[row & ~bit], vectors[row | bit]) for row in range(_SQUARE)]
-            vectors = [builder.shuffle_vector(*pair, _swapping(bit, row)) for row, pair in enumerate(pairs)]
-        for vector, pointer in zip(vectors, lines(*arguments[:2]), strict=True):
-            builder.store(vector, pointer, align=1)
-
-    return types.void(to, types.intp, start, types.intp), emit
-
-
-def _swapping(bit: int, row: int) -> Any:
-    picks = [(_SQUARE if column & bit else 0) + (column & ~bit | row & bit) for column in range(_SQUARE)]
-    return ir.VectorType(ir.IntType(32), _SQUARE)(picks)

@@ -1,7 +1,7 @@
 """A chain of formulas, compiled to one loop that keeps every intermediate value in registers.
 
 The loop is emitted as LLVM IR from a `Program`, which holds only this package's own names and small integers.
-Shapes, constants and attributes are arguments, so a graph contributes no text and one kernel serves them all.
+Shapes, constants and attributes are arguments, so no text from a graph reaches it, and it can be reused.
 """
 
 from functools import cache
@@ -15,15 +15,15 @@ from numba.core import cgutils
 from ge.graph.dtypes import Array
 
 from ..runtime.halves import DECODE, ENCODE
-from ..runtime.jit import callback, compiled, intrinsic
-from ..runtime.pointers import address, emit_prefetch
-from ..runtime.tracing import Traced
-from ..runtime.vectors import emit_load, emit_store, spread
+from ..runtime.jit import ANY, callback, compiled, intrinsic
+from ..runtime.pointers import CACHE_LINE, address, emit_prefetch
+from ..runtime.tracing import VOID, Traced
+from ..runtime.vectors import emit_load, emit_splat, emit_store
 from .formulas import FORMULAS
 
-# Wide, since a formula is one long chain of dependent steps, and only other lanes can fill its waits.
+# Wide, since a formula is one long dependency chain, and only more lanes can hide its latency.
 _LANES = 32
-_AHEAD = 1024  # bytes: a long formula fills the processor's window, which then never reaches the next loads
+_AHEAD = 1024  # bytes to prefetch ahead: a long formula fills the out-of-order window before the next loads
 
 
 class Operand(NamedTuple):
@@ -31,17 +31,17 @@ class Operand(NamedTuple):
     varies: bool  # along the last axis; if not, it is read once a row
 
 
-class Step(NamedTuple):
+class Instruction(NamedTuple):
     formula: str  # a key of FORMULAS
-    reads: tuple[int, ...]  # the operands are numbered first, then the steps
+    reads: tuple[int, ...]  # the operands are numbered first, then the instructions
     storage: str  # which its result is rounded to
 
 
 class Program(NamedTuple):
-    """Its result is that of its last step."""
+    """Its result is that of its last instruction."""
 
     operands: tuple[Operand, ...]
-    steps: tuple[Step, ...]
+    instructions: tuple[Instruction, ...]
 
 
 @cache
@@ -51,12 +51,9 @@ def row_function(program: Program) -> Any:
     The cursors are the addresses in each operand and then in the result.
     """
 
-    @intrinsic
-    def body(typing: Any, cursors: Any, count: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-            _emit_row(program, context, builder, *arguments)
-
-        return types.void(cursors, count), emit
+    @intrinsic(types.void, ANY, ANY)
+    def body(context: Any, builder: Any, signature: Any, cursors: Any, count: Any) -> None:
+        _emit_row(program, context, builder, cursors, count)
 
     def elementwise(cursors: Any, count: int) -> None:
         body(cursors, count)
@@ -71,7 +68,7 @@ def run_rows(start: int, stop: int, function: int, addresses: Array, dims: Array
     while start < stop:
         for tensor in range(len(cursors)):
             cursors[tensor] = addresses[tensor]
-        rest = np.uintp(start)  # unsigned division is the faster
+        rest = np.uintp(start)  # unsigned division is faster
         for axis in range(len(dims) - 1, -1, -1):
             index, rest = np.intp(rest % np.uintp(dims[axis])), rest // np.uintp(dims[axis])
             for tensor in range(len(cursors)):
@@ -81,27 +78,21 @@ def run_rows(start: int, stop: int, function: int, addresses: Array, dims: Array
         start += count
 
 
-@intrinsic
-def _call(typing: Any, function: Any, cursors: Any, count: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        declared = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments[1:]])
-        builder.call(builder.inttoptr(arguments[0], declared.as_pointer()), arguments[1:])
-
-    return types.void(types.intp, cursors, types.intp), emit
+@intrinsic(types.void, types.intp, ANY, types.intp)
+def _call(context: Any, builder: Any, signature: Any, function: Any, cursors: Any, count: Any) -> None:
+    declared = ir.FunctionType(VOID, [cursors.type, count.type])
+    builder.call(builder.inttoptr(function, declared.as_pointer()), [cursors, count])
 
 
 def _emit_row(program: Program, context: Any, builder: Any, cursors: Any, count: Any) -> None:
     number = count.type
-    storages = [operand.storage for operand in program.operands] + [program.steps[-1].storage]
+    storages = [operand.storage for operand in program.operands] + [program.instructions[-1].storage]
     stored = [from_dtype(np.dtype(storage)) for storage in storages]
-    pointers = [
-        builder.inttoptr(
-            builder.load(builder.gep(cursors, [number(index)])), context.get_data_type(type).as_pointer()
-        )
-        for index, type in enumerate(stored)
-    ]
+    addresses = [builder.load(builder.gep(cursors, [number(index)])) for index in range(len(stored))]
+    pointer_types = [context.get_data_type(type).as_pointer() for type in stored]
+    pointers = list(map(builder.inttoptr, addresses, pointer_types))
     fixed = {
-        index: spread(DECODE[storage](Traced(context, builder, builder.load(pointers[index]))), _LANES)
+        index: emit_splat(DECODE[storage](Traced(context, builder, builder.load(pointers[index]))), _LANES)
         for index, (storage, varies) in enumerate(program.operands)
         if not varies
     }
@@ -109,7 +100,7 @@ def _emit_row(program: Program, context: Any, builder: Any, cursors: Any, count:
         left = builder.sub(count, at)
 
         for index, pointer in enumerate(pointers):
-            for offset in range(0, 0 if index in fixed else _LANES * stored[index].bitwidth // 8, 64):
+            for offset in range(0, 0 if index in fixed else _LANES * stored[index].bitwidth // 8, CACHE_LINE):
                 emit_prefetch(builder, builder.gep(pointer, [at]), number(_AHEAD + offset))
 
         def read(index: int) -> Traced:
@@ -117,7 +108,7 @@ def _emit_row(program: Program, context: Any, builder: Any, cursors: Any, count:
             return DECODE[storages[index]](emit_load(context, builder, start, stored[index], left, _LANES))
 
         values = [fixed[index] if index in fixed else read(index) for index in range(len(program.operands))]
-        for formula, reads, storage in program.steps:
+        for formula, reads, storage in program.instructions:
             result = ENCODE[storage](FORMULAS[formula](*(values[index] for index in reads)))
             values.append(DECODE[storage](result))
         emit_store(builder.gep(pointers[-1], [at]), left, result)

@@ -1,7 +1,7 @@
-"""What each element-by-element operator computes, as a formula of traced float32 values.
+"""What each elementwise operator computes, as a formula of traced float32 values.
 
 A bool is 0 or 1. A formula does its reference kernel's arithmetic in the same order, so only those that call
-`functions` may differ from it, in the last places.
+`approximations` may differ from it, in the last places.
 """
 
 import math
@@ -18,21 +18,21 @@ from ge.registry import Site
 from ..._shared.axes import channel_axis
 from ...nn import channel_normalisation
 from ...nn.activation import SELU_ALPHA, SELU_SCALE, slope_shape
-from ..runtime import approximations as functions
-from ..runtime.approximations import at_least, at_most, exp, exp_below_zero, expm1, gelu, log1p, sigmoid, tanh
+from ..runtime import approximations
+from ..runtime.approximations import clamp_max, clamp_min, exp_nonpositive, expm1, log1p, sigmoid, tanh
 from ..runtime.arrays import LANE_STORAGE
 from ..runtime.tracing import Traced, where
 
 _LARGEST = float(np.finfo(np.float32).max)
-_MOST_OPERANDS = 8
+_MAX_OPERANDS = 8
 
 
-class Recipe(NamedTuple):
-    """How one node is computed: `FORMULAS[formula](*inputs, *numbers)`."""
+class NodeFormula(NamedTuple):
+    """How one node is computed: `FORMULAS[formula](*inputs, *scalars)`."""
 
     formula: str
-    numbers: tuple[float, ...]
-    shapes: list[tuple[int, ...]]  # in which the inputs broadcast
+    scalars: tuple[float, ...]
+    shapes: list[tuple[int, ...]]  # of the inputs, aligned for broadcasting
 
 
 def _maximum(a: Traced, b: Traced) -> Traced:
@@ -48,7 +48,7 @@ def _relu(x: Traced) -> Traced:
 
 
 def _clip(x: Traced, low: float, high: float) -> Traced:
-    return at_most(at_least(x, low), high)
+    return clamp_max(clamp_min(x, low), high)
 
 
 def _gated(x: Traced, gate: Traced) -> Traced:
@@ -56,11 +56,11 @@ def _gated(x: Traced, gate: Traced) -> Traced:
 
 
 def _gelu_tanh(x: Traced) -> Traced:
-    return at_least(x, -_LARGEST) * sigmoid(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
+    return clamp_min(x, -_LARGEST) * sigmoid(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
 
 
 def _softplus(x: Traced) -> Traced:
-    return _relu(x) + log1p(exp_below_zero(-abs(x)))
+    return _relu(x) + log1p(exp_nonpositive(-abs(x)))
 
 
 def _leaky(x: Traced, slope: Traced) -> Traced:
@@ -71,7 +71,7 @@ def _choose(condition: Traced, chosen: Traced, otherwise: Traced) -> Traced:
     return where(condition.equals(0), otherwise, chosen)
 
 
-def _test(holds: Callable[..., Traced]) -> Callable[..., Traced]:
+def _predicate(holds: Callable[..., Traced]) -> Callable[..., Traced]:
     return lambda *operands: where(holds(*operands), operands[0].like(1), 0)
 
 
@@ -81,19 +81,19 @@ def _batch_norm(
     return (x - mean) * (scale * (1 / (variance + epsilon).call("sqrt"))) + offset
 
 
-_TESTS: dict[str, Callable[..., Traced]] = {
-    "Less": _test(operator.lt),
-    "LessEqual": _test(operator.le),
-    "Greater": _test(operator.gt),
-    "GreaterEqual": _test(operator.ge),
-    "Equal": _test(lambda a, b: a.equals(b)),
-    "NotEqual": _test(lambda a, b: a.equals(b) ^ 1),
-    "IsNan": _test(lambda x: x.is_nan()),
-    "LogicalNot": _test(lambda x: x.equals(0)),
+_PREDICATES: dict[str, Callable[..., Traced]] = {
+    "Less": _predicate(operator.lt),
+    "LessEqual": _predicate(operator.le),
+    "Greater": _predicate(operator.gt),
+    "GreaterEqual": _predicate(operator.ge),
+    "Equal": _predicate(lambda a, b: a.equals(b)),
+    "NotEqual": _predicate(lambda a, b: a.equals(b) ^ 1),
+    "IsNan": _predicate(lambda x: x.is_nan()),
+    "LogicalNot": _predicate(lambda x: x.equals(0)),
 }
 
 FORMULAS: dict[str, Callable[..., Traced]] = {
-    **_TESTS,
+    **_PREDICATES,
     **dict.fromkeys(["Add", "Adds", "BiasAdd"], operator.add),
     **dict.fromkeys(["Mul", "Muls"], operator.mul),
     **dict.fromkeys(["Div", "RealDiv"], operator.truediv),
@@ -118,47 +118,47 @@ FORMULAS: dict[str, Callable[..., Traced]] = {
     "Rsqrt": lambda x: 1 / x.call("sqrt"),
     "Reciprocal": lambda x: 1 / x,
     "BNInfer": _batch_norm,
-    "Exp": exp,
+    "Exp": approximations.exp,
     "Expm1": expm1,
-    "Log": functions.log,
+    "Log": approximations.log,
     "Log1p": log1p,
-    "Erf": functions.erf,
+    "Erf": approximations.erf,
     "Tanh": tanh,
     "Sigmoid": sigmoid,
     "Relu": _relu,
     "Relu6": lambda x: _clip(x, 0, 6),
     "Gelu": _gelu_tanh,
     "GeluV2 tanh": _gelu_tanh,
-    "GeluV2 none": gelu,
-    "FastGelu": lambda x: at_least(x, -_LARGEST) * sigmoid(1.702 * x),
+    "GeluV2 none": approximations.gelu,
+    "FastGelu": lambda x: clamp_min(x, -_LARGEST) * sigmoid(1.702 * x),
     "Swish": lambda x, scale: _gated(x, sigmoid(scale * x)),
-    "HardSwish": lambda x: at_least(x, -_LARGEST) * (_clip(x + 3, 0, 6) / 6),
+    "HardSwish": lambda x: clamp_min(x, -_LARGEST) * (_clip(x + 3, 0, 6) / 6),
     "HardSigmoid": lambda x, alpha, beta: _clip(alpha * x + beta, 0, 1),
     "Softplus": _softplus,
     "LogSigmoid": lambda x: -_softplus(-x),
-    "Mish": lambda x: at_least(x, -_LARGEST) * tanh(_softplus(x)),
+    "Mish": lambda x: clamp_min(x, -_LARGEST) * tanh(_softplus(x)),
     "Elu": lambda x, alpha, scale, input_scale: scale * where(x > 0, x, alpha * expm1(input_scale * x)),
     "Selu": lambda x, alpha, scale: scale * where(x > 0, x, alpha * expm1(x)),
 }
 
 
-def recipe(site: Site) -> Recipe | None:
+def formula_for(site: Site) -> NodeFormula | None:
     """None if no formula fits the node's types and attributes."""
     inputs, output = [spec for spec in site.inputs if spec is not None], site.output
-    if len(inputs) > _MOST_OPERANDS or any(spec.dtype not in LANE_STORAGE for spec in (*inputs, output)):
+    if len(inputs) > _MAX_OPERANDS or any(spec.dtype not in LANE_STORAGE for spec in (*inputs, output)):
         return None
-    if output.dtype is DataType.DT_BOOL and site.node.type not in (*_TESTS, "Cast"):
+    if output.dtype is DataType.DT_BOOL and site.node.type not in (*_PREDICATES, "Cast"):
         return None
     name, attrs = site.node.type, site.attrs
     shapes = [spec.shape for spec in inputs]
     match name:
         case "Exp" | "Log":
-            is_plain = (attrs["base"], attrs["scale"], attrs["shift"]) == (-1, 1, 0)
-            return Recipe(name, (), shapes) if is_plain else None
+            is_default = (attrs["base"], attrs["scale"], attrs["shift"]) == (-1, 1, 0)
+            return NodeFormula(name, (), shapes) if is_default else None
         case "Pow" if inputs[1].size == 1 and inputs[1].value is not None:
             name += f" {inputs[1].item():.17g}"
         case "Selu":
-            return Recipe(name, (SELU_ALPHA, SELU_SCALE), shapes)
+            return NodeFormula(name, (SELU_ALPHA, SELU_SCALE), shapes)
         case "GeluV2":
             name += f" {attrs['approximate']}"
         case "Select":
@@ -171,5 +171,5 @@ def recipe(site: Site) -> Recipe | None:
             ones = (1,) * (output.rank - 1 - channel_normalisation.channel_axis(site))
             shapes[1:] = [(spec.size, *ones) for spec in inputs[1:]]
     # Every float attribute of these operators is an operand, in the order of its declaration.
-    numbers = tuple(value for value in attrs.values() if isinstance(value, float))
-    return Recipe(name, numbers, shapes) if name in FORMULAS else None
+    scalars = tuple(value for value in attrs.values() if isinstance(value, float))
+    return NodeFormula(name, scalars, shapes) if name in FORMULAS else None

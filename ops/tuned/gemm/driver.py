@@ -1,10 +1,11 @@
-"""The matrix product that matmuls and convolutions share, and how it is divided among threads.
+"""The entry point of GEMM: it chooses a loop and divides the work among threads.
 
-Both factors are read where they lie, in any float type. So weights are never held twice, and nothing is
-prepared before the first run. Each sum takes its terms in an order that the depth alone decides, whatever the
-number of threads and wherever the element lies.
+Both factors are read in place, in any float type, so weights are never held twice and nothing is prepared
+before the first run. The order of a sum's terms depends only on the depth, not on the number of threads or
+on the element's position.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,59 +16,52 @@ from ge.registry import Site, Spec
 from ge.registry.settings import Settings
 from ge.registry.tuning import tuned_cast
 
-from ..runtime.arrays import FLOAT_STORAGE, allocate, source, target
-from ..runtime.threads import split
+from ..runtime.arrays import FLOAT_STORAGE, allocate, float32_source, source, target
+from ..runtime.threads import parallel_for
 from ..runtime.vectors import LANES
-from .blocked import BLOCK_COLUMNS, BLOCK_ROWS, Form, Grid, multiply
+from .blocked import BLOCK_COLUMNS, BLOCK_ROWS, GemmSpec, Grid, multiply
 from .microkernels import DEPTH, HEIGHT, WIDTH
-from .packing import Floats
-from .skinny import is_thin, multiply_thin
+from .packing import FloatBuffer
+from .skinny import is_skinny, multiply_skinny
 
-_ABSENT = source(np.zeros(1, np.float32), np.float32)
-_MULTIPLICATIONS_PER_ELEMENT = 16  # that take as long as the pool reckons for one element
+_UNUSED = source(np.zeros(1, np.float32), np.float32)
+_MULTIPLICATIONS_PER_ELEMENT = 16  # that cost as much as one element, the thread pool's unit of work
 
 
-class Product:
+class BatchedGemm:
     """A batch of products. `starts` has a row for each: where its left factor, right factor and bias begin.
 
-    `right_rows` tells where each row of a right factor begins from there, if that is no plain matrix.
+    `right_rows` gives the offset of each row of a right factor that is not a dense matrix.
     """
 
     def __init__(
-        self, form: Form, starts: Array, result: Spec, settings: Settings, right_rows: Array | None = None
+        self, gemm: GemmSpec, starts: Array, result: Spec, settings: Settings, right_rows: Array | None = None
     ) -> None:
-        grid = _grid(form, len(starts), settings.threads)
-        rows = np.arange(form.depth) * form.columns if right_rows is None else right_rows
-        self._layout = (form, grid, np.ascontiguousarray(starts, np.int64), rows.astype(np.int64))
+        grid = _grid(gemm, len(starts), settings.threads)
+        rows = np.arange(gemm.depth) * gemm.columns if right_rows is None else right_rows
+        self._layout = (gemm, grid, np.ascontiguousarray(starts, np.int64), rows.astype(np.int64))
         self._result, self._sums, self._settings = result, result.like(dtype=DataType.DT_FLOAT), settings
-        self._is_thin = len(starts) == 1 and right_rows is None and is_thin(form)
+        self._is_skinny = len(starts) == 1 and right_rows is None and is_skinny(gemm)
         self._blocks = len(starts) * grid.rows * grid.columns
-        self._cost = _count(result.size * form.depth, self._blocks * _MULTIPLICATIONS_PER_ELEMENT)
+        self._cost = _ceil_div(result.size * gemm.depth, self._blocks * _MULTIPLICATIONS_PER_ELEMENT)
 
     def __call__(self, left: Array, right: Array, bias: Array | None, addend: Array | None) -> Array:
         settings, y = self._settings, allocate(self._sums)
-        terms = (_ABSENT if x is None else widened(x, settings) for x in (bias, addend))
-        operands: tuple[Any, ...] = (Floats.of(right), *terms, target(y, np.float32))
-        if self._is_thin:
-            form = self._layout[0]
-            vectors, cost = _count(form.columns, LANES), form.depth * LANES
-            split(
-                multiply_thin, vectors, settings.threads, form, widened(left, settings), *operands, cost=cost
-            )
+        terms = (_UNUSED if x is None else float32_source(x, settings) for x in (bias, addend))
+        operands: tuple[Any, ...] = (FloatBuffer.of(right), *terms, target(y, np.float32))
+        loop: Callable[..., None]
+        if self._is_skinny:
+            gemm = self._layout[0]
+            loop, count, cost = multiply_skinny, _ceil_div(gemm.columns, LANES), gemm.depth * LANES
+            operands = gemm, float32_source(left, settings), *operands
         else:
-            split(
-                multiply,
-                self._blocks,
-                settings.threads,
-                *self._layout,
-                Floats.of(left),
-                *operands,
-                cost=self._cost,
-            )
+            loop, count, cost = multiply, self._blocks, self._cost
+            operands = *self._layout, FloatBuffer.of(left), *operands
+        parallel_for(loop, count, settings.threads, *operands, cost=cost)
         return tuned_cast(y, self._result.dtype, settings)
 
 
-def is_plain(site: Site) -> bool:
+def is_float_gemm(site: Site) -> bool:
     """Whether every operand is float32 or a half type, with no quantisation."""
     specs = dict(zip(site.operator.input_index, site.inputs, strict=False))
     is_quantised = specs.get("offset_w") is not None or site.attrs.get("offset_x")
@@ -76,30 +70,25 @@ def is_plain(site: Site) -> bool:
     )
 
 
-def with_epilogue(form: Form, site: Site) -> Form:
-    """`form` with the work of the nodes that were fused into this one, if any were."""
+def with_epilogue(gemm: GemmSpec, site: Site) -> GemmSpec:
+    """`gemm` with the Add and the Relu that were fused into this node, if any."""
     if "rectifies" not in site.attrs:
-        return form
-    return form._replace(has_addend=site.input("addend") is not None, rectifies=site.attrs["rectifies"])
+        return gemm
+    return gemm._replace(has_addend=site.input("addend") is not None, has_relu=site.attrs["rectifies"])
 
 
-def widened(x: Array, settings: Settings) -> Array:
-    """An input as flat float32, for a compiled kernel."""
-    return source(tuned_cast(x, DataType.DT_FLOAT, settings), np.float32)
-
-
-def _grid(form: Form, batch: int, threads: int) -> Grid:
-    rows, columns = _count(form.rows, BLOCK_ROWS), _count(form.columns, BLOCK_COLUMNS)
+def _grid(gemm: GemmSpec, batch: int, threads: int) -> Grid:
+    rows, columns = _ceil_div(gemm.rows, BLOCK_ROWS), _ceil_div(gemm.columns, BLOCK_COLUMNS)
     if (blocks := batch * rows * columns) % threads and blocks < 8 * threads:
-        # Splitting the rows makes each thread pack the same right factor, but it cuts finer.
-        strips, panels = _count(form.rows, HEIGHT), _count(form.columns, WIDTH)
-        even = _count(columns, threads) * threads
+        # Splitting the rows makes each thread pack the same right factor, but gives smaller parts.
+        strips, panels = _ceil_div(gemm.rows, HEIGHT), _ceil_div(gemm.columns, WIDTH)
+        even = _ceil_div(columns, threads) * threads
         if panels >= strips or not panels % even:
             columns = min(even, panels)
         else:
-            rows = min(_count(rows, threads) * threads, strips)
-    return Grid(rows, _count(form.depth, DEPTH), columns)
+            rows = min(_ceil_div(rows, threads) * threads, strips)
+    return Grid(rows, _ceil_div(gemm.depth, DEPTH), columns)
 
 
-def _count(size: int, step: int) -> int:
+def _ceil_div(size: int, step: int) -> int:
     return -(-size // step)

@@ -1,4 +1,4 @@
-"""Copying blocks of a product's factors, as float32, into the order in which the tiles read them.
+"""Packing: copying blocks of the factors, as float32, into the order in which the microkernels read them.
 
 The left factor goes into a strip, a few rows at a time, and the right one into panels of a tile's width.
 """
@@ -12,16 +12,16 @@ from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 
 from ..runtime.arrays import source
-from ..runtime.jit import intrinsic, subroutine
-from ..runtime.pointers import address
+from ..runtime.jit import ANY, intrinsic, subroutine
+from ..runtime.pointers import SQUARE, address, transpose_square
 from ..runtime.vectors import LANES, load, store
-from .microkernels import DEPTH, SQUARE, STRIP_PITCH, WIDTH, transpose_square
+from .microkernels import DEPTH, STRIP_PITCH, WIDTH
 
 PANEL = (DEPTH + 1) * WIDTH  # the spare row takes what the last move writes past its end
 
 
-class Floats(NamedTuple):
-    """Contiguous floats whose type is told at run time, so that one compiled product serves all types."""
+class FloatBuffer(NamedTuple):
+    """Contiguous floats whose type is a run-time value, so that one compiled GEMM handles all types."""
 
     memory: Array  # bytes
     size: int
@@ -29,49 +29,43 @@ class Floats(NamedTuple):
     is_bfloat16: bool
 
     @classmethod
-    def of(cls, array: Array) -> "Floats":
+    def of(cls, array: Array) -> "FloatBuffer":
         is_bfloat16 = dtypes.from_numpy(array.dtype) is DataType.DT_BF16
         return cls(source(array, np.uint8), array.size, array.itemsize, is_bfloat16)
 
 
-@intrinsic
-def _viewed(typing: Any, memory: Any, storage: Any) -> Any:
-    pointer = types.CPointer(storage.instance_type)
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = context.make_array(memory)(context, builder, arguments[0]).data
-        return builder.bitcast(start, context.get_value_type(pointer))
-
-    return pointer(memory, storage), emit
+@intrinsic(lambda memory, storage: types.CPointer(storage.instance_type), ANY, ANY)
+def _pointer_as(context: Any, builder: Any, signature: Any, memory: Any, storage: Any) -> Any:
+    start = context.make_array(signature.args[0])(context, builder, memory).data
+    return builder.bitcast(start, context.get_value_type(signature.return_type))
 
 
 @subroutine
-def vector_at(floats: Floats, at: int) -> Any:
+def vector_at(floats: FloatBuffer, at: int) -> Any:
     """The lanes from `at` on. They may run into the next row, which does no harm, but not past the end."""
     if floats.itemsize == 4:
-        return load(_viewed(floats.memory, np.float32), at, floats.size)
+        return load(_pointer_as(floats.memory, np.float32), at, floats.size)
     if floats.is_bfloat16:
-        return load(_viewed(floats.memory, np.int16), at, floats.size)
-    return load(_viewed(floats.memory, np.uint16), at, floats.size)
+        return load(_pointer_as(floats.memory, np.int16), at, floats.size)
+    return load(_pointer_as(floats.memory, np.uint16), at, floats.size)
 
 
 @subroutine
-def float32_at(floats: Floats, at: int) -> Any:
-    return address(_viewed(floats.memory, np.float32), at)
+def float32_at(floats: FloatBuffer, at: int) -> Any:
+    return address(_pointer_as(floats.memory, np.float32), at)
 
 
 @subroutine
-def pack_strip(strip: Any, matrix: Floats, start: int, pitch: int, rows: int, length: int) -> None:
+def pack_strip(strip: Any, matrix: FloatBuffer, start: int, pitch: int, rows: int, length: int) -> None:
     for row in range(rows):
         for at in range(0, length, LANES):
-            store(
-                address(strip, row * STRIP_PITCH + at), 0, LANES, vector_at(matrix, start + row * pitch + at)
-            )
+            vector = vector_at(matrix, start + row * pitch + at)
+            store(address(strip, row * STRIP_PITCH + at), 0, LANES, vector)
 
 
 @subroutine
 def plan_moves(moves: Any, column: int, columns: int, run: int, pitch: int) -> int:
-    """List, and count, the pairs of offsets that move a row's `columns` from its runs into panels."""
+    """List the (to, from) offsets that move a row's `columns` into panels, and return their number."""
     count = done = 0
     while done < columns:
         index, within = divmod(column + done, run)
@@ -84,7 +78,7 @@ def plan_moves(moves: Any, column: int, columns: int, run: int, pitch: int) -> i
 
 @subroutine
 def pack_panels(
-    panels: Any, matrix: Floats, start: int, rows: Any, terms: int, moves: Any, count: int
+    panels: Any, matrix: FloatBuffer, start: int, rows: Any, terms: int, moves: Any, count: int
 ) -> None:
     """Every move is a whole vector. What one writes past the end of its run, a later one overwrites."""
     for term in range(terms):
@@ -100,10 +94,10 @@ def pack_panels(
 
 @subroutine
 def pack_transposed_panels(
-    panels: Any, matrix: Floats, start: int, pitch: int, terms: int, columns: int, strip: Any
+    panels: Any, matrix: FloatBuffer, start: int, pitch: int, terms: int, columns: int, strip: Any
 ) -> None:
     for column in range(0, columns, SQUARE):
         pack_strip(strip, matrix, start + column * pitch, pitch, min(SQUARE, columns - column), terms)
         to = address(panels, column // WIDTH * PANEL + column % WIDTH)
         for term in range(0, terms, SQUARE):
-            transpose_square(address(to, term * WIDTH), address(strip, term))
+            transpose_square(address(to, term * WIDTH), WIDTH, address(strip, term), STRIP_PITCH)

@@ -1,8 +1,7 @@
-"""exp, log, tanh, erf and their kin on traced float32 values, with no branch and no call, so at vector speed.
+"""exp, log, tanh, erf and related functions of traced float32 values. They have no branches, so vectorise.
 
-Each gives NaN for NaN, its limits at the infinities and the right sign of zero, and takes and gives
-subnormals. The errors stated are in units in the last place, and hold for every float32. The coefficients are
-minimax fits of the relative error, highest power first.
+Each handles NaN, the infinities, the sign of zero and subnormals. The stated errors hold for every float32.
+The coefficients are minimax fits of the relative error, highest power first.
 """
 
 import math
@@ -13,12 +12,12 @@ import numpy as np
 from .tracing import FLOAT, Traced, multiply_add, where
 
 _BIAS = 127  # of a float32's exponent
-_RAISED_BITS = 64
-RAISE = 2.0**_RAISED_BITS
+_SCALE_BITS = 64
+EXP_SCALE = 2.0**_SCALE_BITS
 
 _SIGN = -(1 << 31)
 _ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in the low bits
-_LN2_HIGH = 355 / 512  # so short that its multiples are exact
+_LN2_HIGH = 355 / 512  # has so few bits that its multiples are exact
 _LN2_LOW = math.log(2) - _LN2_HIGH
 _SQRT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
 
@@ -35,62 +34,62 @@ _ERFC = (
 _ATANH = (2 / 9, 2 / 7, 2 / 5, 2 / 3)
 
 
-def at_most(x: Traced, limit: float) -> Traced:
+def clamp_max(x: Traced, limit: float) -> Traced:
     return where(x > limit, limit, x)
 
 
-def at_least(x: Traced, limit: float) -> Traced:
+def clamp_min(x: Traced, limit: float) -> Traced:
     return where(x < limit, limit, x)
 
 
-def with_sign(magnitude: Traced, x: Traced) -> Traced:
+def copy_sign(magnitude: Traced, x: Traced) -> Traced:
     return (magnitude.bits() | x.bits() & _SIGN).as_float()
 
 
 def exp(x: Traced) -> Traced:
-    """Within 1.1."""
-    biased, r = _reduced(at_most(at_least(x, -150), 89), 2 * _BIAS)
+    """Within 1.1 ulp."""
+    biased, r = _range_reduce(clamp_max(clamp_min(x, -150), 89), 2 * _BIAS)
     # Two factors reach the subnormals and infinity, and round only once.
     first, whole = biased >> 1 << 23, biased << 23
     return (_expm1_near_zero(r) + 1) * first.as_float() * (whole - first).as_float()
 
 
-def raised_exp(x: Traced) -> Traced:
-    """`exp(x) * RAISE`, for an `x` that is not positive. It is cheaper than `exp`, as it never underflows."""
-    biased, r = _reduced(at_least(x, -130), _BIAS + _RAISED_BITS)
+def scaled_exp(x: Traced) -> Traced:
+    """`exp(x) * EXP_SCALE`, for `x <= 0`. It is cheaper than `exp`, as it never underflows."""
+    biased, r = _range_reduce(clamp_min(x, -130), _BIAS + _SCALE_BITS)
     scale = (biased << 23).as_float()
     return multiply_add(_expm1_near_zero(r), scale, scale)
 
 
-def exp_below_zero(x: Traced) -> Traced:
-    """`exp`, for an `x` that is not positive."""
-    return raised_exp(x) * (1 / RAISE)
+def exp_nonpositive(x: Traced) -> Traced:
+    """`exp`, for `x <= 0`."""
+    return scaled_exp(x) * (1 / EXP_SCALE)
 
 
 def expm1(x: Traced) -> Traced:
-    """Within 2."""
-    # The scale is applied by halves, since it may overflow where the result does not.
-    biased, r = _reduced(at_most(at_least(x, -18), 89), _BIAS - 1)
+    """Within 2 ulp."""
+    # The scale is applied in two steps, since it may overflow where the result does not.
+    biased, r = _range_reduce(clamp_max(clamp_min(x, -18), 89), _BIAS - 1)
     half = (biased << 23).as_float()
     return where(abs(x) < 2.0**-25, x, multiply_add(_expm1_near_zero(r), half, half - 0.5) * 2)
 
 
 def tanh(x: Traced) -> Traced:
-    """Within 3."""
-    biased, r = _reduced(at_most(abs(x), 10) * 2, _BIAS)
+    """Within 3 ulp."""
+    biased, r = _range_reduce(clamp_max(abs(x), 10) * 2, _BIAS)
     scale = (biased << 23).as_float()
     grown = multiply_add(_expm1_near_zero(r), scale, scale - 1)
-    return with_sign(grown / (grown + 2), x)
+    return copy_sign(grown / (grown + 2), x)
 
 
 def sigmoid(x: Traced) -> Traced:
-    """Within 3."""
-    small = exp_below_zero(-abs(x))
+    """Within 3 ulp."""
+    small = exp_nonpositive(-abs(x))
     return where(x >= 0, 1, small) / (small + 1)
 
 
 def log(x: Traced) -> Traced:
-    """Within 1.1."""
+    """Within 1.1 ulp."""
     is_subnormal = x < 2.0**-126
     shifted = where(is_subnormal, x * 2.0**23, x).bits() - _SQRT_HALF_BITS
     n = (shifted >> 23).convert("sitofp", FLOAT)
@@ -104,38 +103,37 @@ def log(x: Traced) -> Traced:
 
 
 def log1p(x: Traced) -> Traced:
-    """Within 2."""
+    """Within 2 ulp."""
     total = x + 1
     lost = where((x > -1) & (x < 2.0**24), (x - (total - 1)) / total, 0)
     return where(total.equals(1), x, log(total) + lost)
 
 
 def erf(x: Traced) -> Traced:
-    """Within 2."""
+    """Within 2 ulp."""
     near = multiply_add(x, _polynomial(x * x, _ERF), x)
-    return where(
-        abs(x) < 1, near, with_sign(multiply_add(_raised_erfc(at_most(abs(x), 4), 1), -1 / RAISE, 1), x)
-    )
+    far = multiply_add(_scaled_erfc(clamp_max(abs(x), 4), 1), -1 / EXP_SCALE, 1)
+    return where(abs(x) < 1, near, copy_sign(far, x))
 
 
 def gelu(x: Traced) -> Traced:
-    """x times the normal distribution function. Within 8, far into the negative tail too."""
-    size = at_most(abs(x), 15)
-    below = _raised_erfc(size, 0.5) * size * (0.5 / RAISE)
-    return with_sign(where(x > 0, x - below, below), x)
+    """x times the normal distribution function. Within 8 ulp, far into the negative tail too."""
+    size = clamp_max(abs(x), 15)
+    below = _scaled_erfc(size, 0.5) * size * (0.5 / EXP_SCALE)
+    return copy_sign(where(x > 0, x - below, below), x)
 
 
-def _raised_erfc(x: Traced, weight: float) -> Traced:
-    """`erfc(sqrt(weight) * x) * RAISE`, for an x that is not negative and a weight that is a power of two."""
+def _scaled_erfc(x: Traced, weight: float) -> Traced:
+    """`erfc(sqrt(weight) * x) * EXP_SCALE`, for `x >= 0` and a weight that is a power of two."""
     t = 1 / multiply_add(x, math.sqrt(weight) / 2, 1)
-    # Rounding x^2 would cost as many units as it is large. The square of the leading 12 bits is exact.
+    # Rounding x^2 would cost about x^2 ulp. The square of the leading 12 bits is exact.
     head = (x.bits() & -(1 << 12)).as_float()
-    biased, r = _reduced(head * head * -weight, _BIAS + _RAISED_BITS, (head - x) * (head + x) * weight)
+    biased, r = _range_reduce(head * head * -weight, _BIAS + _SCALE_BITS, (head - x) * (head + x) * weight)
     scale = _polynomial(t - 0.5, _ERFC) * (t * (biased << 23).as_float())
     return multiply_add(_expm1_near_zero(r), scale, scale)
 
 
-def _reduced(x: Traced, bias: int, small: Traced | None = None) -> tuple[Traced, Traced]:
+def _range_reduce(x: Traced, bias: int, small: Traced | None = None) -> tuple[Traced, Traced]:
     """Split `x + small` into `n * log(2) + r`. The first result has `n + bias` in its low bits."""
     rounded = multiply_add(x if small is None else x + small, 1 / math.log(2), _ROUNDER + bias)
     n = rounded - (_ROUNDER + bias)

@@ -1,4 +1,4 @@
-"""Arrays as compiled kernels take them."""
+"""Inputs and outputs in the form that compiled kernels take."""
 
 import math
 from collections.abc import Sequence
@@ -9,40 +9,45 @@ from ge.compiler import buffers
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.registry import Spec
+from ge.registry.settings import Settings
+from ge.registry.tuning import tuned_cast
 
-# numba has no half types. Their bits travel as integers, whose signedness tells the two apart.
+# numba has no half types. They are passed as integers: unsigned for float16, signed for bfloat16.
 FLOAT_STORAGE: dict[DataType, type] = {
     DataType.DT_FLOAT: np.float32,
     DataType.DT_FLOAT16: np.uint16,
     DataType.DT_BF16: np.int16,
 }
-# What a float32 lane can stand for exactly.
+# The types that a float32 lane holds exactly.
 LANE_STORAGE: dict[DataType, type] = {**FLOAT_STORAGE, DataType.DT_BOOL: np.uint8}
-# By an element's bytes: for kernels that only move elements, and so need no version for each type.
+# By element size, for kernels that only move elements and so need no version for each type.
 BITS_STORAGE: dict[int, type] = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64, 16: np.complex128}
 
 
 def bits_storage(dtype: DataType) -> type | None:
-    """What to move elements of this type as; None for strings."""
-    held_as = dtypes.to_numpy(dtype)
-    return None if held_as.hasobject else BITS_STORAGE[held_as.itemsize]
+    """The storage type for moving elements of this type; None for strings."""
+    numpy_type = dtypes.to_numpy(dtype)
+    return None if numpy_type.hasobject else BITS_STORAGE[numpy_type.itemsize]
 
 
-def grouped(shape: Sequence[int], axes: Sequence[int]) -> tuple[int, int, int] | None:
-    """The numbers of elements before, along and after these sorted axes; None unless they are adjacent."""
-    if not axes or axes[-1] - axes[0] != len(axes) - 1:
-        return None
+def grouped(shape: Sequence[int], axes: Sequence[int]) -> tuple[int, int, int]:
+    """The numbers of elements before, along and after these adjacent, sorted axes."""
     first, end = axes[0], axes[-1] + 1
     return math.prod(shape[:first]), math.prod(shape[first:end]), math.prod(shape[end:])
 
 
 def source(array: Array, storage: type, shape: Sequence[int] = (-1,)) -> Array:
-    """An input's memory as `storage`, flat by default: always contiguous and read-only, so one type."""
+    """An input's memory as `storage`, flat by default: contiguous and read-only, so one numba type."""
     if not (array.flags.c_contiguous and array.flags.aligned):
         array = array.copy()
     view: Array = array.reshape(-1).view(storage).reshape(shape)
     view.setflags(write=False)
     return view
+
+
+def float32_source(array: Array, settings: Settings) -> Array:
+    """An input, cast to float32 and flattened."""
+    return source(tuned_cast(array, DataType.DT_FLOAT, settings), np.float32)
 
 
 def target(array: Array, storage: type, shape: Sequence[int] = (-1,)) -> Array:
@@ -51,5 +56,5 @@ def target(array: Array, storage: type, shape: Sequence[int] = (-1,)) -> Array:
 
 
 def allocate(spec: Spec) -> Array:
-    """Room for an output. A large one starts on a cache line, which `vectors.stream` relies on."""
+    """An uninitialised output. A large one starts on a cache line, which `vectors.stream` relies on."""
     return buffers.empty(spec.shape, dtypes.to_numpy(spec.dtype))

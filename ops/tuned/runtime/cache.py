@@ -1,7 +1,8 @@
-"""Compiled kernels on disk, one file each, named by a digest of all that shaped them.
+"""The on-disk cache of compiled kernels: one file each, named by a digest of all that determines its code.
 
-numba's own cache does not do here. Its index is not safe from two processes that fill it at once, it misses
-edits to the modules that a kernel imports, and it fails where it finds no folder to write to.
+numba's own cache is not enough. Its index is not safe when two processes write at once, it misses edits to
+the modules that a kernel imports, and it fails where no folder is writable. This is the only module that uses
+numba's private names.
 """
 
 import hashlib
@@ -26,7 +27,7 @@ from ge.formats.atomic import atomic_write
 _MAX_FILES = 4096
 _SUFFIX = ".kernel"
 _VERSIONS = (sys.version, np.__version__, numba.__version__, llvmlite.__version__)
-# Any module of ops/tuned may shape a kernel. No other does: values from elsewhere are passed as arguments.
+# Any module of ops/tuned may affect a kernel's code. Values from other packages are passed as arguments.
 _SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")) if path.is_file()]
 # Without the sources an edit would go unseen, so no other process's kernels are used.
 _SOURCE_DIGEST = hashlib.sha256(b"\0".join(_SOURCES) or os.urandom(16)).hexdigest()
@@ -42,7 +43,7 @@ def folder() -> Path | None:
 
 
 def identity(value: Any) -> str:
-    """A digest of a function's source and of the values that it closes over. Other values go by `repr`."""
+    """A digest of a function's source and of the values that it closes over. Other values give `repr`."""
     if isinstance(value, np.ndarray):
         return _digest(value.dtype, value.shape, value.tobytes())
     function = getattr(value, "py_func", None) or getattr(value, "_defn", value)
@@ -53,15 +54,21 @@ def identity(value: Any) -> str:
     return _digest(_SOURCE_DIGEST, function.__module__, code.co_name, code.co_firstlineno, captured)
 
 
-class KernelCache:
-    """What a numba dispatcher asks for one function's machine code before it compiles any."""
+def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> Any:
+    """Make numba's `dispatcher` of `function` use this cache, and return it."""
+    dispatcher._cache = _KernelCache(function)
+    return dispatcher
+
+
+class _KernelCache:
+    """The cache of one function, with the methods that numba calls before and after it compiles."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self.cache_path = folder()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # A file that is missing, damaged or foreign only costs a compilation.
+        # A file that is missing, damaged or another user's only costs a compilation.
         with suppress(Exception):
             with self._path(signature, context.codegen()).open("rb") as file:
                 is_ours = not hasattr(os, "getuid") or os.fstat(file.fileno()).st_uid in (0, os.getuid())
@@ -73,7 +80,7 @@ class KernelCache:
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:
-            return  # it holds addresses that are good in this process alone
+            return  # it holds addresses that are valid only in this process
         with suppress(OSError, GeError):
             path = self._path(signature, result.codegen)
             payload = serialize.dumps(result._reduce())
@@ -83,7 +90,7 @@ class KernelCache:
             _drop_oldest(path.parent)
 
     def flush(self) -> None:
-        """Nothing is ever stale, since a change gives another name."""
+        """Nothing is ever stale, since a change gives another file name."""
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         if self.cache_path is None:

@@ -9,7 +9,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from .jit import intrinsic
+from .jit import ANY, intrinsic
 from .tracing import FLOAT, INT16, INT32, Traced, where
 
 _INFINITY = 0x7F800000
@@ -17,7 +17,7 @@ _REBIAS = (127 - 15) << 23  # from float16's exponent to float32's
 
 
 def _has_float16(x: Traced) -> bool:
-    """Whether the processor converts. Where it cannot, LLVM would call a library that numba does not load."""
+    """Whether the processor converts float16. If not, LLVM would call a library that numba does not load."""
     triple, _, features = x.context.codegen().magic_tuple()
     return "+f16c" in features or triple.startswith(("aarch64", "arm64"))
 
@@ -53,7 +53,7 @@ def to_bfloat16(x: Traced) -> Traced:
     return where(x.is_nan(), bits >> 16 & 0x8000 | 0x7FC0, rounded).convert("trunc", INT16)
 
 
-# By the name of the type that `arrays.LANE_STORAGE` holds each in.
+# Keyed by the name of the storage type in `arrays.LANE_STORAGE`.
 DECODE: dict[str, Callable[[Traced], Traced]] = {
     "float32": lambda x: x,
     "uint16": from_float16,
@@ -68,22 +68,13 @@ ENCODE: dict[str, Callable[[Traced], Traced]] = {
 }
 
 
-@intrinsic
-def widen(typing: Any, stored: Any) -> Any:
-    """`widen(x[i])`: an element of a float's storage, as a float32."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return DECODE[stored.name](Traced(context, builder, arguments[0])).value
-
-    return types.float32(stored), emit
+@intrinsic(types.float32, ANY)
+def widen(context: Any, builder: Any, signature: Any, stored: Any) -> Any:
+    """An element of a float's storage, as a float32."""
+    return DECODE[signature.args[0].name](Traced(context, builder, stored)).value
 
 
-@intrinsic
-def narrow(typing: Any, value: Any, like: Any) -> Any:
-    """`y[i] = narrow(value, y)`: a float32, rounded to the storage of the array or element `like`."""
-    stored = getattr(like, "dtype", like)
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return ENCODE[stored.name](Traced(context, builder, arguments[0])).value
-
-    return stored(types.float32, like), emit
+@intrinsic(lambda value, like: like, types.float32, ANY)
+def narrow(context: Any, builder: Any, signature: Any, value: Any, like: Any) -> Any:
+    """A float32, rounded to the storage type of the element `like`."""
+    return ENCODE[signature.return_type.name](Traced(context, builder, value)).value

@@ -1,7 +1,7 @@
 """Raw access to contiguous arrays inside compiled kernels.
 
-Indexing a pointer is a bare 64-bit offset: it spares the wrap of negative indices and the reference counts
-of slices, which cost both speed and compile time. Nothing is checked, so each kernel checks what it is fed.
+Indexing a pointer only adds an offset. It skips negative-index wrapping and the reference counting of slices,
+which cost both run time and compile time. Nothing is checked, so each kernel checks its own indices.
 """
 
 from typing import Any
@@ -11,62 +11,75 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .jit import intrinsic, subroutine
+from .jit import ANY, intrinsic, subroutine
+from .tracing import INT32, emit_call
 
-_BYTES = ir.IntType(8).as_pointer()
+CACHE_LINE = 64  # bytes
+SQUARE = 8  # the side of a block that is transposed in registers
 
 
-@intrinsic
-def address(typing: Any, memory: Any, offset: Any) -> Any:
-    """`address(x, offset)`: a pointer that many elements into a contiguous array, or past another pointer."""
-    is_array = isinstance(memory, types.Array)
-    if is_array and memory.layout != "C":
-        return None
+def _pointer_into(memory: Any, offset: Any) -> Any:
+    return None if isinstance(memory, types.Array) and memory.layout != "C" else types.CPointer(memory.dtype)
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = context.make_array(memory)(context, builder, arguments[0]).data if is_array else arguments[0]
-        return builder.gep(start, [arguments[1]])
 
-    return types.CPointer(memory.dtype)(memory, types.intp), emit
+@intrinsic(_pointer_into, ANY, types.intp)
+def address(context: Any, builder: Any, signature: Any, memory: Any, offset: Any) -> Any:
+    """A pointer `offset` elements into a contiguous array, or past another pointer."""
+    if isinstance(signature.args[0], types.Array):
+        memory = context.make_array(signature.args[0])(context, builder, memory).data
+    return builder.gep(memory, [offset])
 
 
 @subroutine
 def position(index: int, length: int) -> int:
-    """Where `index` points along an axis, counting from the end if it is negative; below 0 if nowhere."""
-    if np.uintp(index) < np.uintp(length):  # one comparison settles the usual case
+    """`index` along an axis, counted from the end if it is negative. Below 0 if it is out of range."""
+    if np.uintp(index) < np.uintp(length):  # one comparison in the usual case
         return index
     return index + length if index < 0 else -1
 
 
-@intrinsic
-def copy(typing: Any, to: Any, start: Any, count: Any) -> Any:
-    """`copy(to, start, count)`: elements from one pointer to another of its type. They do not overlap."""
-    if to != start:
-        return None
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        cgutils.raw_memcpy(builder, *arguments, context.get_abi_sizeof(context.get_data_type(to.dtype)))
-
-    return types.void(to, start, types.intp), emit
+@intrinsic(lambda to, start, count: types.void if to == start else None, ANY, ANY, types.intp)
+def copy(context: Any, builder: Any, signature: Any, to: Any, start: Any, count: Any) -> None:
+    """Copy elements between pointers of one type. The two ranges must not overlap."""
+    cgutils.raw_memcpy(builder, to, start, count, _itemsize(context, signature.args[0]))
 
 
-@intrinsic
-def prefetch(typing: Any, start: Any, count: Any) -> Any:
-    """`prefetch(start, count)`: begin to load these elements, where the processor would not foresee it."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        size = arguments[1].type
-        length = builder.mul(arguments[1], size(context.get_abi_sizeof(context.get_data_type(start.dtype))))
-        with cgutils.for_range_slice(builder, size(0), length, size(64)) as (offset, _):
-            emit_prefetch(builder, arguments[0], offset)
-
-    return types.void(start, types.intp), emit
+@intrinsic(types.void, ANY, types.intp)
+def prefetch(context: Any, builder: Any, signature: Any, start: Any, count: Any) -> None:
+    """Prefetch `count` elements, for accesses that the processor cannot predict."""
+    length = builder.mul(count, count.type(_itemsize(context, signature.args[0])))
+    with cgutils.for_range_slice(builder, count.type(0), length, count.type(CACHE_LINE)) as (offset, _):
+        emit_prefetch(builder, start, offset)
 
 
-def emit_prefetch(builder: Any, pointer: Any, offset: Any) -> None:
-    """Of the cache line that lies `offset` bytes on. An address that is not mapped does no harm."""
-    word = ir.IntType(32)
-    declared = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
-    function = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
-    line = builder.gep(builder.bitcast(pointer, _BYTES), [offset])
-    builder.call(function, [line, word(0), word(3), word(1)])  # to read, into every level, as data
+def emit_prefetch(builder: Any, pointer: Any, offset: Any, locality: int = 3) -> None:
+    """Prefetch the data `offset` bytes on, for reading. The address need not be mapped.
+
+    A `locality` of 3 loads every cache level, and 2 skips the first.
+    """
+    line = builder.gep(builder.bitcast(pointer, cgutils.voidptr_t), [offset])
+    emit_call(builder, "llvm.prefetch.p0", line, INT32(0), INT32(locality), INT32(1))
+
+
+@intrinsic(types.void, ANY, types.intp, ANY, types.intp)
+def transpose_square(context: Any, builder: Any, signature: Any, *arguments: Any) -> None:
+    """`transpose_square(to, to_pitch, start, pitch)`: transpose `SQUARE` rows of as many elements."""
+    row_type = ir.VectorType(context.get_data_type(signature.args[0].dtype), SQUARE).as_pointer()
+
+    def row_pointers(first: Any, pitch: Any) -> list[Any]:
+        offsets = (builder.mul(pitch, pitch.type(row)) for row in range(SQUARE))
+        return [builder.bitcast(builder.gep(first, [offset]), row_type) for offset in offsets]
+
+    rows = [builder.load(pointer, align=1) for pointer in row_pointers(*arguments[2:])]
+    # Swapping the off-diagonal blocks of every size transposes.
+    for size in (4, 2, 1):
+        upper = [lane + SQUARE - size if lane & size else lane for lane in range(SQUARE)]
+        masks = [ir.VectorType(INT32, SQUARE)([lane + shift for lane in upper]) for shift in (0, size)]
+        for i in (i for i in range(SQUARE) if not i & size):
+            rows[i], rows[i + size] = (builder.shuffle_vector(rows[i], rows[i + size], m) for m in masks)
+    for row, pointer in zip(rows, row_pointers(*arguments[:2]), strict=True):
+        builder.store(row, pointer, align=1)
+
+
+def _itemsize(context: Any, pointer_type: Any) -> int:
+    return context.get_abi_sizeof(context.get_data_type(pointer_type.dtype))

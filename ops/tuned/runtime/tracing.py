@@ -7,7 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
-FLOAT, INT32, INT16 = ir.FloatType(), ir.IntType(32), ir.IntType(16)
+FLOAT, INT32, INT16, VOID = ir.FloatType(), ir.IntType(32), ir.IntType(16), ir.VoidType()
 
 Operand: TypeAlias = "Traced | float"
 
@@ -76,10 +76,8 @@ class Traced:
     def call(self, name: str, *others: Operand) -> "Traced":
         """Apply one of LLVM's float32 functions, such as `sqrt`."""
         values = [self.value, *(self.like(other).value for other in others)]
-        signature = ir.FunctionType(self.value.type, [self.value.type] * len(values))
         full_name = f"llvm.{name}.v{self.lanes}f32" if self.lanes else f"llvm.{name}.f32"
-        function = cgutils.get_or_insert_function(self.builder.module, signature, full_name)
-        return self.wrap(self.builder.call(function, values))
+        return self.wrap(emit_call(self.builder, full_name, *values, result=self.value.type))
 
     def is_nan(self) -> "Traced":
         return self.wrap(self.builder.fcmp_unordered("uno", self.value, self.value))
@@ -92,12 +90,17 @@ class Traced:
         return self.convert("bitcast", FLOAT)
 
 
+def emit_call(builder: Any, name: str, *arguments: Any, result: Any = VOID) -> Any:
+    """Call a function of LLVM or of the C library."""
+    declared = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, declared, name), arguments)
+
+
 def where(condition: Traced, chosen: Operand, otherwise: Operand) -> Traced:
-    model = chosen if isinstance(chosen, Traced) else otherwise
-    assert isinstance(model, Traced)
-    return model.wrap(
-        model.builder.select(condition.value, model.like(chosen).value, model.like(otherwise).value)
-    )
+    typed = chosen if isinstance(chosen, Traced) else otherwise
+    assert isinstance(typed, Traced)
+    branches = typed.like(chosen).value, typed.like(otherwise).value
+    return typed.wrap(typed.builder.select(condition.value, *branches))
 
 
 def multiply_add(a: Traced, b: Operand, c: Operand) -> Traced:

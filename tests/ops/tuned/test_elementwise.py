@@ -8,8 +8,8 @@ from ge.ops.tuned.elementwise.formulas import FORMULAS
 from ..case import bf16, f16, f32, random
 from .running import assert_close, assert_identical, is_tuned, run, tuned_and_reference
 
-TELLING = f32([0, 1e-45, 1e-39, 1e-20, 0.3, 1, 2.5, 3, 6, 17, 90, 1e10, 3e38, np.inf, np.nan])
-X = np.concatenate([TELLING, -TELLING, random(41, low=-8, high=8)])
+EDGE_VALUES = f32([0, 1e-45, 1e-39, 1e-20, 0.3, 1, 2.5, 3, 6, 17, 90, 1e10, 3e38, np.inf, np.nan])
+X = np.concatenate([EDGE_VALUES, -EDGE_VALUES, random(41, low=-8, high=8)])
 COLUMN, OTHER, MASK = X[:, None], X[::-1].copy(), random(len(X), dtype=bool)
 SQUARE = np.tile(COLUMN, len(X))
 PAIRS = "Add Sub Mul Div RealDiv SquaredDifference Less LessEqual Greater GreaterEqual Equal NotEqual"

@@ -1,4 +1,4 @@
-"""Tuned matmuls, convolutions and pools against the reference kernels.
+"""Tuned matmuls, convolutions and pooling against the reference kernels.
 
 Operands are small integers, whose sums are exact in any order, so the results must be identical.
 """

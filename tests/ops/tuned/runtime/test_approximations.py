@@ -3,7 +3,7 @@ import pytest
 
 from ..accuracy import FUNCTIONS, largest_error
 
-# Every 4,099th float32, and the neighbours of each value at which some function changes its course.
+# Every 4,099th float32, and the neighbours of each value at which some function changes its formula.
 EDGES = np.float32(
     [0, 2**-149, 2**-126, 2**-25, 0.5**0.5, 1, 4, 10, 15, 18, 87.33655, 88.72284, 103.97208, np.inf]
 )

@@ -1,6 +1,8 @@
+import ast
 import importlib
 import shutil
 import sys
+from inspect import ismodule
 from pathlib import Path
 
 import pytest
@@ -72,3 +74,17 @@ def test_an_edit_to_a_module_in_another_folder_is_seen(folder, tmp_path, monkeyp
         assert (kernel(), loads(kernel)) == (value, expected_loads)
         for name in [name for name in sys.modules if name.partition(".")[0] == "edited"]:
             del sys.modules[name]
+
+
+def test_no_kernel_module_imports_a_value_that_the_digest_does_not_cover():
+    """Compiled code would freeze such a value. Selu's two constants are passed as arguments."""
+    root, values = Path(cache.__file__).parents[1], set()
+    for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
+        package = ".".join(["ge.ops.tuned", *path.relative_to(root).parts[:-1]])
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                module = importlib.import_module("." * node.level + (node.module or ""), package)
+                if module.__name__.startswith("ge.") and not module.__name__.startswith("ge.ops.tuned"):
+                    imported = {alias.name: getattr(module, alias.name) for alias in node.names}
+                    values |= {name for name, x in imported.items() if not (callable(x) or ismodule(x))}
+    assert values == {"SELU_ALPHA", "SELU_SCALE"}
