@@ -64,19 +64,11 @@ class _Commands(click.Group):
                 complain("error", "interrupted")
                 ctx.exit(_INTERRUPTED)
             except Exception as error:
-                _report(error, ctx.meta["debug"])
+                if ctx.meta["debug"]:
+                    sys.excepthook(type(error), error, error.__traceback__)
+                unexpected = f"{type(error).__name__}: {error} (--debug shows where)"
+                complain("error", str(error) if isinstance(error, GeError | OSError) else unexpected)
                 ctx.exit(_FAILED)
-
-
-def _report(error: Exception, debug: bool) -> None:
-    if debug:
-        import traceback
-
-        traceback.print_exception(error)
-    if isinstance(error, GeError | OSError):
-        complain("error", str(error))
-    else:
-        complain("error", f"{type(error).__name__}: {error} (--debug shows where)")
 
 
 @click.group(

@@ -70,12 +70,10 @@ def _row(index: int, result: TensorResult) -> list[object]:
     row: list[object] = [index, _text(result.op_type)]
     for side in (result.actual, result.golden):
         row += [_text(side and (side.place.node or str(side.place))), _text(side and side.dtype), _MISSING]
-    place, shape = (result.actual or result.golden).place, (result.actual or result.golden).shape
+    place, _, _, shape, _ = result.actual or result.golden
     port = f"{place.node}:{'input' if place.role == 'node_input' else 'output'}:{place.port}"
-    row += [
-        _text(port if place.node else str(place)),
-        _MISSING if shape is None else f"[{','.join(map(str, shape))}]",
-    ]
+    row.append(_text(port if place.node else str(place)))
+    row.append(_MISSING if shape is None else f"[{','.join(map(str, shape))}]")
     if metrics is None:
         row += [_MISSING] * 10
     else:

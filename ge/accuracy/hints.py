@@ -63,12 +63,9 @@ def hints_for_shapes(actual: LogicalTensor, golden: LogicalTensor) -> list[str]:
 
 
 def _saturation(actual: LogicalTensor, stats: ErrorStats) -> Iterator[str]:
-    if dtypes.is_complex(actual.dtype) or actual.dtype is DataType.DT_BOOL:
-        return
-    limits: set[float]
     if dtypes.is_float(actual.dtype):
         limits = {_FLOAT16_MAX, float(dtypes.float_info(actual.dtype).max), math.inf}
-    elif dtypes.bits(actual.dtype) >= 8:
+    elif dtypes.to_numpy(actual.dtype).kind in "iu" and dtypes.bits(actual.dtype) >= 8:
         info = np.iinfo(dtypes.to_numpy(actual.dtype))
         limits = {limit for limit in (info.max, -info.min) if limit}
     else:

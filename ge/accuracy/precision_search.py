@@ -61,12 +61,12 @@ def find_kept_nodes(
     candidates = trials.narrowed_nodes()
     baseline = trials.run(())
     if baseline.failure is None:
-        return KeptNodes("none_needed", {}, len(candidates), trials.count)
+        return KeptNodes("none_needed", {}, len(candidates), len(trials.done))
     kept = _follow_findings(trials, baseline, candidates)
     if kept is None and (failure := trials.run(candidates).failure) is not None:
-        return KeptNodes("none_enough", {}, len(candidates), trials.count, failure)
+        return KeptNodes("none_enough", {}, len(candidates), len(trials.done), failure)
     reasons, is_minimal = _shrink(trials, kept or candidates, max_runs, progress)
-    return KeptNodes("found", reasons, len(candidates), trials.count, baseline.failure, is_minimal)
+    return KeptNodes("found", reasons, len(candidates), len(trials.done), baseline.failure, is_minimal)
 
 
 def write_keep_list(path: str | os.PathLike[str], names: Iterable[str], options: Mapping[str, str]) -> None:
@@ -89,11 +89,7 @@ class _Trials:
         self._golden = self._outputs({**without_npu_options(options), "ge.run.float64": "1"})
         if not self._golden:
             raise GeError(f"{graph} has no outputs to judge")
-        self._done: dict[frozenset[str], _Trial] = {}
-
-    @property
-    def count(self) -> int:
-        return len(self._done)
+        self.done: dict[frozenset[str], _Trial] = {}
 
     def narrowed_nodes(self) -> list[str]:
         """The user's nodes that run in a half type, except those whose name cannot be a line of a file."""
@@ -103,12 +99,12 @@ class _Trials:
         return [name for name in names if name.strip().splitlines() == [name]]
 
     def run(self, kept: Iterable[str]) -> _Trial:
-        if (key := frozenset(kept)) not in self._done:
+        if (key := frozenset(kept)) not in self.done:
             with tempfile.TemporaryDirectory() as folder, collect_findings() as findings:
                 write_keep_list(path := os.path.join(folder, "keep.txt"), key, self._options)
                 failure = self._failure({**self._options, "ge.run.keepDtype": path})
-            self._done[key] = _Trial(failure, [finding for finding in findings if finding.kind in _LOSSES])
-        return self._done[key]
+            self.done[key] = _Trial(failure, [finding for finding in findings if finding.kind in _LOSSES])
+        return self.done[key]
 
     def _failure(self, options: Mapping[str, str]) -> str | None:
         try:
@@ -148,7 +144,7 @@ def _shrink(
     kept = dict.fromkeys(passing, "the limit on runs was reached before it was tested")
     pending = deque([passing])
     for done in itertools.count():
-        if not pending or trials.count >= max_runs:
+        if not pending or len(trials.done) >= max_runs:
             break
         progress(done, done + sum(2 * len(group).bit_length() - 1 for group in pending))
         group = pending.popleft()

@@ -66,9 +66,8 @@ class Judge:
                 reason = f"its shape is {list(actual.shape)}, but the golden's is {list(golden.shape)}"
                 return Verdict(reason, hints=hints_for_shapes(actual, golden))
             if (actual.dtype is DataType.DT_STRING) != (golden.dtype is DataType.DT_STRING):
-                return Verdict(
-                    f"it is {dtypes.name(actual.dtype)}, but the golden is {dtypes.name(golden.dtype)}"
-                )
+                reason = f"it is {dtypes.name(actual.dtype)}, but the golden is {dtypes.name(golden.dtype)}"
+                return Verdict(reason)
             tolerance = self.criterion.tolerance([actual.dtype, golden.dtype, *declared])
             error_map = ErrorMap(actual.shape) if self.maps else None
             stats = ErrorStats(actual.shape, tolerance, max(self.worst, 1), error_map)

@@ -18,7 +18,7 @@ from ..formats.dumps.manifest import Entry
 from ..formats.dumps.writer import DumpWriter
 from ..graph import DataType, Graph, Port, Tensor, TensorDesc, dtypes
 from ..graph.dtypes import Array
-from ..registry import Site, Spec
+from ..registry import Spec
 from .feeding import in_feed_order
 
 _WIDEST = (DataType.DT_DOUBLE, DataType.DT_COMPLEX128)
@@ -67,7 +67,8 @@ class RunDump:
             if array is not None:
                 original = original_of(Port(node, slot))
                 place = Place("node_output", slot, node.name, slot, node.type, subgraph, iteration, original)
-                self._writer.stage(place, output_desc(run.site, slot, array), array, **marks.of(node))
+                desc = spec_of(array, run.site.outputs[slot]).to_desc()
+                self._writer.stage(place, desc, array, **marks.of(node))
 
     def finish(self, inputs: Any, outputs: Sequence[Any]) -> list[Path]:
         """Write the dump, and return the files of the outputs."""
@@ -97,11 +98,6 @@ class RunDump:
             entry = Entry(self._writer.path_of(place).name, place, tensor.get_tensor_desc())
             dumped.append((entry, tensor.numpy()))
         return dumped
-
-
-def output_desc(site: Site, slot: int, array: Array) -> TensorDesc:
-    """The desc of a node's output as it is stored. A blocked one has its origin shape and format too."""
-    return spec_of(array, site.outputs[slot]).to_desc()
 
 
 def original_of(port: Port) -> tuple[str, int] | None:

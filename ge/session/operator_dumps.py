@@ -16,11 +16,11 @@ from ..formats.dumps.cann_container import Payload, write_container
 from ..formats.dumps.names import container_name, flattened
 from ..graph import Graph, Node, Port
 from ..graph.desc import undeclared
+from ..graph.dtypes import Array
 from ..graph.forking import Lock
 from ..graph.node import CONST_TYPES, INPUT_TYPES
-from .dumping import original_of, output_desc
-
-_ABSENT = Payload(None, undeclared())
+from ..registry import Spec
+from .dumping import original_of
 
 
 class ContainerDump:
@@ -95,20 +95,19 @@ class ContainerDump:
 
 def _inputs(run: NodeRun) -> Iterator[Payload]:
     for array, spec, source in zip(run.inputs, run.site.inputs, run.site.node.inputs, strict=False):
-        if array is None or spec is None or source is None:
-            yield _ABSENT
-        else:
-            yield Payload(array, spec_of(array, spec).to_desc())
+        yield _payload(None if source is None else array, spec)
 
 
 def _outputs(run: NodeRun) -> Iterator[Payload]:
     node = run.site.node
-    for slot, array in enumerate(run.outputs):
-        if array is None:
-            yield _ABSENT
-        else:
-            original = original_of(Port(node, slot)) or (node.name, slot)
-            yield Payload(array, output_desc(run.site, slot, array), original)
+    for slot, (array, spec) in enumerate(zip(run.outputs, run.site.outputs, strict=False)):
+        yield _payload(array, spec, original_of(Port(node, slot)) or (node.name, slot))
+
+
+def _payload(array: Array | None, spec: Spec | None, original: tuple[str, int] | None = None) -> Payload:
+    if array is None or spec is None:
+        return Payload(None, undeclared())
+    return Payload(array, spec_of(array, spec).to_desc(), original)
 
 
 def _parse_steps(text: str) -> list[range]:

@@ -143,17 +143,14 @@ def warn_of_npu_options(options: Mapping[str, str]) -> None:
 
 
 def settings_of(options: Mapping[str, str]) -> Settings:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     kernels: Any = options.get("ge.run.kernels", Settings.kernels)
     return Settings(
         kernels=kernels,
-        threads=int(options.get("ge.run.threads", _usable_cores())),
+        threads=int(options.get("ge.run.threads", cores)),
         float64=options.get("ge.run.float64") == "1",
         optimise=options.get("ge.oo.level") != "O1",
         fold_constants=options.get("ge.oo.constantFolding") != "false",
         memory_limit=int(options["ge.run.memoryLimit"]) if "ge.run.memoryLimit" in options else None,
         max_loop_iterations=int(options.get("ge.run.maxLoopIterations", Settings.max_loop_iterations)),
     )
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..compiler.executor import NodeRun
 from ..formats.atomic import atomic_write
@@ -10,21 +10,15 @@ from ..graph import Node
 from ..graph.node import CONST_TYPES, INPUT_TYPES
 
 
-class _Span(NamedTuple):
-    node: Node
-    started: float
-    seconds: float
-
-
 class Profile:
     """A watcher that times every node."""
 
     def __init__(self) -> None:
-        self._spans: list[_Span] = []
+        self._spans: list[tuple[Node, float, float]] = []  # with the start and the duration, in seconds
 
     def __call__(self, run: NodeRun) -> None:
         if run.site.node.type not in CONST_TYPES | INPUT_TYPES:
-            self._spans.append(_Span(run.site.node, run.started, run.seconds))
+            self._spans.append((run.site.node, run.started, run.seconds))
 
     def slowest(self, count: int) -> list[dict[str, Any]]:
         """The nodes that took longest. A node with subgraphs is left out: the nodes inside it are counted."""
@@ -40,7 +34,7 @@ class Profile:
 
     def write_trace(self, path: str | os.PathLike[str]) -> None:
         """Write Chrome's trace format, which Perfetto and chrome://tracing open."""
-        origin = min((span.started for span in self._spans), default=0)
+        origin = min((started for _, started, _ in self._spans), default=0)
         events = []
         for node, started, seconds in self._spans:
             times = {"ts": (started - origin) * 1e6, "dur": seconds * 1e6}

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ge
-from ge.accuracy.reading.describing import Given
+from ge.accuracy.reading.describing import TensorOverrides
 from ge.accuracy.reading.viewing import view
 from ge.formats.dumps.reader import read_dump
 from ge.formats.schemas import dump_data_pb2
@@ -73,7 +73,7 @@ def use(damaged, intact):
             json.dumps([str(comparison), comparison.to_dict()], allow_nan=False)
     with suppress(ge.GeError):
         for tensor in read_dump(damaged).tensors:
-            view(tensor, Given()).array()
+            view(tensor, TensorOverrides()).array()
 
 
 @seeded

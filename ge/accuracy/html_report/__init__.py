@@ -23,7 +23,8 @@ __all__ = ["write_html"]
 def write_html(result: "Comparison | Location", path: str | os.PathLike[str]) -> None:
     """Write the page. It shows where the errors are only if the result was made with `maps=True`."""
     content = of_comparison(result) if isinstance(result, Comparison) else of_location(result)
-    template, style, script = (_asset(f"report.{suffix}") for suffix in ("html", "css", "js"))
+    files = (resources.files(__package__) / f"report.{suffix}" for suffix in ("html", "css", "js"))
+    template, style, script = (file.read_text(encoding="utf-8") for file in files)
     # Text from a user's files enters the page only escaped, or as JSON.
     texts = {key: html.escape(one_line(content[key])) for key in ("verdict", "headline", "subject")}
     data = json.dumps(content, separators=(",", ":"), allow_nan=False)
@@ -36,10 +37,6 @@ def write_html(result: "Comparison | Location", path: str | os.PathLike[str]) ->
     )
     with atomic_write(path) as file:
         file.write(page.encode())
-
-
-def _asset(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def _digest(source: str) -> str:

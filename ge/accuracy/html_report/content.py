@@ -23,13 +23,12 @@ _SHADES = 9
 def of_comparison(comparison: Comparison) -> dict[str, Any]:
     verdict, _, headline = summary(comparison).partition(": ")
     first = [row for row in comparison.tensors if not row.passed][:1]
+    advice = "Later tensors may only inherit the error. ge-run locate finds the node that made it."
     return {
         "verdict": verdict,
         "headline": headline,
         "subject": f"{comparison.actual} against {comparison.golden}",
-        "advice": "Later tensors may only inherit the error. ge-run locate finds the node that made it."
-        if first and len(comparison.tensors) > 1
-        else "",
+        "advice": advice if first and len(comparison.tensors) > 1 else "",
         "plot": "Error of each tensor against its golden partner",
         "mark": "first failure",
         "golden": "golden",
@@ -48,6 +47,7 @@ def of_location(location: "Location") -> dict[str, Any]:
 
     verdict, _, headline = reports.summary(location).partition(": ")
     at_fault = {row.name for fault in location.faults for row in fault.tensors}
+    marked = [row for row in location.tensors if row.name in at_fault and not row.passed]
     faults = [f"{reports.heading(fault)}: {fault.reason}" for fault in location.faults]
     return {
         "verdict": verdict,
@@ -57,9 +57,7 @@ def of_location(location: "Location") -> dict[str, Any]:
         "plot": "Error that each node adds, replayed alone on the device's inputs",
         "mark": "culprit",
         "golden": "replay",
-        "rows": _rows(
-            location.tensors, [row for row in location.tensors if row.name in at_fault and not row.passed]
-        ),
+        "rows": _rows(location.tensors, marked),
         "lists": _lists(
             ("Faults", faults if len(faults) > 1 else []),
             ("Unreadable files", location.errors),
