@@ -20,7 +20,7 @@ from .terminal import finish, json_option, progress, say, say_json
 @step_options
 @tolerance_options
 @click.option(
-    "--precision", metavar="TYPE", help="Use the tolerances of this type, or hf32. Default: the coarser."
+    "--precision", metavar="TYPE", help="Use this type's tolerances, or hf32's. Default: the coarser type."
 )
 @click.option(
     "--worst", type=click.IntRange(0, 10_000), default=5, metavar="N", help="List N elements. Default: 5."

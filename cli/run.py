@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +13,8 @@ from ge.graph.casting import widen
 from ge.graph.shape import describe
 from ge.session.inputs import GraphFile
 from ge.session.job import DumpMode, Job
-from ge.session.profile import Profile
 
+from .npu import reported_findings, show_findings
 from .options import input_options, plugin_option, require_apart, session_options
 from .terminal import complain, finish, json_option, progress, say, say_json, say_table
 
@@ -61,40 +60,27 @@ def command(
     With neither -i nor --random, the inputs are <graph name>_input_<i>.bin beside GRAPH.
     """
     source = GraphFile(path, shapes, seed)
-    job = Job(source.graph, (options | {"ge.run.float64": "1"}) if float64 else options, dump)
+    graph = source.graph
+    job = Job(graph, (options | {"ge.run.float64": "1"}) if float64 else options, dump)
     inputs, read = source.read_inputs(files)
     read += [Path(golden)] if golden else []
     require_apart(trace, *read)
-    profile = Profile()
-    with _reported_findings(job) as findings, progress("running") as update:
-        watchers = [profile] if trace else []
-        result = job.run(inputs, folder, read, watchers, update if sys.stderr.isatty() else None)
-    if trace:
-        profile.write_trace(trace)
+    with reported_findings() as findings, progress("running") as update:
+        # Counting nodes slows a run, so it is done only where a bar can be drawn.
+        counter = update if sys.stderr.isatty() else None
+        outputs, dumped, profile = job.run(inputs, folder, read, trace, counter)
     slowest = profile.slowest(_NODES_SHOWN)
     document: dict[str, Any] | None = None
     if as_json:
-        document = {"graph": source.graph.name, "device": job.device}
-        document |= {"outputs": _described(source.graph, *result), "findings": findings, "profile": slowest}
+        document = {"graph": graph.name, "device": job.device}
+        document |= {"outputs": _described(graph, outputs, dumped), "findings": findings, "profile": slowest}
     else:
-        _show(source.graph, result.outputs, folder if dump != "none" else None, slowest)
-        if findings:
-            from .npu import show_findings
-
-            show_findings(findings)
+        _show(graph, outputs, folder if dump != "none" else None, slowest)
+        show_findings(findings)
     if golden is not None:
-        actual = folder if dump != "none" and os.path.isdir(golden) else result.outputs
-        _compare(actual, golden, source.graph, document)
+        _compare(folder if dump != "none" and os.path.isdir(golden) else outputs, golden, graph, document)
     elif document is not None:
         say_json(document)
-
-
-def _reported_findings(job: Job) -> AbstractContextManager[list[dict[str, Any]]]:
-    if job.device != "npu":
-        return nullcontext([])
-    from .npu import reported_findings
-
-    return reported_findings()
 
 
 def _compare(actual: Any, golden: str, graph: Graph, document: dict[str, Any] | None) -> None:

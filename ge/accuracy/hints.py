@@ -142,7 +142,7 @@ def _narrower_arithmetic(actual: Array, golden: Array, stats: ErrorStats) -> Ite
 
     is_single = actual.dtype == np.float32 and stats.tolerance.precision == "float32"
     if is_single and fits_float16(actual) and not fits_float16(in_float64(golden).real):
-        yield "the actual values were probably computed in float16: --precision float16 sets its tolerances"
+        yield "the actual values look like float16 results: use --precision float16 for float16 tolerances"
 
 
 def _other_types(actual: Array, golden: Array) -> Iterator[str]:

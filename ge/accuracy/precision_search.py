@@ -43,10 +43,6 @@ class _Trial:
     failure: str | None
     losses: Sequence[Finding]
 
-    def reason_for(self, name: str) -> str:
-        loss = next((finding for finding in self.losses if name in finding.nodes), None)
-        return loss.message if loss else f"without it, {self.failure}"
-
 
 def find_kept_nodes(
     graph: Graph,
@@ -153,7 +149,8 @@ def _shrink(
             for name in group:
                 del kept[name]
         elif len(group) == 1:
-            kept[group[0]] = trial.reason_for(group[0])
+            losses = (loss.message for loss in trial.losses if group[0] in loss.nodes)
+            kept[group[0]] = next(losses, f"without it, {trial.failure}")
         else:
             pending += [group[: len(group) // 2], group[len(group) // 2 :]]
     return kept, not pending

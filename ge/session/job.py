@@ -10,6 +10,7 @@ import numpy as np
 from ..compiler.executor import NodeRun, Watcher
 from ..graph import Graph, Tensor
 from .dumping import RunDump
+from .profile import Profile
 from .runner import Runner
 
 DumpMode = Literal["io", "all", "none"]
@@ -18,6 +19,7 @@ DumpMode = Literal["io", "all", "none"]
 class RunResult(NamedTuple):
     outputs: list[Tensor]
     files: list[Path]  # the file of each output, if the run was dumped
+    profile: Profile  # empty unless a trace was asked for
 
 
 class Job:
@@ -37,22 +39,30 @@ class Job:
         inputs: Sequence[Any],
         folder: str | Path,
         keep: Iterable[str | Path] = (),
-        watchers: Sequence[Watcher] = (),
+        trace: str | Path | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> RunResult:
         """Run once and dump into `folder`, but never over the files and folders in `keep`.
 
-        `inputs` are not changed. `progress` is called with the number of nodes done and their total.
+        `inputs` are not changed. `trace` is the file for a profile. `progress` is called with the number of
+        nodes done and their total.
         """
-        watchers = [*watchers, _node_counter(progress)] if progress else [*watchers]
+        profile = Profile()
+        watchers: list[Watcher] = [profile] if trace else []
+        watchers += [_node_counter(progress)] if progress else []
         # The graph may write to a RefData, and the dump must hold what was fed.
         nodes = self._graph.inputs
         fed = [np.array(x) if node.type == "RefData" else x for node, x in zip(nodes, inputs, strict=True)]
         if self._dump == "none":
-            return RunResult(self._runner.run(fed, watchers), [])
-        with RunDump(folder, self._graph, self._runner.options, keep) as dump:
-            outputs = self._runner.run(fed, [*watchers, dump.watch] if self._dump == "all" else watchers)
-            return RunResult(outputs, dump.finish(inputs, outputs))
+            outputs, files = self._runner.run(fed, watchers), []
+        else:
+            with RunDump(folder, self._graph, self._runner.options, keep) as dump:
+                watchers += [dump.watch] if self._dump == "all" else []
+                outputs = self._runner.run(fed, watchers)
+                files = dump.finish(inputs, outputs)
+        if trace:
+            profile.write_trace(trace)
+        return RunResult(outputs, files, profile)
 
 
 def _node_counter(progress: Callable[[int, int], None]) -> Watcher:
