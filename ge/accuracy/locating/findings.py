@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...formats.dumps.dumped import DumpedTensor, Place
 from ...graph import DataType, Node
-from ..reading.logical import Logical
+from ..reading.logical import LogicalTensor
 from ..results import TensorResult
 from .dump_index import DumpIndex
 from .node_check import ReplayResult, accepted
@@ -71,9 +71,9 @@ class Findings:
             place = Place(
                 "node_output", slot, node.name, slot, node.type, subgraph, output.tensor.place.iteration
             )
-            golden = Logical.of(array_of(result.golden[slot]), name="the replay")
+            golden = LogicalTensor.of(array_of(result.golden[slot]), name="the replay")
             pair = replace(output.tensor, place=place), DumpedTensor(place, golden.stored)
-            yield TensorResult._of(*pair, result.verdicts[slot], (output.logical, golden))
+            yield TensorResult.of(*pair, result.verdicts[slot], (output.logical, golden))
 
 
 def _reason(replay: Replay) -> str:

@@ -13,7 +13,7 @@ from ...graph import DataType, Node, Port, dtypes
 from ...graph.casting import cast
 from ...graph.dtypes import Array
 from ...registry import Spec
-from ..reading.logical import Logical
+from ..reading.logical import LogicalTensor
 from ..verdict import Verdict
 from .allowance import Noise, NoiseSpread, nearest_right_results
 from .opening import open_as
@@ -29,7 +29,7 @@ class DumpedOutput:
     """One output of the node that is being checked."""
 
     tensor: DumpedTensor
-    logical: Logical
+    logical: LogicalTensor
     array: Array
     precision: DataType  # what it was computed in
 
@@ -154,7 +154,7 @@ class NodeCheck:
     def _compare(self, slot: int, golden: Array) -> Verdict:
         output = self._outputs[slot]
         declared = [output.tensor.declared] if output.tensor.declared else []
-        return self._context.judge(output.logical, Logical.of(golden, name="the replay"), declared)
+        return self._context.judge(output.logical, LogicalTensor.of(golden, name="the replay"), declared)
 
     def _with_allowance(self, result: ReplayResult, inexact: Sequence[Port]) -> ReplayResult:
         """The result, passed if its failing elements are only as far off as rounding can put them."""

@@ -12,8 +12,8 @@ from ...graph.casting import cast
 from ...graph.shape import fits
 from ...registry import Spec
 from ..distances import in_float64
-from ..reading.describing import Given, settle
-from ..reading.logical import Logical
+from ..reading.describing import TensorOverrides, resolve_desc
+from ..reading.logical import LogicalTensor
 
 _ORDERS = {
     rank: [Format[f"FORMAT_{axes}"] for axes in names]
@@ -21,17 +21,17 @@ _ORDERS = {
 }
 
 
-def open_as(tensor: DumpedTensor, like: Spec) -> Logical:
+def open_as(tensor: DumpedTensor, like: Spec) -> LogicalTensor:
     """`like` is what the graph has at that port, with its value if that is known."""
     stored = tensor.stored
     desc = like.to_desc() if like.dtype is not DataType.DT_UNDEFINED else None
     try:
-        logical = settle(tensor, Given(), desc)
+        logical = resolve_desc(tensor, TensorOverrides(), desc)
     except GeError as error:
         if not (stored.is_bare and like.dtype is DataType.DT_FLOAT):
             raise
         try:
-            logical = settle(tensor, Given(DataType.DT_FLOAT16), desc)
+            logical = resolve_desc(tensor, TensorOverrides(DataType.DT_FLOAT16), desc)
         except GeError:
             raise error from None
     if like.has_rank and not fits(logical.shape, like.shape):
@@ -42,31 +42,31 @@ def open_as(tensor: DumpedTensor, like: Spec) -> Logical:
     return logical
 
 
-def value_of(logical: Logical, like: Spec) -> Spec:
+def value_of(logical: LogicalTensor, like: Spec) -> Spec:
     """The tensor, as an operand. A device may hold integers and bools in other types than the graph's."""
     is_kept = like.dtype is DataType.DT_UNDEFINED or dtypes.is_inexact(like.dtype)
     dtype = logical.dtype if is_kept else like.dtype
     return replace(like, dtype=dtype, shape=logical.shape, value=cast(logical.array(), dtype))
 
 
-def _in_shape(logical: Logical, like: Spec) -> Logical:
+def _in_shape(logical: LogicalTensor, like: Spec) -> LogicalTensor:
     """The graph may itself hold the tensor blocked, and a device pads shapes with ones."""
     stored = logical.stored
     if fits(stored.desc.shape, like.shape):
-        return Logical(stored, Layout(Format.FORMAT_ND, Format.FORMAT_ND, tuple(stored.desc.shape)))
+        return LogicalTensor(stored, Layout(Format.FORMAT_ND, Format.FORMAT_ND, tuple(stored.desc.shape)))
     if [dim for dim in logical.shape if dim != 1] == [dim for dim in like.shape if dim != 1]:
-        return Logical.of(logical.array().reshape(like.shape), name=stored.name)
+        return LogicalTensor.of(logical.array().reshape(like.shape), name=stored.name)
     return logical
 
 
-def _in_likeliest_order(logical: Logical, like: Spec) -> Logical:
+def _in_likeliest_order(logical: LogicalTensor, like: Spec) -> LogicalTensor:
     """A container does not say which logical axis of a blocked input is which, and several may fit."""
     readings = [logical]
     for order in _ORDERS.get(len(logical.shape), ()):
         with suppress(GeError):
             layout = replace(logical.layout, origin_format=order)
             if layout != logical.layout and layout.storage_shape == logical.layout.storage_shape:
-                readings.append(Logical(logical.stored, layout))
+                readings.append(LogicalTensor(logical.stored, layout))
     if len(readings) == 1 or like.value is None or not dtypes.is_inexact(like.dtype):
         return logical
     wanted = in_float64(like.value)
