@@ -4,7 +4,7 @@ The rules that keep a rewrite safe are here. A pass removes or merges only *rewr
 port only by another with the same value.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -65,15 +65,11 @@ class Rewriter:
         self._sort()
         return {node for node in self._pure_nodes() if not self._observed(node)}
 
-    @cached_property
-    def _counts(self) -> Counter[str]:
-        return Counter(node.type for node in self._rewritable)
-
     # Looking
 
     def has(self, types: Collection[str]) -> bool:
         """Whether any rewritable node is of one of these types."""
-        return any(self._counts[type] for type in types)
+        return not {node.type for node in self._rewritable}.isdisjoint(types)
 
     def nodes(self, *types: str) -> Iterator[Node]:
         """The rewritable nodes of these types, or of any, in run order, without those added meanwhile."""
@@ -108,7 +104,6 @@ class Rewriter:
         """Add a connected node that nothing reads yet, and infer it."""
         if self.settings.float64 and node.type not in CONST_TYPES:
             node.attrs[PRECISION_ATTR] = DataType.DT_DOUBLE
-        self._counts[node.type] += 1
         self._rewritable.add(node)
         self.inference.visit_node(self.graph.add_node(node))
         self._is_ordered = False
@@ -156,7 +151,7 @@ class Rewriter:
         """
         if site is not None:
             self.inference.sites[node] = site
-            self._withdraw(node)
+            self._rewritable.remove(node)
         self.site(node).outputs = self.inference.outputs[node] = self.inference.outputs[last]
         # Like a new node it waits for its first reader, so that its new inputs do not run early.
         self.graph.node_set[node] = self.graph.node_set.pop(node)
@@ -170,7 +165,7 @@ class Rewriter:
             if (node := pending.pop()) in self._rewritable and not node.use_counts:
                 pending += node.producers
                 self.graph.remove_node(node)
-                self._withdraw(node)
+                self._rewritable.remove(node)
                 del self.inference.sites[node], self.inference.outputs[node]
                 removed.append(node)
         return removed
@@ -192,10 +187,6 @@ class Rewriter:
                 self._conversions[source, key] = node
         reader.connect(slot, Port(node))
         return node
-
-    def _withdraw(self, node: Node) -> None:
-        self._counts[node.type] -= 1
-        self._rewritable.remove(node)
 
     def _sort(self) -> None:
         """Store the nodes in run order. A new node goes just before its first reader."""

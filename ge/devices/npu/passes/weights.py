@@ -7,11 +7,13 @@ import numpy as np
 
 from ....compiler.inference import Inference
 from ....compiler.passes.derived import DerivedConstants
+from ....compiler.passes.matching import TRANSPOSES, permutation
+from ....compiler.passes.rewriting import Rewriter, rewriters
 from ....graph import DataType, Graph, NamedAttrs, Node, Port, Tensor, dtypes
 from ....graph.casting import widen
 from ....graph.dtypes import Array
 from ....graph.node import CONST_TYPES
-from ....registry import Site, Spec
+from ....registry import Spec
 from ....registry.nodes import make_node
 from ....registry.settings import Settings
 from ....registry.tuning import LARGE, tuned_cast
@@ -28,14 +30,11 @@ derived = DerivedConstants()
 
 def fold_transposed_weights(graph: Graph) -> Graph:
     """Each Transpose of a large constant becomes a Const of its name. Exporters write many."""
-    inference = Inference(lenient=True)
-    for each in graph.walk():
-        for node in each.nodes:
-            if node.type in ("Transpose", "TransposeD") and _reads_only_constants(node):
-                for visited in (*node.producers, node):
-                    inference.visit_node(visited)
-                if node not in inference.problems:
-                    _fold_transpose(each, inference.sites[node])
+    transposes = (node for node in graph.get_all_nodes() if node.type in TRANSPOSES)
+    if any(node.producers[0].type in CONST_TYPES for node in transposes):
+        for rewriter in rewriters(graph, Inference().visit(graph)):
+            for node in rewriter.nodes(*TRANSPOSES):
+                _fold_transpose(rewriter, node)
     return graph
 
 
@@ -61,26 +60,13 @@ def constant_findings(graph: Graph) -> list[Finding]:
     return list(dict.fromkeys(Finding(**fields) for fields in tupled))
 
 
-def _reads_only_constants(node: Node) -> bool:
-    are_constant = all(other.type in CONST_TYPES and not other.control_inputs for other in node.producers)
-    return are_constant and not node.control_inputs and not node.get_out_control_nodes()
-
-
-def _fold_transpose(graph: Graph, site: Site) -> None:
-    node, weights, result = site.node, site.input("x"), site.output
-    if weights.value is None or weights.size < LARGE or not result.is_static or site.logical:
-        return
-    order = tuple(site.attrs.get("perm") or site.input("perm").values())
-    view = derived.get(("transpose", order), [weights.value], lambda: weights.value.transpose(order))
-    folded = graph.add_node(make_node("Const", node.name))
-    folded.attrs["value"] = Tensor.wrap(view, result.dtype, result.to_desc())
-    for user, slot in node.get_out_data_nodes_and_port_indexes(0):
-        user.connect(slot, Port(folded))
-    constants = dict.fromkeys(node.producers)
-    graph.remove_node(node)
-    for constant in constants:
-        if not constant.users:
-            graph.remove_node(constant)
+def _fold_transpose(rewriter: Rewriter, node: Node) -> None:
+    site = rewriter.site(node)
+    weights, order = site.input("x").value, permutation(rewriter, node)
+    are_constants = all(rewriter.producer(port, *CONST_TYPES) for port in node.inputs)
+    if are_constants and weights is not None and weights.size >= LARGE:
+        view = derived.get(("transpose", order), [weights], lambda: weights.transpose(order))
+        rewriter.replace(Port(node), rewriter.constant(node.name, view, site.output))
 
 
 def _fold_conversions(
