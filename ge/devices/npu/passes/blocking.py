@@ -69,8 +69,8 @@ def _transfer(
 def _layouts(site: Site, held: dict[Port | None, Layout], chip: Chip) -> _Layouts:
     node, kind = site.node, site.operator.kind
     specs = [spec for spec in (*site.inputs, *site.outputs) if spec is not None]
-    is_open = all(spec.has_rank and not is_blocked(spec.format) for spec in specs)
-    if node.attrs.get(marks.ENGINE) != marks.AI_CORE or not is_open or node.type in TAKE_PLAIN_LAYOUTS:
+    may_be_blocked = all(spec.has_rank and not is_blocked(spec.format) for spec in specs)
+    if node.attrs.get(marks.ENGINE) != marks.AI_CORE or not may_be_blocked or node.type in TAKE_PLAIN_LAYOUTS:
         return {}, None
     if kind == "matmul":
         matrices = {slot: _matrix(spec, chip) for slot, spec in _operands(site).items()}
