@@ -179,7 +179,7 @@ def test_a_fork_waits_for_the_operators_that_another_thread_is_loading(scratch_r
         time.sleep(0.2)
         ge.reg_op("Late", ge.Output("y"))
 
-    monkeypatch.setattr(catalog, "_pending", [load_slowly])
+    monkeypatch.setattr(catalog, "_installers", [load_slowly])
     threading.Thread(target=catalog.find, args=["Late"]).start()
     assert has_begun.wait(60)
     assert holds_in_a_child(lambda: catalog.find("Late"))

@@ -80,7 +80,7 @@ def test_no_layer_imports_one_above_it():
     assert upward == []
 
 
-def test_the_library_reaches_its_operators_only_through_the_entry_point():
+def test_the_library_reaches_its_operators_only_through_the_registry():
     named = [pair[:2] for pair in imports() if pair[1].startswith("ge.ops.") and package(pair[0]) != "ops"]
     assert named == []
 

@@ -3,9 +3,9 @@
 from inspect import Parameter
 from pathlib import Path
 
-from ge.es._functions import OWNER, identifier, parameters
+from ge.es.functions import OWNER, identifier, parameters
 from ge.graph.attrs import SCALAR_KINDS, AttrKind
-from ge.op._classes import Operator, accessors
+from ge.op.classes import Operator, accessors
 from ge.registry import Attr, DynamicOutput, Input, catalog, reference
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -65,7 +65,7 @@ def class_stubs():
         HEADING + "from collections.abc import Sequence\nfrom typing import Any\n",
         "from numpy.typing import NDArray\nfrom typing_extensions import Self\n",
         "from ..graph import DataType, Graph, Tensor, TensorDesc\nfrom ..graph.graph import NodeLike",
-        "from ._classes import Operator as Operator\n",
+        "from .classes import Operator as Operator\n",
     ]
     for operator in built_in():
         kinds = {attr.name: attr.type for attr in operator.attrs}

@@ -10,7 +10,7 @@ from ..graph import DataType, dtypes
 from ..graph.attrs import AttrKind, attr_value
 from ..registry import Attr, DynamicInput, Output
 from .case import Case
-from .cells import parse_cell
+from .table import parse_cell
 
 _SYNONYMS = {"axis": "axes", "axes": "axis", "keepdim": "keepdims", "keepdims": "keepdim"}
 # A C++ header cannot say which attribute counts a dynamic port, but GE always uses these names.

@@ -1,7 +1,8 @@
 """The graph of a case: one operator, fed by Data nodes and constants."""
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,11 +14,11 @@ from ..graph import DataType, Format, Graph, Node, Port, Tensor, TensorDesc, dty
 from ..graph.layouts import is_blocked
 from ..graph.shape import UNKNOWN_RANK, describe, fits
 from ..registry import Site, Spec, TensorType, holds
+from ..registry.holds import Clues, Size
 from ..registry.nodes import make_node
 from ..session.drawing import as_type
 from .attributes import sort_attributes
 from .case import Case, CaseTensor
-from .shaping import guesses
 
 
 @dataclass(frozen=True)
@@ -145,3 +146,30 @@ def check_held(case: Case) -> None:
             raise UnsupportedError("uint1 masks, which tables pack eight to an element, are not implemented")
         if each.dtype is not None:
             dtypes.to_numpy(each.dtype)
+
+
+_MOST_GUESSES = 256
+
+
+def guesses(case: Case, attrs: Mapping[str, Any], given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Values to try for such inputs, by port, beside those that are `given`. There is at least one guess."""
+    options = {
+        each.name: _options(case, each, size, attrs)
+        for each in case.inputs
+        if isinstance(size := each.port.holds, Size) and size.guesses and each.name not in given
+    }
+    for values in itertools.islice(itertools.product(*options.values()), _MOST_GUESSES):
+        yield {**given, **dict(zip(options, values, strict=True))}
+
+
+def _options(case: Case, wanted: CaseTensor, size: Size, attrs: Mapping[str, Any]) -> list[Any]:
+    low, high, _ = wanted.range
+    if low == high and wanted.size == 1 and not size.is_implied:
+        return [low]
+    x = next((each for each in case.inputs if not isinstance(each.port.holds, Size)), case.inputs[0])
+    clues = Clues(x.dims, [each.dims for each in case.outputs], wanted.size, attrs)
+    try:
+        found = size.guesses(clues) if size.guesses and wanted.size <= _MOST_GUESSES else ()
+        return list(map(tuple, itertools.islice(found, _MOST_GUESSES))) or [max(low, 0)]
+    except (ValueError, IndexError):
+        return [max(low, 0)]  # the row's shapes contradict each other, which the operator's rule will say

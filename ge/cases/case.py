@@ -14,8 +14,7 @@ from ..registry import Input, Output
 from ..registry.infer import broadcast_shapes
 from ..registry.operator import Operator
 from ..session.drawing import Range
-from .cells import parse_cell
-from .table import Row
+from .table import Row, parse_cell
 
 _T = TypeVar("_T")
 Dims = tuple[int, ...]

@@ -1,11 +1,16 @@
-"""Reading a CSV table into rows of text, as people and spreadsheets save it."""
+"""Reading a CSV table as people and spreadsheets save it, and the values in its cells."""
 
+import ast
 import csv
+import math
 import os
 import re
+import sys
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..error import GeError
 from ..text import decode_text
@@ -132,3 +137,42 @@ def _row(table: str, line: int, header: Sequence[str], cells: list[str]) -> Row:
         else:
             problem = f"it has {len(cells)} cells, but the header has {len(header)}"
     return Row(table, line, {key: cell for key, cell in zip(header, cells, strict=False) if cell}, problem)
+
+
+_WORDS = {"inf": math.inf, "nan": math.nan, "true": True, "false": False, "none": None, "null": None}
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u00a0", "''\"\" ")
+
+
+def parse_cell(text: str) -> Any:
+    """The value that `text` spells, with lists as tuples and a bare word as a string. None if it is blank."""
+    if not (source := text.translate(_STRAIGHT_QUOTES).strip()):
+        return None
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of odd escapes in strings
+            return _value(ast.parse(source, mode="eval").body)
+    except (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError):
+        raise GeError(f"{text!r:.80} is not a literal, such as (2, 3), 'ND' or {{'axis': 1}}") from None
+
+
+def _value(node: ast.expr | None) -> Any:
+    match node:
+        case ast.Constant(value=int() as value) if value > sys.float_info.max:
+            raise OverflowError
+        case ast.Constant(value=bool() | int() | float() | complex() | str() | None as value):
+            return value
+        case ast.Tuple(elts=elements) | ast.List(elts=elements):
+            return tuple(map(_value, elements))
+        case ast.Dict(keys=keys, values=values):
+            return dict(zip(map(_value, keys), map(_value, values), strict=True))
+        case ast.Name(id=word):
+            return _WORDS.get(word.lower(), word)
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            return -_value(operand)
+        case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+            return +_value(operand)
+        case ast.BinOp(left=real, op=ast.Add() | ast.Sub() as sign, right=ast.Constant(complex() as part)):
+            return _value(real) + (part if isinstance(sign, ast.Add) else -part)
+        case ast.Call(func=ast.Name(id="float"), args=[argument], keywords=[]):
+            return float(_value(argument))
+    raise ValueError

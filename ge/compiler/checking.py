@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ..error import GeError, UnsupportedError
-from ..formats.graphs.weights import is_external
+from ..formats.weights import is_external
 from ..graph import Graph
 from ..graph.limits import MAX_NODES
 from ..graph.node import CONST_TYPES

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..error import GeError, GeWarning
-from ..formats.graphs.weights import attach_weights
+from ..formats.weights import attach_weights
 from ..graph import DataType, Format, Graph, Node, dtypes
 from ..graph.collector import collector_paused
 from ..graph.forking import cached_property

@@ -5,7 +5,7 @@ dynamic output, the subgraphs, and then attributes by keyword. Numbers and lists
 """
 
 from ..registry import catalog as _catalog
-from ._functions import function_of as _function_of
+from .functions import function_of as _function_of
 
 
 def __getattr__(name: str) -> object:

@@ -7,8 +7,8 @@ The classes are made from the registry on first use, so custom operators have th
 """
 
 from ..registry import catalog as _catalog
-from ._classes import Operator as Operator
-from ._classes import class_of as _class_of
+from .classes import Operator as Operator
+from .classes import class_of as _class_of
 
 
 def __getattr__(name: str) -> object:

@@ -7,7 +7,7 @@ from typing_extensions import Self
 
 from ..graph import DataType, Graph, Tensor, TensorDesc
 from ..graph.graph import NodeLike
-from ._classes import Operator as Operator
+from .classes import Operator as Operator
 
 class Abs(Operator):
     def update_input_desc_x(self, desc: TensorDesc) -> Self: ...

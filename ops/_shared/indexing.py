@@ -7,6 +7,8 @@ import numpy as np
 
 from ge.error import GeError
 from ge.graph.dtypes import Array
+from ge.graph.shape import UNKNOWN_DIM
+from ge.registry import Spec, infer
 
 
 def checked(
@@ -38,3 +40,23 @@ def element_offsets(positions: Array, shape: Sequence[int], axis: int) -> Array:
     coordinates: list[Array] = list(np.indices(positions.shape, sparse=True))
     coordinates[axis] = positions
     return np.asarray(sum(each * math.prod(shape[at + 1 :]) for at, each in enumerate(coordinates)))
+
+
+def point_length(indices: Spec, target: Spec, name: str) -> int:
+    """How many coordinates each point has. Raises `NotKnown` if only a run will tell."""
+    if indices.rank == 0:
+        raise GeError("indices is a scalar, but needs a last axis for the coordinates")
+    if (depth := indices.dims[-1]) == UNKNOWN_DIM:
+        raise infer.NotKnown
+    if depth > target.rank:
+        raise GeError(f"indices has {depth} coordinates for each point, but {name} is {target}")
+    return depth
+
+
+def checked_points(indices: Array, shape: Sequence[int], *, of: str, wrap: bool) -> Array:
+    """The row-major number of each point among the leading axes of `shape`, or an error for a bad one."""
+    rows = np.zeros(indices.shape[:-1], np.intp)
+    for axis, length in enumerate(shape[: indices.shape[-1]]):
+        name = f"coordinate {axis} of indices"
+        rows = rows * length + checked(indices[..., axis], length, axis=axis, name=name, of=of, wrap=wrap)
+    return np.asarray(rows)

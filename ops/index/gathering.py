@@ -12,8 +12,7 @@ from ge.graph.limits import MAX_RANK
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, DynamicInput, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.indexing import checked
-from .._shared.points import checked_points, point_length
+from .._shared.indexing import checked, checked_points, point_length
 from .._shared.shape_inputs import unknown
 
 _BATCH_DIMS = Attr("batch_dims", int, 0)

@@ -13,8 +13,7 @@ from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorTy
 from ge.registry.traits import Scatter, Writes
 
 from .._shared.axes import require_single
-from .._shared.indexing import checked
-from .._shared.points import checked_points, point_length
+from .._shared.indexing import checked, checked_points, point_length
 from .._shared.shape_inputs import replaced, sizes
 
 _USE_LOCKING = Attr("use_locking", bool, False, inert=True)

@@ -7,8 +7,7 @@ import math
 import pytest
 
 from ge import GeError
-from ge.cases.cells import parse_cell
-from ge.cases.table import parse_table
+from ge.cases.table import parse_cell, parse_table
 from ge.cases.workers import tasks_of
 
 RECORDS = [

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ge import GeError
-from ge.cases.cells import parse_cell
-from ge.cases.table import parse_table
+from ge.cases.table import parse_cell, parse_table
 from tests.cases.tables import outcome
 from tests.cases.test_rows import PASSING
 from tests.conftest import ROOT

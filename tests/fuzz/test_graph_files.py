@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ge
-from ge.formats.graphs.weights import attach_weights
 from ge.formats.schemas import ge_ir_pb2 as ir
+from ge.formats.weights import attach_weights
 from ge.graph import DumpFormat, NamedAttrs
 from tests.formats import graphs
 

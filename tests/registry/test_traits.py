@@ -1,12 +1,16 @@
 """One declaration is all that the features need of an operator."""
 
+import ast
+
 import numpy as np
 import pytest
 
 import ge
 from ge import Attr, Input, Output, TensorType, holds, infer, reg_op
+from ge.registry import catalog
 from tests.build import apply, data, desc, graph
 from tests.cases.tables import cells, outcome
+from tests.conftest import ROOT
 
 
 @pytest.fixture
@@ -94,3 +98,30 @@ def test_a_node_may_declare_a_float32_result(type, dtype, operands, usual, wide,
     assert first(desc([2, 2], dtype), desc([2, 2])) == wide
     assert first(desc([2, 2], dtype), ge.TensorDesc()) == usual  # GE's default desc declares nothing
     assert first(desc([2, 2]), desc([2, 2])) == usual  # nor do descs that were made for other inputs
+
+
+# Patterns name what they match, mappings what they make, tuned kernels what they replace, and the chip's
+# table what Huawei publishes. The builders spell `+` and its kin as operators.
+MAY_NAME_OPERATORS = (
+    *("ge/compiler/passes/", "ge/devices/npu/passes/", "ge/formats/onnx_model/", "ge/compiler/ufuncs.py"),
+    *("ge/devices/npu/facts.py", "ge/es/graph_builder.py"),
+)
+
+
+def test_features_name_no_operator_that_computes():
+    computing = {
+        each.type
+        for each in catalog.all_operators()
+        if each.is_public and each.kind not in ("framework", "control")
+    }
+    structural = {"Assign", "Bitcast", "Cast", "Merge", "Shape", "Switch", "TransData"}
+    named = {
+        (name, word)
+        for path in (*ROOT.glob("ge/**/*.py"), *ROOT.glob("cli/*.py"))
+        if not (name := path.relative_to(ROOT).as_posix()).startswith(MAY_NAME_OPERATORS)
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if (words := set(node.value.split())) and len(words & computing) * 2 > len(words)
+        for word in words & computing - structural
+    }
+    assert named == set()

@@ -5,7 +5,7 @@ from contextlib import suppress
 from ...compiler.aliasing import state_ports, updated_slots
 from ...compiler.passes.dead_nodes import remove_dead_nodes
 from ...error import GeError
-from ...formats.graphs.weights import attach_weights, is_external
+from ...formats.weights import attach_weights, is_external
 from ...graph import Graph, Node, Port
 from ...graph.node import INPUT_TYPES
 from ...graph.order import run_order

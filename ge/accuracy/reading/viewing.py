@@ -1,17 +1,19 @@
 """Reading the tensors of one file or dump without a partner, to print or convert them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ...error import GeError, did_you_mean
+from ...formats.atomic import atomic_write
 from ...formats.dumps import manifest
 from ...formats.dumps.cann_container import is_container
 from ...formats.dumps.dumped import DumpedTensor
+from ...formats.dumps.manifest import safe_name
 from ...formats.dumps.names import parse_container_name
 from ...formats.dumps.reader import read_dump
 from ...formats.tensors import npy
-from ...formats.tensors.tensor_file import save_tensor, save_tensors
+from ...formats.tensors.tensor_file import save_tensor
 from ...graph import Format, dtypes
 from ...graph.dtypes import Array
 from ...graph.layouts import Layout, default_c0, format_name, is_blocked
@@ -57,7 +59,7 @@ class Selection:
             array = arrays[name] = _in_format(logical, format, self._user)
             written.append((logical, array.shape))
         if takes_all:
-            save_tensors(arrays, target)
+            _save_tensors(arrays, target)
         else:
             save_tensor(array, target)
         return written
@@ -108,3 +110,16 @@ def _names(tensor: DumpedTensor) -> set[str | None]:
     side = place.role.removeprefix("node_")
     node = None if place.role == "node_input" else place.node
     return {str(place), tensor.file, f"{side}_{place.index}", f"{side}:{place.index}", node}
+
+
+def _save_tensors(arrays: Mapping[str, Array], path: Path) -> None:
+    """Write an .npz, or an .npy for each array if `path` is a folder."""
+    if not path.is_dir():
+        with atomic_write(path) as file:
+            npy.write_npz(file, arrays)
+        return
+    for position, (name, array) in enumerate(arrays.items()):
+        node, _, port = name.rpartition(":")
+        # As frameworks name golden data, with the position in place of a timestamp.
+        stem = f"{safe_name(node)}.{safe_name(port)}.{position}" if node else safe_name(name)
+        save_tensor(array, path / f"{stem}.npy")

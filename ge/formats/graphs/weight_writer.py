@@ -11,7 +11,7 @@ from ...error import GeError, GeWarning
 from ...graph import DataType, Graph, Node, Tensor, dtypes
 from ...graph.node import CONST_TYPES
 from ..atomic import atomic_write
-from .weights import WeightFiles, is_external
+from ..weights import WeightFiles, is_external
 
 _FOLDER = "air_weight"
 _LARGEST_KEPT_INLINE = 1024  # shapes and axes stay in the graph file, where inspection sees them

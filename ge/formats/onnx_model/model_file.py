@@ -15,7 +15,7 @@ from ...error import GeError
 from ...graph import DataType, dtypes, encoding
 from ...graph.dtypes import Array
 from ...graph.limits import MAX_FILE_BYTES
-from ..graphs.weights import WeightFiles
+from ..weights import WeightFiles
 from ..wire import WEIGHT, without_weights
 from .types import data_type
 

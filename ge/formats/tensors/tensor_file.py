@@ -1,6 +1,5 @@
 """Files that hold one tensor: .npy, recognised by content, raw .bin, and numbers as text."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from ...graph.dtypes import Array
 from ...graph.shape import UNKNOWN_RANK
 from ...text import decode_text
 from ..atomic import atomic_write
-from ..dumps.manifest import safe_name
 from . import npy
 from .byte_sources import InFile, file_size, first_bytes
 from .stored_tensor import StoredTensor
@@ -58,16 +56,3 @@ def save_tensor(array: Array, path: Path) -> None:
             npy.write_npy(file, array)
         else:
             file.write(encoding.encode(array).data)
-
-
-def save_tensors(arrays: Mapping[str, Array], path: Path) -> None:
-    """Write an .npz, or an .npy for each array if `path` is a folder."""
-    if not path.is_dir():
-        with atomic_write(path) as file:
-            npy.write_npz(file, arrays)
-        return
-    for position, (name, array) in enumerate(arrays.items()):
-        node, _, port = name.rpartition(":")
-        # As frameworks name golden data, with the position in place of a timestamp.
-        stem = f"{safe_name(node)}.{safe_name(port)}.{position}" if node else safe_name(name)
-        save_tensor(array, path / f"{stem}.npy")

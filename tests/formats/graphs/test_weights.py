@@ -9,7 +9,7 @@ import pytest
 import ge
 from ge import DataType, GeError, GeWarning, op
 from ge.formats.graphs import graph_file
-from ge.formats.graphs.weights import attach_weights
+from ge.formats.weights import attach_weights
 from tests.build import const, graph, lists
 
 from . import X, choice, load_bytes, model_of

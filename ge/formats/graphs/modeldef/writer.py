@@ -16,7 +16,7 @@ from ....registry import catalog
 from ....registry.operator import Operator
 from ...schemas import ge_ir_pb2 as ir
 from ...schemas import outline_pb2 as outline
-from ..weights import weight_desc
+from ...weights import weight_desc
 from .representation import DECLARING_TYPES, WHY_UNRUNNABLE
 from .value_writer import ValueWriter
 

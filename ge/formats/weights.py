@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...error import GeError, located
-from ...graph import DataType, Graph, Node, Tensor, TensorDesc, dtypes
-from ...graph.dtypes import Array
-from ...graph.node import CONST_TYPES
-from ...graph.shape import describe
+from ..error import GeError, located
+from ..graph import DataType, Graph, Node, Tensor, TensorDesc, dtypes
+from ..graph.dtypes import Array
+from ..graph.node import CONST_TYPES
+from ..graph.shape import describe
 
 _REFERENCE_ATTRS = ("location", "offset", "length", "file_path", "file_id")
 # A mapping holds a file descriptor, of which a process may have as few as 256 or 1,024.
