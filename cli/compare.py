@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ge.accuracy import compare
-from ge.accuracy.exports import write_csv
+from ge.accuracy.reports.exports import write_csv
 
 from .options import require_apart
 from .tensor_options import bare_file_options, html_option, step_options, tolerance_options

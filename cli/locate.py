@@ -10,9 +10,8 @@ from ge.accuracy.locating.reports import nothing_checked
 from ge.formats.graphs.graph_file import load
 from ge.session.inputs import read_inputs
 
-from .judging import html_option, tolerance_options
 from .options import plugin_option, require_apart
-from .tensor_options import step_options
+from .tensor_options import html_option, step_options, tolerance_options
 from .terminal import complain, json_option, progress, say, say_json
 
 

@@ -13,14 +13,14 @@ from ..formats.graphs.graph_file import load
 from ..formats.json_values import plain
 from ..graph import Format, Graph
 from ..wording import listed, one_line
-from .exports import tensor_to_json
 from .pairing import Pair, Pairing, pair_dumps
+from .reading.arguments import as_dump
 from .reading.describing import TensorOverrides, resolve_pair
 from .reading.logical import LogicalTensor
-from .reading.sides import as_dump
+from .reports.exports import tensor_to_json
+from .reports.text import table_and_failures
 from .results import TensorResult
 from .standards import Criterion
-from .text_report import table_and_failures
 from .verdict import Judge, Verdict
 
 _NAMES_LISTED = 20

@@ -12,7 +12,7 @@ from ..graph import DataType, Format, dtypes
 from ..graph.casting import widen
 from ..graph.dtypes import Array
 from ..graph.layouts import Layout, default_c0, format_name
-from .distances import in_float64
+from .metrics.distances import in_float64
 from .metrics.error_stats import ErrorStats
 from .reading.logical import LogicalTensor
 

@@ -43,8 +43,6 @@ class TensorResult:
         name = str(golden.place if actual is None or by_golden else actual.place)
         return cls(name, verdict, _info(actual, tensors[0]) if actual else None, _info(golden, tensors[1]))
 
-    _of = of
-
     @property
     def passed(self) -> bool:
         return self.verdict.passed

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from xml.etree import ElementTree
 
 from ..formats.atomic import atomic_write
+from ..wording import one_line
 from .running import Outcome
 from .table import Row
 
@@ -53,14 +54,14 @@ def write_junit(path: Path, results: Sequence[Result]) -> None:
     for operator, group in by_operator(results).items():
         suite = ElementTree.SubElement(root, "testsuite", _totals(operator, group))
         for row, outcome in group:
-            place = {"classname": _legal(operator), "file": _legal(row.table), "line": str(row.line)}
-            timed = {"name": _legal(row.name), "time": f"{outcome.seconds:.3f}"}
+            place = {"classname": one_line(operator), "file": one_line(row.table), "line": str(row.line)}
+            timed = {"name": one_line(row.name), "time": f"{outcome.seconds:.3f}"}
             case = ElementTree.SubElement(suite, "testcase", {**timed, **place})
             if outcome.reason is not None:
                 tag = "failure" if outcome.status == "failed" else "skipped"
-                ElementTree.SubElement(case, tag, message=_legal(outcome.reason))
+                ElementTree.SubElement(case, tag, message=one_line(outcome.reason))
             if outcome.notes:
-                ElementTree.SubElement(case, "system-out").text = "\n".join(map(_legal, outcome.notes))
+                ElementTree.SubElement(case, "system-out").text = "\n".join(map(one_line, outcome.notes))
     ElementTree.indent(root)
     with atomic_write(path) as file:
         ElementTree.ElementTree(root).write(file, "utf-8", xml_declaration=True)
@@ -69,15 +70,10 @@ def write_junit(path: Path, results: Sequence[Result]) -> None:
 def _totals(name: str, results: Sequence[Result]) -> dict[str, str]:
     counted = counts(results)
     return {
-        "name": _legal(name),
+        "name": one_line(name),
         "tests": str(len(results)),
         "failures": str(counted["failed"]),
         "errors": "0",
         "skipped": str(counted["skipped"]),
         "time": f"{sum(outcome.seconds for _, outcome in results):.3f}",
     }
-
-
-def _legal(text: str) -> str:
-    """XML cannot hold most control characters, even escaped."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..accuracy.reading.logical import Logical
+from ..accuracy.reading.logical import LogicalTensor
 from ..accuracy.standards import Criterion, Tolerance
 from ..accuracy.verdict import Judge
 from ..devices.device import find_device
@@ -158,7 +158,7 @@ def _run_row(task: Task, case: Case, settings: RowSettings) -> None:
     if settings.save is not None:
         _save(settings.save / task.folder, built.graph, inputs, goldens)
     for index, pair in enumerate(zip(results, goldens, strict=True)):
-        sides = (Logical.of(each.numpy(), each.get_tensor_desc()) for each in pair)
+        sides = (LogicalTensor.of(each.numpy(), each.get_tensor_desc()) for each in pair)
         verdict = Judge(_criterion(case, index, settings.standard), worst=1)(next(sides), next(sides))
         if not verdict.passed:
             worst = "".join(

@@ -9,8 +9,8 @@ import numpy as np
 from ...wording import one_line
 from ..comparison import Comparison, summary
 from ..metrics.error_stats import LOWEST_DECADE, ErrorMap
+from ..reports.text import element_cells
 from ..results import TensorResult
-from ..text_report import element_cells
 
 if TYPE_CHECKING:
     from ..locating import Location

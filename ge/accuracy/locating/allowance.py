@@ -18,7 +18,7 @@ from ...graph.dtypes import Array
 from ...registry import Site, Spec, holds
 from ...registry.site import Kernel
 from ...registry.traits import only_copies, reduction_of, writes_of
-from ..distances import in_float64
+from ..metrics.distances import in_float64
 from ..standards import Tolerance
 from .rounding import FP32, FP64, array_of, unit_of
 

@@ -11,7 +11,7 @@ from ...graph import DataType, Format, Layout, dtypes
 from ...graph.casting import cast
 from ...graph.shape import fits
 from ...registry import Spec
-from ..distances import in_float64
+from ..metrics.distances import in_float64
 from ..reading.describing import TensorOverrides, resolve_desc
 from ..reading.logical import LogicalTensor
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from ...formats.json_values import plain
 from ...wording import listed, one_line
-from ..exports import tensor_to_json
+from ..reports.exports import tensor_to_json
+from ..reports.text import details
 from ..results import TensorResult
-from ..text_report import details
 from .extraction import extract
 from .node_check import ReplayResult
 

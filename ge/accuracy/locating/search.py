@@ -18,7 +18,7 @@ from ...graph.node import CONST_TYPES
 from ...registry.spec import UNKNOWN
 from ...session.feeding import in_feed_order
 from ...wording import listed
-from ..reading.sides import open_side
+from ..reading.arguments import as_dump
 from ..standards import Criterion
 from ..verdict import Judge
 from .dump_index import DumpIndex
@@ -58,7 +58,7 @@ def locate(
     found = _of_one_graph(read_dump(dump, graph.name, step=step, device_id=device_id), graph)
     if inputs is not None:
         given = {f"input_{index}": x for index, x in enumerate(in_feed_order(inputs, graph.inputs))}
-        found.tensors += open_side(given, "inputs").tensors
+        found.tensors += as_dump(given, "inputs").tensors
     outputs = Inference(lenient=True).visit(graph).outputs
     specs = {Port(node, slot): y for node, ys in outputs.items() for slot, y in enumerate(ys)}
     profile = DeviceProfile.of(found, (spec.dtype for spec in specs.values()))

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...graph.casting import widen
 from ...graph.dtypes import Array
-from ..distances import absolute_error, in_float64, max_ulp_distance, ulp
 from ..standards import Tolerance
+from .distances import absolute_error, in_float64, max_ulp_distance, ulp
 from .sums import Sums, total
 
 _MAP_SIDE = 64

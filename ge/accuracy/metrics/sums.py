@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...graph.dtypes import Array
-from ..distances import components, in_float64
 from ..reading.logical import BLOCK
+from .distances import components, in_float64
 
 _SHORT = 8192  # BLAS uses threads for a longer dot product, which costs more than it saves
 _ONES = np.ones(2 * BLOCK)

@@ -226,7 +226,3 @@ def _permuted_layout(desc: TensorDesc, own: tuple[int, ...] | None, clues: _Clue
         if (logical != shape or may_move) and layout.storage_shape == shape:
             return layout
     return None
-
-
-Given = TensorOverrides
-settle = resolve_desc

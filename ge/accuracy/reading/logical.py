@@ -81,6 +81,3 @@ class LogicalTensor:
         if self.layout.is_identity or not numbers.size or not self.shape:
             return numbers
         return np.asarray(self.layout.offsets(np.unravel_index(numbers, self.shape)))
-
-
-Logical = LogicalTensor

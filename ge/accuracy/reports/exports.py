@@ -8,9 +8,9 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from ..formats.atomic import atomic_write
-from ..wording import one_line
-from .results import TensorInfo, TensorResult
+from ...formats.atomic import atomic_write
+from ...wording import one_line
+from ..results import TensorInfo, TensorResult
 
 _COLUMNS = (
     *("Index", "OpType", "NPUDump", "DataType", "Address", "GroundTruth", "DataType", "Address"),

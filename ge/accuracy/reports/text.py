@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..wording import table
-from .results import TensorInfo, TensorResult
-from .verdict import Element
+from ...wording import table
+from ..results import TensorInfo, TensorResult
+from ..verdict import Element
 
 _FAILURES_DETAILED = 10
 _HEADINGS = ("", "tensor", "operator", "type", "shape", "cosine", "max abs", "max rel", "ULP", "mismatches")

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..graph import DataType, dtypes
-from ..graph.casting import cast, widen
-from ..graph.dtypes import Array
+from ...graph import DataType, dtypes
+from ...graph.casting import cast, widen
+from ...graph.dtypes import Array
 
 _LOW_BITS = 0x7FF  # without these, a 64-bit integer fits float64 exactly
 

@@ -47,6 +47,3 @@ def _in_memory(place: Place, value: Any, name: str) -> DumpedTensor:
             f"{name} must be an array, a Tensor, a list or dict of them, or a path, not {value!r:.60}"
         )
     return DumpedTensor(place, StoredTensor.of(array, name))
-
-
-open_side = as_dump

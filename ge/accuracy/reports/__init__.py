@@ -1,0 +1,1 @@
+"""The results for single tensors, as text and for other programs."""
