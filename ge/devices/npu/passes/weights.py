@@ -1,5 +1,6 @@
 """The passes that transpose, cast and lay out constants once, at compile time, and not on every run."""
 
+import math
 from dataclasses import asdict
 from functools import partial
 
@@ -30,8 +31,9 @@ derived = DerivedConstants()
 
 def fold_transposed_weights(graph: Graph) -> Graph:
     """Each Transpose of a large constant becomes a Const of its name. Exporters write many."""
-    transposes = (node for node in graph.get_all_nodes() if node.type in TRANSPOSES)
-    if any(node.producers[0].type in CONST_TYPES for node in transposes):
+    sources = (node.producers[0] for node in graph.get_all_nodes() if node.type in TRANSPOSES)
+    values = (node.attrs.get("value") for node in sources if node.type in CONST_TYPES)
+    if any(value is not None and math.prod(value.shape) >= LARGE for value in values):
         for rewriter in rewriters(graph, Inference().visit(graph)):
             for node in rewriter.nodes(*TRANSPOSES):
                 _fold_transpose(rewriter, node)
