@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from ..compiler.memory import check_memory
+from ..compiler.checking import check_memory
 from ..graph import DataType, Tensor, TensorDesc, dtypes
 from ..graph.casting import cast
 from ..graph.dtypes import Array

@@ -15,7 +15,7 @@ from ..graph.shape import describe, fits
 from ..registry import Site
 from .aliasing import updated_slots
 from .binding import conformed_results
-from .faults import at_node
+from .origins import at_node
 from .plan import Plan
 from .state import Cell
 from .step import Step

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +22,7 @@ from ..registry.settings import Settings
 from ..registry.spec import SMALL, UNKNOWN, NotKnown
 from . import storage
 from .binding import read_only, reference_kernel
-from .boundary import argument_indexes, result_ports
-from .faults import at_node
+from .origins import at_node
 
 # A node with this attribute, a float type, gives all its float and complex outputs in that precision.
 PRECISION_ATTR = "_ge_run_precision"
@@ -31,6 +31,7 @@ _SOURCE_TYPES = INPUT_TYPES | VARIABLE_TYPES  # their input is a dummy
 # Each loop that changes a shape may double the visits to the nodes inside it.
 _REVISITS_PER_NODE, _SPARE_REVISITS = 8, 5000
 _UNSPECIFIED_FORMATS = (Format.FORMAT_ND, Format.FORMAT_RESERVED)
+_PARENT_INDEX = "_parent_node_index"
 
 
 class Inference:
@@ -161,6 +162,31 @@ class Inference:
         results = [self[port].like() for port in result_ports(graph)]
         self._calls[graph] = (signature, results)
         return results
+
+
+def argument_indexes(graph: Graph, parent: Node, count: int) -> dict[Node, int]:
+    """Which of the `count` arguments each Data node of `graph` reads."""
+    indexes = {}
+    for position, node in enumerate(graph.inputs):
+        index: Any = node.attrs.get("index", position)
+        if isinstance(slot := node.attrs.get(_PARENT_INDEX), int):
+            # The arguments are the parent's last inputs, except that slot 0 stands for For's counter.
+            index = slot and slot - (len(parent.inputs) - count)
+        if not isinstance(index, int) or not 0 <= index < count:
+            raise GeError(f"{node} of {graph} reads argument {index}, but there are {count}")
+        indexes[node] = index
+    return indexes
+
+
+def result_ports(graph: Graph) -> list[Port]:
+    """The outputs of `graph` in the order of its parent's."""
+    if (sink := graph.net_output) is None:
+        return []
+    connected = [(source, desc) for source, desc in zip(sink.inputs, sink.input_descs, strict=True) if source]
+    slots = [desc.attrs.get(_PARENT_INDEX, position) for position, (_, desc) in enumerate(connected)]
+    if not all(isinstance(slot, int) for slot in slots) or sorted(slots) != list(range(len(slots))):
+        raise GeError(f"the outputs of {graph} go to outputs {slots} of its parent, not to each once")
+    return [connected[slots.index(slot)][0] for slot in range(len(slots))]
 
 
 def _from_user_rule(spec: object) -> Spec:

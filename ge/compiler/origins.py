@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ..error import GeError, located
 from ..graph import Node
 
 ORIGINS_ATTR = "_ge_run_origins"  # holds an `Origins`, and so cannot be saved
@@ -24,3 +25,13 @@ def origins_of(node: Node) -> Iterator[Node]:
             pending += reversed(origins.nodes)
         else:
             yield node
+
+
+def at_node(node: Node, error: Exception) -> GeError:
+    """The error to raise for `error`, which a shape rule or a kernel raised at `node`."""
+    node = next(origins_of(node))
+    if isinstance(error, GeError):
+        return located(repr(node), error)
+    if isinstance(error, MemoryError):
+        return GeError(f"{node}: out of memory: {error}")
+    return GeError(f"{node}: {type(error).__name__}: {error}")

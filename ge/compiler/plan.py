@@ -19,10 +19,9 @@ from ..registry.site import Kernel
 from ..registry.tuning import tuned_kernel
 from . import storage
 from .binding import read_only, reference_kernel
-from .boundary import argument_indexes, result_ports
-from .faults import at_node
-from .inference import Inference
-from .memory import check_memory
+from .checking import check_memory
+from .inference import Inference, argument_indexes, result_ports
+from .origins import at_node
 from .step import Step
 from .ufuncs import UfuncKernel, ufunc_kernel
 

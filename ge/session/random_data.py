@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..compiler.checking import check_memory
 from ..compiler.inference import Inference
-from ..compiler.memory import check_memory
 from ..error import GeError, GeWarning
 from ..graph import DataType, Graph, Node, Port, Tensor, dtypes
 from ..graph.casting import cast

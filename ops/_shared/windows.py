@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ge.compiler.memory import check_memory
+from ge.compiler.checking import check_memory
 from ge.error import GeError, UnsupportedError
 from ge.graph import DataType, Format
 from ge.graph.dtypes import Array

@@ -5,7 +5,7 @@ import numpy as np
 
 import ge
 from tests.conftest import ROOT
-from tests.devices.npu.test_layouts import network
+from tests.devices.npu.passes.test_layouts import network
 
 SAMPLE = ROOT / "samples" / "overflow"
 

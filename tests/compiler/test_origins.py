@@ -1,7 +1,6 @@
 import pytest
 
-from ge.compiler.faults import at_node
-from ge.compiler.origins import origins_of
+from ge.compiler.origins import at_node, origins_of
 from ge.session.runner import Runner
 
 from ..build import apply, const, data, graph

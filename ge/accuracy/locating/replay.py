@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...compiler.binding import reference_kernel
-from ...compiler.boundary import argument_indexes, result_ports
+from ...compiler.checking import check_memory
 from ...compiler.executor import Execution, read
-from ...compiler.inference import Inference
-from ...compiler.memory import check_memory
+from ...compiler.inference import Inference, argument_indexes, result_ports
 from ...compiler.state import Cell
 from ...compiler.step import Step
 from ...compiler.storage import on_storage

@@ -10,7 +10,7 @@ from ...graph.dtypes import Array
 from ...graph.node import CONST_TYPES
 from ...registry import Site
 from ..binding import reference_kernel
-from ..memory import check_memory
+from ..checking import check_memory
 from .rewriting import Rewriter
 
 # In bytes. Folding adds at most this to a copy of the weights, so a small file cannot fold a huge tensor.

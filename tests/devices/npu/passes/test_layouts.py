@@ -11,7 +11,7 @@ from ge.session.runner import Runner
 from tests.build import apply, const, data, graph
 from tests.ops.case import f32, random
 
-from .running import ORIGIN, compiled, options, run
+from ..running import ORIGIN, compiled, options, run
 
 WINDOW = {"strides": [1] * 4, "pads": [1] * 4, "data_format": "NCHW"}
 
