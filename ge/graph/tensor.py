@@ -144,7 +144,7 @@ class Tensor:
         return Shape(self.own_desc().shape)
 
     def get_format(self) -> Format:
-        return self.own_desc().format
+        return Format.FORMAT_ND if self._desc is None else self._desc.format
 
     def set_format(self, format: Format) -> "Tensor":
         """Relabel the axes. No value moves."""

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ..compiler.compile import may_be_size as may_be_size
 from ..compiler.plan import Signature, dtype_of, spec_of
 from ..error import GeError
 from ..graph import Format, Graph, Node, Tensor, dtypes, encoding
@@ -37,7 +36,7 @@ def take(inputs: Sequence[Any]) -> tuple[list[Array], Signature]:
             array, dtype, format = given, dtypes.from_numpy(given.dtype), _ND
         elif isinstance(given, Tensor):
             array, dtype = given.memory(), given.data_type
-            format = _ND if given._desc is None else given._desc.format
+            format = given.get_format()
         elif isinstance(given, np.ndarray | np.generic):
             array, dtype, format = np.asarray(given), dtypes.from_numpy(given.dtype), _ND
         else:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..compiler.compile import may_be_size
 from ..error import GeError, did_you_mean
 from ..formats.dumps.dumped import Place
 from ..formats.dumps.manifest import file_name, safe_name
@@ -16,7 +17,7 @@ from ..graph import DataType, Graph, Node, dtypes
 from ..graph.dtypes import Array
 from ..graph.shape import describe, fits
 from ..wording import listed
-from .feeding import may_be_size, reshape_inputs
+from .feeding import reshape_inputs
 
 
 class Inputs(NamedTuple):
