@@ -69,13 +69,15 @@ def _resize_rule(x: Spec, roi: Spec | None, scales: Spec | None, sizes: Spec | N
     return x.like(shape=values)
 
 
-def _positions(transformation: str, old: int, new: int, scale: float | None, span: Sequence[float]) -> Array:
-    """Where each of `new` cells lies among the `old` ones."""
+def _positions(
+    transformation: str, old: int, new: int, scale: float | None, span: Sequence[float], precision: type
+) -> Array:
+    """Where each of `new` cells lies among the `old` ones. A division by `scale` rounds to `precision`."""
     cells = np.arange(new, dtype=np.float64)
 
     def shrunk(lengths: Array) -> Array:
         # Rounded as `scale` was, so that a position that is meant to be whole is whole.
-        return lengths * old / new if scale is None else (lengths / scale).astype(np.float32).astype(float)
+        return lengths * old / new if scale is None else (lengths / scale).astype(precision).astype(float)
 
     match transformation:
         case "asymmetric":
@@ -135,11 +137,15 @@ def resize(
         raise GeError("roi must have a start and an end for each axis of x")
     spans = roi.reshape(2, -1).T.tolist() if is_crop and roi is not None else [[0, 1]] * x.ndim
     factors = scales.ravel().tolist() if scales is not None and scales.size else [None] * x.ndim
+    # Golden data takes the same nearest cells as a float32 run, but its weights keep every digit.
+    precision = np.float64 if site.settings.float64 and mode != "nearest" else np.float32
     outside = np.zeros([1] * x.ndim, bool)
     for axis, (old, new) in enumerate(zip(x.shape, shape, strict=True)):
         if old == new and factors[axis] in (None, 1) and spans[axis] == [0, 1]:
             continue
-        positions = _positions(coordinate_transformation_mode, old, new, factors[axis], spans[axis])
+        positions = _positions(
+            coordinate_transformation_mode, old, new, factors[axis], spans[axis], precision
+        )
         along = (new, *[1] * (x.ndim - 1 - axis))
         if is_crop:
             outside = outside | ((positions < 0) | (positions > old - 1)).reshape(along)
