@@ -18,6 +18,7 @@ from ge.registry.nodes import make_node
 from tests.build import desc
 from tests.ops.case import Case
 from tests.ops.cases import ALL
+from tests.ops.oracles import is_inexact, mapped
 
 MAX_NODES, MAX_ELEMENTS = 50, 300_000
 PLAIN = {"ge.run.kernels": "reference", "ge.oo.level": "O1"}
@@ -48,10 +49,6 @@ class Value:
     @property
     def array(self):
         return self.arrays[0]
-
-
-def is_inexact(array):
-    return dtypes.is_inexact(dtypes.from_numpy(array.dtype))
 
 
 def is_close(found, expected, drifts=1):
@@ -109,7 +106,7 @@ class Builder:
 
     def from_suite(self, types=TYPES):
         case = self.pick(SUITE[self.pick(types)])
-        self.add(case, _mapped(self.stand_in, case.inputs))
+        self.add(case, mapped(self.stand_in, case.inputs))
 
     def in_place(self):
         self.from_suite(IN_PLACE)
@@ -254,7 +251,7 @@ class Builder:
             raise Unsuitable
         runs = [_alone(case, operands, twin) for twin in range(3)]
         outputs = [self.pushed(*arrays) for arrays in zip(*runs, strict=True)]
-        node = self.keep(case.node(self.name(case.op), _mapped(lambda value: value.port, operands)))
+        node = self.keep(case.node(self.name(case.op), mapped(lambda value: value.port, operands)))
         values = [Value(Port(node, slot), arrays) for slot, arrays in enumerate(outputs)]
         self.made += values
         self.pool += [value for value in values if value.array.dtype == self.dtype and value.array.size]
@@ -301,16 +298,8 @@ class Builder:
 
 
 def _alone(case, operands, twin):
-    fed = replace(case, inputs=_mapped(lambda value: value.arrays[twin], operands))
+    fed = replace(case, inputs=mapped(lambda value: value.arrays[twin], operands))
     try:
         return [tensor.numpy() for tensor in ge.run(fed.graph(), fed.arrays, PLAIN)]
     except ge.GeError:
         raise Unsuitable from None
-
-
-def _mapped(function, operands):
-    """`function` of each operand, in lists and around gaps as they are."""
-    return [
-        None if each is None else _mapped(function, each) if isinstance(each, list) else function(each)
-        for each in operands
-    ]

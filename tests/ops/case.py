@@ -1,7 +1,8 @@
 """The form of an operator's test cases, and the means to write them."""
 
 import zlib
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 
 import ml_dtypes
 import numpy as np
@@ -10,6 +11,8 @@ from ge import Format, Graph, Tensor, TensorDesc
 from ge.graph import Port, dtypes
 from ge.registry import catalog
 from ge.registry.nodes import make_node
+
+from .oracles import Oracle, as_list, finer, is_inexact, mapped, widened
 
 f16, bf16, f32, f64 = np.float16, ml_dtypes.bfloat16, np.float32, np.float64
 
@@ -69,7 +72,11 @@ class _Application:
 
 @dataclass
 class Case(_Application):
-    """`expected` is an array or a list of them, of the exact types, or a function that makes them.
+    """`expected` is a formula, an `Oracle`, or the outputs themselves: an array or a list, exactly typed.
+
+    A formula is a function of the inputs, which it gets in float64. Its float results are rounded to the type
+    of the first float input, or to `types`, one for each output. A formula or an oracle also checks the
+    operator under `ge.run.float64`, so each operator that computes floats needs at least one.
 
     Floats must be within `rtol` of each element plus `rtol` of the largest; `rtol=0` asks for equal values.
     `data_dependent` marks outputs whose shape no rule can tell, even from constant inputs.
@@ -77,21 +84,48 @@ class Case(_Application):
 
     expected: object
     _: KW_ONLY
+    types: tuple = ()
     rtol: float | None = None
     data_dependent: bool = False
 
-    @property
+    @cached_property
     def outputs(self):
-        if callable(self.expected):
-            self.expected = self.expected()
-        many = isinstance(self.expected, list | tuple)
-        return [np.asarray(array) for array in (self.expected if many else [self.expected])]
+        if isinstance(self.expected, Oracle):
+            return as_list(self.expected())
+        if not callable(self.expected):
+            return as_list(self.expected)
+        results = as_list(self.expected(*mapped(widened, self.inputs)))
+        usual = next((x.dtype for x in self.arrays if is_inexact(x)), f32)
+        types = self.types or [usual if is_inexact(y) else y.dtype for y in results]
+        return [y.astype(dtype) for y, dtype in zip(results, types, strict=True)]
+
+    def in_float64(self):
+        """This case on operands that float32 cannot hold, or None if its results on those are unknown."""
+        inputs, kind = mapped(finer, self.inputs), catalog.require(self.op).kind
+        if kind == "movement":
+            return replace(self, inputs=inputs, expected=mapped(self._moved, self.outputs), rtol=0)
+        if isinstance(self.expected, Oracle):
+            results = self.expected.in_float64 and self.expected.in_float64()
+        else:
+            results = self.expected(*inputs) if callable(self.expected) else None
+        if results is None:
+            return None
+        pairs = zip(as_list(results), self.outputs, strict=True)
+        expected = [y.astype(widened(usual).dtype) for y, usual in pairs]
+        return replace(self, inputs=inputs, expected=expected, rtol=None)
+
+    def _moved(self, output):
+        """`output` with each value that came from a float operand made finer, as that operand is."""
+        if not is_inexact(output):
+            return output
+        values = [value for x in self.arrays if is_inexact(x) for value in widened(x).flat]
+        return np.where(np.isin(widened(output), values), finer(output), widened(output))
 
     def check(self, results):
         assert len(results) == len(self.outputs)
         for result, expected in zip(map(np.asarray, results), self.outputs, strict=True):
             assert (result.dtype, result.shape) == (expected.dtype, expected.shape)
-            if expected.dtype.names or not dtypes.is_inexact(dtypes.from_numpy(expected.dtype)):
+            if expected.dtype.names or not is_inexact(expected):
                 np.testing.assert_array_equal(result, expected)
                 continue
             rtol = RTOL.get(expected.dtype.name, 1e-12) if self.rtol is None else self.rtol
@@ -126,42 +160,3 @@ def samples(low, high):
     """One input of each float type, with a scalar and an empty one among them."""
     shapes = [((3, 4), f32), ((7,), f64), ((), f16), ((5,), bf16), ((0, 2), f32)]
     return [random(*shape, dtype=dtype, low=low, high=high) for shape, dtype in shapes]
-
-
-def by_element(function, *inputs, dtype=None):
-    """A function that gives `function` of the elements as Python numbers, in the first input's type."""
-
-    def results():
-        arrays = np.broadcast_arrays(*inputs)
-        values = [function(*numbers) for numbers in zip(*(x.ravel().tolist() for x in arrays), strict=True)]
-        return np.array(values).astype(dtype or arrays[0].dtype).reshape(arrays[0].shape)
-
-    return results
-
-
-def onnx_runtime(op, *inputs, outputs=1, opset=21, **attrs):
-    """A function that gives ONNX Runtime's results. Half types are computed in float32 and rounded once."""
-
-    def results():
-        import onnxruntime
-        from onnx import helper
-
-        arrays = {f"x{i}": np.asarray(array) for i, array in enumerate(inputs) if array is not None}
-        half = next((array.dtype for array in arrays.values() if array.dtype in (f16, bf16)), None)
-        feeds = {name: x.astype(f32) if x.dtype in (f16, bf16) else x for name, x in arrays.items()}
-        names = [f"y{i}" for i in range(outputs)]
-        node = helper.make_node(
-            op, [f"x{i}" if f"x{i}" in feeds else "" for i in range(len(inputs))], names, **attrs
-        )
-        declared = [
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
-            for name, x in feeds.items()
-        ]
-        graph = helper.make_graph([node], op, declared, [*map(helper.make_empty_tensor_value_info, names)])
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
-        found = onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)
-        return [y.astype(half) if half is not None and y.dtype == f32 else y for y in found]
-
-    return results

@@ -10,7 +10,7 @@ def laid_out(array, format):
 
 
 def results_in(format, expected):
-    return lambda: [laid_out(array, format) for array in expected()]
+    return expected.then(lambda arrays: [laid_out(array, format) for array in arrays])
 
 
 def per_axis(spatial, format, neutral=1):

@@ -11,7 +11,8 @@ from ge.compiler.inference import Inference
 from ge.graph.dtypes import COMPLEX32
 
 from .case import Case, f32
-from .cases import gathering, joining, padding, reordering, repetition, scattering, shapes, slicing, views
+from .cases.index import gathering, scattering
+from .cases.tensor import joining, padding, reordering, repetition, shapes, slicing, views
 
 FAMILIES = (gathering, joining, padding, reordering, repetition, scattering, shapes, slicing, views)
 COMPUTING = {"InplaceIndexAdd", "ScatterAdd", "ScatterNd", "ScatterNdAdd", "ScatterNdMax", "ScatterNdMin"}

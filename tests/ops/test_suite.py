@@ -1,6 +1,7 @@
 """Every operator against its table of cases."""
 
 import json
+from functools import wraps
 
 import numpy as np
 import pytest
@@ -14,7 +15,9 @@ from ge.registry import catalog
 
 from .case import Case, Refusal
 from .cases import ALL
+from .oracles import is_inexact, widened
 
+FLOAT64 = {"ge.run.float64": "1"}
 CASES = [case for case in ALL if isinstance(case, Case)]
 REFUSALS = [case for case in ALL if isinstance(case, Refusal)]
 BUILT_IN = [operator for operator in catalog.all_operators() if operator.is_builtin and operator.is_public]
@@ -57,13 +60,47 @@ def test_the_rule_predicts_the_outputs(case):
             assert fits(shape, spec.shape)
 
 
-@each([case for case in CASES if any(dtypes.is_inexact(dtypes.from_numpy(x.dtype)) for x in case.outputs)])
-def test_floats_come_out_in_float64_when_asked(case):
-    results = ge.run(case.graph(), case.arrays, {"ge.run.float64": "1"})
+def check_in_float64(case):
+    if finer := case.in_float64():
+        for kernels in ("reference", "tuned"):
+            finer.check(ge.run(finer.graph(), finer.arrays, FLOAT64 | {"ge.run.kernels": kernels}))
+    results = ge.run(case.graph(), case.arrays, FLOAT64)
     for result, expected in zip(results, case.outputs, strict=True):
-        if dtypes.is_inexact(dtypes.from_numpy(expected.dtype)):
-            assert result.numpy().dtype in (np.float64, np.complex128)
+        if is_inexact(expected):
+            assert result.numpy().dtype == widened(expected).dtype
         assert result.numpy().ndim == expected.ndim
+
+
+def gives_floats(case):
+    return any(map(is_inexact, case.outputs))
+
+
+@each([case for case in CASES if gives_floats(case)])
+def test_floats_are_computed_in_float64_when_asked(case):
+    check_in_float64(case)
+
+
+def test_every_operator_that_gives_floats_is_checked_in_float64():
+    """To mend a failure, give one of the operator's cases a formula as its expected value."""
+    computing = {operator.type for operator in BUILT_IN if operator.kind not in ("framework", "control")}
+    unchecked = computing & {case.op for case in CASES if gives_floats(case)}
+    for case in CASES:
+        if case.op in unchecked and gives_floats(case) and case.outputs[0].size and case.in_float64():
+            unchecked.remove(case.op)
+    assert unchecked == set()
+
+
+def test_a_pass_through_float16_is_noticed(monkeypatch):
+    operator = catalog.require("RmsNorm")
+    kernel = operator.kernel
+
+    @wraps(kernel)
+    def narrowing(x, *others, **attrs):
+        return kernel(x.astype(np.float16).astype(x.dtype), *others, **attrs)
+
+    monkeypatch.setitem(vars(operator), "kernel", narrowing)
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+        check_in_float64(next(case for case in CASES if case.op == "RmsNorm"))
 
 
 @each(REFUSALS)

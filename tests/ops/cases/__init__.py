@@ -1,10 +1,11 @@
-"""The operators' cases: one module a family, each with a list `CASES` of `Case` and `Refusal`."""
+"""The operators' cases, laid out like `ops/`: one module a family, with a list `CASES`."""
 
 import importlib
 import pkgutil
 
 ALL = [
     case
-    for module in pkgutil.iter_modules(__path__)
-    for case in importlib.import_module(f"{__name__}.{module.name}").CASES
+    for module in pkgutil.walk_packages(__path__, f"{__name__}.")
+    if not module.ispkg
+    for case in importlib.import_module(module.name).CASES
 ]

@@ -1,0 +1,19 @@
+import numpy as np
+
+from ...case import Case, Refusal, f16, f32, f64
+
+c64, c128 = np.complex64, np.complex128
+
+CASES = [
+    Case("Complex", [f32([1, 2]), f32([[3], [-4]])], c64([[1 + 3j, 2 + 3j], [1 - 4j, 2 - 4j]])),
+    Case("Complex", [f64(1), f64(np.inf)], c128(complex(1, np.inf)), rtol=0),
+    Case("Complex", [f32([]), f32(1)], c64([]), note="empty"),
+    Refusal("Complex", [f32(1), f64(1)], "float64"),
+    Case("Real", [c64([1 + 2j, -3j])], f32([1, 0])),
+    Case("Real", [f16([1, -2])], f16([1, -2])),
+    Case("Imag", [c128([1 + 2j, -3j])], f64([2, -3])),
+    Case("Imag", [c64([])], f32([]), note="empty"),
+    Case("Complex", [f32([1, 2]), f32(3)], lambda real, imag: real + 1j * imag, types=[c64]),
+    Case("Real", [c64([1 + 2j])], np.real, types=[f32]),
+    Case("Imag", [c64([1 + 2j])], np.imag, types=[f32]),
+]

@@ -1,0 +1,105 @@
+import math
+
+import numpy as np
+
+from ...case import Case, Refusal, f16, f32, random, samples
+from ...oracles import by_element, onnx_runtime
+
+inf, nan = math.inf, math.nan
+
+
+def sigmoid(x):
+    return 1 / (1 + math.exp(-x))
+
+
+def gelu_tanh(x):
+    return x / 2 * (1 + math.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
+
+
+SELU_ALPHA, SELU_SCALE = 1.6732632423543772848, 1.0507009873554804934
+HUGE = 1e30
+# For each operator, its meaning and its values at -inf, -HUGE, HUGE and inf.
+LIKE_RELU = [0, 0, HUGE, inf]
+MEANINGS = {
+    "Relu": (lambda x: max(x, 0), LIKE_RELU),
+    "Relu6": (lambda x: min(max(x, 0), 6), [0, 0, 6, 6]),
+    "LeakyRelu": (lambda x: max(x, 0), LIKE_RELU),
+    "Elu": (lambda x: x if x > 0 else math.exp(x) - 1, [-1, -1, HUGE, inf]),
+    "Selu": (
+        lambda x: SELU_SCALE * (x if x > 0 else SELU_ALPHA * (math.exp(x) - 1)),
+        [-1.7580993, -1.7580993, SELU_SCALE * HUGE, inf],
+    ),
+    "Gelu": (gelu_tanh, LIKE_RELU),
+    "GeluV2": (lambda x: x / 2 * (1 + math.erf(x / math.sqrt(2))), LIKE_RELU),
+    "FastGelu": (lambda x: x * sigmoid(1.702 * x), LIKE_RELU),
+    "Sigmoid": (sigmoid, [0, 0, 1, 1]),
+    "LogSigmoid": (lambda x: math.log(sigmoid(x)), [-inf, -HUGE, 0, 0]),
+    "HardSigmoid": (lambda x: min(max(float(f32(0.16666666)) * x + 0.5, 0), 1), [0, 0, 1, 1]),
+    "HardSwish": (lambda x: x * min(max(x / 6 + 0.5, 0), 1), LIKE_RELU),
+    "Swish": (lambda x: x * sigmoid(x), LIKE_RELU),
+    "Mish": (lambda x: x * math.tanh(math.log(1 + math.exp(x))), LIKE_RELU),
+    "Tanh": (math.tanh, [-1, -1, 1, 1]),
+    "Softplus": (lambda x: math.log(1 + math.exp(x)), LIKE_RELU),
+    "Softsign": (lambda x: x / (1 + abs(x)), [-1, -1, 1, 1]),
+    "Dropout": (lambda x: x, [-inf, -HUGE, HUGE, inf]),
+}
+EDGES = f32([nan, -inf, -HUGE, HUGE, inf])
+X, CUBE, SLOPES = random(4, 6), random(2, 3, 3, 3), random(3)
+HALF = X.astype(f16)
+
+
+def swi_glu(first, second):
+    return by_element(lambda a, b: a * sigmoid(a) * b, first, second)
+
+
+CASES = [
+    *(Case(op, [x], by_element(meaning, x)) for op, (meaning, _) in MEANINGS.items() for x in samples(-7, 7)),
+    *(Case(op, [EDGES], f32([nan, *limits]), note="edges") for op, (_, limits) in MEANINGS.items()),
+    Case("Relu", [np.int8([-3, 4])], np.int8([0, 4])),
+    Case("Relu6", [np.int32([-3, 4, 9])], np.int32([0, 4, 6])),
+    Case("Selu", [np.int8([-3, 100, 127])], np.int8([-1, 105, 127])),
+    Case("Sigmoid", [np.int64([0])], f32([0.5])),
+    Case("LeakyRelu", [X], onnx_runtime("LeakyRelu", X, alpha=1.5), attrs={"negative_slope": 1.5}),
+    Case(
+        "Elu",
+        [X],
+        by_element(lambda x: 3 * (x if x > 0 else 2 * math.expm1(x / 2)), X),
+        attrs={"alpha": 2.0, "scale": 3.0, "input_scale": 0.5},
+    ),
+    Case("GeluV2", [X], by_element(gelu_tanh, X), attrs={"approximate": "tanh"}),
+    Case("GeluV2", [np.float64(-10)], np.float64(-7.619853024160526e-23), note="tail"),
+    Refusal("GeluV2", [X], "'approximate' is 'fast'", attrs={"approximate": "fast"}),
+    Case(
+        "HardSigmoid",
+        [X],
+        onnx_runtime("HardSigmoid", X, alpha=0.4, beta=0.6),
+        attrs={"alpha": 0.4, "beta": 0.6},
+    ),
+    Case("HardSigmoid", [np.int32([-4, 0, 4])], np.int32([0, 0, 1])),
+    Case("Swish", [X], by_element(lambda x: x * sigmoid(-2 * x), X), attrs={"scale": -2.0}),
+    Case("Dropout", [X], X, attrs={"dropout_ratio": 0.9}, rtol=0),
+    Refusal("Dropout", [X], "'scale_train' is False", attrs={"scale_train": False}),
+    Case("PRelu", [CUBE, SLOPES], onnx_runtime("PRelu", CUBE, SLOPES.reshape(3, 1, 1)), note="channels"),
+    Case("PRelu", [CUBE, SLOPES], onnx_runtime("PRelu", CUBE, SLOPES), formats={"x": "NHWC"}),
+    Case("PRelu", [CUBE, random(3, 1)], onnx_runtime("PRelu", CUBE, random(3, 1)), note="broadcast"),
+    Case("PRelu", [CUBE[:, :2], SLOPES], onnx_runtime("PRelu", CUBE[:, :2].copy(), SLOPES), note="last"),
+    Case("PRelu", [f16(-2), f16([0.25])], f16(-0.5)),
+    Case("PRelu", [random(0, 3), SLOPES], random(0, 3), note="empty"),
+    Refusal("PRelu", [CUBE, random(2)], "neither matches the channels"),
+    Case("SwiGlu", [X], swi_glu(X[:, :3], X[:, 3:])),
+    Case("SwiGlu", [HALF], swi_glu(HALF[:2], HALF[2:]), attrs={"dim": -2}),
+    Case("SwiGlu", [random(0, 4)], random(0, 2), note="empty"),
+    Refusal("SwiGlu", [SLOPES], "cannot be halved"),
+    Case("GLU", [X], by_element(lambda a, b: a * sigmoid(b), X[:, :3], X[:, 3:])),
+    Case("GLU", [HALF], by_element(lambda a, b: a * sigmoid(b), HALF[:2], HALF[2:]), attrs={"dim": -2}),
+    Case("GLU", [random(0, 4)], random(0, 2), note="empty"),
+    Refusal("GLU", [SLOPES], "cannot be halved"),
+    Case("ThresholdV2", [f32([0, 1, 2, nan]), f32(1), f32([9])], f32([9, 9, 2, nan])),
+    Case("ThresholdV2", [f16([0.25, 2]), f32(0.5)], f16([0, 2]), note="no value"),
+    Case("ThresholdV2", [np.int64([-1, 2**60 + 1]), np.int64(0), f32(7)], np.int64([7, 2**60 + 1])),
+    Case("ThresholdV2", [X[:0], f32(0)], X[:0], note="empty"),
+    Case("ThresholdV2", [f32([0, 1, 2]), f32([1, 1, 1]), f32([9, 9, 9])], f32([9, 9, 2]), note="repeated"),
+    Refusal("ThresholdV2", [X, SLOPES], "must hold one value"),
+    Refusal("ThresholdV2", [f32([0, 1]), f32([1, 2])], "elements differ"),
+    Case("ThresholdV2", [X, f32(0.5), f32(9)], lambda x, limit, value: np.where(x > limit, x, value)),
+]
