@@ -21,7 +21,9 @@ RTOL = {"float16": 2e-3, "bfloat16": 1.6e-2, "float32": 2e-5, "complex64": 2e-5}
 
 
 @dataclass
-class _Application:
+class Application:
+    """An operator with its inputs and attributes."""
+
     op: str
     inputs: list  # an array, None or a list of arrays for each declared input
     _: KW_ONLY
@@ -71,7 +73,7 @@ class _Application:
 
 
 @dataclass
-class Case(_Application):
+class Case(Application):
     """`expected` is a formula, an `Oracle`, or the outputs themselves: an array or a list, exactly typed.
 
     A formula is a function of the inputs, which it gets in float64. Its float results are rounded to the type
@@ -136,7 +138,7 @@ class Case(_Application):
 
 
 @dataclass
-class Refusal(_Application):
+class Refusal(Application):
     """Inputs or attributes that must give an error that names the node and matches `message`."""
 
     message: str
