@@ -1,4 +1,7 @@
-"""Activation functions. Each keeps NaN, and gives its limit at the infinities."""
+"""Activation functions. Each keeps NaN.
+
+Where one is x times a gate, an infinity times a closed gate is NaN, as in GE's kernels: Gelu(-inf) is NaN.
+"""
 
 import math
 
@@ -19,12 +22,6 @@ SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
 
 
-def _gated(x: Array, gate: Array | float) -> Array:
-    """x * gate, where a closed gate stops even an infinity."""
-    largest = np.finfo(x.dtype).max
-    return (np.where(gate == 0, np.clip(x, -largest, largest), x) if np.isinf(x).any() else x) * gate
-
-
 def _sigmoid(x: Array) -> Array:
     return 1 / (1 + np.exp(-x))
 
@@ -39,16 +36,16 @@ def _softsign(x: Array) -> Array:
 
 def _gelu_tanh(x: Array) -> Array:
     # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative u.
-    return _gated(x, _sigmoid(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
+    return x * _sigmoid(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
 
 
 for _type, _function, _types, _summary in (
     ("Relu", lambda x: np.maximum(x, 0), TensorType.REAL | QUANTIZED, "max(x, 0)."),
     ("Relu6", lambda x: np.clip(x, 0, 6), TensorType.REAL, "x limited to the range from 0 to 6."),
-    ("Gelu", _gelu_tanh, TensorType.FLOAT, "The tanh approximation of GELU. GeluV2 has the exact one."),
-    ("FastGelu", lambda x: _gated(x, _sigmoid(1.702 * x)), TensorType.FLOAT, "x * sigmoid(1.702 * x)."),
-    ("HardSwish", lambda x: _gated(x, np.clip(x + 3, 0, 6) / 6), TensorType.FLOAT, "x * relu6(x + 3) / 6."),
-    ("Mish", lambda x: _gated(x, np.tanh(_softplus(x))), TensorType.FLOAT, "x * tanh(softplus(x))."),
+    ("Gelu", _gelu_tanh, TensorType.FLOAT, "GELU by tanh; GeluV2 has the exact one. -inf gives NaN."),
+    ("FastGelu", lambda x: x * _sigmoid(1.702 * x), TensorType.FLOAT, "x * sigmoid(1.702 * x)."),
+    ("HardSwish", lambda x: x * (np.clip(x + 3, 0, 6) / 6), TensorType.FLOAT, "x * relu6(x + 3) / 6."),
+    ("Mish", lambda x: x * np.tanh(_softplus(x)), TensorType.FLOAT, "x * tanh(softplus(x))."),
     ("LogSigmoid", lambda x: -_softplus(-x), TensorType.FLOAT, "log(sigmoid(x))."),
     ("Softplus", _softplus, TensorType.FLOAT, "log(1 + exp(x))."),
     ("Softsign", _softsign, TensorType.FLOAT, "x / (1 + |x|)."),
@@ -77,7 +74,7 @@ for _type, _function, _summary in (
 )
 def leaky_relu(x: Array, *, negative_slope: float) -> Array:
     """x where it is positive, else negative_slope * x."""
-    return np.where(x > 0, x, _gated(x, negative_slope))
+    return np.where(x > 0, x, x * negative_slope)
 
 
 def slope_shape(x: Spec, weight: Spec) -> tuple[int, ...]:
@@ -118,7 +115,7 @@ def prelu(x: Array, weight: Array, *, site: Site) -> Array:
     puts it last. Any other weight broadcasts.
     """
     slopes = weight.reshape(slope_shape(site.input("x"), site.input("weight")))
-    return np.where(x > 0, x, _gated(x, slopes))
+    return np.where(x > 0, x, x * slopes)
 
 
 @reg_op(
@@ -149,8 +146,8 @@ def selu(x: Array, *, site: Site) -> Array:
     kind="elementwise",
 )
 def gelu_v2(x: Array, *, approximate: str) -> Array:
-    """x times the normal distribution function of x, or the tanh approximation of that."""
-    return _gelu_tanh(x) if approximate == "tanh" else _gated(x, erfc(-math.sqrt(0.5) * x) / 2)
+    """x times the normal distribution function of x, or its tanh approximation. -inf gives NaN."""
+    return _gelu_tanh(x) if approximate == "tanh" else x * (erfc(-math.sqrt(0.5) * x) / 2)
 
 
 @reg_op(
@@ -170,7 +167,7 @@ def hard_sigmoid(x: Array, *, alpha: float, beta: float, site: Site) -> Array:
 @reg_op("Swish", *unary(TensorType.FLOAT), Attr("scale", float, 1.0), infer=infer.like(), kind="elementwise")
 def swish(x: Array, *, scale: float) -> Array:
     """x * sigmoid(scale * x)."""
-    return _gated(x, _sigmoid(scale * x))
+    return x * _sigmoid(scale * x)
 
 
 def _halved(x: Spec, *, dim: int) -> list[int]:
@@ -205,7 +202,7 @@ def swi_glu(x: Array, *, dim: int) -> Array:
 def glu(x: Array, *, dim: int) -> Array:
     """The first half of `x` along `dim`, times the sigmoid of the second half."""
     first, second = np.split(x, 2, dim)
-    return _gated(first, _sigmoid(second))
+    return first * _sigmoid(second)
 
 
 def _threshold_rule(x: Spec, threshold: Spec, value: Spec | None) -> Spec:

@@ -10,8 +10,6 @@ from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
-import numpy as np
-
 from ge.graph import DataType
 from ge.registry import Site
 
@@ -23,7 +21,6 @@ from ..runtime.approximations import clamp_max, clamp_min, exp_nonpositive, expm
 from ..runtime.arrays import LANE_STORAGE
 from ..runtime.tracing import Traced, where
 
-_LARGEST = float(np.finfo(np.float32).max)
 _MAX_OPERANDS = 8
 
 
@@ -51,12 +48,13 @@ def _clip(x: Traced, low: float, high: float) -> Traced:
     return clamp_max(clamp_min(x, low), high)
 
 
-def _gated(x: Traced, gate: Traced) -> Traced:
-    return where(gate.equals(0), _clip(x, -_LARGEST, _LARGEST), x) * gate
+def _gelu(x: Traced) -> Traced:
+    # The approximation tends to the limit, 0, where the reference kernel's product is NaN.
+    return where(x.equals(-math.inf), x * 0, approximations.gelu(x))
 
 
 def _gelu_tanh(x: Traced) -> Traced:
-    return clamp_min(x, -_LARGEST) * sigmoid(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
+    return x * sigmoid(2 * math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
 
 
 def _softplus(x: Traced) -> Traced:
@@ -64,7 +62,7 @@ def _softplus(x: Traced) -> Traced:
 
 
 def _leaky(x: Traced, slope: Traced) -> Traced:
-    return where(x > 0, x, _gated(x, slope))
+    return where(x > 0, x, x * slope)
 
 
 def _choose(condition: Traced, chosen: Traced, otherwise: Traced) -> Traced:
@@ -129,14 +127,14 @@ FORMULAS: dict[str, Callable[..., Traced]] = {
     "Relu6": lambda x: _clip(x, 0, 6),
     "Gelu": _gelu_tanh,
     "GeluV2 tanh": _gelu_tanh,
-    "GeluV2 none": approximations.gelu,
-    "FastGelu": lambda x: clamp_min(x, -_LARGEST) * sigmoid(1.702 * x),
-    "Swish": lambda x, scale: _gated(x, sigmoid(scale * x)),
-    "HardSwish": lambda x: clamp_min(x, -_LARGEST) * (_clip(x + 3, 0, 6) / 6),
+    "GeluV2 none": _gelu,
+    "FastGelu": lambda x: x * sigmoid(1.702 * x),
+    "Swish": lambda x, scale: x * sigmoid(scale * x),
+    "HardSwish": lambda x: x * (_clip(x + 3, 0, 6) / 6),
     "HardSigmoid": lambda x, alpha, beta: _clip(alpha * x + beta, 0, 1),
     "Softplus": _softplus,
     "LogSigmoid": lambda x: -_softplus(-x),
-    "Mish": lambda x: clamp_min(x, -_LARGEST) * tanh(_softplus(x)),
+    "Mish": lambda x: x * tanh(_softplus(x)),
     "Elu": lambda x, alpha, scale, input_scale: scale * where(x > 0, x, alpha * expm1(input_scale * x)),
     "Selu": lambda x, alpha, scale: scale * where(x > 0, x, alpha * expm1(x)),
 }

@@ -20,24 +20,25 @@ SELU_ALPHA, SELU_SCALE = 1.6732632423543772848, 1.0507009873554804934
 HUGE = 1e30
 # For each operator, its meaning and its values at -inf, -HUGE, HUGE and inf.
 LIKE_RELU = [0, 0, HUGE, inf]
+GATED = [nan, 0, HUGE, inf]  # -inf times 0
 MEANINGS = {
     "Relu": (lambda x: max(x, 0), LIKE_RELU),
     "Relu6": (lambda x: min(max(x, 0), 6), [0, 0, 6, 6]),
-    "LeakyRelu": (lambda x: max(x, 0), LIKE_RELU),
+    "LeakyRelu": (lambda x: max(x, 0), GATED),
     "Elu": (lambda x: x if x > 0 else math.exp(x) - 1, [-1, -1, HUGE, inf]),
     "Selu": (
         lambda x: SELU_SCALE * (x if x > 0 else SELU_ALPHA * (math.exp(x) - 1)),
         [-1.7580993, -1.7580993, SELU_SCALE * HUGE, inf],
     ),
-    "Gelu": (gelu_tanh, LIKE_RELU),
-    "GeluV2": (lambda x: x / 2 * (1 + math.erf(x / math.sqrt(2))), LIKE_RELU),
-    "FastGelu": (lambda x: x * sigmoid(1.702 * x), LIKE_RELU),
+    "Gelu": (gelu_tanh, GATED),
+    "GeluV2": (lambda x: x / 2 * (1 + math.erf(x / math.sqrt(2))), GATED),
+    "FastGelu": (lambda x: x * sigmoid(1.702 * x), GATED),
     "Sigmoid": (sigmoid, [0, 0, 1, 1]),
     "LogSigmoid": (lambda x: math.log(sigmoid(x)), [-inf, -HUGE, 0, 0]),
     "HardSigmoid": (lambda x: min(max(float(f32(0.16666666)) * x + 0.5, 0), 1), [0, 0, 1, 1]),
-    "HardSwish": (lambda x: x * min(max(x / 6 + 0.5, 0), 1), LIKE_RELU),
-    "Swish": (lambda x: x * sigmoid(x), LIKE_RELU),
-    "Mish": (lambda x: x * math.tanh(math.log(1 + math.exp(x))), LIKE_RELU),
+    "HardSwish": (lambda x: x * min(max(x / 6 + 0.5, 0), 1), GATED),
+    "Swish": (lambda x: x * sigmoid(x), GATED),
+    "Mish": (lambda x: x * math.tanh(math.log(1 + math.exp(x))), GATED),
     "Tanh": (math.tanh, [-1, -1, 1, 1]),
     "Softplus": (lambda x: math.log(1 + math.exp(x)), LIKE_RELU),
     "Softsign": (lambda x: x / (1 + abs(x)), [-1, -1, 1, 1]),
@@ -83,6 +84,9 @@ CASES = [
     Case("PRelu", [CUBE, SLOPES], onnx_runtime("PRelu", CUBE, SLOPES), formats={"x": "NHWC"}),
     Case("PRelu", [CUBE, random(3, 1)], onnx_runtime("PRelu", CUBE, random(3, 1)), note="broadcast"),
     Case("PRelu", [CUBE[:, :2], SLOPES], onnx_runtime("PRelu", CUBE[:, :2].copy(), SLOPES), note="last"),
+    Case("PRelu", [f32([-inf, inf]), f32([0])], f32([nan, inf]), note="edges"),
+    Case("GLU", [f32([inf, -inf])], f32([nan]), note="edges"),
+    Case("SwiGlu", [f32([-inf, 1])], f32([nan]), note="edges"),
     Case("PRelu", [f16(-2), f16([0.25])], f16(-0.5)),
     Case("PRelu", [random(0, 3), SLOPES], random(0, 3), note="empty"),
     Refusal("PRelu", [CUBE, random(2)], "neither matches the channels"),
