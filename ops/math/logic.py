@@ -3,6 +3,7 @@
 import numpy as np
 
 from ge.graph import DataType
+from ge.graph.dtypes import Array
 from ge.registry import Input, Output, TensorType, infer, reg_op
 
 from .._shared.elementwise import FLOAT8, ORDERED, PAIR, QUANTIZED, binary, described, unary
@@ -56,10 +57,22 @@ reg_op("Invert", *unary(_BITS), infer=infer.like(), kind="elementwise")(
     described(np.invert, "x with every bit flipped.")
 )
 
-for _type, _shift, _summary in (
-    ("LeftShift", np.left_shift, "x << y. A count that is negative or too large shifts every bit out."),
-    ("RightShift", np.right_shift, "x >> y, keeping the sign. A count out of range shifts every bit out."),
-):
+
+def _clamped(count: Array) -> Array:
+    return np.clip(count, 0, 8 * count.itemsize - 1)
+
+
+def left_shift(x: Array, y: Array) -> Array:
+    """x << y. The count is clamped to the range from 0 to one less than the type's width."""
+    return x << _clamped(y)
+
+
+def right_shift(x: Array, y: Array) -> Array:
+    """x >> y, keeping the sign. The count is clamped to the range from 0 to one less than the width."""
+    return x >> _clamped(y)
+
+
+for _type, _shift in (("LeftShift", left_shift), ("RightShift", right_shift)):
     reg_op(
         _type,
         Input("x", TensorType.INTEGER),
@@ -68,4 +81,4 @@ for _type, _shift, _summary in (
         infer=infer.broadcast(),
         promote=("x", "y"),
         kind="elementwise",
-    )(described(_shift, _summary))
+    )(_shift)

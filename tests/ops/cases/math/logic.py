@@ -52,8 +52,10 @@ CASES = [
     Refusal("BitwiseAnd", [f32([1]), f32([1])], "float32"),
     Case("Invert", [i8([0, -128, 5])], i8([-1, 127, -6])),
     Case("Invert", [np.uint16(1)], np.uint16(65534)),
-    Case("LeftShift", [i8([1, -1, 65, 1, 1]), i8([3, 1, 1, 8, -1])], i8([8, -2, -126, 0, 0])),
+    Case("LeftShift", [i8([1, -1, 65, 1, 1]), i8([3, 1, 1, 8, -1])], i8([8, -2, -126, -128, 1])),
     Case("LeftShift", [np.uint64([1]), np.uint64(63)], np.uint64([2**63])),
-    Case("RightShift", [i32([-7, 7, -7, 7, 7]), i32([1, 1, 32, 32, -1])], i32([-4, 3, -1, 0, 0])),
+    Case("RightShift", [i32([-7, 7, -7, 7, 7]), i32([1, 1, 32, 32, -1])], i32([-4, 3, -1, 0, 7])),
+    Case("RightShift", [i32([100, -100]), i32(-1)], i32([100, -100]), note="negative"),
+    Case("RightShift", [np.uint8([156]), np.uint8([8])], np.uint8([1]), note="too far"),
     Case("RightShift", [np.uint8([128]), np.uint8([7])], np.uint8([1])),
 ]
