@@ -36,10 +36,11 @@ def _cast_rule(x: Spec, *, dst_type: int) -> Spec:
     rounds_once=True,
 )
 def cast(x: Array, *, site: Site) -> Array:
-    """Convert `x` to the type `dst_type`.
+    """Convert `x` to the type `dst_type`. A float that is out of an integer type's range saturates. Chips
+    differ there: for int8 and uint8, the Ascend 950 and Huawei's golden script wrap.
 
-    Floats round to nearest even. A float becomes an integer by truncation; out of range it saturates, and NaN
-    gives 0. An integer wraps into a narrower one.
+    Floats round to nearest even. A float becomes an integer by truncation, and NaN gives 0.
+    An integer wraps into a narrower one.
     """
     return casting.cast(x, site.output.dtype)
 
