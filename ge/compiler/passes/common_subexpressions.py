@@ -17,7 +17,7 @@ def merge_common_subexpressions(rewriter: Rewriter) -> None:
         inputs = tuple(map(_operand_key, node.inputs, site.inputs))
         outputs = tuple((spec.dtype, spec.shape, spec.format) for spec in site.outputs)
         # Kernels read undeclared attributes too. `repr` tells -0.0 from 0.0, and `==` tells tensors apart.
-        earlier = first.setdefault((node.type, inputs, outputs, repr(node.attrs)), node)
+        earlier = first.setdefault((node.type, inputs, outputs, repr(_settings(node))), node)
         if earlier is not node and rewriter.is_rewritable(earlier) and _are_alike(earlier, node):
             for old, new in zip(node.outputs, earlier.outputs, strict=True):
                 if rewriter.is_rewritable(node):
@@ -34,4 +34,9 @@ def _operand_key(port: Port | None, spec: Spec | None) -> Hashable:
 
 
 def _are_alike(first: Node, second: Node) -> bool:
-    return (first.attrs, first.input_names) == (second.attrs, second.input_names)
+    return (_settings(first), first.input_names) == (_settings(second), second.input_names)
+
+
+def _settings(node: Node) -> dict[str, object]:
+    """The attributes, without those that only say where the node came from."""
+    return {key: value for key, value in node.attrs.items() if not key.startswith("_datadump_original_op_")}
