@@ -12,7 +12,7 @@ import numpy as np
 from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, defs, helper
 
 from ...error import GeError, UnsupportedError, located
-from ...graph import Graph
+from ...graph import Graph, Node
 from ...graph.limits import MAX_NESTING
 from . import mappings, op_schemas  # noqa: F401 - importing the mappings fills the table
 from .builder import Builder, Names, Value, checked_name
@@ -73,6 +73,7 @@ class _Importer:
         self._functions = {(op_schemas.domain_of(f), f.name, f.overload): f for f in model.functions}
         self._names = Names(node.name for node in all_nodes(model.graph.node))
         self._refusals: dict[str, list[str]] = {}  # for each reason, what it applies to
+        self._sources: dict[Node, tuple[str, str]] = {}  # the name and type of the ONNX node behind each
 
     def run(self) -> Graph:
         source, scope = self._model.graph, _Scope(op_schemas.opsets_of(self._model.opset_import))
@@ -88,6 +89,10 @@ class _Importer:
         self._import_graph(builder, source, scope)
         if precheck.unsupported or self._refusals:
             raise UnsupportedError(_unsupported_message(precheck.unsupported, self._refusals))
+        for node, (name, type) in self._sources.items():
+            if node.name != name:
+                node.attrs["_datadump_original_op_names"] = [name]
+                node.attrs["_datadump_original_op_types"] = [type]
         return builder.finish([scope.require(entry.name) for entry in source.output])
 
     @contextmanager
@@ -123,10 +128,20 @@ class _Importer:
                 name = self._names.fresh(f"{scope.caller}/{own}")
             else:
                 name = self._names.claim(own) if node.name else self._names.fresh(own)
+            earlier = len(builder.added)
             with self._step(scope, f"{label_of(node)} node", name, node.output):
                 builder.prefix = name
                 self._import_node(builder, node, scope, name)
+            if not scope.caller:
+                self._record_source(builder.added[earlier:], node.name or name, node.op_type)
         builder.prefix = outer
+
+    def _record_source(self, nodes: Sequence[Node], name: str, type: str) -> None:
+        """The model's own nodes in a subgraph are recorded before their parent, and keep their record."""
+        for node in nodes:
+            self._sources.setdefault(node, (name, type))
+            for subgraph in node.subgraphs:
+                self._record_source(subgraph.nodes, name, type)
 
     def _import_node(self, builder: Builder, node: NodeProto, scope: _Scope, name: str) -> None:
         inputs = [value and builder.local(value) for value in map(scope.read, node.input)]
