@@ -7,7 +7,7 @@ import click
 from ge.compiler.checking import unsupported_types
 from ge.compiler.summary import summarise
 from ge.error import GeError
-from ge.formats.graphs.graph_file import load
+from ge.formats.graphs.graph_file import load_for_shapes
 from ge.graph import Shape
 from ge.session.feeding import reshape_inputs
 from ge.session.options import device_name
@@ -35,7 +35,7 @@ def command(
 
     With a device other than numpy, show the graph that the device compiles it to.
     """
-    graph = load(path)
+    graph = load_for_shapes(path, shapes)
     reshape_inputs(graph, shapes)
     runner = Runner(graph, options)
     is_compiled = device_name(options) != "numpy"

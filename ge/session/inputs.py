@@ -10,7 +10,7 @@ from ..compiler.compile import may_be_size
 from ..error import GeError, did_you_mean
 from ..formats.dumps.dumped import Place
 from ..formats.dumps.manifest import file_name, safe_name
-from ..formats.graphs.graph_file import load
+from ..formats.graphs.graph_file import load_for_shapes
 from ..formats.tensors.stored_tensor import StoredTensor
 from ..formats.tensors.tensor_file import is_npz, open_tensor
 from ..graph import DataType, Graph, Node, dtypes
@@ -32,7 +32,7 @@ class GraphFile:
     """
 
     def __init__(self, path: str, shapes: Mapping[str, Sequence[int]], seed: int | None = None) -> None:
-        self.path, self.graph = Path(path), load(path)
+        self.path, self.graph = Path(path), load_for_shapes(path, shapes)
         self._fill: Callable[[int], Array] | None = None
         reshape_inputs(self.graph, shapes)
         if seed is not None:

@@ -1,6 +1,7 @@
 """Loading a graph file of any kind, and saving one that GE can load."""
 
 import os
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -21,11 +22,16 @@ _BYTES_PER_NODE = 8192  # a high estimate, without weights
 
 def load(path: str | os.PathLike[str]) -> Graph:
     """Read a graph file, whose kind is recognised by its content."""
+    return load_for_shapes(path, {})
+
+
+def load_for_shapes(path: str | os.PathLike[str], shapes: Mapping[str, Sequence[int]]) -> Graph:
+    """Read a graph whose inputs will be given `shapes`. An ONNX model's mappings depend on them."""
     from ..onnx_model import is_onnx, read_onnx
 
     try:
         with collector_paused():
-            graph = read_onnx(Path(path)) if is_onnx(Path(path)) else _read_ge_file(Path(path))
+            graph = read_onnx(Path(path), shapes) if is_onnx(Path(path)) else _read_ge_file(Path(path))
     except GeError as error:
         raise located(os.fspath(path), error) from None
     for member in graph.walk():

@@ -1,5 +1,6 @@
 """Importing ONNX models. Everything below this module needs the `onnx` extra."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...error import GeError
@@ -20,12 +21,12 @@ def is_onnx(path: Path) -> bool:
         return False
 
 
-def read_onnx(path: Path) -> Graph:
-    """The GE graph that computes what the ONNX model in this file does."""
+def read_onnx(path: Path, shapes: Mapping[str, Sequence[int]]) -> Graph:
+    """The GE graph that computes what the ONNX model in this file does, with inputs of these shapes."""
     try:
         import onnx  # noqa: F401
     except ImportError:
         raise GeError("this is an ONNX model, and reading one needs: pip install 'ge-run[onnx]'") from None
     from .importer import import_model
 
-    return import_model(path)
+    return import_model(path, shapes)

@@ -42,6 +42,7 @@ class _Scope:
     attributes: Mapping[str, _Attribute] = field(default_factory=dict)  # of the call, in a function body
     caller: str = ""  # the name of the node whose function this is
     depth: int = 0
+    operator: str = ""  # the ONNX operator that this function defines
 
     def read(self, name: str) -> Value | None:
         if name and name not in self.values:
@@ -57,12 +58,12 @@ class _Scope:
         return value
 
 
-def import_model(path: Path) -> Graph:
+def import_model(path: Path, shapes: Mapping[str, Sequence[int]]) -> Graph:
     model = parse_model(path)
     if not model.HasField("graph"):
         raise GeError("it starts as an ONNX model does, but holds no graph")
     with np.errstate(all="ignore"):
-        return _Importer(model, path).run()
+        return _Importer(model, path).run(shapes)
 
 
 class _Importer:
@@ -75,7 +76,7 @@ class _Importer:
         self._refusals: dict[str, list[str]] = {}  # for each reason, what it applies to
         self._sources: dict[Node, tuple[str, str]] = {}  # the name and type of the ONNX node behind each
 
-    def run(self) -> Graph:
+    def run(self, shapes: Mapping[str, Sequence[int]]) -> Graph:
         source, scope = self._model.graph, _Scope(op_schemas.opsets_of(self._model.opset_import))
         precheck = Precheck(self._functions)
         precheck.visit(source.node, scope.opsets)
@@ -85,6 +86,8 @@ class _Importer:
         for index, entry in enumerate(each for each in source.input if each.name not in weights):
             with self._step(scope, "input", entry.name, [entry.name]):
                 spec = declared_spec(entry.type)
+                if entry.name in shapes:
+                    spec = replace(spec, shape=tuple(shapes[entry.name]))
                 scope.values[entry.name] = builder.data(self._names.claim(entry.name), index, spec)
         self._import_graph(builder, source, scope)
         if precheck.unsupported or self._refusals:
@@ -174,7 +177,9 @@ class _Importer:
         op_schemas.check_inputs(schema, specs)
         defaults = {name: _Attribute(proto, scope) for name, proto in op_schemas.defaults_of(schema).items()}
         if op_schemas.is_mapped(schema):
-            call = Call(builder, node.op_type, schema.since_version, output_count, len(node.output))
+            call = Call(
+                builder, node.op_type, schema.since_version, output_count, len(node.output), scope.operator
+            )
             if (results := self._map(call, schema, inputs, given, defaults)) is not EXPAND:
                 return results
         resolved = helper.make_node(node.op_type, [], node.output, domain=domain)
@@ -183,7 +188,7 @@ class _Importer:
             resolved.attribute.append(proto)
             resolved.attribute[-1].name = name
         function = op_schemas.defining_function(schema, opset, resolved, specs)
-        return self._expand(builder, function, scope, inputs, defaults | given, output_count)
+        return self._expand(builder, function, scope, inputs, defaults | given, output_count, node.op_type)
 
     def _map(
         self,
@@ -234,6 +239,7 @@ class _Importer:
         inputs: Sequence[Value | None],
         given: dict[str, _Attribute],
         output_count: int,
+        operator: str = "",
     ) -> list[Value]:
         if len(inputs) > len(function.input):
             raise GeError(f"it has {len(inputs)} inputs, but its function takes {len(function.input)}")
@@ -244,6 +250,7 @@ class _Importer:
             defaults | given,
             builder.prefix,
             outer.depth + 1,
+            operator,
         )
         self._import_nodes(builder, function.node, scope)
         # ONNX's functions leave out the optional outputs that the node skips.

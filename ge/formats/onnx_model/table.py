@@ -35,6 +35,7 @@ class Call:
     version: int  # the opset in which its operator last changed
     output_count: int  # up to the last one that it names
     declared_outputs: int  # with those that it leaves unnamed
+    part_of: str  # the ONNX operator in whose defining function it stands, if any
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,13 @@ def elu(call: Call, x: Value, *, alpha: float, gamma: float = 1.0) -> Value:
     return x.op("Elu", alpha=alpha, scale=gamma)
 
 
+@maps("Celu")
+def celu(call: Call, x: Value, *, alpha: float) -> Value:
+    """ONNX's function, `alpha * Elu(x / alpha)`, is wrong for a negative alpha, and can overflow."""
+    wide = x.widened()
+    return (wide < 0).where((wide / alpha).op("Expm1") * alpha, wide).cast(x.dtype)
+
+
 @maps("PRelu")
 def p_relu(call: Call, x: Value, slope: Value) -> Value:
     """GE's PRelu broadcasts a vector of slopes along the channels, and ONNX's along the last axis."""
@@ -29,7 +36,7 @@ def softmax(call: Call, x: Value, *, axis: int) -> Outputs:
     type = f"{call.type}V2"
     if (
         type == "SoftmaxV2"
-        and call.version >= 13
+        and call.part_of in ("Attention", "FlexAttention")
         and x.dtype is DataType.DT_FLOAT16
         and x.producer_inputs("Cast")
     ):

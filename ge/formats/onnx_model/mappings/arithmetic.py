@@ -60,7 +60,11 @@ def mod(call: Call, a: Value, b: Value, *, fmod: int) -> Value:
 
 @maps("BitShift")
 def bit_shift(call: Call, x: Value, y: Value, *, direction: str) -> Value:
-    return x.op(choose("direction", direction, {"LEFT": "LeftShift", "RIGHT": "RightShift"}), y)
+    """A count out of range shifts every bit out, where GE's operators clamp it."""
+    type = choose("direction", direction, {"LEFT": "LeftShift", "RIGHT": "RightShift"})
+    bits = dtypes.bits(x.dtype)
+    emptied = x.op(type, x.like(bits - 1)).op(type, x.like(1))
+    return ((y >= 0) & (y < bits)).where(x.op(type, y), emptied)
 
 
 @maps("Clip")

@@ -30,7 +30,7 @@ def _convert(x: Value, dtype: DataType, saturate: int) -> Value:
 def cast(call: Call, x: Value, *, to: int, saturate: int = 1, round_mode: str = "up") -> Value:
     """`round_mode` is for float8_e8m0 alone."""
     dtype = data_type(to)
-    if dtype is x.dtype is DataType.DT_FLOAT16:
+    if dtype is x.dtype is DataType.DT_FLOAT16 and call.part_of:
         return x.op("Cast", dst_type=dtype)  # kept, since the Softmax mapping looks for it
     return _convert(x, dtype, saturate)
 

@@ -12,8 +12,8 @@ _Reduce: TypeAlias = Callable[[str, Value], Value]
 # Those that are a sum with something before or after it.
 _COMPOSED: dict[str, Callable[[_Reduce, Value], Value]] = {
     "ReduceL1": lambda reduce, x: reduce("ReduceSum", x.op("Abs")),
-    "ReduceL2": lambda reduce, x: _as_float(reduce("ReduceSum", x.op("Square"))).op("Sqrt"),
-    "ReduceLogSum": lambda reduce, x: _as_float(reduce("ReduceSum", x)).op("Log"),
+    "ReduceL2": lambda reduce, x: reduce("ReduceSum", _as_float(x).op("Square")).op("Sqrt"),
+    "ReduceLogSum": lambda reduce, x: reduce("ReduceSum", _as_float(x)).op("Log"),
     "ReduceSumSquare": lambda reduce, x: reduce("ReduceSum", x.op("Square")),
 }
 
