@@ -7,9 +7,8 @@ import click
 from ge.accuracy import compare
 from ge.accuracy.reports.exports import write_csv
 
-from .options import require_apart
 from .tensor_options import bare_file_options, html_option, step_options, tolerance_options
-from .terminal import finish, json_option, progress, say, say_json
+from .terminal import finish, json_option, progress, require_safe, say, say_json
 
 
 @click.command()
@@ -37,8 +36,8 @@ def command(
     Each may be .bin, .npy, .npz, a CANN container, or a folder of them. A bare .bin takes its type and shape
     from the other side, if that has them.
     """
-    require_apart(table, actual, golden, options["graph"])
-    require_apart(page, actual, golden, options["graph"])
+    require_safe(table, actual, golden, options["graph"])
+    require_safe(page, actual, golden, options["graph"])
     with progress("comparing") as update:
         comparison = compare(actual, golden, maps=page is not None, progress=update, **options)
     if table is not None:

@@ -10,9 +10,9 @@ from ge.accuracy.locating.reports import nothing_checked
 from ge.formats.graphs.graph_file import load
 from ge.session.inputs import read_inputs
 
-from .options import plugin_option, require_apart
+from .options import plugin_option
 from .tensor_options import html_option, step_options, tolerance_options
-from .terminal import complain, json_option, progress, say, say_json
+from .terminal import complain, json_option, progress, require_safe, say, say_json
 
 
 @click.command()
@@ -47,7 +47,7 @@ def command(
     Each node of GRAPH is run alone, in float64, on the inputs that the device gave it. DUMP is a folder from
     `run --dump all`, or CANN's dump folder.
     """
-    require_apart(page, path, dump, *files)
+    require_safe(page, path, dump, *files)
     graph = load(path)
     inputs = read_inputs(graph, files).arrays if files else None
     with progress("replaying") as update:

@@ -1,13 +1,13 @@
 """`ge-run run`: run a graph file, print and dump its outputs, and optionally compare them."""
 
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from ge.formats.dumps.dumped import Dump
 from ge.graph import Graph, Shape, Tensor, dtypes, format_tensor
 from ge.graph.casting import widen
 from ge.graph.shape import describe
@@ -15,8 +15,11 @@ from ge.session.inputs import GraphFile
 from ge.session.job import DumpMode, Job
 
 from .npu import reported_findings, show_findings
-from .options import input_options, plugin_option, require_apart, session_options
-from .terminal import complain, finish, json_option, progress, say, say_json, say_table
+from .options import input_options, plugin_option, session_options
+from .terminal import complain, finish, json_option, progress, require_safe, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from ge.accuracy import Comparison
 
 _VALUES_SHOWN = 8
 _NODES_SHOWN = 15
@@ -64,11 +67,13 @@ def command(
     job = Job(graph, (options | {"ge.run.float64": "1"}) if float64 else options, dump)
     inputs, read = source.read_inputs(files)
     read += [Path(golden)] if golden else []
-    require_apart(trace, *read)
+    require_safe(trace, *read)
+    comparisons: list[Comparison] = []
+    review = (lambda own: comparisons.append(_compare(own, golden, graph))) if golden else None
     with reported_findings() as findings, progress("running") as update:
         # Counting nodes slows a run, so it is done only where a bar can be drawn.
         counter = update if sys.stderr.isatty() else None
-        outputs, dumped, profile = job.run(inputs, folder, read, trace, counter)
+        outputs, dumped, profile = job.run(inputs, folder, read, trace, counter, review)
     slowest = profile.slowest(_NODES_SHOWN)
     document: dict[str, Any] | None = None
     if as_json:
@@ -77,16 +82,23 @@ def command(
     else:
         _show(graph, outputs, folder if dump != "none" else None, slowest)
         show_findings(findings)
-    if golden is not None:
-        _compare(folder if dump != "none" and os.path.isdir(golden) else outputs, golden, graph, document)
+    if comparisons:
+        _conclude(comparisons[0], document)
     elif document is not None:
         say_json(document)
 
 
-def _compare(actual: Any, golden: str, graph: Graph, document: dict[str, Any] | None) -> None:
+def _compare(own: Dump, golden: str, graph: Graph) -> "Comparison":
     from ge.accuracy import compare
+    from ge.formats.dumps.reader import read_dump
 
-    comparison = compare(actual, golden, graph=graph)
+    wanted = read_dump(golden, graph.name)
+    if wanted.single:  # it stands for an output, whatever its name
+        own.tensors = [each for each in own.tensors if each.place.role == "output"]
+    return compare(own, wanted, graph=graph)
+
+
+def _conclude(comparison: "Comparison", document: dict[str, Any] | None) -> None:
     if document is None:
         say(f"\n{comparison}")
         if any(each.verdict.passes_at for each in comparison.tensors):

@@ -2,17 +2,22 @@
 
 import json
 import math
+import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
 
+from ge.formats.dumps import manifest
 from ge.formats.json_values import plain
 from ge.wording import one_line, table
+
+from .options import require_apart
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -63,6 +68,15 @@ def progress(label: str, delay: float = 0.5) -> Iterator[Callable[[int, int], No
     finally:
         if bar is not None:
             bar.stop()
+
+
+def require_safe(report: str | None, *read: str | Path | None) -> None:
+    """Refuse to write a report over a file that the command reads, or one in a folder that it reads."""
+    if report and os.path.isfile(report):
+        paths = [Path(path) for path in read if path]
+        # A manifest stands for the files beside it.
+        paths += [path.parent for path in paths if path.name.endswith(manifest.SUFFIX)]
+        require_apart(report, *paths, *(file for path in paths for file in path.rglob("*")))
 
 
 def finish(passed: bool, errors: Sequence[str] = ()) -> None:

@@ -13,7 +13,8 @@ from ..formats.graphs.graph_file import load
 from ..formats.json_values import plain
 from ..graph import Format, Graph
 from ..wording import listed, one_line
-from .pairing import Pair, Pairing, pair_dumps
+from .coverage import is_source, missing_results
+from .pairing import Pair, Pairing, input_ports, pair_dumps, with_input_ports
 from .reading.arguments import as_dump
 from .reading.describing import TensorOverrides, resolve_pair
 from .reading.logical import LogicalTensor
@@ -82,7 +83,10 @@ def summary(comparison: Comparison) -> str:
     count = len(comparison.tensors)
     tensors = f"{count:,} tensor{'s' * (count != 1)}"
     if comparison.passed:
-        return f"PASSED: {tensors} compared"
+        lost = [each.name for each in comparison.tensors if each.verdict.is_lost_in_atol]
+        return f"PASSED: {tensors} compared" + (
+            f", but only atol lets {listed(lost, 3)} pass" if lost else ""
+        )
     failures = [each for each in comparison.tensors if not each.passed]
     if comparison.problem or not failures:
         return f"FAILED: {comparison.problem or 'some files could not be read'}"
@@ -126,7 +130,13 @@ def compare(
         from .reading.graph_facts import GraphFacts  # it loads the compiler
 
         facts = GraphFacts(graph)
+        actual, golden = (with_input_ports(each, facts.input_ports) for each in (actual, golden))
         actual, golden = (replace(x, tensors=list(map(facts.named, x.tensors))) for x in (actual, golden))
+    else:
+        actual, golden = (
+            with_input_ports(actual, input_ports(golden)),
+            with_input_ports(golden, input_ports(actual)),
+        )
 
     @cache
     def resolve(pair: Pair) -> tuple[LogicalTensor, LogicalTensor]:
@@ -139,7 +149,11 @@ def compare(
         if results[0].error is not None:
             raise GeError(results[0].error)
         results = [replace(results[0], name=pairing.pairs[0].actual.file or "tensor")]
-    return _comparison(actual, golden, pairing, results)
+    no_partner = Verdict(f"{actual.name} has no partner for this result")
+    missing = missing_results(actual, golden, pairing, facts and facts.outputs)
+    return _comparison(
+        actual, golden, pairing, [*results, *(TensorResult.of(None, x, no_partner) for x in missing)]
+    )
 
 
 def _results(
@@ -169,19 +183,17 @@ def _results(
 
 
 def _comparison(actual: Dump, golden: Dump, pairing: Pairing, results: list[TensorResult]) -> Comparison:
-    no_partner = Verdict(f"{actual.name} has no partner for this output of the graph")
-    missing = [TensorResult.of(None, x, no_partner) for x in pairing.only_golden if x.place.role == "output"]
     unpaired = [*pairing.only_actual, *pairing.only_golden]
     unreadable = [str(each.content) for each in unpaired if isinstance(each.content, GeError)]
     problem = None
-    if not results:
+    if not pairing.pairs:
         problem = f"nothing was compared: {actual.name} and {golden.name} have no tensor in common"
-    elif all(pair.golden.place.role == "input" for pair in pairing.pairs) and _has_results(actual, golden):
+    elif not any(map(_is_result, pairing.pairs)) and _has_results(actual, golden):
         problem = "nothing but the graph's inputs was compared"
     return Comparison(
         actual.name,
         golden.name,
-        results + missing,
+        results,
         only_actual=list(map(_label, pairing.only_actual)),
         only_golden=list(map(_label, pairing.only_golden)),
         unreadable=list(dict.fromkeys([*actual.unreadable, *golden.unreadable, *unreadable])),
@@ -190,9 +202,16 @@ def _comparison(actual: Dump, golden: Dump, pairing: Pairing, results: list[Tens
     )
 
 
+def _is_result(pair: Pair) -> bool:
+    return any(each.place.role == "output" for each in pair) or not any(
+        is_source(each.place) for each in pair
+    )
+
+
 def _has_results(actual: Dump, golden: Dump) -> bool:
+    """A side that is a single file was chosen by the user, who may well mean an input."""
     is_chosen = actual.single or golden.single
-    return not is_chosen and any(each.place.role != "input" for each in (*actual.tensors, *golden.tensors))
+    return not is_chosen and not all(is_source(each.place) for each in (*actual.tensors, *golden.tensors))
 
 
 def _label(tensor: DumpedTensor) -> str:

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..error import GeError
-from ..formats.dumps.dumped import Dump, DumpedTensor
+from ..formats.dumps.dumped import Dump, DumpedTensor, Place
 from ..formats.dumps.names import flattened
+from ..graph.node import INPUT_TYPES
 
 _BOUNDARY = ("input", "output")
 
@@ -31,18 +33,81 @@ def pair_dumps(actual: Dump, golden: Dump, same_graph: bool = False) -> Pairing:
     if actual.single and golden.single:
         return Pairing([Pair(actual.tensors[0], golden.tensors[0])], [], [], [])
     renamed = _renaming(actual, golden, same_graph)
+    notes = [f"assumed that {renamed[0]!r} and {renamed[1]!r} are the same graph"] if renamed else []
     in_golden, in_actual = _Index(golden.tensors, renamed), _Index(actual.tensors, renamed)
     pairs = [Pair(each, found) for each in actual.tensors if (found := in_golden.counterpart(each))]
     # An input or output of the graph is also a node's output, and some dumps name it only as that.
     pairs += [Pair(found, each) for each in _unpaired(golden, pairs) if (found := in_actual.node_of(each))]
     pairs += [Pair(each, found) for each in _unpaired(actual, pairs) if (found := in_golden.node_of(each))]
+    # A node may be named like an output that another node gives.
+    taken = {pair.golden for pair in pairs if pair.actual.place.name}
+    pairs = [
+        x for x in pairs if x.actual.place.name or x.golden not in taken or not x.golden.is_named_by_user
+    ]
     if not pairs and (actual.single or golden.single):
         first, second = _only_result(actual), _only_result(golden)
         pairs = [Pair(first, second)] if first and second else []
+    for pair in _by_elimination(actual, golden, pairs):
+        pairs.append(pair)
+        notes.append(
+            f"assumed that {pair.golden.place.node!r} is {pair.actual.place}, which alone has its shape"
+        )
     order = {tensor: position for position, tensor in enumerate(actual.tensors)}
     pairs.sort(key=lambda pair: order[pair.actual])
-    notes = [f"assumed that {renamed[0]!r} and {renamed[1]!r} are the same graph"] if renamed else []
     return Pairing(pairs, _unpaired(actual, pairs), _unpaired(golden, pairs), notes)
+
+
+def with_input_ports(dump: Dump, ports_of: Callable[[Place], Sequence[int]]) -> Dump:
+    """Number each node's inputs by port. `ports_of` gives those that are connected, if they are known.
+
+    GE numbers only the inputs that are present, whereas some containers have an empty entry for the others.
+    """
+    ports = {}
+    for inputs in _node_inputs(dump).values():
+        connected = ports_of(inputs[0].place)
+        if all(each.place.index < len(connected) for each in inputs):
+            ports |= {each: connected[each.place.index] for each in inputs}
+    moved = {x: replace(x, place=replace(x.place, index=port, port=port)) for x, port in ports.items()}
+    return replace(dump, tensors=[moved.get(each, each) for each in dump.tensors])
+
+
+def input_ports(dump: Dump) -> Callable[[Place], Sequence[int]]:
+    """The connected ports, as far as a dump with empty entries shows them."""
+    found = {
+        key: sorted(each.place.index for each in inputs)
+        for key, inputs in _node_inputs(dump).items()
+        if inputs[0].exact_name  # among files of one tensor each, a gap may be a lost file
+    }
+    return lambda place: found.get(_execution(place), ())
+
+
+def _node_inputs(dump: Dump) -> dict[Hashable, list[DumpedTensor]]:
+    executions = defaultdict(list)
+    for tensor in dump.tensors:
+        if tensor.place.role == "node_input":
+            executions[_execution(tensor.place)].append(tensor)
+    return executions
+
+
+def _execution(place: Place) -> Hashable:
+    return flattened(place.node or ""), place.iteration
+
+
+def _by_elimination(actual: Dump, golden: Dump, pairs: Sequence[Pair]) -> list[Pair]:
+    """Pair arrays whose names the dump does not know with the outputs that are left, where shapes tell."""
+    if not golden.is_keyed or any(each.place.role == "output" for each in golden.tensors):
+        return []
+    known = {each.place.node for each in actual.tensors}
+    named = [x for x in _unpaired(golden, pairs) if x.is_named_by_user and x.place.node not in known]
+    outputs = [x for x in _unpaired(actual, pairs) if x.place.role == "output" and x.place.name is None]
+    by_shape: dict[Hashable, tuple[list[DumpedTensor], list[DumpedTensor]]] = defaultdict(lambda: ([], []))
+    for side, tensors in enumerate((outputs, named)):
+        for each in tensors:
+            if not isinstance(each.content, GeError) and each.place.op_type not in INPUT_TYPES:
+                by_shape[tuple(each.stored.desc.shape)][side].append(each)
+    return [
+        Pair(first[0], second[0]) for first, second in by_shape.values() if len(first) == len(second) == 1
+    ]
 
 
 class _Index:
@@ -79,7 +144,7 @@ class _Index:
             if len(graphs := {other.graph for other in found}) > 1:
                 names = ", ".join(sorted(map(repr, graphs)))
                 raise GeError(f"several graphs in one folder have {place} ({names}): choose with --graph")
-            if found and (key[0] != "flattened" or len({_identity(other) for other in found}) == 1):
+            if found and (key[0] != "flattened" or len({other.place.source for other in found}) == 1):
                 return found[-1]
         return None
 
@@ -92,22 +157,22 @@ class _Index:
         return kind == "exact" or not (tensor.exact_name and other.exact_name)
 
 
-def _identity(tensor: DumpedTensor) -> tuple[str, int]:
-    place = tensor.place
-    return place.original or (place.node or "", place.index)
-
-
 def _keys(tensor: DumpedTensor) -> list[tuple[Hashable, ...]]:
     place = tensor.place
     if place.role in _BOUNDARY:
-        return [("exact", place.role, place.index)]
+        return [("exact", place.role, place.index), *_output_name_keys(place.name)]
     # Our own file names hold the run order, which separates node names that are equal after flattening.
     keys: list[tuple[Hashable, ...]] = [("file", tensor.file)] if tensor.graph else []
+    keys += _output_name_keys(place.node if tensor.is_named_by_user else None)
     if place.role == "node_input":
         keys += _name_keys("node_input", place.node or "", place.index, place.iteration)
     if place.role == "node_output" or place.original:
-        keys += _name_keys("node_output", *_identity(tensor), place.iteration)
+        keys += _name_keys("node_output", *place.source, place.iteration)
     return keys
+
+
+def _output_name_keys(name: str | None) -> list[tuple[Hashable, ...]]:
+    return [] if name is None else [("exact", "name", name)]
 
 
 def _name_keys(role: str, node: str, port: int, iteration: int) -> list[tuple[Hashable, ...]]:

@@ -15,6 +15,8 @@ from .metrics.sums import Metrics, kl_divergence
 from .reading.logical import LogicalTensor
 from .standards import Criterion, Tolerance
 
+_GROSS = 0.1  # a relative distance that no rounding of a result explains
+
 
 class Element(NamedTuple):
     """An element that differs. Offsets are in bytes from the start of the file, or None for an array."""
@@ -41,6 +43,7 @@ class Verdict:
     hints: Sequence[str] = ()
     notes: Sequence[str] = ()
     error_map: ErrorMap | None = None
+    is_lost_in_atol: bool = False  # it passes, but its values are so small that atol covers a gross error
 
     @property
     def passed(self) -> bool:
@@ -83,6 +86,7 @@ class Judge:
         metrics = None if actual.dtype is DataType.DT_STRING else stats.sums.metrics(stats.misplaced > 0)
         if metrics and self.kl:
             metrics = replace(metrics, kl_divergence=kl_divergence(lambda: _blocks(actual, golden)))
+        is_lost = reason is None and metrics is not None and _is_lost(metrics, stats.tolerance, actual.dtype)
         index = Shape(actual.shape).index
         worst = [
             Element(index(number), value, wanted, actual.byte_offset(number), golden.byte_offset(number))
@@ -98,8 +102,12 @@ class Judge:
             worst,
             passes_at=_passing_tolerance(stats) if reason else None,
             hints=hints_for_values(actual, golden, stats) if reason else (),
-            notes=list(_notes(stats, passed=reason is None)),
+            notes=[
+                *_notes(stats, passed=reason is None),
+                *([_loss_note(metrics)] if metrics and is_lost else []),
+            ],
             error_map=stats.error_map,
+            is_lost_in_atol=is_lost,
         )
 
 
@@ -130,6 +138,32 @@ def _reason(stats: ErrorStats) -> str | None:
             bounds = f"{tolerance.mean:.3g} and {tolerance.rtol:.3g}"
             return f"MERE is {mean:.3g} and MARE {greatest:.3g}, but they must be under {bounds}"
     return None
+
+
+def golden_rms(metrics: Metrics) -> float:
+    return math.hypot(metrics.golden_mean, metrics.golden_std)
+
+
+def _is_lost(metrics: Metrics, tolerance: Tolerance, dtype: DataType) -> bool:
+    """Whether the error is a large part of the tensor, whose type is well able to hold such values."""
+    if tolerance.dtype is None or metrics.relative_euclidean_distance < max(_GROSS, 2 * tolerance.rtol):
+        return False
+    types = [each for each in (tolerance.dtype, dtype) if dtypes.is_float(each)]
+    step = max(float(dtypes.float_info(each).smallest_subnormal) for each in types)
+    return metrics.root_mean_square_error <= 2 * tolerance.atol and golden_rms(metrics) > step / _GROSS
+
+
+def _loss_note(metrics: Metrics) -> str:
+    is_zero = not (metrics.actual_mean or metrics.actual_std)
+    found = (
+        "it is all zeros"
+        if is_zero
+        else f"its relative distance is {metrics.relative_euclidean_distance:.3g}"
+    )
+    size = f"{golden_rms(metrics):.2g}"
+    return (
+        f"{found}, and it passes only because atol is large for values of about {size}: give a smaller --atol"
+    )
 
 
 def _notes(stats: ErrorStats, passed: bool) -> Iterator[str]:

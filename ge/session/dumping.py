@@ -13,7 +13,7 @@ from ..compiler.executor import NodeRun
 from ..compiler.inference import Inference
 from ..compiler.plan import spec_of
 from ..devices.npu import marks
-from ..formats.dumps.dumped import Place
+from ..formats.dumps.dumped import Dump, Place
 from ..formats.dumps.manifest import Entry
 from ..formats.dumps.writer import DumpWriter
 from ..graph import DataType, Graph, Port, Tensor, TensorDesc, dtypes
@@ -51,13 +51,16 @@ class RunDump:
         self._graph, self._options = graph, dict(options or {})
         self._runs: Counter[tuple[str | None, str]] = Counter()
         self._writer = DumpWriter(Path(directory), graph.name, map(Path, keep))
-        self._writer.check_free(Place("output", index) for index in range(len(graph.outputs)))
 
     def __enter__(self) -> "RunDump":
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._writer.__exit__(*exception)
+
+    def check_free(self) -> None:
+        """Refuse, before the run, to write over a file that it reads."""
+        self._writer.check_free(Place("output", index) for index in range(len(self._graph.outputs)))
 
     def watch(self, run: NodeRun) -> None:
         node, subgraph = run.site.node, run.plan.graph.name if run.depth else None
@@ -70,8 +73,17 @@ class RunDump:
                 desc = spec_of(array, run.site.outputs[slot]).to_desc()
                 self._writer.stage(place, desc, array, **marks.of(node))
 
+    def preview(self, inputs: Any, outputs: Sequence[Any]) -> Dump:
+        """The tensors that `finish` would write. They can be read until it is called."""
+        return self._writer.preview(self._graph_io(inputs, outputs))
+
     def finish(self, inputs: Any, outputs: Sequence[Any]) -> list[Path]:
         """Write the dump, and return the files of the outputs."""
+        graph_io = self._graph_io(inputs, outputs)
+        self._writer.commit(graph_io, self._options.get("ge.run.device"), self._options)
+        return [self._writer.path_of(entry.place) for entry, _ in graph_io if entry.place.role == "output"]
+
+    def _graph_io(self, inputs: Any, outputs: Sequence[Any]) -> list[tuple[Entry, Array]]:
         if not isinstance(outputs, list | tuple):
             raise TypeError(f"the outputs are a list of Tensors or arrays, not {type(outputs).__name__}")
         nodes = self._graph.inputs
@@ -82,11 +94,10 @@ class RunDump:
             declared = _declared_types(self._graph, [entry.desc for entry, _ in fed])
             self._writer.staged = [_with_declared(entry, declared) for entry in self._writer.staged]
             results = [(_with_declared(entry, declared), array) for entry, array in results]
-        self._writer.commit(fed + results, self._options.get("ge.run.device"), self._options)
-        return [self._writer.path_of(entry.place) for entry, _ in results]
+        return fed + results
 
     def _boundary(self, role: Any, values: Sequence[Any], ports: Sequence[Port]) -> list[tuple[Entry, Array]]:
-        dumped = []
+        dumped, names = [], output_names(self._graph) if role == "output" else {}
         for index, value in enumerate(values):
             if not isinstance(value, Tensor | np.ndarray | np.generic):
                 raise TypeError(f"{role} {index} must be a Tensor or a numpy array, not {value!r:.60}")
@@ -94,10 +105,16 @@ class RunDump:
             place = Place(role, index)
             if index < len(ports):
                 node, slot = ports[index]
-                place = Place(role, index, node.name, slot, node.type)
+                place = Place(role, index, node.name, slot, node.type, name=names.get(index))
             entry = Entry(self._writer.path_of(place).name, place, tensor.get_tensor_desc())
             dumped.append((entry, tensor.numpy()))
         return dumped
+
+
+def output_names(graph: Graph) -> dict[int, str]:
+    """The names that the source model gave to the graph's outputs, by index."""
+    names = graph.net_output.attrs.get("_output_names") if graph.net_output else None
+    return dict(enumerate(map(str, names))) if isinstance(names, list) else {}
 
 
 def original_of(port: Port) -> tuple[str, int] | None:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..compiler.executor import NodeRun, Watcher
+from ..formats.dumps.dumped import Dump
 from ..graph import Graph, Tensor
 from .dumping import RunDump
 from .profile import Profile
@@ -41,11 +42,13 @@ class Job:
         keep: Iterable[str | Path] = (),
         trace: str | Path | None = None,
         progress: Callable[[int, int], None] | None = None,
+        review: Callable[[Dump], None] | None = None,
     ) -> RunResult:
         """Run once and dump into `folder`, but never over the files and folders in `keep`.
 
         `inputs` are not changed. `trace` is the file for a profile. `progress` is called with the number of
-        nodes done and their total.
+        nodes done and their total. `review` is given this run's own tensors, since another
+        process may dump into the same folder.
         """
         profile = Profile()
         watchers: list[Watcher] = [profile] if trace else []
@@ -53,13 +56,16 @@ class Job:
         # The graph may write to a RefData, and the dump must hold what was fed.
         nodes = self._graph.inputs
         fed = [np.array(x) if node.type == "RefData" else x for node, x in zip(nodes, inputs, strict=True)]
-        if self._dump == "none":
-            outputs, files = self._runner.run(fed, watchers), []
-        else:
-            with RunDump(folder, self._graph, self._runner.options, keep) as dump:
-                watchers += [dump.watch] if self._dump == "all" else []
-                outputs = self._runner.run(fed, watchers)
-                files = dump.finish(inputs, outputs)
+        with RunDump(folder, self._graph, self._runner.options, keep) as dump:
+            if self._dump != "none":
+                dump.check_free()
+            watchers += [dump.watch] if self._dump == "all" else []
+            outputs = self._runner.run(fed, watchers)
+            try:
+                if review is not None:
+                    review(dump.preview(inputs, outputs))
+            finally:
+                files = [] if self._dump == "none" else dump.finish(inputs, outputs)
         if trace:
             profile.write_trace(trace)
         return RunResult(outputs, files, profile)

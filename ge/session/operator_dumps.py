@@ -95,7 +95,8 @@ class ContainerDump:
 
 def _inputs(run: NodeRun) -> Iterator[Payload]:
     for array, spec, source in zip(run.inputs, run.site.inputs, run.site.node.inputs, strict=False):
-        yield _payload(None if source is None else array, spec)
+        if source is not None:  # GE leaves no gap for an optional input that is absent
+            yield _payload(array, spec)
 
 
 def _outputs(run: NodeRun) -> Iterator[Payload]:

@@ -124,14 +124,21 @@ class NoiseSpread:
         """Rounding errors have both signs, so a factor common to all elements is a fault at any spread."""
         shared, rest = self._fit(self._actual)
         usual_shared, usual_rest = np.sqrt(np.mean(np.square(self._fits), axis=0))
-        if np.count_nonzero(self._golden) >= _FEWEST_TO_FIT and rest < usual_rest:
+        # Where terms cancel, the replay is itself only rounding error, and exact zeros are as right.
+        is_residue = usual_rest > np.linalg.norm(np.ravel(_finite(self._golden * self._weight())))
+        if np.count_nonzero(self._golden) >= _FEWEST_TO_FIT and rest < usual_rest and not is_residue:
             usual_shared *= rest / usual_rest  # this device is more exact than the noise
         # A rounded constant within a kernel does bias all elements, a little.
-        return bool(shared > max(2 * self._tolerance.rtol, (_DEVIATIONS + 1) * usual_shared))
+        return not is_residue and bool(
+            shared > max(2 * self._tolerance.rtol, (_DEVIATIONS + 1) * usual_shared)
+        )
+
+    def _weight(self) -> Array:
+        return _finite(1 / (self._tolerance.atol + self._tolerance.rtol * np.abs(self._golden)))
 
     def _fit(self, array: Array) -> tuple[float, float]:
         """Split the error into a multiple of the golden values, and the rest."""
-        weight = _finite(1 / (self._tolerance.atol + self._tolerance.rtol * np.abs(self._golden)))
+        weight = self._weight()
         golden, error = _finite(self._golden * weight), _finite((array - self._golden) * weight)
         factor = np.vdot(golden, error) / (np.vdot(golden, golden) or 1)
         return float(abs(factor)), float(np.linalg.norm(np.ravel(error - factor * golden)))

@@ -14,11 +14,11 @@ from ...graph.casting import cast
 from ...graph.dtypes import Array
 from ...registry import Spec
 from ..reading.logical import LogicalTensor
-from ..verdict import Verdict
+from ..verdict import Verdict, golden_rms
 from .allowance import Noise, NoiseSpread, nearest_right_results
 from .opening import open_as
 from .replay import CheckContext, Replay, called_by, kind_of
-from .rounding import RoundingModel, array_of, unit_of
+from .rounding import BF16, FP16, RoundingModel, array_of, is_held_by, unit_of
 
 _SAMPLES, _MOST_ROUNDS = 16, 5
 _TIE_UNITS = 4  # how far apart two values may lie, if they were not dumped, and yet be tied on the device
@@ -148,13 +148,23 @@ class NodeCheck:
         golden = dict(replay.results)
         for slot, output in self._outputs.items():
             if _are_alike(output.precision, (value := replay.result(slot)).dtype):
+                if output.precision is BF16 and replay.model.half is FP16 and is_held_by(output.array, FP16):
+                    # Infinities and zeros fit both half types, so they do not show which was used.
+                    value = replay.stored(self._nodes[-1], value, FP16, replay.is_computed)
                 golden[slot] = replay.stored(self._nodes[-1], value, output.precision, replay.is_computed)
         return golden
 
     def _compare(self, slot: int, golden: Array) -> Verdict:
         output = self._outputs[slot]
         declared = [output.tensor.declared] if output.tensor.declared else []
-        return self._context.judge(output.logical, LogicalTensor.of(golden, name="the replay"), declared)
+        judge, replayed = self._context.judge, LogicalTensor.of(golden, name="the replay")
+        verdict = judge(output.logical, replayed, declared)
+        if verdict.is_lost_in_atol and verdict.metrics and verdict.tolerance and judge.criterion.atol is None:
+            # A standard's atol is meant for values of about 1, so it is scaled to this tensor's.
+            atol = verdict.tolerance.atol * min(golden_rms(verdict.metrics), 1)
+            criterion = replace(judge.criterion, standard=verdict.tolerance.standard, atol=atol)
+            return replace(judge, criterion=criterion)(output.logical, replayed, declared)
+        return verdict
 
     def _with_allowance(self, result: ReplayResult, inexact: Sequence[Port]) -> ReplayResult:
         """The result, passed if its failing elements are only as far off as rounding can put them."""

@@ -82,9 +82,13 @@ class DeviceProfile:
         """The type that an array was computed in: values that all fit a half type were widened from it."""
         dtype = dtypes.from_numpy(array.dtype)
         for half in (BF16, FP16) if dtype in (FP32, FP16) else ():
-            if half in self.halves and np.array_equal(widen(cast(array, half)), array, equal_nan=True):
+            if half in self.halves and is_held_by(array, half):
                 return half
         return dtype
+
+
+def is_held_by(array: Array, dtype: DataType) -> bool:
+    return np.array_equal(widen(cast(array, dtype)), widen(array), equal_nan=True)
 
 
 def unit_of(dtype: DataType) -> float:

@@ -54,8 +54,9 @@ def locate(
     lie. `progress` is told the nodes done and due, and the other arguments are those of `compare`.
     """
     judge = Judge(Criterion(standard, rtol, atol), maps=maps)
-    graph, unreadable, state_ports = prepared(graph if isinstance(graph, Graph) else load(graph), weights_dir)
+    graph = graph if isinstance(graph, Graph) else load(graph)
     found = _of_one_graph(read_dump(dump, graph.name, step=step, device_id=device_id), graph)
+    graph, unreadable, state_ports = prepared(graph, found, weights_dir)
     if inputs is not None:
         given = {f"input_{index}": x for index, x in enumerate(in_feed_order(inputs, graph.inputs))}
         found.tensors += as_dump(given, "inputs").tensors

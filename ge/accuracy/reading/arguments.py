@@ -8,7 +8,7 @@ import numpy as np
 
 from ...error import GeError
 from ...formats.dumps.dumped import Dump, DumpedTensor, Place
-from ...formats.dumps.names import parse_key
+from ...formats.dumps.names import keyed_tensor
 from ...formats.dumps.reader import read_dump
 from ...formats.tensors.stored_tensor import StoredTensor
 from ...graph import Tensor
@@ -27,17 +27,19 @@ def as_dump(
     if isinstance(value, str | os.PathLike):
         return read_dump(value, graph_name, step=step, device_id=device_id)
     if isinstance(value, Mapping):
-        return Dump(name, [_in_memory(parse_key(str(key)), value[key], f"{name}[{key!r}]") for key in value])
+        tensors = [keyed_tensor(str(key), _in_memory(value[key], f"{name}[{key!r}]")) for key in value]
+        return Dump(name, tensors, is_keyed=True)
     if isinstance(value, list | tuple) and all(isinstance(x, Tensor | np.ndarray) for x in value):
         return Dump(
-            name, [_in_memory(Place("output", i), each, f"{name}[{i}]") for i, each in enumerate(value)]
+            name,
+            [DumpedTensor(Place("output", i), _in_memory(x, f"{name}[{i}]")) for i, x in enumerate(value)],
         )
-    return Dump(name, [_in_memory(Place("node_output", 0, "tensor"), value, name)], single=True)
+    return Dump(name, [DumpedTensor(Place("node_output", 0, "tensor"), _in_memory(value, name))], single=True)
 
 
-def _in_memory(place: Place, value: Any, name: str) -> DumpedTensor:
+def _in_memory(value: Any, name: str) -> StoredTensor:
     if isinstance(value, Tensor):
-        return DumpedTensor(place, StoredTensor.of(value.numpy(), name, value.get_tensor_desc()))
+        return StoredTensor.of(value.numpy(), name, value.get_tensor_desc())
     try:
         array = np.asarray(value)
     except ValueError as error:
@@ -46,4 +48,4 @@ def _in_memory(place: Place, value: Any, name: str) -> DumpedTensor:
         raise TypeError(
             f"{name} must be an array, a Tensor, a list or dict of them, or a path, not {value!r:.60}"
         )
-    return DumpedTensor(place, StoredTensor.of(array, name))
+    return StoredTensor.of(array, name)

@@ -73,7 +73,15 @@ def resolve_pair(
     (leader, for_leader), (follower, for_follower) = sides[::order]
     first = resolve_desc(leader, for_leader, in_graph, follower)
     second = resolve_desc(follower, for_follower, in_graph, leader, first)
+    first, second = _as_scalar(leader, first, second), _as_scalar(follower, second, first)
     return (first, second) if order == 1 else (second, first)
+
+
+def _as_scalar(tensor: DumpedTensor, logical: LogicalTensor, partner: LogicalTensor) -> LogicalTensor:
+    """`msaccucmp convert` gives a scalar the shape [1]."""
+    if tensor.is_converted and logical.shape == (1,) and partner.shape == ():
+        return LogicalTensor.as_stored(logical.stored.reshaped(()))
+    return logical
 
 
 def resolve_desc(

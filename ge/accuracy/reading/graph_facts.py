@@ -6,11 +6,14 @@ from ...compiler.inference import Inference
 from ...formats.dumps.dumped import DumpedTensor, Place
 from ...formats.dumps.names import flattened
 from ...graph import Graph, Node, Port, TensorDesc
+from ...session.dumping import output_names
 
 
 class GraphFacts:
     def __init__(self, graph: Graph) -> None:
         self._boundary = {"input": [Port(node) for node in graph.inputs], "output": graph.outputs}
+        self.outputs = {(port.node.name, port.slot) for port in graph.outputs}
+        self._output_names = output_names(graph)
         self._specs = Inference(lenient=True).visit(graph).outputs
         nodes = graph.get_all_nodes()
         self._by_name = {node.name: node for node in reversed(nodes)}
@@ -23,19 +26,26 @@ class GraphFacts:
         """The tensor with its node's exact name. A node's input also records the output that feeds it."""
         place = tensor.place
         if place.role in ("input", "output"):
+            if place.role == "output" and place.name is None:
+                place = replace(place, name=self._output_names.get(place.index))
             if place.node is None and (port := self._port(place)) is not None:
                 place = replace(place, node=port.node.name, port=port.slot, op_type=port.node.type)
                 return replace(tensor, place=place, exact_name=True)
-            return tensor
-        node = self._by_name.get(place.node or "")
-        if node is None and not tensor.exact_name:
-            node = self._by_file_name.get(flattened(place.node or ""))
+            return replace(tensor, place=place)
+        node = self._by_name.get(place.node or "") if tensor.exact_name else self._node(place)
         if node is None:
             return tensor
         place = replace(place, node=node.name, op_type=place.op_type or node.type)
         if place.role == "node_input" and (source := self._port(place)) is not None:
             place = replace(place, original=(source.node.name, source.slot))
         return replace(tensor, place=place, exact_name=True)
+
+    def input_ports(self, place: Place) -> list[int]:
+        node = self._node(place)
+        return [slot for slot, source in enumerate(node.inputs) if source] if node else []
+
+    def _node(self, place: Place) -> Node | None:
+        return self._by_name.get(place.node or "") or self._by_file_name.get(flattened(place.node or ""))
 
     def desc(self, place: Place) -> TensorDesc | None:
         port = self._port(place)

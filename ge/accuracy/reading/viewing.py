@@ -32,6 +32,7 @@ class Selection:
         if not dump.tensors:
             raise GeError(dump.unreadable[0] if dump.unreadable else f"{path} holds no tensors")
         self.tensors = [each for each in dump.tensors if tensor is None or tensor in _names(each)]
+        self._is_keyed = dump.is_keyed
         self.notes = [*dump.notes, *dump.unreadable]
         if tensor is not None and not self.tensors:
             known = [str(each.place) for each in dump.tensors]
@@ -48,7 +49,8 @@ class Selection:
         takes_all = target.is_dir() or target.suffix.lower() == ".npz"
         if not takes_all:
             # A container also holds its operator's inputs, but the user means the output.
-            self.tensors = [each for each in self.tensors if each.place.role != "node_input"] or self.tensors
+            outputs = [each for each in self.tensors if self._is_keyed or each.place.role != "node_input"]
+            self.tensors = outputs or self.tensors
             if len(self.tensors) > 1:
                 found = f"{self._path} holds several tensors, {[str(x.place) for x in self.tensors[:20]]}"
                 raise GeError(f"{found}: choose with --tensor, or write an .npz")

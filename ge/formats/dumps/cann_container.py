@@ -11,7 +11,7 @@ from ...graph import DataType, Format, TensorDesc, dtypes, encoding
 from ...graph.dtypes import Array
 from ...graph.layouts import is_blocked
 from ...graph.shape import describe
-from ..atomic import atomic_write
+from ..atomic import atomic_replace
 from ..tensors.byte_sources import InFile, file_size, first_bytes
 from ..tensors.stored_tensor import StoredTensor, check_shape, tensor_or_error
 from .dumped import DumpedTensor, Place, Role
@@ -97,7 +97,7 @@ def write_container(
             entry.original_op.data_type = entry.data_type
             entry.original_op.format = payload.desc.origin_format
     encoded = header.SerializeToString()
-    with atomic_write(path) as file:
+    with atomic_replace(path) as file:
         file.write(len(encoded).to_bytes(8, "little") + encoded)
         file.writelines(payloads)
 

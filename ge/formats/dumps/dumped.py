@@ -22,6 +22,15 @@ class Place:
     subgraph: str | None = None  # None in the root graph
     iteration: int = 0  # how often the node had run before
     original: tuple[str, int] | None = None  # the node and port that a fused node's output replaces
+    name: str | None = None  # of a graph's output, where the model names it
+
+    @property
+    def source(self) -> tuple[str, int]:
+        """The node and port in the user's graph."""
+        return self.original or (
+            self.node or "",
+            self.port if self.role in ("input", "output") else self.index,
+        )
 
     def __str__(self) -> str:
         if self.role in ("input", "output"):
@@ -43,6 +52,8 @@ class DumpedTensor:
     exact_name: bool = True  # False if the node's name comes from a file name, which may have altered it
     precision: str | None = None  # what the npu device rounded the node's operands to: a type, or "hf32"
     inserted: bool = False  # whether the npu device added the node to the user's graph
+    is_named_by_user: bool = False  # its file or key follows no tool's convention
+    is_converted: bool = False  # from a container, by msaccucmp
 
     @property
     def stored(self) -> StoredTensor:
@@ -64,3 +75,4 @@ class Dump:
     notes: list[str] = field(default_factory=list)  # choices that were made by default, to show to the user
     unreadable: list[str] = field(default_factory=list)  # errors of files whose header cannot be read
     damaged: list[DumpedTensor] = field(default_factory=list)  # those files, described by their names
+    is_keyed: bool = False  # an .npz or a dict

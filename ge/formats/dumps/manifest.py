@@ -10,10 +10,10 @@ from typing import Any, TypeVar, get_args
 from ...error import GeError, UnsupportedError, located
 from ...graph import DataType, Format, TensorDesc, dtypes
 from ...graph.layouts import format_name
-from ..atomic import atomic_write
+from ..atomic import atomic_replace
 from ..tensors.byte_sources import first_bytes
-from ..tensors.stored_tensor import check_shape
-from .dumped import Place, Role
+from ..tensors.stored_tensor import StoredTensor, check_shape
+from .dumped import DumpedTensor, Place, Role
 
 VERSION = 1
 SUFFIX = ".manifest.json"
@@ -32,6 +32,18 @@ class Entry:
     declared: DataType | None = None
     precision: str | None = None
     inserted: bool = False
+
+    def tensor(self, graph: str, content: StoredTensor | GeError) -> DumpedTensor:
+        return DumpedTensor(
+            self.place,
+            content,
+            self.file,
+            safe_name(graph),
+            self.declared,
+            True,
+            self.precision,
+            self.inserted,
+        )
 
 
 @dataclass(frozen=True)
@@ -76,7 +88,7 @@ def write_manifest(path: Path, manifest: Manifest) -> None:
     # One line a file, so that grep finds a node's file and shows all about it.
     lines = [f"  {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
     files = ",\n".join(f"    {json.dumps(_entry_to_json(entry))}" for entry in manifest.entries)
-    with atomic_write(path) as file:
+    with atomic_replace(path) as file:
         file.write("\n".join(["{", *lines, '  "files": [', files, "  ]", "}\n"]).encode())
 
 
@@ -110,6 +122,7 @@ def _entry_to_json(entry: Entry) -> dict[str, Any]:
         "index": place.index,
         "node": place.node,
         "port": place.port,
+        "name": place.name,
         "op_type": place.op_type,
         "subgraph": place.subgraph,
         "iteration": place.iteration or None,
@@ -145,6 +158,7 @@ def _entry_from_json(fields: Any) -> Entry:
         _optional(fields, "subgraph", str),
         _optional(fields, "iteration", int) or 0,
         (_field(original, "node", str), _field(original, "port", int)) if original else None,
+        _optional(fields, "name", str),
     )
     dtype = dtypes.parse(_field(fields, "dtype", str))
     desc = TensorDesc(_shape(fields, "shape"), _format(fields, "format"), dtype)

@@ -9,7 +9,8 @@ from ...error import GeError
 from ...graph import TensorDesc, dtypes
 from ...graph.desc import undeclared
 from ...graph.layouts import is_blocked, parse_format
-from .dumped import Place, Role
+from ..tensors.stored_tensor import StoredTensor
+from .dumped import DumpedTensor, Place, Role
 from .manifest import safe_name
 
 _INDEX = r"(?P<index>[0-9]{1,9})"
@@ -61,12 +62,22 @@ def parse_stem(stem: str) -> ParsedName:
     return ParsedName(Place("node_output", 0, stem))
 
 
+def keyed_tensor(key: str, content: StoredTensor | GeError, file: str = "") -> DumpedTensor:
+    place = parse_key(key)
+    return DumpedTensor(place, content, file, is_named_by_user=place.node == key)
+
+
 def parse_key(key: str) -> Place:
     """Read the name of an array in an .npz: `input_<i>`, `output_<i>`, a node, or `<node>:<port>`."""
     if (match := _BOUNDARY.fullmatch(key)) and not match["graph"]:
         return Place("input" if match["side"] == "input" else "output", int(match["index"]))
-    if match := re.fullmatch(rf"(?P<node>.+):{_INDEX}", key):
-        return Place("node_output", int(match["index"]), match["node"], int(match["index"]))
+    if match := re.fullmatch(rf"(?P<node>.+?):(?P<side>input:)?{_INDEX}", key):
+        return Place(
+            "node_input" if match["side"] else "node_output",
+            int(match["index"]),
+            match["node"],
+            int(match["index"]),
+        )
     return Place("node_output", 0, key)
 
 

@@ -18,7 +18,7 @@ from ..tensors.tensor_file import is_npz, open_bare, open_tensor, open_text
 from . import cann_container, manifest
 from .dumped import Dump, DumpedTensor
 from .manifest import Entry, Manifest
-from .names import ParsedName, choose_step, find_steps, parse_container_name, parse_key, parse_stem
+from .names import ParsedName, choose_step, find_steps, keyed_tensor, parse_container_name, parse_stem
 
 _TENSOR_SUFFIXES = (".bin", ".npy")
 _LONG_NAMES = "mapping.csv"
@@ -59,7 +59,7 @@ def _read_file(path: Path) -> Dump:
                     return Dump(str(path), [_listed_tensor(path.parent, listed, entry)], single=True)
     if is_npz(path):
         arrays = npy.open_npz(path)
-        return Dump(str(path), [DumpedTensor(parse_key(key), arrays[key], key) for key in arrays])
+        return Dump(str(path), [keyed_tensor(key, arrays[key], key) for key in arrays], is_keyed=True)
     named = parse_container_name(path.name)
     if not npy.has_magic(path) and (named or cann_container.is_container(path)):
         return Dump(str(path), _container(path, named))
@@ -102,10 +102,7 @@ def _read_manifest_dump(path: Path) -> Dump:
 
 def _listed_tensor(folder: Path, listed: Manifest, entry: Entry) -> DumpedTensor:
     content = tensor_or_error(_open_listed, folder / entry.file, entry)
-    graph = manifest.safe_name(listed.graph)
-    return DumpedTensor(
-        entry.place, content, entry.file, graph, entry.declared, True, entry.precision, entry.inserted
-    )
+    return entry.tensor(listed.graph, content)
 
 
 def _open_listed(path: Path, entry: Entry) -> StoredTensor:
@@ -170,7 +167,16 @@ def _container(path: Path, named: ParsedName | None) -> list[DumpedTensor]:
 
 def _unlisted_tensor(path: Path, named: ParsedName) -> DumpedTensor:
     content = tensor_or_error(_open_named, path, named.desc)
-    return DumpedTensor(named.place, content, path.name, named.graph, exact_name=False)
+    place = named.place
+    return DumpedTensor(
+        place,
+        content,
+        path.name,
+        named.graph,
+        exact_name=False,
+        is_named_by_user=place.node == path.stem,
+        is_converted=place.op_type is not None,
+    )
 
 
 def _open_named(path: Path, desc: TensorDesc | None) -> StoredTensor:

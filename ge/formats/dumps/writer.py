@@ -12,10 +12,11 @@ from typing import Any
 from ...error import GeError
 from ...graph import TensorDesc, encoding
 from ...graph.dtypes import Array
-from ..atomic import atomic_write
-from ..tensors.tensor_file import open_tensor
+from ..atomic import atomic_replace
+from ..tensors.stored_tensor import StoredTensor
+from ..tensors.tensor_file import open_bare, open_tensor
 from . import manifest
-from .dumped import Place
+from .dumped import Dump, Place
 from .manifest import Entry, Manifest
 
 
@@ -57,12 +58,23 @@ class DumpWriter:
             (self._staging_folder() / entry.file).write_bytes(encoding.encode(array).data)
         self.staged.append(entry)
 
+    def preview(self, graph_io: Sequence[tuple[Entry, Array]]) -> Dump:
+        """What `commit` will write, which no other process can change. It can be read until then."""
+        contents = {
+            entry.file: StoredTensor.of(array, str(self._folder / entry.file), entry.desc)
+            for entry, array in graph_io
+        }
+        for entry in self.staged:
+            stored = open_bare(self._staging_folder() / entry.file).described(entry.desc)
+            contents[entry.file] = replace(stored, name=str(self._folder / entry.file))
+        tensors = [entry.tensor(self._graph, contents[entry.file]) for entry in self._in_run_order(graph_io)]
+        return Dump(str(self._folder), tensors, graph=self._graph)
+
     def commit(
         self, graph_io: Sequence[tuple[Entry, Array]], device: str | None, options: Mapping[str, str]
     ) -> None:
         """Replace the graph's earlier dump by the staged tensors and these inputs and outputs."""
-        inputs = [entry for entry, _ in graph_io if entry.place.role == "input"]
-        entries = [*inputs, *self.staged, *(entry for entry, _ in graph_io if entry.place.role == "output")]
+        entries = self._in_run_order(graph_io)
         finished = Manifest(self._graph, True, entries, device, dict(options))
         to_write = {entry.file: array for entry, array in graph_io if not self._is_in_place(entry, array)}
         self.check_free([])
@@ -79,9 +91,13 @@ class DumpWriter:
                 for entry in self.staged:
                     os.replace(self._staging_folder() / entry.file, self._folder / entry.file)
                 for file, array in to_write.items():
-                    with atomic_write(self._folder / file) as stream:
+                    with atomic_replace(self._folder / file) as stream:
                         stream.write(encoding.encode(array).data)
                 manifest.write_manifest(self._manifest, finished)
+
+    def _in_run_order(self, graph_io: Sequence[tuple[Entry, Array]]) -> list[Entry]:
+        inputs = [entry for entry, _ in graph_io if entry.place.role == "input"]
+        return [*inputs, *self.staged, *(entry for entry, _ in graph_io if entry.place.role == "output")]
 
     def _is_kept(self, path: Path) -> bool:
         return bool(self._kept) and not path.is_dir() and not self._kept.isdisjoint(_file_ids(path))

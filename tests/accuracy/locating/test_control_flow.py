@@ -106,4 +106,32 @@ def test_a_write_on_a_branch_raises_no_alarm_at_a_later_reader(tmp_path, taken):
     assert ge.locate(net, tmp_path).faulty == [f"add{taken:d}"]
     location = ge.locate(net, dump(net, [np.array(taken)], tmp_path / "outputs", "output"))
     assert location.passed, location
-    assert "reader" in [each.node for each in location.unchecked]
+    assert "reader" not in [each.node for each in location.unchecked]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_reader_on_a_branch_sees_the_write_before_it(tmp_path, kind):
+    flag = data("flag", [], "bool")
+    switch = apply("Switch", variable(), flag)
+    update = apply("AssignAdd", (switch, 1), const(X), name="update")
+    reader = apply("Neg", (switch, 1), name="reader").add_control_input(update)
+    net, inputs = graph([flag], [(apply("Merge", [apply("Abs", (switch, 0)), reader]), 0)]), [np.array(True)]
+    assert ge.run(net, inputs)[0].data == list(X * -11)
+    assert ge.locate(net, dump(net, inputs, tmp_path, kind)).passed
+    edit(tmp_path, "reader")
+    assert ge.locate(net, tmp_path).faulty == ["reader"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("taken", [False, True])
+def test_a_write_that_its_value_may_skip_counts_only_if_it_ran(tmp_path, kind, taken):
+    x, flag, total = data("x", [4]), data("flag", [], "bool"), variable()
+    switch = apply("Switch", x, flag)
+    merge = apply("Merge", [apply("Abs", (switch, 0)), apply("Assign", total, (switch, 1))])
+    net = graph([x, flag], [apply("Neg", total, name="reader").add_control_input(merge)])
+    inputs = [X, np.array(taken)]
+    assert ge.run(net, inputs)[0].data == list(-X if taken else X * -10)
+    clean = ge.locate(net, dump(net, inputs, tmp_path, kind))
+    assert clean.passed, clean
+    edit(tmp_path, "reader")
+    assert ge.locate(net, tmp_path).faulty == ["reader"]
