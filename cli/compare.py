@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from ge.accuracy import compare
+from ge.accuracy.comparison import report
 from ge.accuracy.reports.exports import write_csv
 
 from .tensor_options import bare_file_options, html_option, step_options, tolerance_options
-from .terminal import finish, json_option, progress, require_safe, say, say_json
+from .terminal import all_option, finish, json_option, progress, require_safe, say, say_json
 
 
 @click.command()
@@ -26,10 +27,17 @@ from .terminal import finish, json_option, progress, require_safe, say, say_json
 )
 @click.option("--kl", is_flag=True, help="Also compute the KL divergence, which reads the files twice more.")
 @click.option("--csv", "table", metavar="FILE", help="Write a table with msaccucmp's columns.")
+@all_option
 @html_option
 @json_option
 def command(
-    actual: str, golden: str, table: str | None, page: str | None, as_json: bool, **options: Any
+    actual: str,
+    golden: str,
+    table: str | None,
+    page: str | None,
+    everything: bool,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Compare two tensor files, or two dump folders.
 
@@ -49,5 +57,5 @@ def command(
     if as_json:
         say_json(comparison.to_dict())
     else:
-        say(str(comparison))
+        say(report(comparison, everything))
     finish(comparison.passed, comparison.errors)

@@ -1,7 +1,7 @@
 """`ge-run run`: run a graph file, print and dump its outputs, and optionally compare them."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,17 @@ from ge.session.job import DumpMode, Job
 
 from .npu import reported_findings, show_findings
 from .options import input_options, plugin_option, session_options
-from .terminal import complain, finish, json_option, progress, require_safe, say, say_json, say_table
+from .terminal import (
+    all_option,
+    complain,
+    finish,
+    json_option,
+    progress,
+    require_safe,
+    say,
+    say_json,
+    say_table,
+)
 
 if TYPE_CHECKING:
     from ge.accuracy import Comparison
@@ -28,6 +38,9 @@ _NODES_SHOWN = 15
 @click.command()
 @click.argument("path", metavar="GRAPH")
 @input_options
+@click.option(
+    "--samples", metavar="DIR[,DIR...]", help="Run each sample in these folders, one for each input."
+)
 @session_options
 @click.option("--float64", is_flag=True, help="Compute every float in float64, for golden data.")
 @click.option(
@@ -42,6 +55,8 @@ _NODES_SHOWN = 15
 @click.option(
     "--golden", metavar="PATH", type=click.Path(exists=True), help="Compare with this file or folder."
 )
+@click.option("--standard", metavar="NAME", help="How --golden judges: as for compare, such as model.")
+@all_option
 @click.option("--profile", "trace", metavar="FILE", help="List the slowest nodes, and write a Chrome trace.")
 @plugin_option
 @json_option
@@ -55,6 +70,9 @@ def command(
     folder: str,
     dump: DumpMode,
     golden: str | None,
+    standard: str | None,
+    everything: bool,
+    samples: str | None,
     trace: str | None,
     as_json: bool,
 ) -> None:
@@ -62,50 +80,95 @@ def command(
 
     With neither -i nor --random, the inputs are <graph name>_input_<i>.bin beside GRAPH.
     """
+    if standard is not None:
+        from ge.accuracy.standards import Criterion
+
+        if golden is None:
+            raise click.UsageError("--standard needs --golden")
+        standard = Criterion(standard.lower()).standard
+    if samples is not None and (files or seed is not None or trace or dump != "io"):
+        raise click.UsageError("--samples does not go with -i, --random, --profile or --dump")
     source = GraphFile(path, shapes, seed)
     graph = source.graph
-    job = Job(graph, (options | {"ge.run.float64": "1"}) if float64 else options, dump)
+    options = (options | {"ge.run.float64": "1"}) if float64 else options
+    comparisons: list[Comparison] = []
+    review = (lambda own: comparisons.append(_compare(own, golden, graph, standard))) if golden else None
+    if samples is not None:
+        document, errors = _run_samples(source, samples, options, folder, golden, review, as_json)
+        _conclude(comparisons, document, everything, errors)
+        return
+    job = Job(graph, options, dump)
     inputs, read = source.read_inputs(files)
     read += [Path(golden)] if golden else []
     require_safe(trace, *read)
-    comparisons: list[Comparison] = []
-    review = (lambda own: comparisons.append(_compare(own, golden, graph))) if golden else None
     with reported_findings() as findings, progress("running") as update:
         # Counting nodes slows a run, so it is done only where a bar can be drawn.
         counter = update if sys.stderr.isatty() else None
         outputs, dumped, profile = job.run(inputs, folder, read, trace, counter, review)
     slowest = profile.slowest(_NODES_SHOWN)
-    document: dict[str, Any] | None = None
+    document = None
     if as_json:
         document = {"graph": graph.name, "device": job.device}
         document |= {"outputs": _described(graph, outputs, dumped), "findings": findings, "profile": slowest}
     else:
         _show(graph, outputs, folder if dump != "none" else None, slowest)
         show_findings(findings)
-    if comparisons:
-        _conclude(comparisons[0], document)
-    elif document is not None:
-        say_json(document)
+    _conclude(comparisons, document, everything)
 
 
-def _compare(own: Dump, golden: str, graph: Graph) -> "Comparison":
+def _run_samples(
+    source: GraphFile,
+    folders: str,
+    options: dict[str, str],
+    folder: str,
+    golden: str | None,
+    review: Callable[[Dump], None] | None,
+    as_json: bool,
+) -> tuple[dict[str, Any] | None, list[str]]:
+    """The JSON document, if one is wanted, and the errors of the samples that failed."""
+    from ge.session.samples import SampleSet, run_samples
+
+    paths = [folders] if Path(folders).is_dir() else [x.strip() for x in folders.split(",") if x.strip()]
+    samples = SampleSet(source.graph, [str(Path(path).expanduser()) for path in paths])
+    with reported_findings() as findings, progress("running") as update:
+        done, failed = run_samples(samples, options, folder, filter(None, [golden]), update, review)
+    errors = [f"sample {name!r}: {error}" for name, error in failed.items()]
+    if as_json:
+        return {"graph": source.graph.name, "samples": done, "failed": failed, "findings": findings}, errors
+    say(f"ran {len(done):,} of {len(samples.files):,} samples" + (f", dumped to {folder}" if done else ""))
+    return None, errors
+
+
+def _compare(own: Dump, golden: str, graph: Graph, standard: str | None) -> "Comparison":
     from ge.accuracy import compare
     from ge.formats.dumps.reader import read_dump
 
     wanted = read_dump(golden, graph.name)
     if wanted.single:  # it stands for an output, whatever its name
         own.tensors = [each for each in own.tensors if each.place.role == "output"]
-    return compare(own, wanted, graph=graph)
+    return compare(own, wanted, graph=graph, standard=standard)
 
 
-def _conclude(comparison: "Comparison", document: dict[str, Any] | None) -> None:
-    if document is None:
-        say(f"\n{comparison}")
+def _conclude(
+    comparisons: Sequence["Comparison"],
+    document: dict[str, Any] | None,
+    everything: bool,
+    errors: Sequence[str] = (),
+) -> None:
+    """Print the comparison with --golden, if there was one, and the JSON document. Then exit."""
+    for comparison in comparisons:
+        from ge.accuracy.comparison import report
+
+        errors = [*errors, *comparison.errors]
+        if document is not None:
+            document |= {"passed": comparison.passed and not errors, "comparison": comparison.to_dict()}
+            continue
+        say(f"\n{report(comparison, everything)}")
         if any(each.verdict.passes_at for each in comparison.tensors):
             complain("note", "to use another tolerance, give the dump to `ge-run compare`")
-    else:
-        say_json({**document, "passed": comparison.passed, "comparison": comparison.to_dict()})
-    finish(comparison.passed, comparison.errors)
+    if document is not None:
+        say_json(document)
+    finish(all(comparisons), errors)
 
 
 def _described(graph: Graph, outputs: Sequence[Tensor], files: Sequence[Path]) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ from ge.wording import one_line, table
 from .options import require_apart
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+all_option = click.option("--all", "everything", is_flag=True, help="Print every row of a long comparison.")
 
 
 def _escaped(text: str) -> str:

@@ -1,7 +1,8 @@
 """`compare`, and the `Comparison` that it returns."""
 
+import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -19,12 +20,16 @@ from .reading.arguments import as_dump
 from .reading.describing import TensorOverrides, resolve_pair
 from .reading.logical import LogicalTensor
 from .reports.exports import tensor_to_json
-from .reports.text import table_and_failures
+from .reports.text import table_and_failures, worst_rows
 from .results import TensorResult
+from .samples import by_sample, summarize, top_class_agrees
 from .standards import Criterion
-from .verdict import Judge, Verdict
+from .suspect import find_suspect
+from .verdict import Judge, Verdict, model_reason
 
 _NAMES_LISTED = 20
+_ROWS_ON_A_SCREEN = 30
+_FEW = 3  # notes and names, in a report that must fit a screen
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,10 +44,16 @@ class Comparison:
     unreadable: Sequence[str] = ()  # the errors of files that have no row
     notes: Sequence[str] = ()
     problem: str | None = None  # a failure of the comparison as a whole
+    standard: str | None = None  # as it was asked for
 
     @property
     def passed(self) -> bool:
-        return self.problem is None and not self.unreadable and all(each.passed for each in self.tensors)
+        return self.problem is None and not self.unreadable and all(each.passed for each in _deciding(self))
+
+    @property
+    def suspect(self) -> str | None:
+        """The computed tensor at which the error grows most and stays grown. `locate` is the proof."""
+        return found.result.name if (found := find_suspect(self.tensors)) else None
 
     @property
     def errors(self) -> list[str]:
@@ -53,14 +64,7 @@ class Comparison:
         return self.passed
 
     def __str__(self) -> str:
-        lines = [*(f"note: {note}" for note in self.notes), *table_and_failures(self.tensors)]
-        lines += [""] if lines else []
-        lines += [f"note: {each.name}: {note}" for each in self.tensors for note in each.verdict.notes]
-        lines += [f"unreadable: {error}" for error in self.unreadable]
-        for side, names in (("actual", self.only_actual), ("golden", self.only_golden)):
-            if names:
-                lines.append(f"unpaired, only in {side}: {listed(names, _NAMES_LISTED)}")
-        return "\n".join(map(one_line, [*lines, summary(self)]))
+        return report(self)
 
     def __repr__(self) -> str:
         return f"<Comparison {summary(self)}>"
@@ -72,6 +76,8 @@ class Comparison:
             "actual": self.actual,
             "golden": self.golden,
             "problem": self.problem,
+            "suspect": self.suspect,
+            "samples": samples._asdict() if (samples := summarize(self.tensors)) else None,
             "tensors": [plain(tensor_to_json(each)) for each in self.tensors],
             "unpaired": {"actual": list(self.only_actual), "golden": list(self.only_golden)},
             "errors": self.errors,
@@ -79,18 +85,75 @@ class Comparison:
         }
 
 
+def report(comparison: Comparison, everything: bool = False) -> str:
+    """The command's text. A long comparison is cut to one screen, unless `everything` is asked for."""
+    results, suspect = comparison.tensors, find_suspect(comparison.tensors)
+    is_cut = not everything and len(results) > _ROWS_ON_A_SCREEN
+    lines = [f"note: {note}" for note in comparison.notes]
+    lines += worst_rows(results, suspect and suspect.result) if is_cut else table_and_failures(results)
+    lines += [""] if lines else []
+    noted = sorted(results, key=lambda each: not each.verdict.is_lost_in_atol) if is_cut else results
+    notes = [f"note: {each.name}: {note}" for each in noted for note in each.verdict.notes]
+    lines += notes[:_FEW] if is_cut else notes
+    lines += [f"unreadable: {error}" for error in comparison.unreadable]
+    for side, names in (("actual", comparison.only_actual), ("golden", comparison.only_golden)):
+        if names:
+            most = len(names) if everything else _FEW if is_cut else _NAMES_LISTED
+            lines.append(f"unpaired, only in {side}: {listed(names, most)}")
+    lines += advice(comparison)
+    return "\n".join(map(one_line, [*lines, summary(comparison)]))
+
+
+def advice(comparison: Comparison) -> Iterator[str]:
+    """What to do next."""
+    if _has_inner_tensors(comparison) and (suspect := find_suspect(comparison.tensors)):
+        yield f"suspect: {suspect}. `ge-run locate` can prove it."
+    as_model = replace(comparison, standard="model")
+    is_sound = comparison.standard is None and not comparison.problem and not comparison.errors
+    if is_sound and not comparison.passed and all(map(_passes_as_model, _deciding(as_model))):
+        yield "it would pass with --standard model, which allows for the rounding of a whole model"
+
+
 def summary(comparison: Comparison) -> str:
-    count = len(comparison.tensors)
-    tensors = f"{count:,} tensor{'s' * (count != 1)}"
-    if comparison.passed:
-        lost = [each.name for each in comparison.tensors if each.verdict.is_lost_in_atol]
-        return f"PASSED: {tensors} compared" + (
-            f", but only atol lets {listed(lost, 3)} pass" if lost else ""
-        )
-    failures = [each for each in comparison.tensors if not each.passed]
-    if comparison.problem or not failures:
+    results = comparison.tensors
+    failures = [each for each in _deciding(comparison) if not each.passed]
+    if comparison.problem or not (comparison.passed or failures):
         return f"FAILED: {comparison.problem or 'some files could not be read'}"
-    return f"FAILED: {len(failures):,} of {tensors}, first {failures[0].name}"
+    deciding = len(_deciding(comparison))
+    tensors = f"{deciding:,} {'tensor' if deciding == len(results) else 'output'}{'s' * (deciding != 1)}"
+    suspect = comparison.suspect if _has_inner_tensors(comparison) else None
+    if samples := summarize(results):
+        text = str(samples)
+    elif failures:
+        where = f"suspect {suspect}" if suspect else f"first {failures[0].name}"
+        text = f"{len(failures):,} of {tensors}, {where}"
+    else:
+        text = f"{tensors} compared" + (f", suspect {suspect}" if suspect else "")
+    if failures:
+        return f"FAILED: {text}"
+    lost = [each.name for each in results if each.verdict.is_lost_in_atol]
+    return f"PASSED: {text}" + (f", but only atol lets {listed(lost, _FEW)} pass" if lost else "")
+
+
+def _has_inner_tensors(comparison: Comparison) -> bool:
+    """Without them, to name a suspect would say nothing new."""
+    results = comparison.tensors
+    return len(results) > 1 and any(each.golden.place.role == "node_output" for each in results)
+
+
+def _deciding(comparison: Comparison) -> Sequence[TensorResult]:
+    """The rows that decide the verdict. A missing result and an unreadable file always do."""
+    results = comparison.tensors
+    if comparison.standard != "model" or not any(each.is_output and each.actual for each in results):
+        return results
+    return [each for each in results if each.is_output or each.actual is None or each.error]
+
+
+def _passes_as_model(result: TensorResult) -> bool:
+    metrics, tolerance = result.verdict.metrics, result.verdict.tolerance
+    if metrics is None or tolerance is None or tolerance.precision is None:
+        return result.passed
+    return result.distance < math.inf and model_reason(metrics) is None
 
 
 def compare(
@@ -114,17 +177,18 @@ def compare(
 ) -> Comparison:
     """Compare arrays, Tensors, lists or dicts of them, tensor files or dump folders.
 
-    `standard` is `mixed` (the default), `mere`, `close` or `exact`; without it, `rtol` and `atol` apply to
-    every element. Floats are judged at the coarser of the two types, or at `precision`. `graph`, `dtype`,
-    `shape` and `format` describe bare files; `step` and `device_id` choose among CANN's dumps. `worst` is how
-    many elements to list, `kl` adds the KL divergence, and `maps` records where the errors are. `progress` is
-    called with the number of elements done and their total.
+    `standard` is `mixed` (the default), `mere`, `close`, `exact` or `model`. Without it, `rtol` and `atol`
+    apply to every element. Floats are judged at the coarser of the two types, or at `precision`. `graph`,
+    `dtype`, `shape` and `format` describe bare files; `step` and `device_id` choose among CANN's dumps.
+    `worst` is how many elements to list, `kl` adds the KL divergence, and `maps` records where the errors
+    are. `progress` is called with the number of elements done and their total.
     """
     judge = Judge(Criterion(standard, rtol, atol, precision), worst, kl, maps)
     overrides = TensorOverrides.parse(dtype, shape, format)
     graph = graph if graph is None or isinstance(graph, Graph) else load(graph)
     golden = as_dump(golden, "golden", graph.name if graph else None, step, device_id)
     actual = as_dump(actual, "actual", graph.name if graph else golden.graph, step, device_id)
+    actual, golden = by_sample(actual, golden)
     facts = None
     if graph is not None:
         from .reading.graph_facts import GraphFacts  # it loads the compiler
@@ -149,11 +213,16 @@ def compare(
         if results[0].error is not None:
             raise GeError(results[0].error)
         results = [replace(results[0], name=pairing.pairs[0].actual.file or "tensor")]
+    if facts is not None:
+        results = [replace(x, is_output=True) if _is_output(x, facts.outputs) else x for x in results]
     no_partner = Verdict(f"{actual.name} has no partner for this result")
-    missing = missing_results(actual, golden, pairing, facts and facts.outputs)
-    return _comparison(
-        actual, golden, pairing, [*results, *(TensorResult.of(None, x, no_partner) for x in missing)]
-    )
+    missing = missing_results(actual, golden, pairing, facts.outputs if facts else None)
+    results += [TensorResult.of(None, each, no_partner) for each in missing]
+    return replace(_comparison(actual, golden, pairing, results), standard=standard)
+
+
+def _is_output(result: TensorResult, outputs: Collection[tuple[str, int]]) -> bool:
+    return result.golden.place.role == "node_output" and result.golden.place.source in outputs
 
 
 def _results(
@@ -177,7 +246,12 @@ def _results(
     for pair in pairs:
         declared = [each.declared for each in pair if each.declared is not None]
         try:
-            yield TensorResult.of(*pair, judge(*resolve(pair), declared), resolve(pair))
+            result = TensorResult.of(*pair, judge(*resolve(pair), declared), resolve(pair))
+            yield (
+                replace(result, top_class_agrees=top_class_agrees(*resolve(pair)))
+                if result.sample
+                else result
+            )
         except GeError as error:
             yield replace(TensorResult.of(*pair, Verdict(str(error))), error=str(error))
 

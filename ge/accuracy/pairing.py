@@ -62,7 +62,7 @@ def with_input_ports(dump: Dump, ports_of: Callable[[Place], Sequence[int]]) -> 
 
     GE numbers only the inputs that are present, whereas some containers have an empty entry for the others.
     """
-    ports = {}
+    ports: dict[DumpedTensor, int] = {}
     for inputs in _node_inputs(dump).values():
         connected = ports_of(inputs[0].place)
         if all(each.place.index < len(connected) for each in inputs):
@@ -125,7 +125,7 @@ class _Index:
 
     def node_of(self, tensor: DumpedTensor) -> DumpedTensor | None:
         place = tensor.place
-        if place.role not in _BOUNDARY or place.node is None:
+        if place.role not in _BOUNDARY or place.node is None or place.sample:
             return None
         return self._find(tensor, _name_keys("node_output", place.node, place.port, 0))
 
@@ -160,7 +160,7 @@ class _Index:
 def _keys(tensor: DumpedTensor) -> list[tuple[Hashable, ...]]:
     place = tensor.place
     if place.role in _BOUNDARY:
-        return [("exact", place.role, place.index), *_output_name_keys(place.name)]
+        return [("exact", place.role, place.index, place.sample), *_output_name_keys(place.name)]
     # Our own file names hold the run order, which separates node names that are equal after flattening.
     keys: list[tuple[Hashable, ...]] = [("file", tensor.file)] if tensor.graph else []
     keys += _output_name_keys(place.node if tensor.is_named_by_user else None)

@@ -1,5 +1,6 @@
 """The result for one pair of tensors: which they are, and the verdict."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -30,6 +31,8 @@ class TensorResult:
     actual: TensorInfo | None  # None if the golden tensor has no partner
     golden: TensorInfo
     error: str | None = None  # why a file could not be read
+    is_output: bool = False  # of the graph
+    top_class_agrees: bool | None = None  # for the scores of one sample
 
     @classmethod
     def of(
@@ -41,11 +44,24 @@ class TensorResult:
     ) -> "TensorResult":
         by_golden = actual is None or golden.place.role in ("input", "output") or not actual.file
         name = str(golden.place if actual is None or by_golden else actual.place)
-        return cls(name, verdict, _info(actual, tensors[0]) if actual else None, _info(golden, tensors[1]))
+        is_output = any(each.place.role == "output" for each in (actual, golden) if each)
+        sides = _info(actual, tensors[0]) if actual else None, _info(golden, tensors[1])
+        return cls(name, verdict, *sides, is_output=is_output)
 
     @property
     def passed(self) -> bool:
         return self.verdict.passed
+
+    @property
+    def distance(self) -> float:
+        """The relative Euclidean distance: infinite for a misplaced NaN, or a failure with no metrics."""
+        if (metrics := self.verdict.metrics) is None:
+            return 0.0 if self.passed else math.inf
+        return math.inf if math.isinf(metrics.max_absolute_error) else metrics.relative_euclidean_distance
+
+    @property
+    def sample(self) -> str | None:
+        return self.golden.place.sample
 
     @property
     def node(self) -> str | None:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ..error import GeError
 from ..graph import DataType, dtypes
 
-STANDARDS = ("mixed", "mere", "close", "exact")
+STANDARDS = ("mixed", "mere", "close", "exact", "model")
+MODEL_COSINE, MODEL_DISTANCE = 0.99, 0.05  # what Huawei advises for the outputs of a whole model
 
 
 class _Precision(NamedTuple):
@@ -62,6 +63,8 @@ class Tolerance:
         return known.dtype if known else dtypes.parse(self.precision)
 
     def __str__(self) -> str:
+        if self.standard == "model":
+            return f"model: cosine above {MODEL_COSINE}, distance under {MODEL_DISTANCE}"
         if self.is_exact:
             return "exact"
         bounds = f"{self.ulps} ULP" if self.ulps else f"rtol {self.rtol:.3g}, atol {self.atol:.3g}"
@@ -83,7 +86,7 @@ class Criterion:
         for name, bound in (("rtol", self.rtol), ("atol", self.atol)):
             if bound is not None and not 0 <= bound < math.inf:
                 raise GeError(f"{name} is {bound}, but must be a finite number, 0 or more")
-            if bound is not None and self.standard in ("mere", "exact"):
+            if bound is not None and self.standard in ("mere", "exact", "model"):
                 raise GeError(f"the standard {self.standard} has no {name}: give one or the other")
         if self.precision is not None:
             name = "hf32" if self.precision.lower() == "hf32" else _name(dtypes.parse(self.precision))
@@ -116,6 +119,10 @@ def _coarseness(precision: str) -> int:
 
 
 def _of_standard(standard: str, precision: str) -> Tolerance:
+    if standard == "model":
+        # It judges the tensor as a whole. These bounds only choose the elements to count and show.
+        row = _PRECISIONS.get(precision, _PRECISIONS["float8_e5m2"])
+        return Tolerance(standard, precision, row.rtol, row.atol, exempt=1.0)
     if standard == "exact" or precision not in _PRECISIONS:
         # No standard covers the narrowest floats, where one step is a factor of up to two.
         return Tolerance("exact", precision)

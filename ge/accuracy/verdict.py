@@ -13,8 +13,9 @@ from .hints import hints_for_shapes, hints_for_values
 from .metrics.error_stats import ErrorMap, ErrorStats
 from .metrics.sums import Metrics, kl_divergence
 from .reading.logical import LogicalTensor
-from .standards import Criterion, Tolerance
+from .standards import MODEL_COSINE, MODEL_DISTANCE, Criterion, Tolerance
 
+_MASKED = -6e4  # masks use the lowest value of a float type, which for float16 is -65504
 _GROSS = 0.1  # a relative distance that no rounding of a result explains
 
 
@@ -44,6 +45,7 @@ class Verdict:
     notes: Sequence[str] = ()
     error_map: ErrorMap | None = None
     is_lost_in_atol: bool = False  # it passes, but its values are so small that atol covers a gross error
+    is_mask: bool = False  # its worst error is in a huge negative value, which a narrower type cannot hold
 
     @property
     def passed(self) -> bool:
@@ -82,8 +84,9 @@ class Judge:
             return self._verdict(actual, golden, stats)
 
     def _verdict(self, actual: LogicalTensor, golden: LogicalTensor, stats: ErrorStats) -> Verdict:
-        reason = _reason(stats)
         metrics = None if actual.dtype is DataType.DT_STRING else stats.sums.metrics(stats.misplaced > 0)
+        is_model = stats.tolerance.standard == "model"
+        reason = _reason(stats) or (model_reason(metrics) if is_model and metrics else None)
         if metrics and self.kl:
             metrics = replace(metrics, kl_divergence=kl_divergence(lambda: _blocks(actual, golden)))
         is_lost = reason is None and metrics is not None and _is_lost(metrics, stats.tolerance, actual.dtype)
@@ -100,7 +103,7 @@ class Judge:
             stats.different,
             metrics,
             worst,
-            passes_at=_passing_tolerance(stats) if reason else None,
+            passes_at=_passing_tolerance(stats) if reason and not is_model else None,
             hints=hints_for_values(actual, golden, stats) if reason else (),
             notes=[
                 *_notes(stats, passed=reason is None),
@@ -108,6 +111,7 @@ class Judge:
             ],
             error_map=stats.error_map,
             is_lost_in_atol=is_lost,
+            is_mask=any(_is_masked(x.actual, x.golden) for x in stats.worst_elements[:1]),
         )
 
 
@@ -140,6 +144,19 @@ def _reason(stats: ErrorStats) -> str | None:
     return None
 
 
+def model_reason(metrics: Metrics) -> str | None:
+    """Why a float tensor fails the standard `model`."""
+    cosine, distance = metrics.cosine_similarity, metrics.relative_euclidean_distance
+    if cosine > MODEL_COSINE and distance < MODEL_DISTANCE:
+        return None
+    bounds = f"above {MODEL_COSINE} and under {MODEL_DISTANCE}"
+    return f"its cosine is {cosine:.6f} and its relative distance {distance:.3g}, but they must be {bounds}"
+
+
+def _is_masked(actual: Any, golden: Any) -> bool:
+    return isinstance(actual, float) and isinstance(golden, float) and actual < _MASKED and golden < _MASKED
+
+
 def golden_rms(metrics: Metrics) -> float:
     return math.hypot(metrics.golden_mean, metrics.golden_std)
 
@@ -167,7 +184,7 @@ def _loss_note(metrics: Metrics) -> str:
 
 
 def _notes(stats: ErrorStats, passed: bool) -> Iterator[str]:
-    if passed and stats.outside:
+    if passed and stats.outside and stats.tolerance.standard != "model":
         allowed = f"{100 * stats.tolerance.exempt:g}%"
         yield f"passes although {_share(stats.outside, stats)} are out of tolerance: {allowed} may be"
     if stats.nonfinite:

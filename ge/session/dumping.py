@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from ..compiler.executor import NodeRun
 from ..compiler.inference import Inference
 from ..compiler.plan import spec_of
 from ..devices.npu import marks
-from ..formats.dumps.dumped import Dump, Place
+from ..formats.dumps.dumped import Dump, Place, Role
 from ..formats.dumps.manifest import Entry
 from ..formats.dumps.writer import DumpWriter
 from ..graph import DataType, Graph, Port, Tensor, TensorDesc, dtypes
@@ -50,6 +50,8 @@ class RunDump:
             raise TypeError(f"expected a Graph, not {graph!r}")
         self._graph, self._options = graph, dict(options or {})
         self._runs: Counter[tuple[str | None, str]] = Counter()
+        self._sample_types: _Types | None = None
+        self._output_places = _places("output", graph.outputs, output_names(graph))
         self._writer = DumpWriter(Path(directory), graph.name, map(Path, keep))
 
     def __enter__(self) -> "RunDump":
@@ -58,9 +60,30 @@ class RunDump:
     def __exit__(self, *exception: object) -> None:
         self._writer.__exit__(*exception)
 
-    def check_free(self) -> None:
+    def check_free(self, samples: Iterable[str | None] = (None,)) -> None:
         """Refuse, before the run, to write over a file that it reads."""
-        self._writer.check_free(Place("output", index) for index in range(len(self._graph.outputs)))
+        indexes = range(len(self._graph.outputs))
+        self._writer.check_free(Place("output", index, sample=x) for x in samples for index in indexes)
+
+    def add_sample(self, sample: str, inputs: Sequence[Array], outputs: Sequence[Tensor]) -> None:
+        """Keep the outputs of one run of a set, on disk. `finish_samples` then writes the dump."""
+        for place, tensor in zip(self._output_places, outputs, strict=True):
+            desc = tensor.get_tensor_desc()
+            if desc.data_type in _WIDEST and self._sample_types is None:
+                self._sample_types = _declared_types(
+                    self._graph, [Tensor(x).get_tensor_desc() for x in inputs]
+                )
+            self._writer.stage(replace(place, sample=sample), desc, tensor.numpy())
+
+    def finish_samples(self, review: Callable[[Dump], None] | None) -> None:
+        self._writer.staged = [
+            _with_declared(entry, self._sample_types or {}) for entry in self._writer.staged
+        ]
+        try:
+            if review is not None:
+                review(self._writer.preview([]))
+        finally:
+            self._writer.commit([], self._options.get("ge.run.device"), self._options)
 
     def watch(self, run: NodeRun) -> None:
         node, subgraph = run.site.node, run.plan.graph.name if run.depth else None
@@ -87,8 +110,10 @@ class RunDump:
         if not isinstance(outputs, list | tuple):
             raise TypeError(f"the outputs are a list of Tensors or arrays, not {type(outputs).__name__}")
         nodes = self._graph.inputs
-        fed = self._boundary("input", in_feed_order(inputs, nodes), [Port(node) for node in nodes])
-        results = self._boundary("output", outputs, self._graph.outputs)
+        fed = self._boundary(
+            "input", in_feed_order(inputs, nodes), _places("input", [Port(x) for x in nodes], {})
+        )
+        results = self._boundary("output", outputs, self._output_places)
         entries = [*self._writer.staged, *(entry for entry, _ in results)]
         if any(entry.desc.data_type in _WIDEST for entry in entries):
             declared = _declared_types(self._graph, [entry.desc for entry, _ in fed])
@@ -96,19 +121,24 @@ class RunDump:
             results = [(_with_declared(entry, declared), array) for entry, array in results]
         return fed + results
 
-    def _boundary(self, role: Any, values: Sequence[Any], ports: Sequence[Port]) -> list[tuple[Entry, Array]]:
-        dumped, names = [], output_names(self._graph) if role == "output" else {}
+    def _boundary(
+        self, role: Any, values: Sequence[Any], places: Sequence[Place]
+    ) -> list[tuple[Entry, Array]]:
+        dumped = []
         for index, value in enumerate(values):
             if not isinstance(value, Tensor | np.ndarray | np.generic):
                 raise TypeError(f"{role} {index} must be a Tensor or a numpy array, not {value!r:.60}")
             tensor = value if isinstance(value, Tensor) else Tensor(value)
-            place = Place(role, index)
-            if index < len(ports):
-                node, slot = ports[index]
-                place = Place(role, index, node.name, slot, node.type, name=names.get(index))
+            place = places[index] if index < len(places) else Place(role, index)
             entry = Entry(self._writer.path_of(place).name, place, tensor.get_tensor_desc())
             dumped.append((entry, tensor.numpy()))
         return dumped
+
+
+def _places(role: Role, ports: Sequence[Port], names: Mapping[int, str]) -> list[Place]:
+    return [
+        Place(role, i, node.name, slot, node.type, name=names.get(i)) for i, (node, slot) in enumerate(ports)
+    ]
 
 
 def output_names(graph: Graph) -> dict[int, str]:

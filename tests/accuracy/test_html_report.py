@@ -111,7 +111,7 @@ def test_thousands_of_tensors_sort_and_filter_and_names_stay_text(browse, tmp_pa
     assert seen["filtered"] == ["layer400:0", *(f"layer400{digit}:0" for digit in range(10))]
     assert seen["failing"] == ["layer4000:0"]
     assert (seen["heading"], seen["images"]) == (f"{HOSTILE}:0", 0)
-    assert seen["title"] == "FAILED: 4 of 5,000 tensors, first layer7:0"
+    assert seen["title"] == f"FAILED: 4 of 5,000 tensors, suspect {HOSTILE}:0"
 
 
 def test_the_page_is_one_file_that_fetches_nothing(tmp_path):

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...wording import one_line
-from ..comparison import Comparison, summary
+from ..comparison import Comparison, advice, summary
 from ..metrics.error_stats import LOWEST_DECADE, ErrorMap
 from ..reports.text import element_cells
 from ..results import TensorResult
+from ..samples import summarize
+from ..suspect import find_suspect
 
 if TYPE_CHECKING:
     from ..locating import Location
@@ -22,17 +24,20 @@ _SHADES = 9
 
 def of_comparison(comparison: Comparison) -> dict[str, Any]:
     verdict, _, headline = summary(comparison).partition(": ")
-    first = [row for row in comparison.tensors if not row.passed][:1]
-    advice = "Later tensors may only inherit the error. ge-run locate finds the node that made it."
+    suspect, samples = find_suspect(comparison.tensors), summarize(comparison.tensors)
+    failures = (row for row in comparison.tensors if not row.passed and not comparison.passed)
+    first = [row for row in failures if samples is None or row.sample == samples.worst][:1]
+    inherited = "Later tensors may only inherit the error. ge-run locate finds the node that made it."
+    fallback = inherited if first and len(comparison.tensors) > 1 and not samples else ""
     return {
         "verdict": verdict,
         "headline": headline,
         "subject": f"{comparison.actual} against {comparison.golden}",
-        "advice": advice if first and len(comparison.tensors) > 1 else "",
+        "advice": one_line(" ".join(advice(comparison)).replace("`", "")) or fallback,
         "plot": "Error of each tensor against its golden partner",
-        "mark": "first failure",
+        "mark": "suspect" if suspect else "worst sample" if samples else "first failure",
         "golden": "golden",
-        "rows": _rows(comparison.tensors, first),
+        "rows": _rows(comparison.tensors, [suspect.result] if suspect else first),
         "lists": _lists(
             ("Unreadable files", comparison.errors),
             ("Notes", comparison.notes),
@@ -97,9 +102,7 @@ def _row(result: TensorResult) -> dict[str, Any]:
         "notes": list(map(one_line, verdict.notes)),
     }
     if metrics is not None:
-        # The other metrics leave out a misplaced NaN, which must not look like a small error.
-        has_misplaced = math.isinf(metrics.max_absolute_error)
-        row["error"] = _number(math.inf if has_misplaced else metrics.relative_euclidean_distance)
+        row["error"] = _number(result.distance)
         row["cosine"] = _number(metrics.cosine_similarity, digits=9)
         row["maxAbs"], row["maxRel"] = map(_number, (metrics.max_absolute_error, metrics.max_relative_error))
         row["ulp"] = None if metrics.max_ulp_distance is None else _number(metrics.max_ulp_distance, 15)

@@ -143,7 +143,7 @@ function markCulprits(pen, x, floor, right) {
   for (const row of rows.filter((each) => each.marked)) {
     pen.fillStyle = colour("bad");
     pen.fillRect(x(row) - 0.5, 20, 1, floor - 20);
-    const text = `${report.mark}: ${row.name.length > 48 ? `\u2026${row.name.slice(-48)}` : row.name}`;
+    const text = `${report.mark}: ${row.name}`;
     const length = pen.measureText(text).width;
     const start = Math.max(0, Math.min(x(row) - length / 2, right - length));
     if (start >= free) {
@@ -174,6 +174,12 @@ let order = { column: COLUMNS[0], sign: 1 };
 let listed = rows;
 
 function buildHead() {
+  // Names are never cut: the table scrolls sideways instead.
+  const pen = document.createElement("canvas").getContext("2d");
+  pen.font = `12px ${getComputedStyle(byId("table")).fontFamily}`;
+  const longest = rows.map((row) => row.name).sort((a, b) => b.length - a.length).slice(0, 50);
+  const nameWidth = Math.max(80, ...longest.map((name) => pen.measureText(name).width + 20));
+  byId("table").style.minWidth = `${COLUMNS.reduce((sum, column) => sum + (column.width ?? nameWidth), 0)}px`;
   for (const column of COLUMNS) {
     column.cell = element("th", column.show && "number", element("button", "", column.title));
     if (column.width) column.cell.style.width = `${column.width}px`;

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...formats.atomic import atomic_write
+from ...formats.dumps.dumped import Place
 from ...wording import one_line
 from ..results import TensorInfo, TensorResult
 
@@ -41,6 +42,7 @@ def tensor_to_json(result: TensorResult) -> dict[str, Any]:
     tolerance = verdict.tolerance
     return {
         "name": result.name,
+        "sample": result.sample,
         "node": result.node,
         "op_type": result.op_type,
         "passed": result.passed,
@@ -65,14 +67,18 @@ def _side(side: TensorInfo) -> dict[str, Any]:
     return {"name": str(side.place), **dict(zip(side._fields[1:], side[1:], strict=True))}
 
 
+def _label(place: Place) -> str:
+    return place.sample or place.node or str(place)
+
+
 def _row(index: int, result: TensorResult) -> list[object]:
     verdict, metrics = result.verdict, result.verdict.metrics
     row: list[object] = [index, _text(result.op_type)]
     for side in (result.actual, result.golden):
-        row += [_text(side and (side.place.node or str(side.place))), _text(side and side.dtype), _MISSING]
+        row += [_text(side and _label(side.place)), _text(side and side.dtype), _MISSING]
     place, _, _, shape, _ = result.actual or result.golden
     port = f"{place.node}:{'input' if place.role == 'node_input' else 'output'}:{place.port}"
-    row.append(_text(port if place.node else str(place)))
+    row.append(_text(port if place.node and not place.sample else str(place)))
     row.append(_MISSING if shape is None else f"[{','.join(map(str, shape))}]")
     if metrics is None:
         row += [_MISSING] * 10

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...wording import table
+from ..coverage import is_source
 from ..results import TensorInfo, TensorResult
 from ..verdict import Element
 
 _FAILURES_DETAILED = 10
+_ROWS_SHOWN, _OUTPUTS_SHOWN = 10, 4
 _HEADINGS = ("", "tensor", "operator", "type", "shape", "cosine", "max abs", "max rel", "ULP", "mismatches")
 
 
@@ -21,6 +23,24 @@ def table_and_failures(results: Sequence[TensorResult]) -> Iterator[str]:
             yield from ["", *details(failure)]
     if len(failures) > _FAILURES_DETAILED:
         yield from ["", f"only the first {_FAILURES_DETAILED} failures are explained here: --json has all"]
+
+
+def worst_rows(results: Sequence[TensorResult], suspect: TensorResult | None) -> Iterator[str]:
+    """The suspect, the outputs and the worst of the rest, in run order, with the details of one failure."""
+    ranked = sorted(results, key=lambda each: (_is_expected(each), each.passed, -each.distance))
+    first = [*([suspect] if suspect else []), *[each for each in ranked if each.is_output][:_OUTPUTS_SHOWN]]
+    shown = list(dict.fromkeys(map(id, [*first, *ranked])))[:_ROWS_SHOWN]
+    yield from _table([_HEADINGS, *(_row(each) for each in results if id(each) in shown)])
+    failing = sum(not each.passed for each in results)
+    yield f"{len(shown)} of {len(results):,} rows are shown (--all shows all); {failing:,} fail"
+    if failure := next((each for each in first or ranked if not each.passed), None):
+        yield from ["", *details(failure)]
+
+
+def _is_expected(result: TensorResult) -> bool:
+    """Narrowed constants and masks are far off in any run, so they would crowd out the rest."""
+    place = result.golden.place
+    return result.verdict.is_mask or (place.role != "input" and is_source(place))
 
 
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:

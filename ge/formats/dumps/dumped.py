@@ -23,6 +23,7 @@ class Place:
     iteration: int = 0  # how often the node had run before
     original: tuple[str, int] | None = None  # the node and port that a fused node's output replaces
     name: str | None = None  # of a graph's output, where the model names it
+    sample: str | None = None  # of a set, each of which is one run
 
     @property
     def source(self) -> tuple[str, int]:
@@ -34,7 +35,7 @@ class Place:
 
     def __str__(self) -> str:
         if self.role in ("input", "output"):
-            return f"{self.role}_{self.index}"
+            return f"{f'{self.sample}/' if self.sample else ''}{self.role}_{self.index}"
         scope = f"{self.subgraph}/" if self.subgraph else ""
         side = "input:" if self.role == "node_input" else ""
         return f"{scope}{self.node}:{side}{self.index}{f'#{self.iteration}' if self.iteration else ''}"

@@ -34,11 +34,12 @@ class Entry:
     inserted: bool = False
 
     def tensor(self, graph: str, content: StoredTensor | GeError) -> DumpedTensor:
+        prefix = None if self.place.sample else safe_name(graph)
         return DumpedTensor(
             self.place,
             content,
             self.file,
-            safe_name(graph),
+            prefix,
             self.declared,
             True,
             self.precision,
@@ -57,7 +58,8 @@ class Manifest:
 
 def safe_name(name: str) -> str:
     """`name` as part of a file name on any system. A long one is cut, and ends in a hash of the whole."""
-    safe = _UNSAFE.sub("_", "".join(char if char.isprintable() else "_" for char in name)) or "graph"
+    printable = name if name.isprintable() else "".join(char if char.isprintable() else "_" for char in name)
+    safe = _UNSAFE.sub("_", printable) or "graph"
     if len(encoded := safe.encode()) <= _MAX_NAME_BYTES:
         return safe
     digest = zlib.crc32(name.encode(errors="replace"))
@@ -66,6 +68,8 @@ def safe_name(name: str) -> str:
 
 def file_name(graph: str, place: Place, sequence: int = 0) -> str:
     """The sequence number keeps apart the nodes whose names differ only in case or in unsafe characters."""
+    if place.sample is not None:
+        return f"{safe_name(place.sample)}_{place.index}.bin"
     if place.role in ("input", "output"):
         return f"{safe_name(graph)}_{place.role}_{place.index}.bin"
     return f"{safe_name(graph)}_node_{sequence:05}_{safe_name(place.node or '_')}_{place.index}.bin"
@@ -123,6 +127,7 @@ def _entry_to_json(entry: Entry) -> dict[str, Any]:
         "node": place.node,
         "port": place.port,
         "name": place.name,
+        "sample": place.sample,
         "op_type": place.op_type,
         "subgraph": place.subgraph,
         "iteration": place.iteration or None,
@@ -159,6 +164,7 @@ def _entry_from_json(fields: Any) -> Entry:
         _optional(fields, "iteration", int) or 0,
         (_field(original, "node", str), _field(original, "port", int)) if original else None,
         _optional(fields, "name", str),
+        _optional(fields, "sample", str),
     )
     dtype = dtypes.parse(_field(fields, "dtype", str))
     desc = TensorDesc(_shape(fields, "shape"), _format(fields, "format"), dtype)

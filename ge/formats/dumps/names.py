@@ -21,8 +21,9 @@ _CONVERTED = re.compile(rf"{_TASK}\.(?P<side>input|output)\.{_INDEX}(?P<details>
 _FRAMEWORK = re.compile(rf"(?P<node>.+)\.{_INDEX}\.(?P<time>[0-9]{{1,20}})")
 _NODE = re.compile(rf"(?P<graph>.+?)_node_(?P<time>[0-9]{{5,9}})_(?P<node>.+)_{_INDEX}")
 _BOUNDARY = re.compile(rf"((?P<graph>.+)_)?(?P<side>input|output)_{_INDEX}")
+_JOINED = re.compile(rf"(?P<graph>.+)_output{_INDEX}")
 _AIS_BENCH = re.compile(rf"(?P<graph>.+)_{_INDEX}")
-_LEVELS = ("[0-9]*", "[0-9]*", "*", "[0-9]*", "[0-9]*")
+_LEVELS = ("[0-9]*", "[0-9r]*", "*", "[0-9]*", "[0-9]*")
 
 
 class ParsedName(NamedTuple):
@@ -56,7 +57,7 @@ def parse_stem(stem: str) -> ParsedName:
     if match := _FRAMEWORK.fullmatch(stem) or _NODE.fullmatch(stem):
         place = Place("node_output", int(match["index"]), match["node"], int(match["index"]))
         return ParsedName(place, match.groupdict().get("graph"), int(match["time"]))
-    if match := _BOUNDARY.fullmatch(stem) or _AIS_BENCH.fullmatch(stem):
+    if match := _BOUNDARY.fullmatch(stem) or _JOINED.fullmatch(stem) or _AIS_BENCH.fullmatch(stem):
         role = "input" if match.groupdict().get("side") == "input" else "output"
         return ParsedName(Place(role, int(match["index"])), match["graph"])
     return ParsedName(Place("node_output", 0, stem))
@@ -101,7 +102,10 @@ def _details(words: list[str]) -> TensorDesc:
 
 
 class StepFolder(NamedTuple):
-    """The folder of one run in a CANN dump: `<time>/<device>/<model>/<model id>/<step>`."""
+    """The folder of one run in a CANN dump: `<time>/<device>/<model>/<model id>/<step>`.
+
+    MindSpore has its root in place of the time, and calls the device `rank_<id>`.
+    """
 
     time: str
     device_id: int
@@ -119,6 +123,7 @@ def find_steps(path: Path) -> dict[StepFolder, Path]:
     under = (folder for top in range(len(_LEVELS)) for folder in path.glob("/".join(_LEVELS[top:])))
     for folder in filter(Path.is_dir, (path, *under)):
         time, device, model, model_id, step = ("", "", "", "", *folder.absolute().parts)[-5:]
+        device = device.removeprefix("rank_")
         if all(re.fullmatch("[0-9]{1,18}", number) for number in (device, model_id, step)):
             found[StepFolder(time, int(device), model, int(model_id), int(step))] = folder
     return found

@@ -4,6 +4,7 @@ import csv
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from . import cann_container, manifest
 from .dumped import Dump, DumpedTensor
 from .manifest import Entry, Manifest
 from .names import ParsedName, choose_step, find_steps, keyed_tensor, parse_container_name, parse_stem
+from .tool_runs import latest_run
 
 _TENSOR_SUFFIXES = (".bin", ".npy")
 _LONG_NAMES = "mapping.csv"
@@ -41,9 +43,13 @@ def read_dump(
             return _read_file(path)
         steps = {} if _manifests(path) else find_steps(path)
         if not steps:
-            return _read_folder(path, graph_name)
-        chosen, note = choose_step(path, list(steps), step, device_id, graph_name)
-        dump = _read_folder(steps[chosen], None)
+            dump = _read_folder(path, graph_name)
+            if dump.tensors or dump.unreadable or not (run := latest_run(path)):
+                return dump
+            dump, note = _read_folder(run[0], graph_name), run[1]
+        else:
+            chosen, note = choose_step(path, list(steps), step, device_id, graph_name)
+            dump = _read_folder(steps[chosen], None)
         return replace(dump, name=str(path), notes=[note, *dump.notes])
 
 
@@ -52,7 +58,8 @@ def _read_file(path: Path) -> Dump:
     if path.name.endswith(manifest.SUFFIX):
         return _read_manifest_dump(path)
     for manifest_path in _manifests(path.parent):
-        if manifest.is_file_of(manifest_path.name.removesuffix(manifest.SUFFIX), path.name):
+        graph = manifest_path.name.removesuffix(manifest.SUFFIX)
+        if manifest.is_file_of(graph, path.name) or _lists_sample(manifest_path, path):
             listed = _complete_manifest(manifest_path)
             for entry in listed.entries:
                 if entry.file == path.name:
@@ -66,6 +73,14 @@ def _read_file(path: Path) -> Dump:
     return Dump(str(path), [_unlisted_tensor(path, parse_stem(path.stem))], single=True)
 
 
+def _lists_sample(manifest_path: Path, path: Path) -> bool:
+    """A sample's file is not named after its graph, so only the manifest's content tells."""
+    with suppress(GeError):
+        if path.suffix == ".bin" and parse_stem(path.stem).place.role == "output":
+            return any(entry.file == path.name for entry in manifest.read_manifest(manifest_path).entries)
+    return False
+
+
 def _read_folder(folder: Path, graph_name: str | None) -> Dump:
     manifests = {path.name.removesuffix(manifest.SUFFIX): path for path in _manifests(folder)}
     stem = None if graph_name is None else manifest.safe_name(graph_name)
@@ -76,6 +91,8 @@ def _read_folder(folder: Path, graph_name: str | None) -> Dump:
     dump.tensors = [tensor for each in described for tensor in each.tensors]
     files = sorted(name for name in os.listdir(folder) if not name.startswith("."))
     unlisted = [name for name in files if not any(manifest.is_file_of(graph, name) for graph in manifests)]
+    of_samples = {tensor.file for tensor in dump.tensors if tensor.place.sample}
+    unlisted = [name for name in unlisted if name not in of_samples]
     others = list(_with_iterations(_unlisted_tensors(folder, unlisted, dump)))
     if stem is not None and any(tensor.graph == stem and tensor.place.role == "output" for tensor in others):
         dump.tensors, others = [], [tensor for tensor in others if tensor.graph in (stem, None)]

@@ -52,7 +52,7 @@ class DumpWriter:
             self._require_not_kept(path)
 
     def stage(self, place: Place, desc: TensorDesc, array: Array, **details: Any) -> None:
-        """Write a node's output to the staging folder. `details` are other fields of its entry."""
+        """Write an output to the staging folder. `details` are other fields of its entry."""
         entry = Entry(manifest.file_name(self._graph, place, len(self.staged)), place, desc, **details)
         with self._writing():
             (self._staging_folder() / entry.file).write_bytes(encoding.encode(array).data)
@@ -132,8 +132,12 @@ class DumpWriter:
                 f"that graph {self._graph!r} needs: choose another folder"
             )
         reused = {entry.file for entry in entries}
-        ours = (entry for entry in earlier.entries if manifest.is_file_of(self._stem, entry.file))
-        return [entry for entry in ours if entry.file not in reused]
+        return [entry for entry in earlier.entries if entry.file not in reused and self._is_ours(entry)]
+
+    def _is_ours(self, entry: Entry) -> bool:
+        if entry.place.sample is None:
+            return manifest.is_file_of(self._stem, entry.file)
+        return entry.file == manifest.file_name(self._graph, entry.place)
 
     def _remove(self, stale: Iterable[Entry]) -> None:
         """Remove stale files, and the staging folders of killed processes. A live process locks its own."""
