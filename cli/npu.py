@@ -6,6 +6,8 @@ from dataclasses import asdict
 from typing import Any
 
 from ge.devices.npu import Finding, collect_findings
+from ge.devices.npu.findings import listing
+from ge.devices.npu.runtime.launch import collect_targets
 
 from .terminal import complain, say, say_table
 
@@ -23,10 +25,13 @@ def reported_findings() -> Iterator[list[dict[str, Any]]]:
     """Print the findings of the enclosed runs as warnings, even if a run fails, and list them for JSON."""
     described: list[dict[str, Any]] = []
     found: list[Finding] = []
+    targets: list[str] = []
     try:
-        with collect_findings() as found:
+        with collect_findings() as found, collect_targets() as targets:
             yield described
     finally:
+        for target in dict.fromkeys(targets):
+            complain("note", f"emulating {target}")
         for finding in found:
             complain("warning", finding.message)
             described.append(asdict(finding))
@@ -49,6 +54,9 @@ def show_compilation(summary: dict[str, Any]) -> None:
         say("  The chip's capacity is not published.")
     if memory["unsized_tensors"]:
         say(f"  {memory['unsized_tensors']:,} tensors of unknown size are left out: see --shape.")
+    if summary["guessed"]:
+        say("\ntypes guessed, since the chip's table lacks the operator")
+        say_table([[type, len(names), listing(names)] for type, names in summary["guessed"].items()], "  ")
     if summary["findings"]:
         say("\nfindings")
         say_table([[finding["message"]] for finding in summary["findings"]], "  ")
@@ -56,6 +64,8 @@ def show_compilation(summary: dict[str, Any]) -> None:
 
 def _extent(finding: dict[str, Any]) -> str:
     count = finding["count"]
+    if finding["kind"] == "size":
+        return "has another shape than in the declared types"
     if finding["kind"] == "ai_cpu":
         return "on AI CPU" + (f", with {count - 1:,} more" if count > 1 else "")
     return f"at {list(finding['index'])}" + (f" and {count - 1:,} more elements" if count > 1 else "")

@@ -7,6 +7,9 @@ from ..error import GeError, located
 from ..graph import Node
 
 ORIGINS_ATTR = "_ge_run_origins"  # holds an `Origins`, and so cannot be saved
+# GE's attributes for the names and types of the nodes, in the user's model, that a node was made from.
+NAMES_ATTR, TYPES_ATTR = "_datadump_original_op_names", "_datadump_original_op_types"
+_TORCH_CALL = "_fx_tensor_name"  # on an output's desc, as `<fx node>-<target>.OUTPUT.<index>`
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,39 @@ def origins_of(node: Node) -> Iterator[Node]:
             pending += reversed(origins.nodes)
         else:
             yield node
+
+
+def user_names(node: Node) -> list[str]:
+    """What the user's model calls this node: several names for a fused one."""
+    return _recorded(node, NAMES_ATTR) or [node.name]
+
+
+def user_types(node: Node) -> list[str]:
+    """The type for each of `user_names`."""
+    types, count = _recorded(node, TYPES_ATTR), len(user_names(node))
+    return types if len(types) == count else [node.type] * count
+
+
+def described(node: Node) -> str:
+    """A node as its user knows it, for a message. One from torchair also has its PyTorch call."""
+    names = user_names(node)
+    notes = [node.type if names[1:] else user_types(node)[0]]
+    if names[1:]:
+        notes.append(f"fused from {len(names)} nodes")
+    if call := next(filter(None, (desc.attrs.get(_TORCH_CALL) for desc in node.output_descs)), None):
+        notes.append(f"from {str(call).partition('.OUTPUT')[0]}")
+    return f"node {user_name(node)!r} ({', '.join(notes)})"
+
+
+def user_name(node: Node) -> str:
+    """The one name that `described` gives."""
+    names = user_names(node)
+    return node.name if node.name in names else names[0]
+
+
+def _recorded(node: Node, attr: str) -> list[str]:
+    found = node.attrs.get(attr)
+    return [each for each in found if each and isinstance(each, str)] if isinstance(found, list) else []
 
 
 def at_node(node: Node, error: Exception) -> GeError:

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..error import GeError, GeWarning, UnsupportedError, did_you_mean
+from ..graph import Shape
+from ..graph.shape import parse_shape
 from ..registry.settings import Settings
 
 
@@ -35,6 +37,9 @@ _GENERAL = {
     "ge.graphRunMode": _SWITCH,
     "ge.oo.level": _one_of("O3", "O1"),
     "ge.oo.constantFolding": _one_of("true", "false"),
+    "ge.fusionSwitchFile": _TEXT,
+    "ge.optimizationSwitch": _TEXT,
+    "ge.inputShape": _TEXT,
     "ge.exec.enableDump": _SWITCH,
     "ge.exec.dumpPath": _TEXT,
     "ge.exec.dumpStep": _Values(r"(\d+(-\d+)?(\|\d+(-\d+)?)*)?", "steps such as 0|3-5|10"),
@@ -50,7 +55,9 @@ _NPU_ONLY = {
     "ge.run.outputPlacement": _one_of("host", "device"),
     **dict.fromkeys(_NPU_CHOICES, _TEXT),
     "ge.exec.modify_mixlist": _TEXT,
-    "ge.exec.allow_hf32": _one_of("true", "false"),
+    "ge.exec.allow_hf32": _Values("true|false|[01]{0,2}", "true, false, 0, 1, or two digits such as 10"),
+    "ge.is_weight_clip": _SWITCH,
+    "ge.customizeDtypes": _TEXT,
 }
 
 # These control a real device's compiler, memory, streams and diagnostics.
@@ -61,10 +68,17 @@ _HARDWARE_ONLY = """
     ge.exec.inputReuseMemIndexes ge.exec.input_fusion_size ge.exec.jobId ge.exec.memoryOptimizationPolicy
     ge.exec.outputReuseMemIndexes ge.exec.profilingMode ge.exec.profilingOptions ge.exec.rankId
     ge.exec.rankTableFile ge.exec.reuseZeroCopyMemory ge.exec.sessionId ge.exec.staticMemoryPolicy
-    ge.exec.variable_acc ge.externalWeight ge.featureBaseRefreshable ge.fusionSwitchFile
+    ge.exec.variable_acc ge.externalWeight ge.featureBaseRefreshable
     ge.graphMemoryMaxSize ge.graph_compiler_cache_dir ge.graph_key ge.hcomParallel ge.jit_compile
     ge.op_compiler_cache_dir ge.op_compiler_cache_mode ge.opDebugLevel ge.streamMaxParallelNum ge.streamNum
     ge.tiling_schedule_optimize ge.variableMemoryMaxSize
+    ge.AllowMultiGraphParallelCompile ge.aoe_config_file ge.autoMultistreamParallelMode ge.build_inner_model
+    ge.compile.h2dOverlappedWithCompute ge.debugDir ge.disableOptimizations ge.exec.allTensorNotEmpty
+    ge.exec.enableEngineParallel ge.exec.exclude_engines ge.exec.frozenInputIndexes ge.exec.hostInputIndexes
+    ge.exec.outputReuseInputMemIndexes ge.exec.static_model_ops_lower_limit ge.exportCompileStat
+    ge.externalWeightDir ge.graphMaxParallelModelNum ge.inputBatchCpy ge.inputHintShape ge.mdl_bank_path
+    ge.oo.deadCodeElimination ge.op_bank_path ge.opSelectImplmode ge.optypelistForImplmode ge.quant_dumpable
+    ge.runFlag ge.shape_generalized_build_mode ge_dump_with_acl_config ge_run_with_torch_npu
 """
 _CANNOT_CHANGE_RESULTS = {
     "ge.exec.deviceId": _Values(r"-1|\d+", "a device number, or -1"),
@@ -77,7 +91,6 @@ _CANNOT_CHANGE_RESULTS = {
     "ge.dynamicNodeType": _SWITCH,
     "ge.exec.dumpDebugMode": _one_of("aicore_overflow", "atomic_overflow", "all"),
     # Every shape gets a plan of its own anyway.
-    "ge.inputShape": _TEXT,
     "ge.dynamicDims": _TEXT,
     **dict.fromkeys(_HARDWARE_ONLY.split(), _TEXT),
 }
@@ -87,7 +100,6 @@ _NOT_IMPLEMENTED = {
     "ge.outputDatatype": "",
     "ge.outputNodeName": "",
     "ge.insertOpFile": "",
-    "ge.customizeDtypes": "",
     "ge.INPUT_NODES_SET_FP16": "",
     "ge.compressionOptimizeConf": "",
     "ge.exec.op_precision_mode": "",
@@ -120,9 +132,32 @@ def checked(options: Mapping[str, str] | None) -> dict[str, str]:
             ours = [known for known in _IMPLEMENTED if known.startswith("ge.run.")]
             raise GeError(f"there is no option {key!r}.{did_you_mean(key, ours)} Known: {', '.join(ours)}")
         else:
-            hint = did_you_mean(key, KNOWN_OPTIONS)
+            hint = did_you_mean(key, _near_misses(key))
             warnings.warn(f"option {key!r} is unknown, and has no effect.{hint}", GeWarning, stacklevel=3)
     return dict(options or {})
+
+
+def _near_misses(key: str) -> list[str]:
+    """The known keys that `key` may be a slip for. All share a prefix, so a loose likeness means nothing."""
+    import difflib
+
+    def likeness(known: str) -> float:
+        typed, meant = (each.lower().rpartition(".")[2].replace("_", "") for each in (key[:200], known))
+        return difflib.SequenceMatcher(None, typed, meant).ratio()
+
+    return [known for known in KNOWN_OPTIONS if likeness(known) >= 0.85]
+
+
+def input_shapes(options: Mapping[str, str]) -> dict[str, Shape]:
+    """The shapes that `ge.inputShape` gives. With `ge.dynamicDims` it names gears, and all shapes run."""
+    shapes = {}
+    text = "" if options.get("ge.dynamicDims") else options.get("ge.inputShape", "")
+    for entry in filter(str.strip, text.split(";")):
+        name, colon, dims = entry.rpartition(":")
+        if not colon:
+            raise GeError(f"option ge.inputShape is {text!r}, but must be of the form x:1,3;y:-1")
+        shapes[name.strip()] = parse_shape(re.sub(r"\d+~-?\d+", "-1", dims))
+    return shapes
 
 
 def device_name(options: Mapping[str, str]) -> str:

@@ -20,7 +20,7 @@ from ..graph.dtypes import Array
 from ..graph.forking import cached_property
 from ..graph.node import VARIABLE_TYPES
 from . import feeding
-from .options import device_name, settings_of, warn_of_npu_options
+from .options import device_name, input_shapes, settings_of, warn_of_npu_options
 
 if TYPE_CHECKING:
     from .operator_dumps import ContainerDump
@@ -43,6 +43,8 @@ class Runner:
     ) -> None:
         warn_of_npu_options(options)
         self.graph = graph.copy()
+        if shapes := input_shapes(options):
+            feeding.reshape_inputs(self.graph, shapes)
         self.options = {**options, "ge.run.device": device_name(options)}
         self.settings = settings_of(options)
         self.device = find_device(device_name(options))(self.options)
@@ -79,7 +81,7 @@ class Runner:
             return self._execute(plan, inputs, arrays, watchers)
         with runtime.launch(plan):
             outputs = self._execute(plan, inputs, runtime.upload(inputs, arrays), watchers)
-        return runtime.download(outputs)
+            return runtime.download(outputs)
 
     def _execute(
         self, plan: Plan, inputs: Sequence[Any], arrays: Sequence[Array], watchers: Sequence[Watcher]

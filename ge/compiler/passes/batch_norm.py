@@ -21,14 +21,14 @@ def fold_batch_norms(rewriter: Rewriter) -> None:
         weights = [spec for spec in (*site.inputs[1:], *norm.inputs[1:]) if spec is not None]
         if any(spec.value is None or spec.dtype is not DataType.DT_FLOAT for spec in weights):
             continue
-        image = _letters(site.input("x"), site.attrs["data_format"])
-        normalised = _letters(norm.input("x"), norm.attrs.get("data_format"))
+        image = axis_order(site.input("x"), site.attrs["data_format"])
+        normalised = axis_order(norm.input("x"), norm.attrs.get("data_format"))
         has_same_channels = image.index("C") == normalised.find("C")
         if has_same_channels and not site.attrs["offset_x"] and site.input("offset_w") is None:
-            _fold(rewriter, site, norm, _letters(site.input("filter"), layouts.default_filter_axes(image)))
+            _fold(rewriter, site, norm, axis_order(site.input("filter"), layouts.default_filter_axes(image)))
 
 
-def _letters(spec: Spec, default: str | None) -> str:
+def axis_order(spec: Spec, default: str | None) -> str:
     """The order of a tensor's axes: as its format says, or else as the node does."""
     name = layouts.format_name(spec.format)
     return name if {"N", "C"} <= set(name) else "NC" if default in (None, "ND") else str(default)
@@ -41,10 +41,7 @@ def _fold(rewriter: Rewriter, site: Site, norm: Site, filter_letters: str) -> No
     gain = scale / np.sqrt(variance + norm.attrs["epsilon"])
     filter, bias = site.input("filter"), site.input("bias")
     shift = (offset + gain * ((0 if bias is None else _wide(bias)) - mean)).astype(np.float32)
-    along = gain.reshape([-1 if letter == "N" else 1 for letter in filter_letters])
-    sources = [filter.value, norm.input("scale").value, norm.input("variance").value]
-    recipe = f"batch norm {norm.attrs['epsilon']!r} {filter_letters}"
-    scaled = rewriter.derived.get(recipe, sources, lambda: (filter.value * along).astype(np.float32, "C"))
+    scaled = scaled_filter(rewriter, filter, filter_letters, gain)
     # An infinite weight would spread to where the window holds only padding.
     if np.isfinite(shift).all() and np.isfinite(scaled).all():
         name = norm.node.name
@@ -52,14 +49,24 @@ def _fold(rewriter: Rewriter, site: Site, norm: Site, filter_letters: str) -> No
             rewriter.constant(f"{name}/filter", scaled, filter),
             rewriter.constant(f"{name}/bias", shift),
         )
-        rewriter.substitute(norm.node, _reweighted(site.node, name, *weights))
+        rewriter.substitute(norm.node, reweighted(site.node, name, *weights))
+
+
+def scaled_filter(rewriter: Rewriter, filter: Spec, letters: str, gain: Array) -> Array:
+    """A constant filter, whose axes are `letters`, times one gain or one for each output channel."""
+    weights, along = (
+        np.asarray(filter.value),
+        gain.reshape([-1 if letter == "N" else 1 for letter in letters]),
+    )
+    recipe = ("scaled filter", letters, gain.tobytes())
+    return rewriter.derived.get(recipe, [filter.value], lambda: (weights * along).astype(weights.dtype, "C"))
 
 
 def _wide(spec: Spec) -> Array:
     return np.asarray(spec.value, np.float64).ravel()
 
 
-def _reweighted(convolution: Node, name: str, filter: Port, bias: Port) -> Node:
+def reweighted(convolution: Node, name: str, filter: Port | None, bias: Port | None) -> Node:
     node = make_node(convolution.type, name, [convolution.inputs[0], filter, bias])
     node.attrs.update(convolution.attrs)
     node.input_descs[:2] = convolution.input_descs[:2]

@@ -27,8 +27,8 @@ _DEPTH = 6
 _TOLERANCE = 3e-7  # constants are rounded to float32, and no further
 
 
-def recognise_gelu(rewriter: Rewriter) -> None:
-    for gate in rewriter.nodes(*_ARGUMENTS):
+def recognise_gelu(rewriter: Rewriter, gates: tuple[str, ...] = tuple(_ARGUMENTS)) -> None:
+    for gate in rewriter.nodes(*gates):
         reader = rewriter.sole_reader(gate)
         if reader is None or reader.type not in ("Add", "Adds") or (x := _variable(rewriter, gate)) is None:
             continue

@@ -1,5 +1,8 @@
 """Recognising LayerNorm and RMS norm where they are spelled out in means, powers and products."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from ...graph import DataType, Node, Port
@@ -17,12 +20,39 @@ from .matching import (
 from .rewriting import Rewriter
 
 
+class Norm(NamedTuple):
+    """A norm of `x` over the axes from `axis` on, whose result `last` gives."""
+
+    last: Node
+    x: Port
+    axis: int
+    epsilon: float
+    is_centred: bool  # LayerNorm, and not RMS norm
+    gamma: Port | None
+    beta: Port | None = None
+
+
 def recognise_norms(rewriter: Rewriter) -> None:
+    for norm in spelled_norms(rewriter):
+        put_norm(rewriter, norm)
+
+
+def spelled_norms(rewriter: Rewriter) -> Iterator[Norm]:
     for node in rewriter.nodes("Mul", *DIVISIONS):
         for x, spread in _divided_by_root(rewriter, Port(node)):
             if is_like(rewriter, x, Port(node)) and (found := _mean_square(rewriter, spread, x)):
-                _put_norm(rewriter, node, x, *found)
+                yield _whole_norm(rewriter, node, x, *found)
                 break
+
+
+def put_norm(rewriter: Rewriter, norm: Norm) -> None:
+    name, dims, attrs = norm.last.name, rewriter.spec(norm.x).shape[norm.axis :], {"epsilon": norm.epsilon}
+    if norm.is_centred:
+        shape = rewriter.constant(f"{name}/shape", np.array(dims, np.int64))
+        rewriter.rewrite(norm.last, "LayerNormV4", [norm.x, shape, norm.gamma, norm.beta], attrs)
+    else:
+        gamma = norm.gamma or rewriter.constant(f"{name}/gamma", np.broadcast_to(np.float32(1), dims))
+        rewriter.rewrite(norm.last, "RmsNorm", [norm.x, gamma], attrs)
 
 
 def _divided_by_root(rewriter: Rewriter, port: Port) -> list[tuple[Port, Port]]:
@@ -49,16 +79,13 @@ def _mean_square(rewriter: Rewriter, port: Port, x: Port) -> tuple[int, float] |
     return None
 
 
-def _put_norm(rewriter: Rewriter, node: Node, x: Port, axis: int, epsilon: float) -> None:
+def _whole_norm(rewriter: Rewriter, node: Node, x: Port, axis: int, epsilon: float) -> Norm:
     dims = rewriter.spec(x).shape[axis:]
     node, gamma = _with_parameter(rewriter, node, "Mul", dims)
-    if (uncentred := _before_centring(rewriter, x, axis)) is not None:
-        node, beta = _with_parameter(rewriter, node, "Add", dims)
-        shape = rewriter.constant(f"{node.name}/shape", np.array(dims, np.int64))
-        rewriter.rewrite(node, "LayerNormV4", [uncentred, shape, gamma, beta], {"epsilon": epsilon})
-    else:
-        gamma = gamma or rewriter.constant(f"{node.name}/gamma", np.broadcast_to(np.float32(1), dims))
-        rewriter.rewrite(node, "RmsNorm", [x, gamma], {"epsilon": epsilon})
+    if (uncentred := _before_centring(rewriter, x, axis)) is None:
+        return Norm(node, x, axis, epsilon, False, gamma)
+    node, beta = _with_parameter(rewriter, node, "Add", dims)
+    return Norm(node, uncentred, axis, epsilon, True, gamma, beta)
 
 
 def _before_centring(rewriter: Rewriter, port: Port, axis: int) -> Port | None:

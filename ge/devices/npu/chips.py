@@ -15,15 +15,19 @@ _FOUR_BIT_FLOATS = (DataType.DT_FLOAT4_E1M2, DataType.DT_FLOAT4_E2M1)
 
 @dataclass(frozen=True)
 class Chip:
+    family: str  # chips of one family have the same kernels
     name: str = ""
     memory: int | None = None  # the compiler's nominal figure, where it has one
     has_bfloat16: bool = False
     has_float32_cube: bool = False
     hf32_bits: tuple[int, int] | None = None  # mantissa bits that convolutions and matmuls keep
     overflow: str = "saturate"
-    training_mode: str = "allow_fp32_to_fp16"
     padding: int = 32  # bytes after each tensor
     has_32_byte_blocks: bool = False
+
+    @property
+    def training_mode(self) -> str:
+        return "must_keep_origin_dtype" if self.has_float32_cube else "allow_fp32_to_fp16"
 
     def c0(self, dtype: DataType) -> int:
         """The block width of the layouts that hold this type."""
@@ -34,26 +38,34 @@ class Chip:
         return default_c0(dtype)
 
 
-_A2 = Chip(
-    memory=64 * _GIB,
-    has_bfloat16=True,
-    has_float32_cube=True,
-    hf32_bits=(11, 11),
-    overflow="inf_nan",
-    training_mode="must_keep_origin_dtype",
-)
-_950 = replace(_A2, memory=128 * _GIB, hf32_bits=(10, 11), padding=0, has_32_byte_blocks=True)
-_MODELS = {
-    "Ascend310 Ascend910A Ascend910B": Chip(),
-    "Ascend310P1 Ascend310P3": Chip(memory=24 * 10**9),
-    "Ascend310B1": Chip(memory=32 * _GIB, has_float32_cube=True),
-    "Ascend910B1 Ascend910B2 Ascend910B3 Ascend910_9391 Ascend910_9382": _A2,
-    "Ascend910B4": replace(_A2, memory=32 * _GIB),
-    "Ascend950PR_9599 Ascend950PR_9579": _950,
-    "Ascend950DT_9591": replace(_950, memory=144 * _GIB),
-    "Ascend950DT_9582": replace(_950, memory=96 * _GIB),
+_310P = Chip("310P")
+_310B = Chip("310B", has_bfloat16=True, has_float32_cube=True)
+_A2 = replace(_310B, family="910B", hf32_bits=(11, 11), overflow="inf_nan")
+_A3 = replace(_A2, family="910_93")
+_950 = replace(_A2, family="950", hf32_bits=(10, 11), padding=0, has_32_byte_blocks=True)
+# The start of a name, its endings, and the chip.
+_MODELS = [
+    ("Ascend", "310", Chip("310")),
+    ("Ascend310P", "1 3", replace(_310P, memory=24 * 10**9)),
+    ("Ascend310P", "5 7", _310P),
+    ("Ascend310B", "1", replace(_310B, memory=32 * _GIB)),
+    ("Ascend310B", "2 3 4", _310B),
+    ("Ascend", "910 910A 910B 910ProA 910ProB 910PremiumA", Chip("910A")),
+    ("Ascend910B", "1 2 3", replace(_A2, memory=64 * _GIB)),
+    ("Ascend910B", "4", replace(_A2, memory=32 * _GIB)),
+    ("Ascend910B", "2C 4-1", _A2),
+    ("Ascend910_", "9382 9391", replace(_A3, memory=64 * _GIB)),
+    ("Ascend910_", "9362 9363 9372 9381 9392", _A3),
+    ("Ascend950PR_", "9579 9599", replace(_950, memory=128 * _GIB)),
+    ("Ascend950PR_", "950z 957b 957bx 957c 957d 9589 958b", _950),
+    ("Ascend950DT_", "9591", replace(_950, memory=144 * _GIB)),
+    ("Ascend950DT_", "9582", replace(_950, memory=96 * _GIB)),
+    ("Ascend950DT_", "950x 950y 9571 9572 9573 9574 9575 9576 9577 9578 9581 9583 9584 9585 9586", _950),
+    ("Ascend950DT_", "9587 9588 9581x 9582x 9592 9595 9596 95A1 95A2", _950),
+]
+CHIPS = {
+    start + end: replace(chip, name=start + end) for start, ends, chip in _MODELS for end in ends.split()
 }
-CHIPS = {name: replace(chip, name=name) for names, chip in _MODELS.items() for name in names.split()}
 
 
 def find_chip(name: str) -> Chip:

@@ -1,6 +1,6 @@
 """The npu device: its passes, its planner, and the copies around a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import partial
@@ -9,9 +9,10 @@ from typing import Any
 from ...compiler import storage
 from ...compiler.binding import read_only
 from ...compiler.inference import Inference
+from ...compiler.origins import user_name
 from ...compiler.plan import Plan, Planner
 from ...compiler.step import Step
-from ...error import GeError, did_you_mean
+from ...error import GeError
 from ...graph import Graph, Placement, Port, Tensor
 from ...graph.dtypes import Array
 from ...graph.order import run_order
@@ -24,12 +25,15 @@ from .config import Config
 from .findings import Finding
 from .passes.blocking import choose_layouts, redescribed
 from .passes.conversions import separate_subgraphs
+from .passes.fusion import fold_and_fuse
+from .passes.keeping import mark_kept_nodes, warn_of_unmatched_entries
 from .passes.placement import fallback_findings
 from .passes.precision import choose_precision
 from .passes.weights import constant_findings, convert_weights, fold_transposed_weights
 from .runtime.arena import Arena, Footprint
 from .runtime.arithmetic import ai_core_kernel
-from .runtime.launch import launching
+from .runtime.launch import current, launching
+from .runtime.sizes import SizeCheck
 from .runtime.transfers import upload
 
 
@@ -39,24 +43,28 @@ class NpuDevice(Device):
     def __init__(self, options: Mapping[str, str]) -> None:
         super().__init__(options)
         self._config = Config.of(options)
+        self._sizes: SizeCheck | None = None
 
     def passes(self) -> Sequence[Pass]:
         kernels: Any = self.options.get("ge.run.kernels", Settings.kernels)
         return (
             separate_subgraphs,
+            partial(mark_kept_nodes, config=self._config),
             fold_transposed_weights,
+            partial(
+                fold_and_fuse,
+                config=self._config,
+                settings=Settings(kernels, memory_limit=self._config.capacity),
+            ),
             partial(choose_precision, config=self._config),
             partial(choose_layouts, chip=self._config.chip),
-            partial(convert_weights, saturates=self._config.saturates, settings=Settings(kernels)),
+            partial(convert_weights, config=self._config, settings=Settings(kernels)),
             _record_descs,
         )
 
     def check_graph_options(self, graph: Graph) -> None:
-        names = {node.name for node in graph.get_all_nodes()} if self._config.kept_names else set()
-        for name in sorted(self._config.kept_names - names):
-            raise GeError(
-                f"ge.run.keepDtype names {name!r}, but {graph} has no such node.{did_you_mean(name, names)}"
-            )
+        warn_of_unmatched_entries(graph, self._config)
+        self._sizes = SizeCheck(graph, self.options)
 
     def extend_summary(self, compiled: Graph, summary: dict[str, Any]) -> None:
         config = self._config
@@ -66,6 +74,7 @@ class NpuDevice(Device):
             "precision_mode": config.mode,
             "overflow": "saturate" if config.saturates else "inf_nan",
             "memory": {**asdict(memory), "total_bytes": memory.total_bytes, "fits": memory.fits},
+            "guessed": _guessed(compiled),
             "refusal": memory.refusal(compiled, config.chip),
             "findings": [asdict(finding) for finding in _static_findings(compiled)],
         }
@@ -76,7 +85,13 @@ class NpuDevice(Device):
         return _NpuPlanner(settings, self, self._config)
 
     def make_runtime(self) -> Runtime:
-        return _NpuRuntime(outputs_stay=self.options.get("ge.run.outputPlacement") == "device")
+        return _NpuRuntime(self.options.get("ge.run.outputPlacement") == "device", self._check_sizes)
+
+    def _check_sizes(self, outputs: Sequence[Tensor]) -> None:
+        launch = current.get()
+        if self._sizes is not None and launch.plan is not None:
+            for finding in self._sizes.findings(launch.plan, launch.inputs, outputs):
+                launch.note(finding)
 
 
 class _NpuPlanner(Planner):
@@ -86,6 +101,7 @@ class _NpuPlanner(Planner):
         super().__init__(settings, device.kernel)
         self._config = config
         self.findings: list[Finding] = []
+        self.target = f"{config.chip.name} in {config.mode}"
 
     def plan(self, graph: Graph, inference: Inference) -> Plan:
         if refusal := Footprint.of(graph, inference, self._config).refusal(graph, self._config.chip):
@@ -102,25 +118,27 @@ class _NpuPlanner(Planner):
 
     def default_kernel(self, site: Site) -> Kernel:
         if site.node.attrs.get(marks.ENGINE) == marks.AI_CORE:
-            return ai_core_kernel(site, self._config.saturates)
+            return ai_core_kernel(site, self._config)
         return super().default_kernel(site)
 
 
 class _NpuRuntime:
-    def __init__(self, outputs_stay: bool) -> None:
-        self._outputs_stay = outputs_stay
+    def __init__(self, outputs_stay: bool, check: Callable[[Sequence[Tensor]], None]) -> None:
+        self._outputs_stay, self._check = outputs_stay, check
 
     def launch(self, plan: Plan) -> AbstractContextManager[None]:
         assert isinstance(plan.planner, _NpuPlanner)
-        return launching(plan.planner.findings)
+        return launching(plan, plan.planner.target, plan.planner.findings)
 
     def upload(self, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Array]:
+        current.get().inputs = arrays
         return [
             array if isinstance(given, Tensor) and given.is_on_device else read_only(upload(array))
             for given, array in zip(inputs, arrays, strict=True)
         ]
 
     def download(self, outputs: list[Tensor]) -> list[Tensor]:
+        self._check(outputs)
         for output in outputs:
             output.own_desc().set_placement(Placement.PLACEMENT_DEVICE)
         return outputs if self._outputs_stay else [output.to_host() for output in outputs]
@@ -129,6 +147,15 @@ class _NpuRuntime:
 def _static_findings(compiled: Graph) -> list[Finding]:
     """The findings that hold whatever the inputs are."""
     return constant_findings(compiled) + fallback_findings(compiled)
+
+
+def _guessed(compiled: Graph) -> dict[str, list[str]]:
+    """By operator, the user's nodes whose types follow from its kind, and not from the chip's table."""
+    names: dict[str, list[str]] = {}
+    for node in compiled.get_all_nodes():
+        if marks.GUESSED in node.attrs:
+            names.setdefault(node.type, []).append(user_name(node))
+    return names
 
 
 def _record_descs(graph: Graph) -> Graph:

@@ -5,12 +5,13 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import FrameType
 from typing import Literal
 
 import numpy as np
 
+from ...compiler.origins import user_name
 from ...error import GeWarning
 from ...graph import Node
 from ...graph.dtypes import Array
@@ -28,7 +29,7 @@ class Finding:
     precision, those to keep in their declared types.
     """
 
-    kind: Literal["overflow", "constant", "integers", "duplicates", "ai_cpu"]
+    kind: Literal["overflow", "constant", "integers", "duplicates", "ai_cpu", "size"]
     node: str
     message: str
     count: int
@@ -95,6 +96,19 @@ def source_of(node: Node) -> Node:
     while node.attrs.get(marks.INSERTED) and node.inputs and node.inputs[0] is not None:
         node = node.inputs[0].node
     return node
+
+
+def names_of(nodes: Iterable[Node]) -> tuple[str, ...]:
+    """The names that the user's model has for these nodes, each once."""
+    return tuple(dict.fromkeys(map(user_name, nodes)))
+
+
+def merged(alike: Sequence[Finding]) -> Finding:
+    """The first of several like findings, with the nodes of all and a count of the rest."""
+    first, others = alike[0], [finding.node for finding in alike[1:]]
+    more = f". Likewise {len(others):,} more: {listing(others)}" if others else ""
+    nodes = tuple(dict.fromkeys(name for finding in alike for name in finding.nodes))
+    return replace(first, message=first.message + more, nodes=nodes)
 
 
 def listing(names: Sequence[str]) -> str:

@@ -102,7 +102,8 @@ def test_a_device_can_use_an_optional_pass_among_its_own(monkeypatch):
     one = apply("Sub", const([2049], "float32"), const([2048], "float32"))  # 0 in float16
     built = graph([x], [apply("Mul", x, one)])
     results = [
-        ge.run(built, [np.float32([3])], {"ge.run.device": name})[0].data for name in ("npu", "folding")
+        ge.run(built, [np.float32([3])], {"ge.run.device": name, "ge.oo.constantFolding": "false"})[0].data
+        for name in ("npu", "folding")
     ]
     assert results == [[0], [3]]
 

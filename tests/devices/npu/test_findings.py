@@ -63,10 +63,10 @@ def test_an_infinity_that_was_handed_in_is_no_overflow_unless_it_is_saturated():
 @pytest.mark.parametrize(
     ("soc", "values", "result", "found"),
     [
-        ("Ascend910B2", [1, -3e38], [1, -np.inf], (1, (1,))),
+        ("Ascend910B2", [1, -3e38], [1, -65504], (1, (1,))),
         ("Ascend310P3", [1, -np.inf], [1, -65504], (1, (1,))),
         ("Ascend910B2", [1e-12, 0], [0, 0], (1, (0,))),
-        ("Ascend910B2", [65519, -np.inf], [65504, -np.inf], None),
+        ("Ascend910B2", [65519, -np.inf], [65504, -65504], (1, (1,))),
     ],
 )
 def test_constants_that_do_not_fit_are_reported_on_every_run(soc, values, result, found):
@@ -77,6 +77,58 @@ def test_constants_that_do_not_fit_are_reported_on_every_run(soc, values, result
         assert [session.run_graph(0, [f32([0, 0])])[0].data for _ in range(2)] == [result] * 2
     assert facts(findings) == ([("constant", "mask", *found)] * 2 if found else [])
     assert all(finding.nodes == ("add",) for finding in findings)
+
+
+@pytest.mark.parametrize("settings", [{"ge.graphRunMode": "0"}, {"ge.is_weight_clip": "0"}])
+def test_a_session_does_not_clamp_its_constants(settings):
+    x = data("x", [1])
+    (y,), findings = run(graph([x], [apply("Add", x, const([-3e38], f32))]), [f32([0])], settings)
+    assert y.item() == -np.inf
+    assert "become inf" in findings[0].message
+
+
+def test_a_shape_that_rounding_changed_is_reported():
+    x = data("x", [1])
+    dims = apply("Cast", apply("Abs", x), dst_type=DataType.DT_INT32)
+    subject = graph([x], [apply("Fill", dims, const(f32(1)), name="fill")])
+    assert run(subject, [f32([6.5])])[1] == []
+    (y,), (finding,) = run(subject, [f32([6.9999])])
+    assert (y.shape, finding.kind, finding.node) == ((7,), "size", "fill")
+    assert "has shape [7], but [6] in the declared types" in finding.message
+
+
+def test_like_findings_are_merged():
+    y = x = data("x", [1])
+    for number in range(3):
+        y = apply("Add", y, const([1e-12], f32, f"c{number}"), name=f"add{number}")
+    (finding,) = run(graph([x], [y]), [f32([1])])[1]
+    assert finding.message.endswith("Likewise 2 more: 'c1', 'c2'")
+    assert finding.nodes == ("add0", "add1", "add2")
+
+
+@pytest.mark.parametrize("mode", ["force_fp16", ORIGIN])
+def test_a_pole_is_no_overflow(mode):
+    assert run(*applied("Log", f32([0, 1])), mode=mode)[1] == []
+    assert run(*applied("RealDiv", f32([1, 1]), f32([0, 1])), mode=mode)[1] == []
+    assert facts(run(*applied("Exp", f32([0, 100])), mode=mode)[1]) == [("overflow", "node", 1, (1,))]
+
+
+def test_findings_and_lists_go_by_the_nodes_of_the_users_model(tmp_path):
+    x = data("x", [1])
+    square = apply("Square", x, name="norm/square")
+    root = apply("Sqrt", square, name="norm/root")
+    for node in (square, root):
+        node.set_attr("_datadump_original_op_names", ["norm"])
+        node.set_attr("_datadump_original_op_types", ["ReduceL2"])
+    subject = graph([x], [root])
+    desc = next(node for node in subject.nodes if node.type == "Square").output_descs[0]
+    desc.attrs = {"_fx_tensor_name": "norm_1-aten.norm.default.OUTPUT.0"}
+    (finding,) = run(subject, [f32([300])])[1]
+    assert (finding.node, finding.nodes) == ("norm", ("norm",))
+    assert finding.message.startswith("node 'norm' (ReduceL2, from norm_1-aten.norm.default) overflows")
+    for entry in ("norm", "OpType::ReduceL2"):
+        (path := tmp_path / "keep.txt").write_text(entry)
+        assert run(graph([x], [root]), [f32([300])], {"ge.run.keepDtype": str(path)})[0][0].item() == 300
 
 
 def test_whole_numbers_that_float16_cannot_tell_apart_are_reported():
@@ -118,12 +170,13 @@ def test_duplicate_indices_are_reported_where_their_order_matters(type, arrays, 
 def test_nodes_that_fall_back_to_ai_cpu_keep_their_precision(scratch_registry):
     ge.reg_op("Same", Input("x"), Output("y"), infer=infer.like("x"))(lambda x: x)
     third, ids = f32([[1 / 3]]), np.int32([0])
+    convolution = applied("Conv2D", third[None, None], f32([[[[1]]]]), strides=[1] * 4, pads=[0] * 4)
     for arguments, settings, reason in [
         (applied("Same", third), {}, "custom operators"),
         (applied("GetRows", third, ids), {}, "GetRows"),
         (applied("Abs", third.astype(np.float64)), {}, "float64"),
         (applied("Identity", third.astype(np.complex64)), {}, "complex"),
-        (applied("MatMul", third, f32([[1]])), {"soc": "Ascend310P3", "mode": ORIGIN}, "has no float32"),
+        (convolution, {"soc": "Ascend310P3", "mode": ORIGIN}, "has no float32"),
     ]:
         (y,), findings = run(*arguments, **settings)
         assert (y.item(), facts(findings)) == (third.item(), [("ai_cpu", "node", 1, None)])

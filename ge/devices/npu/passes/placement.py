@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ....compiler.origins import user_name
 from ....error import UnsupportedError
 from ....graph import DataType, Graph, dtypes
 from ....registry import Site
@@ -17,7 +18,7 @@ def needs_engine(site: Site) -> bool:
 
 
 def why_ai_cpu(site: Site) -> str | None:
-    """The reason why a node cannot run on AI Core in any precision, if there is one."""
+    """What keeps a node from AI Core, unless the chip's table has a kernel for it."""
     types = {spec.dtype for spec in (*site.inputs, *site.outputs) if spec is not None}
     if not site.operator.is_builtin and site.operator.kind == "other":
         return "AI Core has no kernel for custom operators"
@@ -32,11 +33,12 @@ def why_ai_cpu(site: Site) -> str | None:
     return None
 
 
-def why_not_cube(site: Site, types: Iterable[DataType], chip: Chip) -> str | None:
-    """The reason why a Cube operator that is left in these types cannot run on AI Core, if there is one."""
+def why_no_kernel(site: Site, chip: Chip) -> str:
+    """The reason to give for a node that none of the chip's kernels takes."""
+    types = dict.fromkeys(spec.dtype for spec in (*site.inputs, *site.outputs) if spec)
     if site.operator.kind in CUBE and DataType.DT_FLOAT in types and not chip.has_float32_cube:
-        return f"the Cube unit of {chip.name} has no float32"
-    return None
+        return f"{chip.name} has no float32 kernel for {site.node.type}"
+    return f"{chip.name} has no kernel for {site.node.type} with {' and '.join(map(dtypes.name, types))}"
 
 
 def check_exists(site: Site, types: Iterable[DataType], chip: Chip) -> None:
@@ -55,12 +57,13 @@ def check_exists(site: Site, types: Iterable[DataType], chip: Chip) -> None:
 
 def fallback_findings(graph: Graph) -> list[Finding]:
     """One finding for each reason that sent nodes of a compiled graph to AI CPU."""
-    names: dict[str, list[str]] = {}
+    names: dict[str, dict[str, None]] = {}
     for node in graph.get_all_nodes():
         if marks.WHY_AI_CPU in node.attrs:
-            names.setdefault(node.attrs[marks.WHY_AI_CPU], []).append(node.name)
+            names.setdefault(node.attrs[marks.WHY_AI_CPU], {})[user_name(node)] = None
     findings = []
-    for reason, nodes in names.items():
+    for reason, found in names.items():
+        nodes = list(found)
         subject = f"nodes {listing(nodes)} fall" if nodes[1:] else f"node {listing(nodes)} falls"
         message = f"{subject} back to AI CPU: {reason}"
         findings.append(Finding("ai_cpu", nodes[0], message, len(nodes), nodes=tuple(nodes)))

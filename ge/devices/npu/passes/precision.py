@@ -3,13 +3,15 @@
 from ....compiler.inference import PRECISION_ATTR, Inference
 from ....compiler.passes.rewriting import Rewriter
 from ....graph import DataType, Graph, Node, dtypes
-from ....graph.node import CONST_TYPES, INPUT_TYPES
+from ....graph.node import INPUT_TYPES
 from ....registry import Site
 from .. import marks
 from ..config import Config
 from ..facts import CUBE
 from . import placement
 from .conversions import conversion_walk
+from .keeping import entries_for
+from .selection import Choice, Selection, color_of
 from .shape_arithmetic import casts_to_integer, gives_integers, shape_arithmetic
 
 _FP32, _FP16, _BF16 = DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16
@@ -23,24 +25,6 @@ def choose_precision(graph: Graph, config: Config) -> Graph:
     """Variables, and the inputs and outputs of the graph and its subgraphs, keep their declared types."""
     _PrecisionPass(graph, config).run()
     return graph
-
-
-def kernel_type(config: Config, site: Site, declared: DataType, leading: DataType | None) -> DataType:
-    """The type that the precision mode gives an operand. `leading` is what a gray operator follows."""
-    chip, mode, type, is_cube = config.chip, config.mode, site.node.type, site.operator.kind in CUBE
-    if mode == "force_fp16" or (mode == "force_fp32" and is_cube):
-        return _FP16
-    if mode == "force_fp32":
-        return _FP32
-    if mode == "must_keep_origin_dtype" or declared is _FP16:
-        return declared
-    if half := _MIXED_TYPES.get(mode):
-        is_narrowed = type in config.white_list or (type not in config.black_list and leading is half)
-        if is_narrowed or declared is _FP32:
-            return half if is_narrowed else declared
-    if declared is _BF16 and not chip.has_bfloat16:
-        return _FP16 if is_cube and not chip.has_float32_cube and mode != "allow_fp32_to_bf16" else _FP32
-    return _FP16 if mode == "allow_fp32_to_fp16" and is_cube and declared is _FP32 else declared
 
 
 class _PrecisionPass:
@@ -71,56 +55,67 @@ class _PrecisionPass:
 
     def _place(self, site: Site) -> None:
         node, chip = site.node, self._config.chip
-        reason = placement.why_ai_cpu(site)
-        follows_mode = reason is None and not self._is_kept(site)
-        types = self._kernel_types(site) if follows_mode else _float_inputs(site)
-        used = set(types.values())
-        if not follows_mode or self._config.mode == "must_keep_origin_dtype":
-            used.update(spec.dtype for spec in site.outputs)
-        placement.check_exists(site, () if node.attrs.get(marks.INSERTED) else used, chip)
-        reason = reason or placement.why_not_cube(site, used, chip)
+        declared = _float_inputs(site)
+        choice, reason = self._select(site)
+        types = {slot: choice.inputs.get(slot, dtype) for slot, dtype in declared.items()}
+        placement.check_exists(site, types.values() if self._is_exempt(site) else (), chip)
         node.attrs[marks.ENGINE] = marks.AI_CPU if reason else marks.AI_CORE
         if reason:
             node.attrs[marks.WHY_AI_CPU] = reason
         if node.type == "Cast":
             # A Cast converts whatever reaches it, so it needs none in front.
             types = {slot: self._incoming_type(node, slot) for slot in types}
-            if casts_to_integer(site) and types != _float_inputs(site):
+            if casts_to_integer(site) and types != declared:
                 node.attrs[marks.HOLDS_INTEGERS] = True
         self._convert(site, types)
+        self._set_output_type(node, choice.outputs)
         if types:
             node.attrs[marks.PRECISION] = dtypes.name(min(types.values(), key=dtypes.bits))
         if site.operator.kind in CUBE and types and not reason:
-            self._set_cube_precision(site, set(types.values()), follows_mode)
+            self._set_hf32(site, set(types.values()))
 
-    def _is_kept(self, site: Site) -> bool:
-        node = site.node
-        is_listed = node.name in self._config.kept_names or node.type in self._config.kept_types
-        gives_state = any(port in self._rewriter.state for port in node.outputs)
-        return is_listed or gives_state or node in self._exact or node.type == "Bitcast"
+    def _select(self, site: Site) -> tuple[Choice, str | None]:
+        """The node's types, and why it runs on AI CPU if it does. Slots left out stay as declared."""
+        node, config, as_declared = site.node, self._config, Choice({}, {})
+        reason = placement.why_ai_cpu(site)
+        if node.type == "Cast" or node.attrs.get(marks.INSERTED) or self._is_exempt(site):
+            return as_declared, reason
+        selection = Selection(site, config, is_kept=bool(node.attrs.get(marks.KEEP_DTYPE)))
+        if selection.is_guessed:
+            node.attrs[marks.GUESSED] = True
+            if reason:
+                return as_declared, reason
+        for entry in entries_for(node) if config.custom_types else ():
+            if entry in config.custom_types:
+                return selection.demand(config.custom_types[entry]), None
+        if not selection.has_kernel():
+            return as_declared, reason or placement.why_no_kernel(site, config.chip)
+        return selection.choose({slot: self._followed_type(node, slot) for slot in _float_inputs(site)}), None
 
-    def _kernel_types(self, site: Site) -> dict[int, DataType]:
-        """The type of each float input. An operator that is not declared for a type has no kernel in it."""
-        node, declared = site.node, _float_inputs(site)
-        computed = (
-            slot for slot in declared if (at := node.inputs[slot]) and at.node.type not in CONST_TYPES
-        )
-        leading = next((self._incoming_type(node, slot) for slot in computed), None)
-        types = {slot: kernel_type(self._config, site, declared[slot], leading) for slot in declared}
-        if types != declared:
-            for port in site.operator.inputs:
-                if any(
-                    types[slot] not in port.types for slot in site.connected_slots(port.name) if slot in types
-                ):
-                    return declared
-        return types
+    def _is_exempt(self, site: Site) -> bool:
+        """Whether other types than the declared ones would make the node wrong, and not just inexact."""
+        gives_state = any(port in self._rewriter.state for port in site.node.outputs)
+        return gives_state or site.node in self._exact or site.node.type == "Bitcast"
 
-    def _set_cube_precision(self, site: Site, types: set[DataType], follows_mode: bool) -> None:
+    def _followed_type(self, node: Node, slot: int) -> DataType:
+        """The type that a gray operator sees at an input. It looks through a Cast from the half type."""
+        source, half = node.inputs[slot], _MIXED_TYPES.get(self._config.mode)
+        is_cast = source and source.node.type == "Cast" and color_of("Cast", self._config) != "black"
+        if source and half and is_cast and self._incoming_type(source.node, 0) is half:
+            return half
+        return self._incoming_type(node, slot)
+
+    def _set_output_type(self, node: Node, chosen: dict[int, DataType]) -> None:
+        """Where the chosen outputs differ among themselves, as statistics do, the shape rule has them so."""
+        if len(wanted := set(chosen.values())) == 1:
+            given = [spec.dtype for spec in self._actual.visit_node(node) if dtypes.is_inexact(spec.dtype)]
+            if len(given) == len(chosen) and set(given) != wanted:
+                node.attrs[PRECISION_ATTR] = wanted.pop()
+
+    def _set_hf32(self, site: Site, types: set[DataType]) -> None:
         node, config = site.node, self._config
-        if follows_mode and config.mode == "force_fp32":
-            node.attrs[PRECISION_ATTR] = _FP32
         is_convolution = site.operator.kind == "convolution"
-        wanted = is_convolution if config.allow_hf32 is None else config.allow_hf32
+        wanted = config.hf32_convolutions if is_convolution else config.hf32_matmuls
         wanted = _HF32_BY_IMPL_MODE.get(
             site.attrs.get("opImplMode", 0), wanted or site.attrs.get("enable_hf32", False)
         )

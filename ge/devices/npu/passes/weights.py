@@ -19,11 +19,13 @@ from ....registry.nodes import make_node
 from ....registry.settings import Settings
 from ....registry.tuning import LARGE, tuned_cast
 from .. import marks
-from ..findings import Finding, count_and_first, listing, readers_of
+from ..config import Config
+from ..findings import Finding, count_and_first, listing, merged, names_of, readers_of
 from ..runtime.overflow import has_specials, largest, saturated
 
 # Trained weights always hold a few values too small for float16, to no harm.
 _TOLERATED_UNDERFLOW = 0.1
+_VANISH = "become 0"
 _SAMPLED = 1 << 14  # elements of a large constant, which tell whether its underflow is worth counting
 
 derived = DerivedConstants()
@@ -40,17 +42,17 @@ def fold_transposed_weights(graph: Graph) -> Graph:
     return graph
 
 
-def convert_weights(graph: Graph, saturates: bool, settings: Settings) -> Graph:
+def convert_weights(graph: Graph, config: Config, settings: Settings) -> Graph:
     inference = Inference().visit(graph)
     for each in graph.walk():
         constants = [node for node in each.nodes if node.type in CONST_TYPES and node in inference.outputs]
         for constant in constants:
-            _fold_conversions(each, constant, inference, saturates, settings)
+            _fold_conversions(each, constant, inference, config, settings)
     return graph
 
 
 def constant_findings(graph: Graph) -> list[Finding]:
-    """The findings that `convert_weights` left on the constants of a compiled graph, one for each."""
+    """The findings that `convert_weights` left on the constants of a compiled graph: too large, too small."""
     noted = (
         node.attrs[marks.OUT_OF_RANGE].attrs
         for node in graph.get_all_nodes()
@@ -59,7 +61,10 @@ def constant_findings(graph: Graph) -> list[Finding]:
     tupled = (
         {**fields, "index": tuple(fields["index"]), "nodes": tuple(fields["nodes"])} for fields in noted
     )
-    return list(dict.fromkeys(Finding(**fields) for fields in tupled))
+    by_outcome: dict[bool, list[Finding]] = {False: [], True: []}
+    for finding in dict.fromkeys(Finding(**fields) for fields in tupled):
+        by_outcome[f" elements {_VANISH}, " in finding.message].append(finding)
+    return [merged(alike) for alike in by_outcome.values() if alike]
 
 
 def _fold_transpose(rewriter: Rewriter, node: Node) -> None:
@@ -72,7 +77,7 @@ def _fold_transpose(rewriter: Rewriter, node: Node) -> None:
 
 
 def _fold_conversions(
-    graph: Graph, constant: Node, inference: Inference, saturates: bool, settings: Settings
+    graph: Graph, constant: Node, inference: Inference, config: Config, settings: Settings
 ) -> None:
     source = inference[Port(constant)]
     chain = [constant]
@@ -83,7 +88,7 @@ def _fold_conversions(
     needed = [node for node in chain if not all(_converts(user, node) for user in node.users)]
     casts = {inference[Port(node)].dtype: node for node in chain if node.type == "Cast"}
     losses = {
-        dtype: _range_loss(constant, node, source.value, dtype, saturates) for dtype, node in casts.items()
+        dtype: _range_loss(constant, node, source.value, dtype, config) for dtype, node in casts.items()
     }
     for node in needed:
         if node is constant:
@@ -92,7 +97,7 @@ def _fold_conversions(
         # The first new form takes the constant's name, unless the constant is still read as it was.
         attrs = {**constant.attrs} if node is needed[0] else {marks.INSERTED: True}
         folded = make_node(constant.type, (constant if node is needed[0] else node).name)
-        folded.attrs = {**attrs, "value": _converted(source, spec, saturates, settings)}
+        folded.attrs = {**attrs, "value": _converted(source, spec, config, settings)}
         folded.output_descs = [spec.to_desc()]
         folded.set_control_inputs(constant.control_inputs)
         if loss := losses.get(spec.dtype):
@@ -113,24 +118,32 @@ def _take_over(new: Node, old: Node) -> None:
             user.connect(slot, Port(new))
 
 
-def _converted(source: Spec, target: Spec, saturates: bool, settings: Settings) -> Tensor:
+def _converted(source: Spec, target: Spec, config: Config, settings: Settings) -> Tensor:
     if source.value is None:
         return Tensor.wrap_bytes(None, target.to_desc())
 
+    clips = _clips(config, target.dtype)
+
     def convert(value: Array) -> Array:
         array = tuned_cast(value, target.dtype, settings)
-        if saturates and array is not value and has_specials(array):
-            array = saturated(array)
+        if (config.saturates or clips) and array is not value and has_specials(array):
+            array = (
+                saturated(array) if config.saturates else np.where(np.isnan(array), array, saturated(array))
+            )
         return array if target.layout is None else target.layout.pack(array)
 
     array = derived.get(
-        (target.dtype, target.layout, saturates), [source.value], partial(convert, source.value)
+        (target.dtype, target.layout, config.saturates, clips), [source.value], partial(convert, source.value)
     )
     return Tensor.wrap(array, target.dtype, target.to_desc())
 
 
+def _clips(config: Config, dtype: DataType) -> bool:
+    return config.clips_weights and dtype is DataType.DT_FLOAT16
+
+
 def _range_loss(
-    constant: Node, conversion: Node, value: "Array | None", dtype: DataType, saturates: bool
+    constant: Node, conversion: Node, value: "Array | None", dtype: DataType, config: Config
 ) -> Finding | None:
     """What is lost by holding `value` in `dtype`, if that is more than rounding."""
     if dtype is DataType.DT_FLOAT or value is None:
@@ -142,19 +155,23 @@ def _range_loss(
     if -ceiling < wide.min(initial=0) <= wide.max(initial=0) < ceiling and not _vanishes(sample, floor, 0.5):
         return None
     magnitude = np.abs(wide)
-    affected = ~(magnitude < ceiling) if saturates else (magnitude >= ceiling) & (magnitude < np.inf)
-    outcome = f"saturate at {largest(dtype):g}" if saturates else "become inf"
+    if config.saturates:
+        affected, outcome = ~(magnitude < ceiling), f"saturate at {largest(dtype):g}"
+    elif _clips(config, dtype):
+        affected, outcome = magnitude >= ceiling, f"are clamped to {largest(dtype):g} (ge.is_weight_clip)"
+    else:
+        affected, outcome = (magnitude >= ceiling) & (magnitude < np.inf), "become inf"
     if not affected.any():
         if not _vanishes(magnitude, floor):
             return None
-        affected, outcome = (magnitude <= floor) & (magnitude > 0), "become 0"
+        affected, outcome = (magnitude <= floor) & (magnitude > 0), _VANISH
     count, index = count_and_first(affected)
-    readers = [node.name for node in readers_of(conversion)]
+    readers = names_of(readers_of(conversion))
     message = (
         f"constant {constant.name!r} does not fit {name}: {count:,} of its {value.size:,} elements "
         f"{outcome}, the first at {list(index)}, which is {wide[index]:g}. It is read by {listing(readers)}"
     )
-    return Finding("constant", constant.name, message, count, index, tuple(readers))
+    return Finding("constant", constant.name, message, count, index, readers)
 
 
 def _vanishes(magnitude: Array, floor: float, margin: float = 1) -> bool:

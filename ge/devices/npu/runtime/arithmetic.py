@@ -21,9 +21,11 @@ from ....registry.site import Kernel
 from ....registry.traits import only_copies
 from ....registry.tuning import tuned_cast
 from .. import marks
+from ..config import Config
 from ..passes.weights import derived
 from . import overflow
 from .duplicates import check_duplicates
+from .quirks import with_quirks
 
 _Stage: TypeAlias = Callable[[Array], Array]
 
@@ -31,14 +33,14 @@ _FP32 = DataType.DT_FLOAT
 _HALVES = (DataType.DT_FLOAT16, DataType.DT_BF16)
 
 
-def ai_core_kernel(site: Site, saturates: bool) -> Kernel:
-    node, settings = site.node, site.settings
+def ai_core_kernel(site: Site, config: Config) -> Kernel:
+    node, settings, saturates = site.node, site.settings, config.saturates
     seen = site if site.logical is None or _works_on_blocks(site) else site.logical
     widens = _widens(seen)
     loads = [_load(site, seen, slot, widens) for slot in range(len(site.inputs))]
     wide = Site(node, site.operator, [spec for spec, _ in loads], settings)
     wide.outputs = [_widened(spec) if widens else spec for spec in seen.outputs]
-    compute = fastest_kernel(wide)
+    compute = with_quirks(site, fastest_kernel(wide), config)
     rounds = [_caster(spec, y.dtype, settings) for spec, y in zip(wide.outputs, seen.outputs, strict=True)]
     is_checked = [_may_overflow(site, spec) for spec in site.outputs]
     is_cast, is_scatter = node.type == "Cast", site.operator.scatter is not None

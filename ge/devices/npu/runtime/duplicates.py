@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ....compiler.origins import described, user_name
 from ....graph import dtypes
 from ....graph.casting import widen
 from ....graph.dtypes import Array
@@ -54,7 +55,7 @@ def _finding(site: Site, reduction: str, count: int, index: tuple[int, ...]) -> 
     effect = "which update survives" if reduction == "none" else "the rounding"
     others = f" and {count - 1:,} more" if count > 1 else ""
     message = (
-        f"{site.node} has duplicate indices, so on a real device {effect} depends on the order of the "
-        f"writes, at element {list(index)}{others}. Here they are made in row-major order"
+        f"{described(site.node)} has duplicate indices, so on a real device {effect} depends on the order "
+        f"of the writes, at element {list(index)}{others}. Here they are made in row-major order"
     )
-    return Finding("duplicates", site.node.name, message, count, index, (site.node.name,))
+    return Finding("duplicates", user_name(site.node), message, count, index, (user_name(site.node),))

@@ -1,17 +1,20 @@
 """What one run holds on the device: its arenas, and what it has found so far."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from ....compiler.plan import Plan
 from ....graph.dtypes import Array
-from ..findings import Finding, announce
+from ..findings import Finding, announce, merged
 
 
 @dataclass
 class Launch:
     arenas: dict[object, Array] = field(default_factory=dict)  # one for each plan that the run has reached
+    plan: Plan | None = None
+    inputs: Sequence[Array] = ()
     _noted: dict[tuple[str, str], Finding] = field(default_factory=dict)
 
     def note(self, finding: Finding) -> None:
@@ -20,21 +23,35 @@ class Launch:
 
     @property
     def findings(self) -> list[Finding]:
-        """Later overflows often follow from the first, so they only add their nodes to it."""
-        overflows = [finding for finding in self._noted.values() if finding.kind == "overflow"]
-        others = [finding for finding in self._noted.values() if finding.kind != "overflow"]
-        nodes = tuple(dict.fromkeys(name for finding in overflows for name in finding.nodes))
-        return [replace(first, nodes=nodes) for first in overflows[:1]] + others
+        """One for each kind. The first overflow leads, since the later ones often follow from it."""
+        by_kind: dict[str, list[Finding]] = {"overflow": []}
+        for finding in self._noted.values():
+            by_kind.setdefault(finding.kind, []).append(finding)
+        return [merged(alike) for alike in by_kind.values() if alike]
 
 
 # A plan's kernels serve many runs at once, each in its own thread.
 current: ContextVar[Launch] = ContextVar("launch")
+_targets: ContextVar[list[str] | None] = ContextVar("targets", default=None)
 
 
 @contextmanager
-def launching(static_findings: list[Finding]) -> Iterator[None]:
+def collect_targets() -> Iterator[list[str]]:
+    """Gather the chip and the precision mode of each of this thread's runs, in words."""
+    targets: list[str] = []
+    token = _targets.set(targets)
+    try:
+        yield targets
+    finally:
+        _targets.reset(token)
+
+
+@contextmanager
+def launching(plan: Plan, target: str, static_findings: list[Finding]) -> Iterator[None]:
     """Report the findings at the end, even of a run that fails: an overflow is often the cause."""
-    launch = Launch()
+    if (targets := _targets.get()) is not None:
+        targets.append(target)
+    launch = Launch(plan=plan)
     token = current.set(launch)
     try:
         yield

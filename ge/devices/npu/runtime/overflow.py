@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ....compiler.origins import described, user_name
 from ....graph import DataType, Layout, Node, dtypes
 from ....graph.casting import widen
 from ....graph.dtypes import Array
+from ....registry import catalog
 from .. import marks
-from ..findings import Finding, count_and_first, listing, readers_of, source_of
+from ..findings import Finding, count_and_first, listing, names_of, readers_of, source_of
 from . import launch
 
 # The bits of +inf. Those of every NaN are larger, and the largest finite value's are one less.
@@ -55,6 +57,8 @@ def report_and_saturate(
     affected = np.asarray(magnitude >= infinity if saturates else magnitude == infinity)
     if not saturates and affected.any() and not all(map(_is_finite, operands)):
         affected &= np.isfinite(widen(unrounded))
+    if not saturates and affected.any() and catalog.require(node.type).kind == "elementwise":
+        affected &= ~_is_pole(operands, affected.shape)
     if affected.any():
         affected = affected if layout is None else layout.unpack(affected)
         dtype = dtypes.from_numpy(result.dtype)
@@ -80,11 +84,12 @@ def check_integers(node: Node, operand: Array, result: Array) -> None:
     if affected.any():
         count, index = count_and_first(affected)
         message = (
-            f"{subject} {what}, which is exact only up to {EXACT_INTEGERS[half]}: "
+            f"{described(subject)} {what}, which is exact only up to {EXACT_INTEGERS[half]}: "
             f"{count:,} of {affected.size:,} elements are affected, the first at {list(index)}"
         )
-        names = tuple(each.name for each in nodes)
-        launch.current.get().note(Finding("integers", subject.name, message, count, index, names))
+        launch.current.get().note(
+            Finding("integers", user_name(subject), message, count, index, names_of(nodes))
+        )
 
 
 def _magnitude(array: Array) -> tuple[Array, int]:
@@ -93,12 +98,21 @@ def _magnitude(array: Array) -> tuple[Array, int]:
     return np.asarray(array.view(f"u{width}") & (1 << 8 * width - 1) - 1), infinity
 
 
+def _is_pole(operands: Sequence[Any], shape: tuple[int, ...]) -> Array:
+    """Where an infinite result is exact, as log(0), x / 0 and atanh(1) are."""
+    values = [widen(x) for x in operands if x is not None and (x.ndim == len(shape) or x.size == 1)]
+    found = np.zeros(shape, bool)
+    for x in values:
+        found |= (x == 0) | ((np.abs(x) == 1) & (len(operands) == 1))
+    return found
+
+
 def _is_finite(operand: Any) -> bool:
     return operand is None or dtypes.from_numpy(operand.dtype) not in _INFINITY or not has_specials(operand)
 
 
 def _names(nodes: Sequence[Node]) -> str:
-    return listing([node.name for node in nodes])
+    return listing(names_of(nodes))
 
 
 def _overflow(node: Node, affected: Array, dtype: DataType, saturates: bool) -> Finding:
@@ -106,14 +120,15 @@ def _overflow(node: Node, affected: Array, dtype: DataType, saturates: bool) -> 
     verb, outcome = (
         ("saturates", f"{largest(dtype):g} (or 0, for NaN)") if saturates else ("overflows", "inf")
     )
-    nodes, subject = [node], f"{node} {verb} in {dtypes.name(dtype)}"
+    nodes, subject = [node], f"{described(node)} {verb} in {dtypes.name(dtype)}"
     if node.attrs.get(marks.INSERTED):
         source = source_of(node)
         nodes = readers_of(node) or [source]
         subject = (
-            f"{nodes[0]} {verb} in {dtypes.name(dtype)} as {node.name} narrows the output of {source.name!r}"
+            f"{described(nodes[0])} {verb} in {dtypes.name(dtype)} "
+            f"as {node.name} narrows the output of {user_name(source)!r}"
         )
     message = (
         f"{subject}: {count:,} of {affected.size:,} elements became {outcome}, the first at {list(index)}"
     )
-    return Finding("overflow", nodes[0].name, message, count, index, tuple(each.name for each in nodes))
+    return Finding("overflow", user_name(nodes[0]), message, count, index, names_of(nodes))

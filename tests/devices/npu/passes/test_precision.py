@@ -33,10 +33,10 @@ def spelled(found):
         ("float32", "Ascend910B2", "allow_mix_precision", "mixed_float16", "32 16 16 32"),
         ("float32", "Ascend910B2", "allow_mix_precision_bf16", "mixed_bfloat16", "32 b16 b16 32"),
         ("float16", "Ascend910B2", "force_fp32", "cube_fp16in_fp32out", "32 16 32 32"),
-        ("float16", "Ascend910B2", "allow_mix_precision_bf16", None, "16 16 16 16"),
+        ("float16", "Ascend910B2", "allow_mix_precision_bf16", None, "16 b16 b16 16"),
         ("bfloat16", "Ascend910B2", "allow_fp32_to_fp16", None, "b16 b16 b16 b16"),
-        ("bfloat16", "Ascend310P3", "allow_fp32_to_fp16", None, "32 16 32 32"),
-        ("bfloat16", "Ascend310B1", "allow_fp32_to_fp16", None, "32 32 32 32"),
+        ("bfloat16", "Ascend310P3", "allow_fp32_to_fp16", None, "32 32 32 32"),
+        ("bfloat16", "Ascend310B1", "allow_fp32_to_fp16", None, "32 b16 32 32"),
         ("bfloat16", "Ascend310P3", "force_fp16", None, "16 16 16 16"),
     ],
 )
@@ -80,7 +80,16 @@ def test_listed_nodes_and_types_keep_their_precision(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("key", "text", "message"),
     [
-        ("ge.run.keepDtype", "cubes", "no such node. Did you mean 'cube'"),
+        ("ge.customizeDtypes", "cube float16", "is not of the form"),
+        ("ge.customizeDtypes", "cube::InputDtype:flot16,float16", "Did you mean 'float16'"),
+        ("ge.customizeDtypes", "cube::InputDtype:float16", "has 2 inputs, but 1 types"),
+        ("ge.customizeDtypes", "cube::InputDtype:float16,float32", "no such kernel with float32 at input 1"),
+        ("ge.fusionSwitchFile", "ConvBatchnormFusionPass:no", "on or off"),
+        (
+            "ge.exec.modify_mixlist",
+            '{"gray-list": {"to-add": ["A"]}, "black-list": {"to-add": ["A"]}}',
+            "both",
+        ),
         ("ge.run.keepDtype", None, "cannot read"),
         ("ge.exec.modify_mixlist", "{", "is not JSON"),
         ("ge.exec.modify_mixlist", '{"whitelist": {}}', "no keys but 'white-list'"),
@@ -101,13 +110,56 @@ def test_a_bad_list_is_refused(tmp_path, key, text, message):
         (options(mode="fp16"), GeError, "must be one of force_fp16"),
         (options({"ge.exec.precision_mode_v2": "fp16"}, mode="force_fp16"), GeError, "both set"),
         (options({"ge.exec.precision_mode_v2": "cube_hif8"}), UnsupportedError, "hifloat8"),
-        (options(soc="Ascend310B1", mode="allow_mix_precision_bf16"), UnsupportedError, "has no bfloat16"),
-        (options(soc="Ascend310P3", mode=ORIGIN), UnsupportedError, "'first' .* would stay in bfloat16"),
+        (options(soc="Ascend310P3", mode="allow_mix_precision_bf16"), UnsupportedError, "has no bfloat16"),
     ],
 )
 def test_what_a_chip_lacks_and_bad_options_are_refused(given, error, message):
     with pytest.raises(error, match=message):
         compiled(chain("bfloat16"), given)
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "message"),
+    [
+        ("ge.run.keepDtype", "cubes", "no such node. Did you mean 'cube'"),
+        ("ge.run.keepDtype", "OpType::relu", "'relu', but no such operator is known. Did you mean 'Relu'"),
+        ("ge.exec.modify_mixlist", '{"black-list": {"to-add": ["square"]}}', "Did you mean 'Square'"),
+    ],
+)
+def test_an_entry_that_matches_nothing_is_a_warning(tmp_path, key, text, message):
+    (path := tmp_path / "list").write_text(text)
+    with pytest.warns(ge.GeWarning, match=message):
+        assert spelled(precisions(chain(), {key: str(path)})) == "16 16 16 16"
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "mode", "expected"),
+    [
+        ("ge.run.keepDtype", "OpType:: Relu", "force_fp16", "32 16 32 16"),
+        (
+            "ge.exec.modify_mixlist",
+            '{"gray-list": {"to-add": ["Log1p"]}}',
+            "allow_mix_precision",
+            "32 16 16 16",
+        ),
+        (
+            "ge.customizeDtypes",
+            "OpType::Relu:InputDtype:float16,OutputDtype:float16\ngray::InputDtype:float32,OutputDtype:float32",
+            ORIGIN,
+            "16 32 32 32",
+        ),
+    ],
+)
+def test_a_list_overrides_the_mode(tmp_path, key, text, mode, expected):
+    (path := tmp_path / "list").write_text(text)
+    assert spelled(precisions(chain(), {key: str(path)}, mode=mode)) == expected
+
+
+def test_the_sigmoid_of_a_310_has_a_floor():
+    x = data("x", [2])
+    subject, inputs = graph([x], [apply("Sigmoid", x)]), [f32([-30, 0])]
+    assert run(subject, inputs, soc="Ascend310")[0][0].tolist() == [2**-16, 0.5]
+    assert run(subject, inputs, soc="Ascend310B4")[0][0].tolist() == [0, 0.5]
 
 
 def product(a, b):
@@ -127,6 +179,9 @@ def test_cube_rounds_its_operands_accumulates_in_float32_and_rounds_once():
         ("Ascend910B2", {}, 2**-11, 2**-12),
         ("Ascend910B2", {"hf32": "true"}, 2**-11, 2**-11),
         ("Ascend910B2", {"hf32": "false"}, 2**-12, 2**-12),
+        ("Ascend910B2", {"hf32": "01"}, 2**-12, 2**-11),
+        ("Ascend910B2", {"hf32": ""}, 2**-11, 2**-12),
+        ("Ascend910B2", {"hf32": "1"}, 2**-11, 2**-11),
         ("Ascend950PR_9599", {"hf32": "true"}, 0, 2**-11),
         ("Ascend310B1", {"hf32": "true"}, 2**-12, 2**-12),
     ],
