@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from ...formats.dumps.dumped import DumpedTensor, Place
 from ...graph import DataType, Node
+from ...graph.node import CONST_TYPES
 from ..reading.logical import LogicalTensor
 from ..results import TensorResult
 from .dump_index import DumpIndex
 from .node_check import ReplayResult, accepted
-from .replay import Replay, called_by
+from .replay import Replay, called_by, kind_of
 from .reports import Fault
 from .rounding import array_of
 
@@ -61,7 +62,8 @@ class Findings:
     ) -> None:
         """A node in a loop may fail on every iteration. Only the first is reported."""
         if not self._faulty.issuperset(nodes):
-            names, types = [node.name for node in nodes], [node.type for node in nodes]
+            ran = _without_folded(nodes)
+            names, types = [node.name for node in ran], [node.type for node in ran]
             self.faults.append((nodes[-1], Fault(names, types, rows, why, result)))
             self._faulty.update(nodes)
 
@@ -74,6 +76,16 @@ class Findings:
             golden = LogicalTensor.of(array_of(result.golden[slot]), name="the replay")
             pair = replace(output.tensor, place=place), DumpedTensor(place, golden.stored)
             yield TensorResult.of(*pair, result.verdicts[slot], (output.logical, golden))
+
+
+def _without_folded(region: Sequence[Node]) -> list[Node]:
+    """A compiler folds what depends only on shapes and constants, so that is absent since it never ran."""
+    folded: set[Node] = set()
+    for node in region[:-1]:
+        are_known = (each in folded or each.type in CONST_TYPES for each in node.producers)
+        if kind_of(node) == "shape" or (node.producers and all(are_known)):
+            folded.add(node)
+    return [node for node in region if node not in folded]
 
 
 def _reason(replay: Replay) -> str:

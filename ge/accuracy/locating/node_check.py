@@ -129,8 +129,13 @@ class NodeCheck:
         seen, models = [], list(self._models)
         for replay in self._replays(operands, models):
             model, golden = replay.model, self._rounded(replay)
-            if replay.has_specials and self._context.profile.is_npu and not model.saturates:
+            if (
+                replay.has_specials
+                and self._context.profile.is_npu
+                and not (model.saturates or model.clips_weights)
+            ):
                 models.append(replace(model, saturates=True))
+                models += [replace(model, clips_weights=True)] if model.half is FP16 else []
             if (content := {slot: array_of(y).tobytes() for slot, y in golden.items()}) in seen:
                 continue
             seen.append(content)

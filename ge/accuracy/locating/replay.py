@@ -16,7 +16,7 @@ from ...compiler.step import Step
 from ...compiler.storage import on_storage
 from ...devices.npu.facts import CUBE
 from ...devices.npu.runtime.arithmetic import round_to_hf32
-from ...devices.npu.runtime.overflow import CHECKED_TYPES, saturated
+from ...devices.npu.runtime.overflow import CHECKED_TYPES, largest, saturated
 from ...error import GeError
 from ...graph import DataType, Graph, Node, Port, dtypes
 from ...graph.casting import cast, widen
@@ -171,6 +171,10 @@ class Replay(Execution):
         if _keeps_type(node := site.node):
             declared = self.context.declared[node.inputs[slot] or Port(node)].dtype
             return converted(value, declared) if dtypes.is_inexact(declared) else value
+        source = node.inputs[slot]
+        if self.model.clips_weights and value.dtype is FP32 and source and source.node.type in CONST_TYPES:
+            limit = largest(DataType.DT_FLOAT16)
+            value = replace(value, value=np.asarray(np.clip(array_of(value), -limit, limit)))
         model, value = self.model, self.narrowed(node, value)
         is_factor = model.hf32_bits and site.operator.kind in CUBE and slot in site.factors()
         if is_factor and dtypes.is_float(value.dtype):

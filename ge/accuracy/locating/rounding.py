@@ -26,6 +26,7 @@ class RoundingModel:
     rounds: bool = True  # False: nothing is rounded on the way, as in a fused kernel
     is_native: bool = False  # kernels get the device's types, on which a few definitions depend
     saturates: bool = False
+    clips_weights: bool = False  # constants are clamped to the range of float16
 
     @property
     def unit(self) -> float:

@@ -101,7 +101,8 @@ def test_an_edit_within_tolerance_does_not_name_a_reader_that_magnifies_it(tmp_p
 def test_a_reader_is_checked_even_if_it_cannot_run_on_its_producers_file(tmp_path):
     x = data("x", [2, 3])
     net = graph([x], [apply("Reshape", apply("Neg", x), apply("Shape", x, name="shape"), name="reshape")])
-    edit(dump(net, [WEIGHT[:2, :3]], tmp_path, "output"), "shape", lambda x, rng: x + 1)
+    dump(net, [WEIGHT[:2, :3]], tmp_path, "output", {"ge.oo.constantFolding": "false"})
+    edit(tmp_path, "shape", lambda x, rng: x + 1)
     edit(tmp_path, "reshape", lambda x, rng: -x)
     assert ge.locate(net, tmp_path).faulty == ["shape", "reshape"]
 

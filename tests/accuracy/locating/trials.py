@@ -9,10 +9,13 @@ from pathlib import Path
 import numpy as np
 
 import ge
+from ge.compiler.origins import user_names
 from ge.formats.dumps.reader import read_dump
 from ge.graph import Layout, dtypes
 from ge.graph.casting import cast
+from ge.session.feeding import take
 from ge.session.inputs import read_inputs
+from ge.session.runner import Runner
 from tests.conftest import CORPUS
 
 from .planting import FAULTS, corrupting, dumper, one_nan, overwrite, spoiled
@@ -32,11 +35,16 @@ def models(corpus, count):
 
 
 def misses(corpus, folder, kind, way, count, options=None):
-    """The trials in which anything but exactly the planted node is named. `way` is `edit` or `run`."""
+    """The trials in which anything but exactly the planted node is named, or for a fused one its parts.
+
+    `way` is `edit` or `run`.
+    """
     seeds, faults, missed = itertools.count(), {}, []
     with corrupting(faults):
         for name, graph, inputs, share in models(corpus, count):
             run = dumper(graph, folder / name, kind, options)
+            compiled = Runner(graph, {"ge.run.device": "npu", **(options or {})}).compile(take(inputs)[1])
+            parts = {node.name: sorted(user_names(node)) for node in compiled.nodes}
             for seed, fault, tensor, right, wrong in _faults(graph, run(inputs), seeds):
                 if not share:
                     break
@@ -52,7 +60,7 @@ def misses(corpus, folder, kind, way, count, options=None):
                     named = named and ge.locate(graph, named).faulty
                     faults.clear()
                 share -= named is not None
-                if named not in (None, [node]):
+                if named is not None and sorted(named) != parts[node]:
                     missed.append(f"{name}, seed {seed}: {fault.__name__} at {node}, but {named} named")
     return missed
 
@@ -74,6 +82,7 @@ def _faults(graph, folder, seeds):
     """Random faults at random nodes: only those that put the node's output out of tolerance."""
     computing = {node.name for node in graph.nodes if node.type not in ("Data", "Const")}
     tensors = [each for each in read_dump(folder).tensors if each.place.role == "node_output"]
+    tensors = [each for each in tensors if each.place.op_type != "Const"]  # a folded node does not run
     outputs = [(each, each.stored.array()) for each in tensors if each.place.node in computing]
     for seed in seeds:
         rng = np.random.default_rng(seed)
