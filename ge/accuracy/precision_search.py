@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..compiler.origins import user_name
 from ..devices.npu import marks
 from ..devices.npu.config import Config
 from ..devices.npu.findings import Finding, collect_findings
@@ -91,7 +92,9 @@ class _Trials:
         """The user's nodes that run in a half type, except those whose name cannot be a line of a file."""
         compiled = Runner(self._graph, self._options).compile(feeding.take(self._inputs)[1])
         nodes = (node for node in compiled.get_all_nodes() if marks.INSERTED not in node.attrs)
-        names = dict.fromkeys(node.name for node in nodes if node.attrs.get(marks.PRECISION) in _HALF_TYPES)
+        names = dict.fromkeys(
+            user_name(node) for node in nodes if node.attrs.get(marks.PRECISION) in _HALF_TYPES
+        )
         return [name for name in names if name.strip().splitlines() == [name]]
 
     def run(self, kept: Iterable[str]) -> _Trial:

@@ -24,8 +24,10 @@ def cancelling(y, name):
 
 
 def too_large(y, name):
-    """y + 100000 - 100000 in one node, with constants that float16 cannot hold."""
-    return apply("AddN", [y, const([1e5] * 64, "float32"), const([-1e5] * 64, "float32")], N=3, name=name)
+    """y + 100000 - 100000 in one node, with a constant that float16 cannot hold."""
+    return apply(
+        "AddN", [y, const([1e5] * 64, "float32"), *[const([-5e4] * 64, "float32")] * 2], N=4, name=name
+    )
 
 
 @pytest.mark.parametrize(

@@ -72,11 +72,11 @@ def test_a_built_in_operator_must_state_its_kind(scratch_registry):
 
 @pytest.mark.parametrize("type", ["MatMulV3", "BatchMatMulV3"])
 def test_every_matmul_is_a_cube_operator(type):
-    """Under this mode only the Cube unit narrows, and 2049 is no float16."""
+    """Only the Cube unit rounds to HF32, which cannot hold 4097."""
     a, b = data("a", [1, 1]), data("b", [1, 1])
-    options = {"ge.run.device": "npu", "ge.exec.precision_mode": "allow_fp32_to_fp16"}
-    (y,) = ge.run(graph([a, b], [apply(type, a, b)]), [np.float32([[2049]]), np.float32([[1]])], options)
-    assert y.data == [[2048]]
+    options = {"ge.run.device": "npu", "ge.exec.precision_mode_v2": "origin", "ge.exec.allow_hf32": "true"}
+    (y,) = ge.run(graph([a, b], [apply(type, a, b)]), [np.float32([[4097]]), np.float32([[1]])], options)
+    assert y.data == [[4098]]
 
 
 @pytest.mark.parametrize("kernels", ["reference", "tuned"])
