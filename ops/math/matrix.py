@@ -1,5 +1,6 @@
 """Matrix products."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -25,6 +26,7 @@ from ge.registry import (
 
 FACTOR_TYPES = TensorType.NUMBER | DataType.DT_INT4
 _QUANTISED = (DataType.DT_INT4, DataType.DT_INT8, DataType.DT_UINT8)
+_SHORTEST_BLOCK = 64  # terms of a sum; shorter blocks leave BLAS too little to do
 
 
 def product_type(factor: Spec) -> DataType:
@@ -33,11 +35,33 @@ def product_type(factor: Spec) -> DataType:
 
 
 def multiply(a: Array, b: Array) -> Array:
-    """`a @ b`, where 8-bit integers give int32."""
-    if a.dtype.kind in "iu" and a.itemsize == 1:
-        # float64 holds these sums exactly, and has a BLAS behind it.
-        return (a.astype(np.float64) @ b.astype(np.float64)).astype(np.int64).astype(np.int32)
-    return a @ b
+    """`a @ b`. Integers are exact and wrap as their type does, but those of 8 bits give int32."""
+    if a.dtype.kind not in "iu" or b.dtype.kind not in "iu":
+        return a @ b
+    dtype = np.dtype(np.int32) if a.itemsize == 1 else np.result_type(a, b)
+    return _integer_product(a, b, np.dtype(f"u{max(dtype.itemsize, 4)}")).astype(dtype)
+
+
+def _magnitude(x: Array) -> int:
+    return max(-int(x.min(initial=0)), int(x.max(initial=1)))
+
+
+def _integer_product(a: Array, b: Array, wrapping: np.dtype) -> Array:
+    """`a @ b` in an unsigned type. BLAS takes only floats, so it sums blocks too short to be rounded."""
+    depth, largest_a, largest_b = a.shape[-1], _magnitude(a), _magnitude(b)
+    for exact, whole, bits in ((np.float32, np.int32, 24), (np.float64, np.int64, 53)):
+        if (block := 2**bits // (largest_a * largest_b)) >= _SHORTEST_BLOCK:
+            left, right = a.astype(exact), b.astype(exact)
+            spans = (slice(start, start + block) for start in range(0, max(depth, 1), block))
+            sums = (left[..., span] @ (right[..., span, :] if b.ndim > 1 else right[span]) for span in spans)
+            return functools.reduce(np.add, (each.astype(whole).astype(wrapping) for each in sums))
+    # Even float64 would round, so the larger factor is split into its high and its low bits.
+    shift = max(largest_a, largest_b).bit_length() // 2
+    if largest_a >= largest_b:
+        high, low = (_integer_product(part, b, wrapping) for part in (a >> shift, a & (2**shift - 1)))
+    else:
+        high, low = (_integer_product(a, part, wrapping) for part in (b >> shift, b & (2**shift - 1)))
+    return np.add(np.left_shift(high, shift), low)
 
 
 def check_bias_type(factor: Spec, bias: Spec | None) -> None:
