@@ -443,6 +443,34 @@ def DepthwiseConv2D(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Div(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def DropOutDoMask(
+    x: TensorLike, mask: TensorLike, keep_prob: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def DropOutDoMaskV3D(
+    x: TensorLike, mask: TensorLike, *, keep_prob: float, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def DropOutGenMask(
+    shape: TensorLike,
+    prob: TensorLike,
+    *,
+    seed: int = ...,
+    seed2: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _DropOutV3Output(NamedTuple):
+    y: TensorHolder
+    mask: TensorHolder
+
+def DropOutV3(
+    x: TensorLike,
+    noise_shape: TensorLike | None,
+    p: TensorLike,
+    seed: TensorLike,
+    offset: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DropOutV3Output: ...
 def Dropout(
     x: TensorLike,
     *,
@@ -922,6 +950,24 @@ def MseLoss(
 ) -> TensorHolder: ...
 def Mul(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Muls(x: TensorLike, *, value: float, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Multinomial(
+    logits: TensorLike,
+    num_samples: TensorLike,
+    *,
+    dtype: DataType = ...,
+    seed: int = ...,
+    seed2: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MultinomialWithReplacement(
+    x: TensorLike,
+    seed: TensorLike,
+    offset: TensorLike,
+    *,
+    numsamples: int,
+    replacement: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 
 class _NLLLossOutput(NamedTuple):
     y: TensorHolder
@@ -1010,6 +1056,50 @@ def Power(
     shift: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def RandomStandardNormal(
+    shape: TensorLike,
+    *,
+    dtype: DataType,
+    seed: int = ...,
+    seed2: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _RandomStandardNormalV2Output(NamedTuple):
+    y: TensorHolder
+    offset: TensorHolder
+
+def RandomStandardNormalV2(
+    shape: TensorLike,
+    offset: TensorLike,
+    *,
+    dtype: int,
+    seed: int = ...,
+    seed2: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _RandomStandardNormalV2Output: ...
+def RandomUniform(
+    shape: TensorLike,
+    *,
+    dtype: DataType,
+    seed: int = ...,
+    seed2: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _RandomUniformV2Output(NamedTuple):
+    y: TensorHolder
+    offset: TensorHolder
+
+def RandomUniformV2(
+    shape: TensorLike,
+    offset: TensorLike,
+    *,
+    dtype: int,
+    seed: int = ...,
+    seed2: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _RandomUniformV2Output: ...
 def Range(
     start: TensorLike,
     limit: TensorLike,
@@ -1352,6 +1442,51 @@ def Squeeze(
 def SqueezeV3(
     x: TensorLike, axes: TensorLike | None = ..., *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def StatelessBernoulli(
+    shape: TensorLike,
+    prob: TensorLike,
+    seed: TensorLike,
+    offset: TensorLike,
+    *,
+    dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StatelessDropOutGenMask(
+    shape: TensorLike,
+    prob: TensorLike,
+    seed: TensorLike,
+    seed1: TensorLike,
+    offset: TensorLike | None = ...,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StatelessRandomNormalV2(
+    shape: TensorLike,
+    key: TensorLike,
+    counter: TensorLike,
+    alg: TensorLike,
+    *,
+    dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StatelessRandomUniformV2(
+    shape: TensorLike,
+    key: TensorLike,
+    counter: TensorLike,
+    alg: TensorLike,
+    *,
+    dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StatelessRandperm(
+    n: TensorLike,
+    seed: TensorLike,
+    offset: TensorLike,
+    *,
+    layout: int = ...,
+    dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def StridedSlice(
     x: TensorLike,
     begin: TensorLike,
@@ -1479,6 +1614,14 @@ def Triu(x: TensorLike, *, diagonal: int = ..., owner_builder: GraphBuilder | No
 def Trunc(input_x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def TruncateDiv(
     x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def TruncatedNormal(
+    shape: TensorLike,
+    *,
+    seed: int = ...,
+    seed2: int = ...,
+    dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Unpack(
     x: TensorLike, y_num: int, *, num: int, axis: int = ..., owner_builder: GraphBuilder | None = ...

@@ -31,6 +31,7 @@ Kind: TypeAlias = Literal[
     "normalisation",
     "loss",
     "recurrent",
+    "random",  # draws values, and a device may draw others
     "other",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -249,6 +249,8 @@ def why_not_replayable(node: Node) -> str | None:
         return f"{node.type} is not supported: give it a kernel with --plugin"
     if operator.outputs and all(port.holds is holds.UNDEFINED for port in operator.outputs):
         return "its values are unspecified"
+    if operator.kind == "random":
+        return "its values are random, and a device may draw others"
     return None
 
 

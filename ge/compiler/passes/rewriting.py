@@ -39,8 +39,8 @@ def rewriters(graph: Graph, inference: Inference) -> Iterator["Rewriter"]:
 class Rewriter:
     """Edits one graph, but not its subgraphs.
 
-    A node is rewritable if it is built in, is not `observed`, has static and unblocked tensors, has no
-    control edge and no subgraph, reads no state, and does not come after a Switch. The others keep their
+    A node is rewritable if it is built in, is not random or `observed`, has static and unblocked tensors, has
+    no control edge and no subgraph, reads no state, and does not come after a Switch. The others keep their
     order and are never removed. State is a Variable, a RefData, or an output of `maybe_state`.
     """
 
@@ -234,7 +234,7 @@ def _set_input_value(site: Site, slot: int, value: Array | None) -> None:
 def _is_plain(site: Site) -> bool:
     if not site.operator.is_builtin or site.node.type in _NEVER_REWRITABLE:
         return False
-    if not 0 < len(site.outputs) <= _MAX_OUTPUTS:
+    if site.operator.kind == "random" or not 0 < len(site.outputs) <= _MAX_OUTPUTS:
         return False
     specs = (*site.inputs, *site.outputs)
     return all(spec is None or (spec.is_static and spec.layout is None) for spec in specs)

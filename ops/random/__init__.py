@@ -1,0 +1,1 @@
+"""Random numbers and dropout. Every operator here is a function of its seeds."""
