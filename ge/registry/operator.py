@@ -48,6 +48,7 @@ def parameters(function: Callable[..., Any], inputs: tuple[str, ...], offered: t
     return Parameters(positional, tuple(named))
 
 
+_Declared: TypeAlias = Input | Output | Subgraph
 Function: TypeAlias = Callable[..., Any]
 # Where each declared port lies among a node's slots: one slot, a run of them, or nowhere.
 Slots: TypeAlias = list[int | slice | None]
@@ -136,31 +137,55 @@ class Operator:
         return (*(attr.name for attr in self.attrs), *(subgraph.name for subgraph in self.subgraphs))
 
 
-def locate_ports(ports: Sequence[Input | Output | Subgraph], names: Sequence[str], noun: str) -> Slots:
+def locate_ports(ports: Sequence[_Declared], names: Sequence[str], noun: str) -> Slots:
     """Find the declared `ports` among slots with these `names`.
 
-    Ports bind by position, and trailing ones may be missing. Names serve only to tell where a dynamic port
-    ends when counting cannot.
+    An optional port binds by name, since a file may leave no slot for one that is absent. The other ports
+    bind by position, as does an optional one whose slot is named for no port. Trailing ports may be missing.
     """
+    named = {p.name: names.index(p.name) for p in ports if p.kind == "optional" and p.name in names}
     counting_suffices = sum(port.kind != "required" for port in ports) == 1
     slots: Slots = []
     start = 0
     for index, port in enumerate(ports):
+        if port.name in named:
+            slots.append(named[port.name])
+            start += named[port.name] == start
+            continue
+        if port.kind == "optional" and _is_left_out(ports[index + 1 :], names[start:]):
+            slots.append(None)
+            continue
+        while start in named.values() and (port.kind != "dynamic" or start in slots):
+            start += 1
         if port.kind != "dynamic":
             slots.append(start if start < len(names) else None)
             start += 1
             continue
-        stop = start
-        while stop < len(names) and re.fullmatch(re.escape(port.name) + r"\d+", names[stop]):
+        stop, later = start, ports[index + 1 :]
+        while stop < len(names) and _is_named_for(port, names[stop]):
             stop += 1
-        is_last_dynamic = all(later.kind != "dynamic" for later in ports[index + 1 :])
-        if counting_suffices or (stop == start and is_last_dynamic):
-            stop = max(start, len(names) - len(ports[index + 1 :]))
+        if counting_suffices or (stop == start and all(each.kind != "dynamic" for each in later)):
+            taking = [each for each in later if not named or each.kind == "required" or each.name in named]
+            stop = max(start, len(names) - len(taking))
         slots.append(slice(start, stop))
         start = stop
-    if start < len(names):
-        raise GeError(f"it has {len(names)} {noun}s, but the operator takes {start}")
+    if unbound := [name for slot, name in enumerate(names[start:], start) if slot not in named.values()]:
+        found = f"it has {len(names)} {noun}s"
+        if len(names) <= len(ports):
+            raise GeError(f"{found}, but the operator declares no {noun} {unbound[0]!r}")
+        raise GeError(f"{found}, but the operator takes {len(names) - len(unbound)}")
     return slots
+
+
+def _is_named_for(port: _Declared, name: str) -> bool:
+    return bool(re.fullmatch(re.escape(port.name) + (r"\d+" if port.kind == "dynamic" else ""), name))
+
+
+def _is_left_out(later: Sequence[_Declared], names: Sequence[str]) -> bool:
+    """Whether the remaining slots, which have these names, are all meant for the `later` ports."""
+    if len(names) <= sum(port.kind == "required" for port in later):
+        return True
+    return any(_is_named_for(port, names[0]) for port in later)
 
 
 def grouped(values: Sequence[Any], slots: Slots) -> list[Any]:

@@ -64,6 +64,14 @@ class Site:
     def output_count(self) -> int:
         return len(self.node.output_names)
 
+    @property
+    def is_positional(self) -> bool:
+        """False if an absent optional input left no slot, so that a later input is not at its usual one."""
+        slots = self.port_slots
+        return any(type(at) is slice for at in slots) or all(
+            at in (None, own) for own, at in enumerate(slots)
+        )
+
     def parameter(self, source: Any) -> Any:
         """The value of the attribute or one-element input that `source` names, or else `source` itself."""
         if not isinstance(source, str):

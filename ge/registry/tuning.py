@@ -40,6 +40,8 @@ def tuner(*types: str) -> Callable[[Tuner], Tuner]:
 def tuned_kernel(site: Site, reference: Kernel) -> Kernel | None:
     if site.settings.kernels == "reference" or not all(spec.is_static for spec in site.outputs):
         return None
+    if not site.is_positional:  # tuned kernels take their arrays by position
+        return None
     offers = (offer(site, reference) for offer in _tuners.get(site.node.type, ()))
     return next(filter(None, offers), None)
 
