@@ -491,6 +491,9 @@ def Elu(
     input_scale: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def Embedding(
+    x: TensorLike, indices: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 
 class _EmbeddingBagOutput(NamedTuple):
     y: TensorHolder
@@ -511,6 +514,25 @@ def EmbeddingBag(
     padding_idx: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _EmbeddingBagOutput: ...
+def EmbeddingDenseGrad(
+    grad: TensorLike,
+    indices: TensorLike,
+    *,
+    num_weights: int,
+    padding_idx: int = ...,
+    scale_grad_by_freq: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def EmbeddingDenseGradV2(
+    grad: TensorLike,
+    sort_indices: TensorLike,
+    pos_idx: TensorLike,
+    *,
+    num_weights: int,
+    padding_idx: int = ...,
+    scale_grad_by_freq: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Empty(
     shape: TensorLike, *, dtype: int = ..., init: bool = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1029,6 +1051,14 @@ def PadV3(
     x: TensorLike,
     paddings: TensorLike,
     constant_values: TensorLike | None = ...,
+    *,
+    mode: str = ...,
+    paddings_contiguous: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def PadV3Grad(
+    x: TensorLike,
+    paddings: TensorLike,
     *,
     mode: str = ...,
     paddings_contiguous: bool = ...,

@@ -10,9 +10,10 @@ from ge.graph import dtypes
 from ge.graph.casting import cast
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, holds, infer, reg_op
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.axes import require_single
+from .._shared.segments import sum_by_segment
 from .._shared.shape_inputs import entries, length, unknown
 
 _NUMPY_MODES: dict[str, Literal["reflect", "symmetric", "edge", "wrap"]] = {
@@ -35,6 +36,10 @@ def _even_paddings(clues: holds.Clues) -> list[list[int]]:
     pairs = [(each // 2, each - each // 2) for each in growth]
     groups = pairs if clues.attrs.get("paddings_contiguous", True) else zip(*pairs, strict=True)
     return [[each for group in groups for each in group]]
+
+
+def _even_crops(clues: holds.Clues) -> list[list[int]]:
+    return _even_paddings(clues._replace(x=clues.y, outputs=[clues.x]))
 
 
 _PADDINGS = Input("paddings", TensorType.INDEX, holds.Size(_even_paddings))
@@ -145,6 +150,41 @@ def pad_v3(
     befores first.
     """
     return _pad(x, _pairs(paddings.ravel().tolist(), paddings_contiguous), mode, constant_values)
+
+
+def _unpadded(x: Spec, paddings: Spec, *, mode: str, paddings_contiguous: bool) -> list[int]:
+    dims = _padded(x, paddings.like())
+    if paddings.value is None or not x.has_rank:
+        return dims
+    for axis, pair in enumerate(_pairs(paddings.values(), paddings_contiguous)):
+        if (dim := x.dims[axis]) != UNKNOWN_DIM:
+            if dim < sum(pair):
+                raise GeError(f"paddings add {sum(pair)} elements to axis {axis}, but x has only {dim} there")
+            dims[axis] = dim - sum(pair)
+            _padded_dim(axis, dims[axis], *pair, mode)
+    return dims
+
+
+@reg_op(
+    "PadV3Grad",
+    Input("x", TensorType.NUMBER),
+    Input("paddings", TensorType.INDEX, holds.Size(_even_crops)),
+    Output("y", TensorType.NUMBER),
+    Attr("mode", str, "reflect", choices=("constant", *_NUMPY_MODES)),
+    Attr("paddings_contiguous", bool, True),
+    infer=infer.shaped(_unpadded, format="x"),
+    kind="reduction",
+)
+def pad_v3_grad(x: Array, paddings: Array, *, mode: str, paddings_contiguous: bool, site: Site) -> Array:
+    """The gradient of PadV3: each element of `x` is added to the one that it was copied from."""
+    pairs = _pairs(paddings.ravel().tolist(), paddings_contiguous)
+    if mode == "constant":
+        return _pad(x, [(-before, -after) for before, after in pairs], mode)
+    for axis, (dim, pair) in enumerate(zip(site.output.shape, pairs, strict=True)):
+        if any(pair):
+            sources = _pad(np.arange(dim), [pair], mode)
+            x = np.moveaxis(sum_by_segment(np.moveaxis(x, axis, 0), sources, dim), 0, axis)
+    return x
 
 
 def _mirrored(x: Spec, paddings: Spec, *, mode: str) -> list[int]:

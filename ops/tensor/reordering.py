@@ -168,7 +168,11 @@ def depth_to_space(x: Array, *, block_size: int, mode: str, data_format: str, si
     kind="movement",
 )
 def space_to_depth(x: Array, *, block_size: int, data_format: str, site: Site) -> Array:
-    """Stack each square block of pixels in the channels, which count (row, column, channel)."""
+    """Stack each square block of pixels in the channels, which count (row, column, channel). Huawei's
+    sources differ for NCHW: the Ascend 950 and the golden script count (channel, row, column).
+
+    This order is that of the prototype and of the ONNX plug-in.
+    """
     wide, deep = data_format.replace("HW", "HiWj"), data_format.replace("C", "ijC")
     dims = dict(zip(data_format, x.shape, strict=True), i=block_size, j=block_size)
     dims["H"] //= block_size

@@ -1,6 +1,7 @@
 import numpy as np
 
 from ...case import Case, Refusal, bf16, f16, f32, random
+from ...gradient import Forward, Gradient
 from ...oracles import onnx_runtime
 
 i32, i64 = np.int32, np.int64
@@ -42,4 +43,27 @@ CASES = [
         "MirrorPad", [random(0, 2), i32([[0, 0], [1, 1]])], np.empty((0, 4), f32), attrs={"mode": "REFLECT"}
     ),
     Refusal("MirrorPad", [ROW, i32([[3, 0]])], "only 2 elements", attrs={"mode": "REFLECT"}),
+    Case(
+        "PadV3Grad",
+        [random(6, dtype=f16), i32([2, 1])],
+        lambda g, _: np.array([g[2], g[1] + g[3] + g[5], g[0] + g[4]]),
+    ),
+    Case("PadV3Grad", [i32([1, 2, 3, 4]), i32([2, -1])], i32([6, 4, 0]), attrs={"mode": "edge"}),
+    Case("PadV3Grad", [random(0, 4), i32([0, 0, 1, 1])], random(0, 2), note="empty"),
+    Refusal("PadV3Grad", [ROW, i32([2, 2])], "add 4 elements to axis 0"),
+]
+
+GRADIENTS = [
+    *(
+        Gradient(
+            "PadV3Grad",
+            Forward(
+                "PadV3", [X, i32([2, 1, -1, 2]), None], attrs={"mode": mode, "paddings_contiguous": order}
+            ),
+            lambda dy, x, paddings, value, y: [dy, paddings],
+            note=mode,
+        )
+        for mode in ("constant", "reflect", "symmetric", "edge", "circular")
+        for order in (True, False)
+    ),
 ]
