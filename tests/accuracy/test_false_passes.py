@@ -176,3 +176,14 @@ def test_a_scalar_survives_msaccucmp(tmp_path):
     assert ge.compare(tmp_path / "converted", tmp_path / "source").passed
     assert ge.compare(tmp_path / "source", tmp_path / "converted").passed
     assert not ge.compare(np.float32([3]), np.array(3, "float32")).passed
+
+
+def test_what_is_left_where_terms_cancel_is_no_loss(tmp_path):
+    x = data("x", [64, 3])
+    total = graph([x], [apply("ReduceSum", x, const([1], "int32"), name="sum")])
+    small = values(64) * np.float32(1e-6)
+    inputs = [np.stack([np.full(64, 100, "f"), small, np.full(64, -100, "f")], 1)]
+    dump_all(tmp_path, total, inputs)
+    for file in (*tmp_path.glob("*_sum_0.bin"), *tmp_path.glob("*output_0.bin")):
+        np.zeros(64, "f").tofile(file)  # as float32 gives when it adds from left to right
+    assert ge.locate(total, tmp_path).passed

@@ -161,11 +161,11 @@ const DRAWN_WHOLE = 300; // so that the browser's own search finds every row of 
 const COLUMNS = [
   { key: "index", title: "#", width: 52, show: (index) => index + 1 },
   { key: "status", title: "result", width: 62 },
+  { key: "error", title: "distance", width: 84, show: short },
   { key: "name", title: "tensor" },
   { key: "op", title: "operator", width: 104 },
   { key: "dtype", title: "type", width: 66 },
   { key: "shape", title: "shape", width: 104, sortBy: "count" },
-  { key: "error", title: "distance", width: 84, show: short },
   { key: "maxAbs", title: "max abs", width: 82, show: short },
   { key: "mismatches", title: "mismatches", width: 108, show: whole },
 ];
