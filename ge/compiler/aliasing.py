@@ -44,5 +44,16 @@ def updated_slots(node: Node) -> dict[int, int]:
     }
 
 
+def written_slots(node: Node) -> dict[int, Port | None]:
+    """For each input slot that the node updates in place, the output that has its new value, if any does."""
+    written: dict[int, Port | None] = {at: Port(node, output) for output, at in updated_slots(node).items()}
+    if (operator := catalog.find(node.type)) is not None and operator.updates:
+        inputs = grouped(range(len(node.inputs)), locate_ports(operator.inputs, node.input_names, "input"))
+        written |= {
+            at: None for name in operator.updates for at in _listed(inputs[operator.input_index[name]])
+        }
+    return written
+
+
 def _listed(slots: int | list[int] | None) -> list[int]:
     return [] if slots is None else [slots] if isinstance(slots, int) else slots

@@ -16,8 +16,11 @@ from ..registry.site import Kernel
 from ..registry.tuning import tuned_cast
 
 
-def reference_kernel(site: Site) -> Kernel:
-    """The operator's own kernel, bound to a site whose input types are known."""
+def reference_kernel(site: Site, *, gives_updates: bool = False) -> Kernel:
+    """The operator's own kernel, bound to a site whose input types are known.
+
+    With `gives_updates` it returns, in place of the outputs, the new values of the operator's `updates`.
+    """
     operator = site.operator
     function = operator.kernel
     assert function is not None
@@ -38,6 +41,9 @@ def reference_kernel(site: Site) -> Kernel:
         if not operator.is_builtin:
             operands = _protected(site, operands)
         result = function(*(operands if is_flat else grouped(operands, slots)), **keywords)
+        if operator.updates:
+            outputs, updates = _outputs_and_updates(site, result)
+            return updates if gives_updates else conformed_results(site, outputs)
         if is_single and not isinstance(result, tuple):
             return (conformed(result, site.outputs[0], site.settings),)
         return conformed_results(site, result)
@@ -47,8 +53,7 @@ def reference_kernel(site: Site) -> Kernel:
 
 def conformed_results(site: Site, result: Any) -> list[Any]:
     """What a kernel returned, as one array for each output slot. None marks a branch not taken."""
-    entries = [] if result is None else result if isinstance(result, list | tuple) else [result]
-    results = [each for entry in entries for each in (entry if isinstance(entry, list) else [entry])]
+    results = _flattened(result)
     declared = len(site.operator.outputs)
     if len(results) != len(site.outputs) and not len(site.outputs) < len(results) == declared:
         raise GeError(f"the kernel returned {len(results)} outputs, but the node has {len(site.outputs)}")
@@ -57,6 +62,22 @@ def conformed_results(site: Site, result: Any) -> list[Any]:
         None if each is None and may_skip else conformed(each, spec, site.settings)
         for each, spec in zip(results, site.outputs, strict=False)
     ]
+
+
+def _flattened(result: Any) -> list[Any]:
+    entries = [] if result is None else result if isinstance(result, list | tuple) else [result]
+    return [each for entry in entries for each in (entry if isinstance(entry, list) else [entry])]
+
+
+def _outputs_and_updates(site: Site, result: Any) -> tuple[list[Any], list[Array]]:
+    """Split a kernel's results. It gives None, or nothing, for an updated input that is absent."""
+    results = [each for each in _flattened(result) if each is not None]
+    specs = [spec for slot in site.connected_slots(*site.operator.updates) if (spec := site.inputs[slot])]
+    if (count := len(results) - len(specs)) < len(site.outputs):
+        needed = f"the node has {len(site.outputs)} outputs and updates {len(specs)} inputs"
+        raise GeError(f"the kernel returned {len(results)} arrays, but {needed}")
+    pairs = zip(results[count:], specs, strict=True)
+    return results[:count], [conformed(value, spec, site.settings) for value, spec in pairs]
 
 
 def conformed(result: Any, spec: Spec, settings: Settings) -> Array:
@@ -109,7 +130,8 @@ def _conversions(site: Site) -> list[tuple[int, DataType]]:
 def _protected(site: Site, operands: Sequence[Any]) -> list[Any]:
     """Operands for a user's kernel: copies of those that it may update, and read-only views of the rest."""
     operator = site.operator
-    updated = site.connected_slots(*(operator.inputs[index].name for index in operator.in_place.values()))
+    named = (operator.inputs[index].name for index in operator.in_place.values())
+    updated = site.connected_slots(*named, *operator.updates)
     return [
         None if operand is None else operand.copy() if slot in updated else read_only(operand)
         for slot, operand in enumerate(operands)

@@ -14,9 +14,10 @@ from ..graph.node import VARIABLE_TYPES
 from ..graph.shape import describe, fits
 from ..registry import Site
 from .aliasing import updated_slots
-from .binding import conformed_results
+from .binding import conformed_results, reference_kernel
+from .inference import Inference
 from .origins import at_node
-from .plan import Plan
+from .plan import Plan, spec_of
 from .state import Cell
 from .step import Step
 
@@ -213,7 +214,12 @@ def _apply_to_cells(step: Step, values: list[Any]) -> list[Any]:
     assert step.kernel is not None
     if node.type == "Assign" and type(values[0]) is Cell and values[0].value is None:
         values[0].write(read(values[1]))
-    results: list[Any] = list(step.kernel(*map(read, values)))
+    arrays = list(map(read, values))
+    updates = _updates(step.site, arrays) if step.site.operator.updates else {}
+    results: list[Any] = [] if updates and not node.outputs else list(step.kernel(*arrays))
+    for slot, value in updates.items():
+        if type(cell := values[slot]) is Cell:
+            cell.write(value)
     if node.type == "Switch":
         return [None if result is None else values[0] for result in results]
     for written, source in updated_slots(node).items():
@@ -221,3 +227,16 @@ def _apply_to_cells(step: Step, values: list[Any]) -> list[Any]:
             cell.write(results[written])
             results[written] = cell
     return results
+
+
+def _updates(site: Site, arrays: Sequence[Any]) -> dict[int, Any]:
+    """By slot, the new values of the inputs that have no output. A device's kernel gives only outputs."""
+    specs = [
+        None if x is None else spec and spec_of(x, spec) for x, spec in zip(arrays, site.inputs, strict=True)
+    ]
+    site = Inference(site.settings, check_types=False).site(site.node, specs)
+    layouts = [site.logical and spec and spec.layout for spec in site.inputs]
+    operands = (layout.unpack(x) if layout else x for x, layout in zip(arrays, layouts, strict=True))
+    values = reference_kernel(site.logical or site, gives_updates=True)(*operands)
+    pairs = zip(site.connected_slots(*site.operator.updates), values, strict=True)
+    return {slot: layout.pack(value) if (layout := layouts[slot]) else value for slot, value in pairs}

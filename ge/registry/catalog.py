@@ -41,6 +41,7 @@ def reg_op(
     discontinuous: bool = False,
     scatter: Scatter | None = None,
     ties: Ties | None = None,
+    updates: Iterable[str] = (),
 ) -> Callable[[_F], _F]:
     """Declare an operator, and return a decorator for its kernel.
 
@@ -49,6 +50,9 @@ def reg_op(
 
     With `widen`, half types reach the kernel as float32 and its results are rounded once. The inputs named in
     `promote` are first converted to their common type; those in `same_type` must already agree.
+
+    `updates` names the inputs that it updates in place although no output is named like them. The kernel
+    returns their new values after its outputs.
 
     The rest are traits, which features ask for. Built-in operators must state their `kind`; those that move
     values or read shapes are not widened. `rounds_once` says that each result is selected or comes from one
@@ -68,6 +72,7 @@ def reg_op(
         discontinuous=discontinuous,
         scatter=scatter,
         ties=ties,
+        updates=tuple(updates),
     )
     if kind not in KINDS and (kind is not None or operator.is_builtin):
         raise GeError(f"operator {type!r} has the kind {kind!r}, but needs one of {', '.join(KINDS)}")
@@ -91,7 +96,7 @@ def register(operator: Operator) -> None:
     for group in (operator.inputs, operator.outputs, operator.attrs, operator.subgraphs):
         if len({part.name for part in group}) < len(group):
             raise GeError(f"operator {operator.type!r} repeats a name in {[part.name for part in group]}")
-    if strays := {*operator.promote, *operator.same_type} - set(operator.input_index):
+    if strays := {*operator.promote, *operator.same_type, *operator.updates} - set(operator.input_index):
         raise GeError(f"operator {operator.type!r} has no input {min(strays)!r}")
     ports = {port.name for port in (*operator.inputs, *operator.outputs)}
     if strays := {name for attr in operator.attrs for name in (attr.type_of, attr.count_of) if name} - ports:

@@ -71,6 +71,7 @@ class Operator:
     discontinuous: bool = False
     scatter: Scatter | None = None
     ties: Ties | None = None
+    updates: tuple[str, ...] = ()  # the inputs that it updates in place, and gives no output for
     module: str = ""
 
     @classmethod

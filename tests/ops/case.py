@@ -43,7 +43,10 @@ class Application:
         return "-".join(filter(None, [self.op, self.note, *(str(array.dtype) for array in self.arrays[:1])]))
 
     def graph(self, declare=lambda array: array.shape):
-        """The one-operator graph. `declare` gives each input's declared shape, or None to make it a Const."""
+        """The one-operator graph. `declare` gives each input's declared shape, or None to make it a Const.
+
+        The operator's `updates` go through variables, whose new values follow its outputs.
+        """
         graph = Graph(self.op)
 
         def source(array):
@@ -57,7 +60,26 @@ class Application:
             return Port(graph.add_node(node))
 
         ports = [[*map(source, entry)] if isinstance(entry, list) else source(entry) for entry in self.inputs]
-        return graph.set_outputs([graph.add_node(self.node("node", ports))])
+        declared, variables = catalog.require(self.op), []
+
+        def assigned(port, array):
+            variable = graph.add_node(make_node("Variable", f"variable{len(variables)}"))
+            variable.update_output_desc(0, TensorDesc(array.shape, data_type=dtypes.from_numpy(array.dtype)))
+            variables.append(Port(variable))
+            return Port(graph.add_node(make_node("Assign", f"set_{variable.name}", [Port(variable), port])))
+
+        for at in map(declared.input_index.get, declared.updates):
+            if at < len(ports) and isinstance(ports[at], list):
+                ports[at] = list(map(assigned, ports[at], self.inputs[at]))
+            elif at < len(ports) and ports[at]:
+                ports[at] = assigned(ports[at], self.inputs[at])
+        node = graph.add_node(self.node("node", ports))
+        reads = [
+            graph.add_node(make_node("Identity", f"read_{port.node.name}", [port])) for port in variables
+        ]
+        for read in reads:
+            read.set_control_inputs([node])
+        return graph.set_outputs([node, *reads] if node.outputs else reads)
 
     def node(self, name, ports):
         node = make_node(

@@ -148,3 +148,25 @@ def test_a_constant_that_waits_for_a_branch_belongs_to_it(pred, expected):
         const(10 * (side + 1)).add_control_input(apply("Identity", (switch, side))) for side in (0, 1)
     ]
     assert lists(ge.run(graph([flag], [apply("Merge", branches)]), [np.bool_(pred)])) == expected
+
+
+@ge.reg_op(
+    "DoubleInPlace",
+    ge.DynamicInput("x", ge.TensorType.FLOAT),
+    infer=lambda x: [],
+    kind="elementwise",
+    updates=("x",),
+)
+def double_in_place(x):
+    return [2 * each for each in x]
+
+
+@pytest.mark.parametrize("device", ["cpu", "npu"])
+def test_an_input_with_no_output_is_updated_in_its_own_type(device):
+    sources = [data(name, [-1], "float32", type="RefData") for name in "ab"]
+    node = ge.op.DoubleInPlace().create_dynamic_input_x(2)
+    for index, source in enumerate(sources):
+        node.set_dynamic_input_x(index, source)
+    arrays = [np.float32([2049]), np.float32([1, 2])]
+    ge.run(Graph().set_inputs(sources).set_targets([node]), arrays, {"ge.run.device": device})
+    assert [array.tolist() for array in arrays] == [[4098], [2, 4]]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
-from ...compiler.aliasing import state_ports, updated_slots
+from ...compiler.aliasing import state_ports, written_slots
 from ...compiler.passes.dead_nodes import remove_dead_nodes
 from ...error import GeError
 from ...formats.dumps.dumped import Dump
@@ -64,8 +64,8 @@ def _follow_writes(graph: Graph, dump: Dump | None) -> set[Port]:
                 node.connect(slot, last.port)
             else:
                 node.connect(slot, Node(state.name, "Variable").add_output("y", state.output_descs[0]))
-        written = {slot: Port(node, output) for output, slot in updated_slots(node).items()} if read else {}
-        writes_inside = bool(read) and any(map(updated_slots, called_by([node])))
+        written = written_slots(node) if read else {}
+        writes_inside = bool(read) and any(map(written_slots, called_by([node])))
         for slot, source in read.items():
             if writes_inside or slot in written:
                 port = None if writes_inside else written[slot]

@@ -94,7 +94,8 @@ class _PrecisionPass:
 
     def _is_exempt(self, site: Site) -> bool:
         """Whether other types than the declared ones would make the node wrong, and not just inexact."""
-        gives_state = any(port in self._rewriter.state for port in site.node.outputs)
+        updated = (site.node.inputs[slot] for slot in site.connected_slots(*site.operator.updates))
+        gives_state = any(port in self._rewriter.state for port in (*site.node.outputs, *updated))
         return gives_state or site.node in self._exact or site.node.type == "Bitcast"
 
     def _followed_type(self, node: Node, slot: int) -> DataType:
