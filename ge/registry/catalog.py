@@ -58,12 +58,11 @@ def reg_op(
     values or read shapes are not widened. `rounds_once` says that each result is selected or comes from one
     rounded step, and `discontinuous` that a rounding error inside can move it to the next whole step.
     """
-    module = sys._getframe(1).f_globals.get("__name__", "")
     operator = Operator.of(
         type,
         signature,
         rule=as_rule(infer),
-        module=module,
+        module=_declaring_module(),
         widen=widen and kind not in ("movement", "shape"),
         promote=tuple(promote),
         same_type=tuple(same_type),
@@ -80,6 +79,14 @@ def reg_op(
         raise GeError(f"operator {type!r} must have both or neither of kind='scatter' and scatter=")
     register(operator)
     return _attacher(type)
+
+
+def _declaring_module() -> str:
+    """The module that called `reg_op`, perhaps through a shorthand that several families share."""
+    frame = sys._getframe(2)
+    while (name := str(frame.f_globals.get("__name__", ""))).startswith("ge.ops._shared.") and frame.f_back:
+        frame = frame.f_back
+    return name
 
 
 def kernel(type: str, *, infer: Function | None = None) -> Callable[[_F], _F]:

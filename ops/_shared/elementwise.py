@@ -1,18 +1,21 @@
 """What the element-by-element families share: their usual ports, and their treatment of integers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ge.graph import DataType, dtypes
 from ge.graph.casting import cast
 from ge.graph.dtypes import Array
-from ge.registry import Input, Output, Site, Spec, TensorType
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
 
 QUANTIZED = TensorType(map(dtypes.parse, ["qint8", "qint16", "qint32", "quint8", "quint16"]))
 FLOAT8 = TensorType(map(dtypes.parse, ["float8_e4m3fn", "float8_e5m2", "float8_e8m0"]))
 ORDERED = TensorType.REAL | TensorType.BOOL
 PAIR = ("x1", "x2")
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 
 def unary(types: TensorType, result: TensorType | None = None) -> tuple[Input, Output]:
@@ -62,3 +65,18 @@ def described(function: Callable[..., Array], summary: str) -> Callable[..., Arr
 
     kernel.__doc__ = summary
     return kernel
+
+
+def elementwise_op(
+    type: str,
+    inputs: Sequence[str],
+    output: str,
+    *attrs: Attr,
+    types: TensorType = TensorType.FLOAT,
+    **traits: Any,
+) -> Callable[[Kernel], Kernel]:
+    """`reg_op` for an operator whose inputs all broadcast, and are promoted to the type of its one output."""
+    ports = *(Input(name, types) for name in inputs), Output(output, types)
+    return reg_op(
+        type, *ports, *attrs, infer=infer.broadcast(), promote=tuple(inputs), kind="elementwise", **traits
+    )

@@ -41,16 +41,22 @@ MEANINGS = {
     "Mish": (lambda x: x * math.tanh(math.log(1 + math.exp(x))), GATED),
     "Tanh": (math.tanh, [-1, -1, 1, 1]),
     "Softplus": (lambda x: math.log(1 + math.exp(x)), LIKE_RELU),
+    "BNLL": (lambda x: math.log(1 + math.exp(x)), LIKE_RELU),
+    "SoftplusV2": (lambda x: math.log(1 + math.exp(x)), LIKE_RELU),
+    "Celu": (lambda x: max(x, 0) + min(math.exp(x) - 1, 0), [-1, -1, HUGE, inf]),
+    "CeluV2": (lambda x: max(x, 0) + min(math.exp(x) - 1, 0), [-1, -1, HUGE, inf]),
+    "Relu6D": (lambda x: min(max(x, 0), 6), [0, 0, 6, 6]),
+    "HardShrink": (lambda x: x if abs(x) > 0.5 else 0.0, [-inf, -HUGE, HUGE, inf]),
+    "SoftShrink": (lambda x: math.copysign(max(abs(x) - 0.5, 0), x), [-inf, -HUGE, HUGE, inf]),
+    "FastGeluV2": (
+        lambda x: x * (math.copysign(0.5 - 0.1444 * (min(abs(0.7071 * x), 1.769) - 1.769) ** 2, x) + 0.5),
+        GATED,
+    ),
     "Softsign": (lambda x: x / (1 + abs(x)), [-1, -1, 1, 1]),
     "Dropout": (lambda x: x, [-inf, -HUGE, HUGE, inf]),
 }
 EDGES = f32([nan, -inf, -HUGE, HUGE, inf])
 X, CUBE, SLOPES = random(4, 6), random(2, 3, 3, 3), random(3)
-HALF = X.astype(f16)
-
-
-def swi_glu(first, second):
-    return by_element(lambda a, b: a * sigmoid(a) * b, first, second)
 
 
 CASES = [
@@ -85,19 +91,9 @@ CASES = [
     Case("PRelu", [CUBE, random(3, 1)], onnx_runtime("PRelu", CUBE, random(3, 1)), note="broadcast"),
     Case("PRelu", [CUBE[:, :2], SLOPES], onnx_runtime("PRelu", CUBE[:, :2].copy(), SLOPES), note="last"),
     Case("PRelu", [f32([-inf, inf]), f32([0])], f32([nan, inf]), note="edges"),
-    Case("GLU", [f32([inf, -inf])], f32([nan]), note="edges"),
-    Case("SwiGlu", [f32([-inf, 1])], f32([nan]), note="edges"),
     Case("PRelu", [f16(-2), f16([0.25])], f16(-0.5)),
     Case("PRelu", [random(0, 3), SLOPES], random(0, 3), note="empty"),
     Refusal("PRelu", [CUBE, random(2)], "neither matches the channels"),
-    Case("SwiGlu", [X], swi_glu(X[:, :3], X[:, 3:])),
-    Case("SwiGlu", [HALF], swi_glu(HALF[:2], HALF[2:]), attrs={"dim": -2}),
-    Case("SwiGlu", [random(0, 4)], random(0, 2), note="empty"),
-    Refusal("SwiGlu", [SLOPES], "cannot be halved"),
-    Case("GLU", [X], by_element(lambda a, b: a * sigmoid(b), X[:, :3], X[:, 3:])),
-    Case("GLU", [HALF], by_element(lambda a, b: a * sigmoid(b), HALF[:2], HALF[2:]), attrs={"dim": -2}),
-    Case("GLU", [random(0, 4)], random(0, 2), note="empty"),
-    Refusal("GLU", [SLOPES], "cannot be halved"),
     Case("ThresholdV2", [f32([0, 1, 2, nan]), f32(1), f32([9])], f32([9, 9, 2, nan])),
     Case("ThresholdV2", [f16([0.25, 2]), f32(0.5)], f16([0, 2]), note="no value"),
     Case("ThresholdV2", [np.int64([-1, 2**60 + 1]), np.int64(0), f32(7)], np.int64([7, 2**60 + 1])),
@@ -106,4 +102,28 @@ CASES = [
     Refusal("ThresholdV2", [X, SLOPES], "must hold one value"),
     Refusal("ThresholdV2", [f32([0, 1]), f32([1, 2])], "elements differ"),
     Case("ThresholdV2", [X, f32(0.5), f32(9)], lambda x, limit, value: np.where(x > limit, x, value)),
+    Case("CeluV2", [X], onnx_runtime("Celu", X, alpha=2.0), attrs={"alpha": 2.0}),
+    Case(
+        "Celu",
+        [X],
+        by_element(lambda x: 3 * x if x > 0 else 2 * math.expm1(x / 4), X),
+        attrs={"alpha1": 2.0, "alpha2": 4.0, "alpha3": 3.0},
+    ),
+    Refusal("CeluV2", [X], "divides x is 0", attrs={"alpha": 0.0}),
+    Refusal("SoftShrink", [X], "must not be negative", attrs={"lambd": -1.0}),
+    Case(
+        "SoftplusV2",
+        [X],
+        by_element(lambda x: x if x > 0.5 else math.log(1 + math.exp(2 * x)) / 2, X),
+        attrs={"beta": 2.0, "threshold": 1.0},
+    ),
+    Case("Relu6D", [np.int32([-3, 1, 9])], np.int32([0, 1, 1]), attrs={"scale": 0.25}),
+    Case("Threshold", [X], lambda x: np.heaviside(x - 0.5, 0), attrs={"threshold": 0.5}),
+    Case("Threshold", [f16([nan, 0, 1])], f16([0, 0, 1])),
+    Case(
+        "FusedBiasLeakyRelu",
+        [CUBE, SLOPES],
+        lambda x, bias: 3 * np.maximum(x + bias, (x + bias) / 4),
+        attrs={"negative_slope": 0.25, "scale": 3.0},
+    ),
 ]

@@ -2,9 +2,10 @@ import numpy as np
 from scipy import special
 
 from ...case import Case, Refusal, bf16, f16, f32, f64, random
+from ...gradient import Forward, Gradient
 from ...oracles import onnx_runtime
 
-CUBE = random(2, 3, 4)
+CUBE, DY = random(2, 3, 4), random(2, 3, 4, seed=1)
 
 
 def case(op, x, axes, dtype=None, note="", **attrs):
@@ -17,6 +18,11 @@ def case(op, x, axes, dtype=None, note="", **attrs):
         attrs={"axes": axes, **attrs},
         note=note,
     )
+
+
+def through_jacobian(y, dy):
+    """dy times the Jacobian of a softmax over the last axis, diag(y) - y y^T."""
+    return np.einsum("...i,...ij", dy, y[..., None] * (np.eye(y.shape[-1]) - y[..., None, :]))
 
 
 CASES = [
@@ -45,5 +51,45 @@ CASES = [
         [CUBE],
         onnx_runtime("Softmax", CUBE, opset=11, float64=False),
         attrs={"axes": [1], "need_fusion": 1},
+    ),
+    Case("SoftmaxGrad", [CUBE, DY], through_jacobian),
+    Case("SoftmaxGrad", [CUBE.astype(f16), DY], through_jacobian, types=[f32]),
+    Case("SoftmaxGrad", [random(2, 0), random(2, 0)], random(2, 0), note="empty"),
+    Refusal("SoftmaxGrad", [CUBE, DY[:1]], "must be equal"),
+    Case(
+        "SoftmaxGradExt",
+        [DY, CUBE, f32([3])],
+        lambda dy, y, k: k * through_jacobian(y, dy),
+        attrs={"axes": 2},
+    ),
+    Refusal("SoftmaxGradExt", [DY[0], CUBE[0], CUBE], "does not broadcast"),
+    Case("ConfusionSoftmaxGrad", [DY, CUBE], lambda dy, y: through_jacobian(y, dy) / y),
+    Case(
+        "LogSoftmaxGrad",
+        [DY, CUBE],
+        lambda dy, y: np.einsum("...i,...ij", dy, np.eye(4) - np.exp(y)[..., None, :]),
+    ),
+    Refusal("LogSoftmaxGrad", [DY, CUBE], "'axis' is empty", attrs={"axis": []}),
+]
+
+GRADIENTS = [
+    Gradient("SoftmaxGrad", Forward("SoftmaxV2", [CUBE], attrs={"axes": [0, -1]}), lambda dy, x, y: [y, dy]),
+    Gradient(
+        "LogSoftmaxGrad",
+        Forward("LogSoftmaxV2", [CUBE], attrs={"axes": [0, 1]}),
+        lambda dy, x, y: [dy, y],
+        attrs={"axis": [0, 1]},
+    ),
+    Gradient(
+        "SoftmaxGradExt",
+        Forward("scaled softmax", [CUBE]),
+        lambda dy, x, y: [dy, y, f64(3)],
+        formula=lambda x: special.softmax(3 * x, 1),
+    ),
+    Gradient(
+        "ConfusionSoftmaxGrad",
+        Forward("SoftmaxV2", [CUBE]),
+        lambda dy, x, y: [dy, y],
+        then=lambda centred: centred * special.softmax(f64(CUBE), -1),
     ),
 ]
