@@ -150,19 +150,12 @@ def test_a_constant_that_waits_for_a_branch_belongs_to_it(pred, expected):
     assert lists(ge.run(graph([flag], [apply("Merge", branches)]), [np.bool_(pred)])) == expected
 
 
-@ge.reg_op(
-    "DoubleInPlace",
-    ge.DynamicInput("x", ge.TensorType.FLOAT),
-    infer=lambda x: [],
-    kind="elementwise",
-    updates=("x",),
-)
-def double_in_place(x):
-    return [2 * each for each in x]
-
-
-@pytest.mark.parametrize("device", ["cpu", "npu"])
-def test_an_input_with_no_output_is_updated_in_its_own_type(device):
+@pytest.mark.parametrize("device", ["numpy", "npu"])
+def test_an_input_with_no_output_is_updated_in_its_own_type(device, scratch_registry):
+    declare = ge.reg_op(
+        "DoubleInPlace", ge.DynamicInput("x"), infer=lambda x: [], kind="elementwise", updates=("x",)
+    )
+    declare(lambda x: [2 * each for each in x])
     sources = [data(name, [-1], "float32", type="RefData") for name in "ab"]
     node = ge.op.DoubleInPlace().create_dynamic_input_x(2)
     for index, source in enumerate(sources):

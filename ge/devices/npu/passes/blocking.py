@@ -77,7 +77,7 @@ def _layouts(site: Site, held: dict[Port | None, Layout], chip: Chip) -> _Layout
         return matrices, _matrix(site.output, chip) if site.output.rank else None
     if kind in ("convolution", "pool") or node.type in TAKE_IMAGE_LAYOUTS:
         return _image_layouts(site, chip)
-    if kind in _IN_ANY_LAYOUT:
+    if kind in _IN_ANY_LAYOUT and site.outputs and not site.operator.updates:
         return _neighbours_layout(site, held, chip)
     return {}, None
 
