@@ -7,9 +7,8 @@ import click
 from ge.compiler.checking import unsupported_types
 from ge.compiler.summary import summarise
 from ge.error import GeError
-from ge.formats.graphs.graph_file import load_for_shapes
 from ge.graph import Shape
-from ge.session.feeding import reshape_inputs
+from ge.session.inputs import GraphFile
 from ge.session.options import device_name
 from ge.session.runner import Runner
 
@@ -35,9 +34,8 @@ def command(
 
     With a device other than numpy, show the graph that the device compiles it to.
     """
-    graph = load_for_shapes(path, shapes)
-    reshape_inputs(graph, shapes)
-    runner = Runner(graph, options)
+    source = GraphFile(path, shapes, options=options)
+    graph, runner = source.graph, Runner(source.graph, source.options)
     is_compiled = device_name(options) != "numpy"
     if is_compiled and (graph.why_unrunnable or unsupported_types(graph)):
         complain(
@@ -57,6 +55,12 @@ def command(
         raise GeError(summary["refusal"])
 
 
+def show_interface(summary: dict[str, Any]) -> None:
+    for side in ("inputs", "outputs"):
+        say(f"\n{side}" if summary[side] else f"\nno {side}")
+        say_table([[i, tensor["name"], _tensor(tensor)] for i, tensor in enumerate(summary[side])], "  ")
+
+
 def _show(summary: dict[str, Any]) -> None:
     subgraphs = f" in {summary['subgraph_count'] + 1} graphs" if summary["subgraph_count"] else ""
     nodes, weights = (
@@ -64,9 +68,7 @@ def _show(summary: dict[str, Any]) -> None:
         f"{summary['weight_bytes']:,} bytes of weights",
     )
     say(f"graph {summary['name']!r}: {nodes}, {weights}")
-    for side in ("inputs", "outputs"):
-        say(f"\n{side}" if summary[side] else f"\nno {side}")
-        say_table([[i, tensor["name"], _tensor(tensor)] for i, tensor in enumerate(summary[side])], "  ")
+    show_interface(summary)
     say("\noperators")
     notes = dict.fromkeys(summary["unsupported"], "unsupported")
     say_table([[type, count, notes.get(type, "")] for type, count in summary["operators"].items()], "  ")

@@ -10,7 +10,7 @@ import click
 
 from ge.graph import Shape
 from ge.graph.shape import parse_shape
-from ge.session.options import checked, input_shapes
+from ge.session.options import checked
 
 # Each flag stands for a session option.
 _SESSION_FLAGS = {
@@ -108,10 +108,6 @@ def session_options(command: Callable[..., None]) -> Callable[..., None]:
                 raise click.UsageError(
                     f"--{flag.replace('_', '-')} {value} contradicts -O {key}={options[key]}"
                 )
-        if "shapes" in arguments:
-            arguments["shapes"] = input_shapes(options) | arguments["shapes"]
-            if not options.get("ge.dynamicDims"):
-                options.pop("ge.inputShape", None)
         command(options=checked(options), **arguments)
 
     flags = [

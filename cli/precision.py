@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ge.accuracy.precision_search import KeptNodes, find_kept_nodes, write_keep_list
+from ge.devices.npu.recorded import recorded_options
 from ge.graph import Shape
 from ge.session.inputs import GraphFile
 
@@ -49,7 +50,8 @@ def command(
     """
     if options.setdefault("ge.run.device", "npu") != "npu":
         raise click.UsageError("precision searches on the npu device only")
-    source = GraphFile(path, shapes, seed)
+    source = GraphFile(path, shapes, seed, options)
+    options = recorded_options(source.graph, options) | source.options
     inputs, read = source.read_inputs(files)
     require_apart(output, *read)
     with progress("searching") as update:

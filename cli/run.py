@@ -88,8 +88,8 @@ def command(
         standard = Criterion(standard.lower()).standard
     if samples is not None and (files or seed is not None or trace or dump != "io"):
         raise click.UsageError("--samples does not go with -i, --random, --profile or --dump")
-    source = GraphFile(path, shapes, seed)
-    graph = source.graph
+    source = GraphFile(path, shapes, seed, options)
+    graph, options = source.graph, source.options
     options = (options | {"ge.run.float64": "1"}) if float64 else options
     comparisons: list[Comparison] = []
     review = (lambda own: comparisons.append(_compare(own, golden, graph, standard))) if golden else None

@@ -18,6 +18,7 @@ from .inference import Inference
 from .passes.dead_nodes import remove_dead_nodes
 from .passes.float64 import compute_in_float64
 from .plan import Plan, Planner, Signature
+from .size_limits import check_sizes
 
 if TYPE_CHECKING:
     from .passes.pipeline import Optimiser
@@ -148,6 +149,7 @@ def _declare_inputs(graph: Graph, signature: Signature) -> None:
             warnings.warn(message, GeWarning, stacklevel=2)
             desc.set_format(_ND).set_origin_format(_ND)
         node.update_output_desc(0, desc)
+    check_sizes(nodes)
 
 
 def _break_cycles(graph: Graph) -> None:

@@ -9,6 +9,8 @@ from ..graph import Node
 ORIGINS_ATTR = "_ge_run_origins"  # holds an `Origins`, and so cannot be saved
 # GE's attributes for the names and types of the nodes, in the user's model, that a node was made from.
 NAMES_ATTR, TYPES_ATTR = "_datadump_original_op_names", "_datadump_original_op_types"
+# On the node that has an imported node's name: its outputs as `node:slot`, where those are not its own.
+OUTPUTS_ATTR = "_datadump_original_op_outputs"
 _TORCH_CALL = "_fx_tensor_name"  # on an output's desc, as `<fx node>-<target>.OUTPUT.<index>`
 
 

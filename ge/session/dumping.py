@@ -141,9 +141,12 @@ def _places(role: Role, ports: Sequence[Port], names: Mapping[int, str]) -> list
     ]
 
 
+OUTPUT_NAMES_ATTR = "_output_names"  # on the NetOutput
+
+
 def output_names(graph: Graph) -> dict[int, str]:
     """The names that the source model gave to the graph's outputs, by index."""
-    names = graph.net_output.attrs.get("_output_names") if graph.net_output else None
+    names = graph.net_output.attrs.get(OUTPUT_NAMES_ATTR) if graph.net_output else None
     return dict(enumerate(map(str, names))) if isinstance(names, list) else {}
 
 

@@ -18,6 +18,7 @@ from ..graph.dtypes import Array
 from ..graph.shape import describe, fits
 from ..wording import listed
 from .feeding import reshape_inputs
+from .options import split_interface
 
 
 class Inputs(NamedTuple):
@@ -28,13 +29,20 @@ class Inputs(NamedTuple):
 class GraphFile:
     """A graph to be run on input files. `shapes` replace the declared shapes of its inputs.
 
-    With a `seed`, missing inputs and missing weights are random.
+    With a `seed`, missing inputs and missing weights are random. Those `options` that change the inputs and
+    outputs are applied to `graph`, and the attribute `options` has the rest.
     """
 
-    def __init__(self, path: str, shapes: Mapping[str, Sequence[int]], seed: int | None = None) -> None:
-        self.path, self.graph = Path(path), load_for_shapes(path, shapes)
+    def __init__(
+        self,
+        path: str,
+        shapes: Mapping[str, Sequence[int]],
+        seed: int | None = None,
+        options: Mapping[str, str] = {},
+    ) -> None:
+        interface, self.options = split_interface(options)
+        self.path, self.graph = Path(path), _load(path, shapes, interface)
         self._fill: Callable[[int], Array] | None = None
-        reshape_inputs(self.graph, shapes)
         if seed is not None:
             from .random_data import fill_stripped_weights, random_inputs
 
@@ -45,6 +53,16 @@ class GraphFile:
         """The inputs for one run. Their `paths` include the graph's own."""
         arrays, paths = read_inputs(self.graph, arguments, beside=self.path.parent, fill=self._fill)
         return Inputs(arrays, [self.path, *paths])
+
+
+def _load(path: str, shapes: Mapping[str, Sequence[int]], interface: Mapping[str, str]) -> Graph:
+    if not interface:
+        reshape_inputs(graph := load_for_shapes(path, shapes), shapes)
+        return graph
+    from .interface import adapt, input_shapes
+
+    adapt(graph := load_for_shapes(path, {**input_shapes(interface), **shapes}), interface, shapes)
+    return graph
 
 
 def read_inputs(

@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..error import GeError, GeWarning, UnsupportedError, did_you_mean
-from ..graph import Shape
-from ..graph.shape import parse_shape
 from ..registry.settings import Settings
 
 
@@ -39,12 +37,25 @@ _GENERAL = {
     "ge.oo.constantFolding": _one_of("true", "false"),
     "ge.fusionSwitchFile": _TEXT,
     "ge.optimizationSwitch": _TEXT,
-    "ge.inputShape": _TEXT,
     "ge.exec.enableDump": _SWITCH,
     "ge.exec.dumpPath": _TEXT,
     "ge.exec.dumpStep": _Values(r"(\d+(-\d+)?(\|\d+(-\d+)?)*)?", "steps such as 0|3-5|10"),
     "ge.exec.dumpMode": _one_of("output", "input", "all"),
     "ge.exec.dumpLayer": _TEXT,
+}
+
+# The options that change a graph's inputs and outputs, each with ATC's flag for it. `interface/` reads them.
+INTERFACE_FLAGS = {
+    "ge.inputShape": "input_shape",
+    "ge.dynamicBatchSize": "dynamic_batch_size",
+    "ge.dynamicImageSize": "dynamic_image_size",
+    "ge.dynamicDims": "dynamic_dims",
+    "ge.INPUT_NODES_SET_FP16": "input_fp16_nodes",
+    "ge.insertOpFile": "insert_op_conf",
+    "ge.outputNodeName": "out_nodes",
+    "ge.outputDatatype": "output_type",
+    **{key: key for key in ("input_shape", "input_shape_range", "input_format")},
+    **{key: key for key in ("is_input_adjust_hw_layout", "is_output_adjust_hw_layout")},
 }
 
 # The npu device holds the tables of their values, and is imported only if one of them is given.
@@ -90,24 +101,18 @@ _CANNOT_CHANGE_RESULTS = {
     "ge.topoSortingMode": _one_of("0", "1", "2", "3"),
     "ge.dynamicNodeType": _SWITCH,
     "ge.exec.dumpDebugMode": _one_of("aicore_overflow", "atomic_overflow", "all"),
-    # Every shape gets a plan of its own anyway.
-    "ge.dynamicDims": _TEXT,
     **dict.fromkeys(_HARDWARE_ONLY.split(), _TEXT),
 }
 
 # These would change results, so each is refused unless it has this value, which has no effect.
 _NOT_IMPLEMENTED = {
-    "ge.outputDatatype": "",
-    "ge.outputNodeName": "",
-    "ge.insertOpFile": "",
-    "ge.INPUT_NODES_SET_FP16": "",
     "ge.compressionOptimizeConf": "",
     "ge.exec.op_precision_mode": "",
     "ge.exec.enableDumpDebug": "0",
     "ge.exec.dumpData": "tensor",
 }
 
-_IMPLEMENTED = {**_GENERAL, **_NPU_ONLY, **_CANNOT_CHANGE_RESULTS}
+_IMPLEMENTED = {**_GENERAL, **dict.fromkeys(INTERFACE_FLAGS, _TEXT), **_NPU_ONLY, **_CANNOT_CHANGE_RESULTS}
 KNOWN_OPTIONS = (*_IMPLEMENTED, *_NOT_IMPLEMENTED)
 
 
@@ -148,16 +153,10 @@ def _near_misses(key: str) -> list[str]:
     return [known for known in KNOWN_OPTIONS if likeness(known) >= 0.85]
 
 
-def input_shapes(options: Mapping[str, str]) -> dict[str, Shape]:
-    """The shapes that `ge.inputShape` gives. With `ge.dynamicDims` it names gears, and all shapes run."""
-    shapes = {}
-    text = "" if options.get("ge.dynamicDims") else options.get("ge.inputShape", "")
-    for entry in filter(str.strip, text.split(";")):
-        name, colon, dims = entry.rpartition(":")
-        if not colon:
-            raise GeError(f"option ge.inputShape is {text!r}, but must be of the form x:1,3;y:-1")
-        shapes[name.strip()] = parse_shape(re.sub(r"\d+~-?\d+", "-1", dims))
-    return shapes
+def split_interface(options: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The options that change a graph's inputs and outputs, and the others."""
+    interface = {key: value for key, value in options.items() if key in INTERFACE_FLAGS and value}
+    return interface, {key: value for key, value in options.items() if key not in INTERFACE_FLAGS}
 
 
 def device_name(options: Mapping[str, str]) -> str:

@@ -20,7 +20,7 @@ from ..graph.dtypes import Array
 from ..graph.forking import cached_property
 from ..graph.node import VARIABLE_TYPES
 from . import feeding
-from .options import device_name, input_shapes, settings_of, warn_of_npu_options
+from .options import device_name, settings_of, split_interface, warn_of_npu_options
 
 if TYPE_CHECKING:
     from .operator_dumps import ContainerDump
@@ -43,8 +43,14 @@ class Runner:
     ) -> None:
         warn_of_npu_options(options)
         self.graph = graph.copy()
-        if shapes := input_shapes(options):
-            feeding.reshape_inputs(self.graph, shapes)
+        if interface := split_interface(options)[0]:
+            from .interface import adapt
+
+            adapt(self.graph, interface)
+        if device_name(options) != "numpy":
+            from ..devices.npu.recorded import recorded_options
+
+            options = {**recorded_options(graph, options), **options}
         self.options = {**options, "ge.run.device": device_name(options)}
         self.settings = settings_of(options)
         self.device = find_device(device_name(options))(self.options)

@@ -136,7 +136,7 @@ def test_graph_options_override_the_sessions_and_those_the_global_ones():
         ({"ge.run.threads": "0"}, "whole number"),
         ({"ge.run.devcie": "npu"}, "Did you mean 'ge.run.device'"),
         ({"ge.run.device": "gpu"}, "one of numpy"),
-        ({"ge.outputDatatype": "FP16"}, "not implemented"),
+        ({"ge.compressionOptimizeConf": "a.cfg"}, "not implemented"),
     ],
 )
 def test_bad_options_are_refused(options, message):
@@ -198,8 +198,3 @@ def test_a_bad_chip_or_mode_is_refused_where_it_is_given_on_any_device(take, key
 def test_options_that_only_steer_the_hardware_are_accepted_quietly():
     options = {"ge.graphMemoryMaxSize": "1024", "ge.exec.reuseZeroCopyMemory": "1"}
     assert lists(ge.run(doubling(), [np.float32([1])], options)) == [[2]]
-
-
-def test_an_option_that_would_narrow_the_inputs_is_not_ignored():
-    with pytest.raises(ge.UnsupportedError, match="would change results"):
-        Session({"ge.INPUT_NODES_SET_FP16": "x"})

@@ -13,11 +13,23 @@ from ...text import decode_text
 from .kernels import LETTERS
 
 TYPE_PREFIX = "OpType::"
+FILE_OPTIONS = ("ge.run.keepDtype", "ge.customizeDtypes", "ge.exec.modify_mixlist", "ge.fusionSwitchFile")
 
 _MAX_BYTES = 64 << 20
 _COLORS = ("white", "black", "gray")
 _CUSTOM_LINE = re.compile(r"(.+?)\s*::?\s*(?:InputDtype\s*:(.*?))?(?:OutputDtype\s*:(.*))?(?<!:)")
 _CUSTOM_FORM = "NAME::InputDtype:float16,float16,OutputDtype:float32"
+
+
+class RecordedFile(str):
+    """The path of a file whose text a graph holds, so that the file is no longer needed."""
+
+    text: str
+
+    def __new__(cls, path: str, text: str = "") -> "RecordedFile":
+        file = super().__new__(cls, path)
+        file.text = text
+        return file
 
 
 class PortTypes(NamedTuple):
@@ -42,13 +54,13 @@ class MixLists:
 
 def read_kept(options: Mapping[str, str]) -> frozenset[str]:
     """The entries of the keep-dtype file: node names, and types after `TYPE_PREFIX`."""
-    return frozenset(map(_entry, _lines(_read(options, "ge.run.keepDtype"))))
+    return frozenset(map(_entry, _lines(read_text(options, "ge.run.keepDtype"))))
 
 
 def read_custom_types(options: Mapping[str, str]) -> dict[str, PortTypes]:
     """The types that `ge.customizeDtypes` asks for, by entries such as `read_kept` gives."""
     found = {}
-    for line in _lines(_read(options, "ge.customizeDtypes")):
+    for line in _lines(read_text(options, "ge.customizeDtypes")):
         if line.startswith("#"):
             continue
         where = f"ge.customizeDtypes: {options['ge.customizeDtypes']}: {line!r:.200}"
@@ -61,7 +73,7 @@ def read_custom_types(options: Mapping[str, str]) -> dict[str, PortTypes]:
 def read_mix_lists(options: Mapping[str, str]) -> MixLists:
     key = "ge.exec.modify_mixlist"
     where = f"{key}: {options.get(key)}"
-    lists = _json(_read(options, key), where) if options.get(key) else {}
+    lists = _json(read_text(options, key), where) if options.get(key) else {}
     _require_keys(lists, tuple(f"{color}-list" for color in _COLORS), where)
     added: dict[str, str] = {}
     removed: set[tuple[str, str]] = set()
@@ -82,7 +94,7 @@ def read_mix_lists(options: Mapping[str, str]) -> MixLists:
 def read_switches(options: Mapping[str, str]) -> dict[str, bool]:
     """Whether each graph fusion that the user names, or `ALL`, is on."""
     key = "ge.fusionSwitchFile"
-    text, where = _read(options, key), f"{key}: {options.get(key)}"
+    text, where = read_text(options, key), f"{key}: {options.get(key)}"
     if text.lstrip().startswith("{"):
         document = _json(text, where)
         _require_keys(document, ("Switch",), where)
@@ -132,10 +144,12 @@ def _require_keys(found: object, keys: tuple[str, ...], where: str) -> None:
         raise GeError(f"{where} must be a JSON object with no keys but {', '.join(map(repr, keys))}")
 
 
-def _read(options: Mapping[str, str], key: str) -> str:
+def read_text(options: Mapping[str, str], key: str) -> str:
     """The text of the file that an option names, or nothing if it names none."""
     if not (path := options.get(key)):
         return ""
+    if isinstance(path, RecordedFile):
+        return path.text
     try:
         with Path(path).open("rb") as file:
             data = file.read(_MAX_BYTES + 1)

@@ -36,6 +36,10 @@ def read_text_model(data: bytes, head: str) -> Graph | None:
         graph = read_model(_read_atc_json(decode_text(data, "latin-1")))
         graph.why_unrunnable = _JSON_CANNOT_RUN
         return graph
+    if re.match(r"\s*\[\s*\{", head) and '"op"' in head:
+        raise GeError("this is ATC's list of single operators: use `ge-run atc --singleop=FILE --output=DIR`")
+    if re.search(r"^\s*aipp_op[\s:]*\{", head, re.MULTILINE):
+        raise GeError("this is an AIPP configuration: give it to `ge-run atc` as --insert_op_conf")
     fields = (match[1] or match[2] for match in _IDENTIFYING_FIELD.finditer(head))
     match next(filter(None, fields), None):
         case "graph":

@@ -96,7 +96,9 @@ class _Importer:
             if node.name != name:
                 node.attrs["_datadump_original_op_names"] = [name]
                 node.attrs["_datadump_original_op_types"] = [type]
-        return builder.finish([scope.require(entry.name) for entry in source.output])
+        graph = builder.finish([scope.require(entry.name) for entry in source.output])
+        graph.ensure_net_output().attrs["_output_names"] = [entry.name for entry in source.output]
+        return graph
 
     @contextmanager
     def _step(self, scope: _Scope, kind: str, name: str, outputs: Sequence[str]) -> Iterator[None]:
@@ -159,6 +161,11 @@ class _Importer:
         if first.port.node not in builder.added[earlier:] or first.port.node.type == "Data":
             first = results[wanted[0]] = builder.op("Identity", first)
         builder.rename(first.port.node, name)
+        if not scope.caller and any(results[index].port != (first.port.node, index) for index in wanted):
+            outputs = [
+                repr(results[index].port) if index in wanted else "" for index in range(wanted[-1] + 1)
+            ]
+            first.port.node.attrs["_datadump_original_op_outputs"] = outputs
         scope.values.update((node.output[index], results[index]) for index in wanted)
 
     def _apply(

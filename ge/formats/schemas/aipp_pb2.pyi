@@ -1,0 +1,183 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class File(_message.Message):
+    __slots__ = ("aipp_op",)
+    AIPP_OP_FIELD_NUMBER: _ClassVar[int]
+    aipp_op: _containers.RepeatedCompositeFieldContainer[Block]
+    def __init__(self, aipp_op: _Optional[_Iterable[_Union[Block, _Mapping]]] = ...) -> None: ...
+
+class Block(_message.Message):
+    __slots__ = ("aipp_mode", "related_input_rank", "related_input_name", "input_edge_idx", "input_format", "src_image_size_h", "src_image_size_w", "rbuv_swap_switch", "ax_swap_switch", "crop", "load_start_pos_h", "load_start_pos_w", "crop_size_h", "crop_size_w", "csc_switch", "matrix_r0c0", "matrix_r0c1", "matrix_r0c2", "matrix_r1c0", "matrix_r1c1", "matrix_r1c2", "matrix_r2c0", "matrix_r2c1", "matrix_r2c2", "input_bias_0", "input_bias_1", "input_bias_2", "output_bias_0", "output_bias_1", "output_bias_2", "mean_chn_0", "mean_chn_1", "mean_chn_2", "mean_chn_3", "min_chn_0", "min_chn_1", "min_chn_2", "min_chn_3", "var_reci_chn_0", "var_reci_chn_1", "var_reci_chn_2", "var_reci_chn_3", "padding", "top_padding_size", "bottom_padding_size", "left_padding_size", "right_padding_size", "padding_value", "resize", "support_rotation", "single_line_mode", "resize_output_h", "resize_output_w", "rotation_angle", "cpadding_value", "max_src_image_size", "raw_rgbir_to_f16_n")
+    class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        undefined: _ClassVar[Block.Mode]
+        static: _ClassVar[Block.Mode]
+        dynamic: _ClassVar[Block.Mode]
+    undefined: Block.Mode
+    static: Block.Mode
+    dynamic: Block.Mode
+    class PixelFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        UNDEFINED: _ClassVar[Block.PixelFormat]
+        YUV420SP_U8: _ClassVar[Block.PixelFormat]
+        XRGB8888_U8: _ClassVar[Block.PixelFormat]
+        RGB888_U8: _ClassVar[Block.PixelFormat]
+        YUV400_U8: _ClassVar[Block.PixelFormat]
+        NC1HWC0DI_FP16: _ClassVar[Block.PixelFormat]
+        NC1HWC0DI_S8: _ClassVar[Block.PixelFormat]
+        ARGB8888_U8: _ClassVar[Block.PixelFormat]
+        YUYV_U8: _ClassVar[Block.PixelFormat]
+        YUV422SP_U8: _ClassVar[Block.PixelFormat]
+        AYUV444_U8: _ClassVar[Block.PixelFormat]
+        RAW10: _ClassVar[Block.PixelFormat]
+        RAW12: _ClassVar[Block.PixelFormat]
+        RAW16: _ClassVar[Block.PixelFormat]
+        RAW24: _ClassVar[Block.PixelFormat]
+        RGB16: _ClassVar[Block.PixelFormat]
+        RGB20: _ClassVar[Block.PixelFormat]
+        RGB24: _ClassVar[Block.PixelFormat]
+        RGB8_IR: _ClassVar[Block.PixelFormat]
+        RGB16_IR: _ClassVar[Block.PixelFormat]
+        RGB24_IR: _ClassVar[Block.PixelFormat]
+    UNDEFINED: Block.PixelFormat
+    YUV420SP_U8: Block.PixelFormat
+    XRGB8888_U8: Block.PixelFormat
+    RGB888_U8: Block.PixelFormat
+    YUV400_U8: Block.PixelFormat
+    NC1HWC0DI_FP16: Block.PixelFormat
+    NC1HWC0DI_S8: Block.PixelFormat
+    ARGB8888_U8: Block.PixelFormat
+    YUYV_U8: Block.PixelFormat
+    YUV422SP_U8: Block.PixelFormat
+    AYUV444_U8: Block.PixelFormat
+    RAW10: Block.PixelFormat
+    RAW12: Block.PixelFormat
+    RAW16: Block.PixelFormat
+    RAW24: Block.PixelFormat
+    RGB16: Block.PixelFormat
+    RGB20: Block.PixelFormat
+    RGB24: Block.PixelFormat
+    RGB8_IR: Block.PixelFormat
+    RGB16_IR: Block.PixelFormat
+    RGB24_IR: Block.PixelFormat
+    AIPP_MODE_FIELD_NUMBER: _ClassVar[int]
+    RELATED_INPUT_RANK_FIELD_NUMBER: _ClassVar[int]
+    RELATED_INPUT_NAME_FIELD_NUMBER: _ClassVar[int]
+    INPUT_EDGE_IDX_FIELD_NUMBER: _ClassVar[int]
+    INPUT_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    SRC_IMAGE_SIZE_H_FIELD_NUMBER: _ClassVar[int]
+    SRC_IMAGE_SIZE_W_FIELD_NUMBER: _ClassVar[int]
+    RBUV_SWAP_SWITCH_FIELD_NUMBER: _ClassVar[int]
+    AX_SWAP_SWITCH_FIELD_NUMBER: _ClassVar[int]
+    CROP_FIELD_NUMBER: _ClassVar[int]
+    LOAD_START_POS_H_FIELD_NUMBER: _ClassVar[int]
+    LOAD_START_POS_W_FIELD_NUMBER: _ClassVar[int]
+    CROP_SIZE_H_FIELD_NUMBER: _ClassVar[int]
+    CROP_SIZE_W_FIELD_NUMBER: _ClassVar[int]
+    CSC_SWITCH_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_R0C0_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_R0C1_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_R0C2_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_R1C0_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_R1C1_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_R1C2_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_R2C0_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_R2C1_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_R2C2_FIELD_NUMBER: _ClassVar[int]
+    INPUT_BIAS_0_FIELD_NUMBER: _ClassVar[int]
+    INPUT_BIAS_1_FIELD_NUMBER: _ClassVar[int]
+    INPUT_BIAS_2_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_BIAS_0_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_BIAS_1_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_BIAS_2_FIELD_NUMBER: _ClassVar[int]
+    MEAN_CHN_0_FIELD_NUMBER: _ClassVar[int]
+    MEAN_CHN_1_FIELD_NUMBER: _ClassVar[int]
+    MEAN_CHN_2_FIELD_NUMBER: _ClassVar[int]
+    MEAN_CHN_3_FIELD_NUMBER: _ClassVar[int]
+    MIN_CHN_0_FIELD_NUMBER: _ClassVar[int]
+    MIN_CHN_1_FIELD_NUMBER: _ClassVar[int]
+    MIN_CHN_2_FIELD_NUMBER: _ClassVar[int]
+    MIN_CHN_3_FIELD_NUMBER: _ClassVar[int]
+    VAR_RECI_CHN_0_FIELD_NUMBER: _ClassVar[int]
+    VAR_RECI_CHN_1_FIELD_NUMBER: _ClassVar[int]
+    VAR_RECI_CHN_2_FIELD_NUMBER: _ClassVar[int]
+    VAR_RECI_CHN_3_FIELD_NUMBER: _ClassVar[int]
+    PADDING_FIELD_NUMBER: _ClassVar[int]
+    TOP_PADDING_SIZE_FIELD_NUMBER: _ClassVar[int]
+    BOTTOM_PADDING_SIZE_FIELD_NUMBER: _ClassVar[int]
+    LEFT_PADDING_SIZE_FIELD_NUMBER: _ClassVar[int]
+    RIGHT_PADDING_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PADDING_VALUE_FIELD_NUMBER: _ClassVar[int]
+    RESIZE_FIELD_NUMBER: _ClassVar[int]
+    SUPPORT_ROTATION_FIELD_NUMBER: _ClassVar[int]
+    SINGLE_LINE_MODE_FIELD_NUMBER: _ClassVar[int]
+    RESIZE_OUTPUT_H_FIELD_NUMBER: _ClassVar[int]
+    RESIZE_OUTPUT_W_FIELD_NUMBER: _ClassVar[int]
+    ROTATION_ANGLE_FIELD_NUMBER: _ClassVar[int]
+    CPADDING_VALUE_FIELD_NUMBER: _ClassVar[int]
+    MAX_SRC_IMAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    RAW_RGBIR_TO_F16_N_FIELD_NUMBER: _ClassVar[int]
+    aipp_mode: Block.Mode
+    related_input_rank: int
+    related_input_name: str
+    input_edge_idx: _containers.RepeatedScalarFieldContainer[int]
+    input_format: Block.PixelFormat
+    src_image_size_h: int
+    src_image_size_w: int
+    rbuv_swap_switch: bool
+    ax_swap_switch: bool
+    crop: bool
+    load_start_pos_h: int
+    load_start_pos_w: int
+    crop_size_h: int
+    crop_size_w: int
+    csc_switch: bool
+    matrix_r0c0: int
+    matrix_r0c1: int
+    matrix_r0c2: int
+    matrix_r1c0: int
+    matrix_r1c1: int
+    matrix_r1c2: int
+    matrix_r2c0: int
+    matrix_r2c1: int
+    matrix_r2c2: int
+    input_bias_0: int
+    input_bias_1: int
+    input_bias_2: int
+    output_bias_0: int
+    output_bias_1: int
+    output_bias_2: int
+    mean_chn_0: int
+    mean_chn_1: int
+    mean_chn_2: int
+    mean_chn_3: int
+    min_chn_0: float
+    min_chn_1: float
+    min_chn_2: float
+    min_chn_3: float
+    var_reci_chn_0: float
+    var_reci_chn_1: float
+    var_reci_chn_2: float
+    var_reci_chn_3: float
+    padding: bool
+    top_padding_size: int
+    bottom_padding_size: int
+    left_padding_size: int
+    right_padding_size: int
+    padding_value: float
+    resize: bool
+    support_rotation: bool
+    single_line_mode: bool
+    resize_output_h: int
+    resize_output_w: int
+    rotation_angle: float
+    cpadding_value: float
+    max_src_image_size: int
+    raw_rgbir_to_f16_n: int
+    def __init__(self, aipp_mode: _Optional[_Union[Block.Mode, str]] = ..., related_input_rank: _Optional[int] = ..., related_input_name: _Optional[str] = ..., input_edge_idx: _Optional[_Iterable[int]] = ..., input_format: _Optional[_Union[Block.PixelFormat, str]] = ..., src_image_size_h: _Optional[int] = ..., src_image_size_w: _Optional[int] = ..., rbuv_swap_switch: bool = ..., ax_swap_switch: bool = ..., crop: bool = ..., load_start_pos_h: _Optional[int] = ..., load_start_pos_w: _Optional[int] = ..., crop_size_h: _Optional[int] = ..., crop_size_w: _Optional[int] = ..., csc_switch: bool = ..., matrix_r0c0: _Optional[int] = ..., matrix_r0c1: _Optional[int] = ..., matrix_r0c2: _Optional[int] = ..., matrix_r1c0: _Optional[int] = ..., matrix_r1c1: _Optional[int] = ..., matrix_r1c2: _Optional[int] = ..., matrix_r2c0: _Optional[int] = ..., matrix_r2c1: _Optional[int] = ..., matrix_r2c2: _Optional[int] = ..., input_bias_0: _Optional[int] = ..., input_bias_1: _Optional[int] = ..., input_bias_2: _Optional[int] = ..., output_bias_0: _Optional[int] = ..., output_bias_1: _Optional[int] = ..., output_bias_2: _Optional[int] = ..., mean_chn_0: _Optional[int] = ..., mean_chn_1: _Optional[int] = ..., mean_chn_2: _Optional[int] = ..., mean_chn_3: _Optional[int] = ..., min_chn_0: _Optional[float] = ..., min_chn_1: _Optional[float] = ..., min_chn_2: _Optional[float] = ..., min_chn_3: _Optional[float] = ..., var_reci_chn_0: _Optional[float] = ..., var_reci_chn_1: _Optional[float] = ..., var_reci_chn_2: _Optional[float] = ..., var_reci_chn_3: _Optional[float] = ..., padding: bool = ..., top_padding_size: _Optional[int] = ..., bottom_padding_size: _Optional[int] = ..., left_padding_size: _Optional[int] = ..., right_padding_size: _Optional[int] = ..., padding_value: _Optional[float] = ..., resize: bool = ..., support_rotation: bool = ..., single_line_mode: bool = ..., resize_output_h: _Optional[int] = ..., resize_output_w: _Optional[int] = ..., rotation_angle: _Optional[float] = ..., cpadding_value: _Optional[float] = ..., max_src_image_size: _Optional[int] = ..., raw_rgbir_to_f16_n: _Optional[int] = ...) -> None: ...
