@@ -1,7 +1,7 @@
-"""The error function and its complement on arrays, which numpy lacks.
+"""The error function, its complement and its inverse on arrays, which numpy lacks.
 
-Each starts from the C library's value at the nearest point of a grid, and integrates exp(-t^2) over the short
-way that is left. Three Gauss-Legendre points do that to the precision of float64, in the far tail too.
+The first two start from the C library's value at the nearest point of a grid, and integrate exp(-t^2) over
+the short way that is left. Three Gauss-Legendre points do that to the precision of float64, in the tail too.
 """
 
 import math
@@ -15,6 +15,7 @@ from ge.graph.dtypes import Array
 
 _STEPS = 256  # grid points in a unit; a power of two, so that each is exact
 _LIMIT = 28  # past this, erfc is zero even in float64
+_WINITZKI = 0.147
 _GAUSS_LEGENDRE = ((-math.sqrt(0.6), 5 / 9), (0.0, 8 / 9), (math.sqrt(0.6), 5 / 9))  # node, weight
 
 
@@ -27,6 +28,21 @@ def erfc(x: Array) -> Array:
     """1 - erf(x), without the cancellation."""
     start, rise = _from_grid(math.erfc, x)
     return start - rise
+
+
+def inverse_erf(y: Array, complement: Array) -> Array:
+    """The x with erf(x) = y, for y from 0 to 1. `complement` is 1 - y, with the digits that y loses."""
+    is_central = y < 0.5
+    # Winitzki's approximation gives three digits, and each step of Halley's method triples them.
+    w = -np.where(is_central, np.log1p(-y * y), np.log(complement * (1 + y)))
+    t = 2 / (math.pi * _WINITZKI) - w / 2
+    x = np.sqrt(np.sqrt(t * t + w / _WINITZKI) - t)
+    for _ in range(4):
+        newton = (
+            np.where(is_central, erf(x) - y, complement - erfc(x)) * math.sqrt(math.pi) / 2 / np.exp(-x * x)
+        )
+        x = x - newton / (1 + x * newton)
+    return np.where(complement == 0, np.inf, x)
 
 
 def _from_grid(function: Callable[[float], float], x: Array) -> tuple[Array, Array]:

@@ -22,7 +22,7 @@ from ge.registry import (
     reg_op,
 )
 
-from .._shared.axes import channel_axis
+from .._shared.axes import channel_axis, require_single
 from .._shared.elementwise import (
     ORDERED,
     PAIR,
@@ -45,7 +45,7 @@ def _squared_difference(x1: Array, x2: Array) -> Array:
     return difference * (np.conj(difference) if np.iscomplexobj(difference) else difference)
 
 
-def _power(x1: Array, x2: Array) -> Array:
+def power(x1: Array, x2: Array) -> Array:
     if x1.dtype.kind != "i":
         return np.power(x1, x2)
     # A negative power truncates to 0, but for the bases 1 and -1, where only its parity counts.
@@ -54,14 +54,21 @@ def _power(x1: Array, x2: Array) -> Array:
 
 for _type, _function, _types, _summary in (
     ("Add", np.add, TensorType.ORDINARY | DataType.DT_STRING, "x1 + x2."),
+    ("AddV2", np.add, TensorType.NUMBER, "x1 + x2."),
     ("Sub", _subtract, TensorType.ORDINARY, "x1 - x2."),
     ("Mul", np.multiply, TensorType.ORDINARY, "x1 * x2."),
-    ("Pow", _power, TensorType.NUMBER, "x1 to the power x2. Negative powers of integers truncate."),
+    (
+        "MulNoNan",
+        lambda x1, x2: np.where(x2 == 0, 0, x1 * x2),
+        TensorType.NUMBER,
+        "x1 * x2, 0 where x2 is 0.",
+    ),
+    ("Pow", power, TensorType.NUMBER, "x1 to the power x2. Negative powers of integers truncate."),
     ("Maximum", np.maximum, ORDERED, "The greater of x1 and x2, or NaN if either is."),
     ("Minimum", np.minimum, ORDERED, "The lesser of x1 and x2, or NaN if either is."),
     ("SquaredDifference", _squared_difference, TensorType.NUMBER, "|x1 - x2| squared."),
 ):
-    _is_one_step = _function not in (_power, _squared_difference)
+    _is_one_step = _function not in (power, _squared_difference)
     reg_op(
         _type,
         *binary(_types),
@@ -70,6 +77,17 @@ for _type, _function, _types, _summary in (
         kind="elementwise",
         rounds_once=_is_one_step,
     )(described(_function, _summary))
+
+
+def _pows_rule(x1: Spec, x2: Spec) -> Spec:
+    require_single(x2, "x2")
+    return x1.like()
+
+
+@reg_op("Pows", *binary(TensorType.FLOAT), infer=_pows_rule, kind="elementwise")
+def pows(x1: Array, x2: Array) -> Array:
+    """x1 to the power x2, which is one value."""
+    return np.power(x1, x2.reshape(()))
 
 
 def _scalar_for(x: Array, value: float) -> Array | float:
@@ -148,7 +166,7 @@ def sxpy(x1: Array, x2: Array, alpha: Array | None) -> Array:
     return x1 - (x2 if alpha is None else alpha * x2)
 
 
-def _total_shape(x: list[Spec], *, N: int) -> tuple[int, ...]:
+def total_shape(x: list[Spec], *, N: int) -> tuple[int, ...]:
     if not x or len(x) != N:
         raise GeError(f"attribute 'N' is {N} and there are {len(x)} inputs, but they must agree and not be 0")
     return infer.broadcast_shapes(*(term.shape for term in x))
@@ -165,7 +183,7 @@ for _type in ("AddN", "AccumulateNV2"):
         DynamicInput("x", TensorType.NUMBER),
         Output("y", TensorType.NUMBER),
         Attr("N", int, count_of="x"),
-        infer=infer.shaped(_total_shape, format="x"),
+        infer=infer.shaped(total_shape, format="x"),
         promote=("x",),
         kind="elementwise",
     )(add_n)

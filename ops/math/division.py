@@ -7,7 +7,7 @@ from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry import Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.elementwise import PAIR, is_exact
+from .._shared.elementwise import PAIR, elementwise_op, is_exact
 
 
 def _ports(types: TensorType, result: TensorType | None = None) -> tuple[Input, Input, Output]:
@@ -107,3 +107,34 @@ def floor_mod(x1: Array, x2: Array) -> Array:
     if is_exact(x1):
         _refuse_zero(x1, x2)
     return x1 % x2
+
+
+@reg_op("TruncateMod", *_ports(TensorType.REAL), infer=infer.broadcast(), promote=PAIR, kind="elementwise")
+def truncate_mod(x1: Array, x2: Array) -> Array:
+    """The remainder of x1 / x2 that has the sign of x1. For integers, a zero divisor sets every bit."""
+    return np.where(x2 == 0, ~np.zeros_like(x1), np.fmod(x1, x2)) if is_exact(x1) else np.fmod(x1, x2)
+
+
+@elementwise_op("DivNoNan", PAIR, "y", types=TensorType.NUMBER, rounds_once=True)
+def div_no_nan(x1: Array, x2: Array) -> Array:
+    """x1 / x2, and 0 where x2 is 0. Integers round toward zero."""
+    return np.where(x2 == 0, 0, _truncated(x1, np.where(x2 == 0, 1, x2)) if is_exact(x1) else x1 / x2)
+
+
+@reg_op(
+    "Xdivy",
+    *_ports(TensorType.INEXACT),
+    infer=infer.broadcast(),
+    promote=PAIR,
+    kind="elementwise",
+    rounds_once=True,
+)
+def xdivy(x1: Array, x2: Array) -> Array:
+    """x1 / x2, and 0 where x1 is 0."""
+    return np.where(x1 == 0, 0, x1 / x2)
+
+
+@elementwise_op("Inv", ["x"], "y", types=TensorType.NUMBER, rounds_once=True)
+def inv(x: Array) -> Array:
+    """1 / x. Integers round toward zero, and 0 gives 0."""
+    return div_no_nan(np.ones_like(x), x) if is_exact(x) else 1 / x

@@ -4,9 +4,19 @@ import numpy as np
 
 from ge.graph import DataType
 from ge.graph.dtypes import Array
-from ge.registry import Input, Output, TensorType, infer, reg_op
+from ge.registry import Attr, DynamicInput, Input, Output, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.elementwise import FLOAT8, ORDERED, PAIR, QUANTIZED, binary, described, unary
+from .._shared.elementwise import (
+    FLOAT8,
+    ORDERED,
+    PAIR,
+    QUANTIZED,
+    as_float,
+    binary,
+    described,
+    elementwise_op,
+    unary,
+)
 
 _COMPARABLE = ORDERED | FLOAT8 | QUANTIZED
 _NUMERIC = _COMPARABLE | TensorType.COMPLEX
@@ -42,6 +52,15 @@ for _type, _test, _summary in (
 ):
     reg_op(_type, *unary(_NUMERIC, TensorType.BOOL), infer=_VERDICT, kind="elementwise")(
         described(_test, _summary)
+    )
+
+for _type, _sign_test, _summary in (
+    ("IsPosInf", np.isposinf, "Whether x is positive infinity."),
+    ("IsNegInf", np.isneginf, "Whether x is negative infinity."),
+    ("Signbit", np.signbit, "Whether x has its sign bit set, as -0 does."),
+):
+    reg_op(_type, *unary(ORDERED, TensorType.BOOL), infer=_VERDICT, kind="elementwise")(
+        described(_sign_test, _summary)
     )
 
 for _type, _bitwise, _summary in (
@@ -82,3 +101,97 @@ for _type, _shift in (("LeftShift", left_shift), ("RightShift", right_shift)):
         promote=("x", "y"),
         kind="elementwise",
     )(_shift)
+
+
+@elementwise_op("Gcd", PAIR, "y", types=TensorType.INTEGER)
+def gcd(x1: Array, x2: Array) -> Array:
+    """The greatest common divisor of x1 and x2."""
+    return np.gcd(x1, x2)
+
+
+@reg_op(
+    "PopulationCount",
+    Input("x", TensorType.INTEGER, holds.BITS),
+    Output("y", DataType.DT_UINT8),
+    infer=infer.like(dtype=DataType.DT_UINT8),
+    kind="elementwise",
+)
+def population_count(x: Array) -> Array:
+    """The number of bits that are set in x, in two's complement."""
+    return np.unpackbits(x.flatten().view(np.uint8)).reshape(*x.shape, 8 * x.itemsize).sum(-1, np.uint8)
+
+
+@reg_op(
+    "IsClose",
+    *binary(TensorType.ORDINARY, TensorType.BOOL),
+    Attr("rtol", float, 1e-5),
+    Attr("atol", float, 1e-8),
+    Attr("equal_nan", bool, False),
+    infer=_VERDICT,
+    promote=PAIR,
+    kind="elementwise",
+)
+def is_close(x1: Array, x2: Array, *, rtol: float, atol: float, equal_nan: bool) -> Array:
+    """Whether |x1 - x2| is at most atol + rtol * |x2|. An infinity is close only to itself."""
+    return np.isclose(x1, x2, rtol, atol, equal_nan)
+
+
+@reg_op(
+    "ApproximateEqual",
+    *binary(TensorType.NUMBER, TensorType.BOOL),
+    Attr("tolerance", float, 1e-5),
+    infer=_VERDICT,
+    promote=PAIR,
+    kind="elementwise",
+)
+def approximate_equal(x1: Array, x2: Array, *, tolerance: float) -> Array:
+    """Whether |x1 - x2| is below `tolerance`."""
+    return np.abs(as_float(x1) - x2) < tolerance
+
+
+def _count_rule(x1: Spec, x2: Spec) -> Spec:
+    infer.same_shape(x1=x1.shape, x2=x2.shape)
+    return Spec(DataType.DT_FLOAT, ())
+
+
+@reg_op(
+    "DataCompare",
+    Input("x1", TensorType.REAL),
+    Input("x2", TensorType.REAL),
+    Output("num", TensorType.FLOAT),
+    Attr("atol", float, 1e-5),
+    Attr("rtol", float, 1e-3),
+    infer=_count_rule,
+    promote=PAIR,
+    kind="reduction",
+    discontinuous=True,
+)
+def data_compare(x1: Array, x2: Array, *, atol: float, rtol: float) -> Array:
+    """How many elements have |x1 - x2| above atol + rtol * |x2|. NaN does not count."""
+    return np.sum(np.abs(as_float(x1) - x2) > atol + rtol * np.abs(as_float(x2)), dtype=np.float64)
+
+
+@reg_op(
+    "TensorEqual",
+    Input("input_x", ORDERED),
+    Input("input_y", ORDERED),
+    Output("output_z", TensorType.BOOL),
+    infer=infer.shaped(lambda: [1], DataType.DT_BOOL),
+    promote=("input_x", "input_y"),
+    kind="reduction",
+)
+def tensor_equal(x: Array, y: Array) -> Array:
+    """Whether the tensors have the same shape and equal elements."""
+    return np.array([np.array_equal(x, y)])
+
+
+@reg_op(
+    "NonFiniteCheck",
+    DynamicInput("tensor_list", TensorType.FLOAT),
+    Output("found_flag", TensorType.FLOAT),
+    infer=infer.shaped(lambda: [1], DataType.DT_FLOAT),
+    kind="reduction",
+)
+def non_finite_check(tensors: list[Array]) -> Array:
+    """1 if any tensor holds an infinity or NaN, else 0."""
+    return np.array([not all(np.isfinite(x).all() for x in tensors)], np.float64)

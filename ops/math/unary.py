@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from ge.error import GeError, UnsupportedError
+from ge.graph import DataType
+from ge.graph.casting import cast
 from ge.graph.dtypes import PART_OF, Array
-from ge.registry import Attr, Input, Output, Spec, TensorType, infer, reg_op
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
 
 from .._shared.elementwise import ORDERED, as_float, described, floating, in_floats, is_exact, unary
 from .._shared.error_function import erf
@@ -25,15 +27,16 @@ def absolute(x: Array) -> Array:
     return np.abs(x)
 
 
-def _sign(x: Array) -> Array:
+def sign(x: Array) -> Array:
     return x if x.dtype == bool else np.where(np.isnan(x), 0, np.sign(x))
 
 
 for _type, _function, _types, _summary in (
     ("Neg", np.negative, TensorType.NUMBER, "-x."),
     ("Square", np.square, TensorType.NUMBER, "x * x."),
-    ("Sign", _sign, TensorType.ORDINARY, "x / |x|, or 0 for 0 and for NaN."),
+    ("Sign", sign, TensorType.ORDINARY, "x / |x|, or 0 for 0 and for NaN."),
     ("Ceil", lambda x: x if is_exact(x) else np.ceil(x), TensorType.REAL, "x rounded up."),
+    ("Rint", np.rint, TensorType.FLOAT, "x rounded to the nearest whole number, with ties to even."),
     ("Floor", lambda x: x if is_exact(x) else np.floor(x), TensorType.REAL, "x rounded down."),
 ):
     reg_op(
@@ -182,3 +185,23 @@ def affine_power(x: Array, *, power: float, scale: float, shift: float) -> Array
 def nan_to_num(x: Array, *, nan: float, posinf: float, neginf: float) -> Array:
     """x with a given number in place of each NaN and each infinity."""
     return np.select([np.isnan(x), np.isposinf(x), np.isneginf(x)], [nan, posinf, neginf], x)
+
+
+@reg_op("Fills", *unary(TensorType.ORDINARY), Attr("value", float), infer=infer.like(), kind="creation")
+def fills(x: Array, *, value: float, site: Site) -> Array:
+    """`value` in the shape and the type of x, truncated for integers."""
+    return cast(np.full(x.shape, value), site.output.dtype)
+
+
+@reg_op(
+    "AdaCast",
+    *unary(TensorType(DataType.DT_UINT16), TensorType.FLOAT),
+    Attr("pixel", int, 65535),
+    infer=infer.like(dtype=DataType.DT_FLOAT16),
+    kind="elementwise",
+)
+def ada_cast(x: Array, *, pixel: int) -> Array:
+    """x / pixel in float16, limited to its largest finite value. `pixel` is an image's white level."""
+    if pixel <= 0:
+        raise GeError(f"attribute 'pixel' is {pixel}, but must be positive")
+    return np.minimum(x / pixel, float(np.finfo(np.float16).max))

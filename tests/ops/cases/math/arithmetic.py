@@ -84,4 +84,9 @@ CASES = [
     Case("Sxpy", [f32(1), X[:0], f32(1)], X[:0], note="empty"),
     Case("Adds", [X], lambda x: x + 0.75, attrs={"value": 0.75}),
     Case("AccumulateNV2", [[X, X * X]], sum, attrs={"N": 2}),
+    *(Case("AddV2", [*pair], onnx_runtime("Add", *pair)) for pair in PAIRS),
+    Case("MulNoNan", [X, Y], onnx_runtime("Mul", X, Y)),
+    Case("MulNoNan", [f16([np.inf, np.nan, 0]), f16([0, 0, np.inf])], f16([0, 0, np.nan])),
+    Case("Pows", [abs(X), f32([3])], lambda x, k: np.exp(k * np.log(x))),
+    Refusal("Pows", [X, Y], "must hold one value"),
 ]

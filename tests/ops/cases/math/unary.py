@@ -15,6 +15,7 @@ MEANINGS = {
     "Ceil": (math.ceil, -5, 5),
     "Floor": (math.floor, -5, 5),
     "Round": (round, -5, 5),
+    "Rint": (round, -5, 5),
     "Trunc": (math.trunc, -5, 5),
     "Sqrt": (math.sqrt, 0, 9),
     "Rsqrt": (lambda x: x**-0.5, 0.1, 9),
@@ -91,4 +92,10 @@ CASES = [
         for dtype in (f32, f16, bf16)
     ),
     Case("NanToNum", [X], lambda x: x, attrs={"nan": 1.0, "posinf": 2.0, "neginf": -3.0}, note="finite"),
+    Case("Fills", [X], lambda x: 0 * x + 1.5, attrs={"value": 1.5}),
+    Case("Fills", [i32([1, 2])], i32([-2, -2]), attrs={"value": -2.75}),
+    Case("Fills", [np.array([False])], np.array([True]), attrs={"value": 0.5}),
+    Case("AdaCast", [np.uint16([0, 51, 255])], lambda x: f64([0, 0.2, 1]), types=[f16], attrs={"pixel": 255}),
+    Case("AdaCast", [np.uint16([65535])], f16([65504]), attrs={"pixel": 1}, note="limited"),
+    Refusal("AdaCast", [np.uint16([1])], "'pixel' is 0", attrs={"pixel": 0}),
 ]
