@@ -274,6 +274,23 @@ def BesselI1e(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> Ten
 def BiasAdd(
     x: TensorLike, bias: TensorLike, *, data_format: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def BinaryCrossEntropy(
+    x: TensorLike,
+    y: TensorLike,
+    weight: TensorLike | None = ...,
+    *,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def BinaryCrossEntropyGrad(
+    x: TensorLike,
+    y: TensorLike,
+    grad_output: TensorLike,
+    weight: TensorLike | None = ...,
+    *,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Bitcast(
     x: TensorLike, *, type: DataType, keep_dim: bool = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -289,6 +306,22 @@ def BitwiseXor(
 def BroadcastTo(
     x: TensorLike, shape: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _CTCLossV2Output(NamedTuple):
+    neg_log_likelihood: TensorHolder
+    log_alpha: TensorHolder
+
+def CTCLossV2(
+    log_probs: TensorLike,
+    targets: TensorLike,
+    input_lengths: TensorLike,
+    target_lengths: TensorLike,
+    *,
+    blank: int = ...,
+    reduction: str = ...,
+    zero_infinity: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _CTCLossV2Output: ...
 def Case(
     branch_index: TensorLike,
     input: Sequence[TensorLike],
@@ -310,6 +343,16 @@ def Celu(
 def CeluV2(
     x: TensorLike, *, alpha: float = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _ChamferDistanceOutput(NamedTuple):
+    dist1: TensorHolder
+    dist2: TensorHolder
+    idx1: TensorHolder
+    idx2: TensorHolder
+
+def ChamferDistance(
+    xyz1: TensorLike, xyz2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _ChamferDistanceOutput: ...
 def ClipByNormNoDivSum(
     x: TensorLike,
     greater_zeros: TensorLike,
@@ -493,9 +536,68 @@ def Conv3DTranspose(
 ) -> TensorHolder: ...
 def Cos(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Cosh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def CosineEmbeddingLoss(
+    x1: TensorLike,
+    x2: TensorLike,
+    target: TensorLike,
+    *,
+    margin: float = ...,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Cross(
     x1: TensorLike, x2: TensorLike, *, dim: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _CrossEntropyLossOutput(NamedTuple):
+    loss: TensorHolder
+    log_prob: TensorHolder
+    zloss: TensorHolder
+    lse_for_zloss: TensorHolder
+
+def CrossEntropyLoss(
+    input: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = ...,
+    *,
+    reduction: str = ...,
+    ignore_index: int = ...,
+    label_smoothing: float = ...,
+    lse_square_scale_for_zloss: float = ...,
+    return_zloss: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _CrossEntropyLossOutput: ...
+def CrossEntropyLossGrad(
+    grad_loss: TensorLike,
+    log_prob: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = ...,
+    grad_zloss: TensorLike | None = ...,
+    lse_gor_zloss: TensorLike | None = ...,
+    *,
+    reduction: str = ...,
+    ignore_index: int = ...,
+    label_smoothing: float = ...,
+    lse_square_scale_for_zloss: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _CrossEntropySumExpAndIndexLogitOutput(NamedTuple):
+    predicted_logits: TensorHolder
+    sum_exp_logits: TensorHolder
+    exp_logits: TensorHolder
+    target_offset: TensorHolder
+    target_mask: TensorHolder
+
+def CrossEntropySumExpAndIndexLogit(
+    vocab_parallel_logits: TensorLike,
+    target: TensorLike,
+    global_logits_max: TensorLike,
+    *,
+    vocab_start_index: int,
+    vocab_end_index: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> _CrossEntropySumExpAndIndexLogitOutput: ...
 def Cumprod(
     x: TensorLike,
     axis: TensorLike,
@@ -1089,6 +1191,22 @@ def FusedBiasLeakyReluGrad(
     scale: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _FusedCrossEntropyLossWithMaxSumOutput(NamedTuple):
+    loss: TensorHolder
+    softmax_logits: TensorHolder
+
+def FusedCrossEntropyLossWithMaxSum(
+    logits_max: TensorLike,
+    sum_exp_logits: TensorLike,
+    predicted_logits: TensorLike,
+    input: TensorLike | None = ...,
+    weight: TensorLike | None = ...,
+    vocab_parallel_logits: TensorLike | None = ...,
+    *,
+    label_smoothing: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _FusedCrossEntropyLossWithMaxSumOutput: ...
 def FusedMulAdd(
     x1: TensorLike, x2: TensorLike, x3: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1357,6 +1475,32 @@ def IsInf(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorH
 def IsNan(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def IsNegInf(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def IsPosInf(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def KLDivV2(
+    x: TensorLike,
+    target: TensorLike,
+    *,
+    reduction: str = ...,
+    log_target: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def KlDivLossGrad(
+    grad: TensorLike,
+    input: TensorLike,
+    target: TensorLike,
+    *,
+    reduction: str = ...,
+    log_target: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def L1LossGrad(
+    grads: TensorLike,
+    predict: TensorLike,
+    label: TensorLike,
+    *,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def L2Loss(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 
 class _LayerNormOutput(NamedTuple):
     y: TensorHolder
@@ -1450,6 +1594,14 @@ def LogicalAnd(
 def LogicalNot(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def LogicalOr(
     x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def LpLoss(
+    predict: TensorLike,
+    label: TensorLike,
+    *,
+    p: int,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def LpNormV2(
     x: TensorLike,
@@ -1604,12 +1756,28 @@ def Mod(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = 
 def MseLoss(
     predict: TensorLike, label: TensorLike, *, reduction: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def MseLossGrad(
+    predict: TensorLike,
+    label: TensorLike,
+    dout: TensorLike,
+    *,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Mul(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def MulAddn(
     x1: Sequence[TensorLike], x2: Sequence[TensorLike], *, N: int, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def MulNoNan(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Muls(x: TensorLike, *, value: float, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _MultilabelMarginLossOutput(NamedTuple):
+    y: TensorHolder
+    is_target: TensorHolder
+
+def MultilabelMarginLoss(
+    x: TensorLike, target: TensorLike, *, reduction: str = ..., owner_builder: GraphBuilder | None = ...
+) -> _MultilabelMarginLossOutput: ...
 def Multinomial(
     logits: TensorLike,
     num_samples: TensorLike,
@@ -1642,6 +1810,17 @@ def NLLLoss(
     ignore_index: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _NLLLossOutput: ...
+def NLLLossGrad(
+    x: TensorLike,
+    y_grad: TensorLike,
+    target: TensorLike,
+    weight: TensorLike,
+    total_weight: TensorLike,
+    *,
+    reduction: str = ...,
+    ignore_index: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def NanToNum(
     x: TensorLike, *, nan: float, posinf: float, neginf: float, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1726,6 +1905,16 @@ def PartitionedCall(
 ) -> list[TensorHolder]: ...
 def Permute(
     x: TensorLike, *, order: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def PoissonNllLoss(
+    input_x: TensorLike,
+    target: TensorLike,
+    *,
+    log_input: bool = ...,
+    full: bool = ...,
+    eps: float = ...,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def PopulationCount(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Pow(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
@@ -2083,6 +2272,31 @@ def SeluGrad(
 ) -> TensorHolder: ...
 def Shape(x: TensorLike, *, dtype: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Sigmoid(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def SigmoidCrossEntropyWithLogits(
+    predict: TensorLike, target: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SigmoidCrossEntropyWithLogitsGrad(
+    predict: TensorLike, target: TensorLike, dout: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SigmoidCrossEntropyWithLogitsGradV2(
+    predict: TensorLike,
+    target: TensorLike,
+    dout: TensorLike,
+    weight: TensorLike | None = ...,
+    pos_weight: TensorLike | None = ...,
+    *,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def SigmoidCrossEntropyWithLogitsV2(
+    predict: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = ...,
+    pos_weight: TensorLike | None = ...,
+    *,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def SigmoidGrad(
     y: TensorLike, dy: TensorLike, *, complex_conj: bool = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -2100,6 +2314,49 @@ def Size(x: TensorLike, *, dtype: int = ..., owner_builder: GraphBuilder | None 
 def Slice(
     x: TensorLike, offsets: TensorLike, size: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def SmoothL1Loss(
+    predict: TensorLike, label: TensorLike, *, sigma: float = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SmoothL1LossGrad(
+    predict: TensorLike,
+    label: TensorLike,
+    dout: TensorLike,
+    *,
+    sigma: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def SmoothL1LossGradV2(
+    predict: TensorLike,
+    label: TensorLike,
+    dout: TensorLike,
+    *,
+    sigma: float = ...,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def SmoothL1LossV2(
+    predict: TensorLike,
+    label: TensorLike,
+    *,
+    sigma: float = ...,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def SoftMarginLoss(
+    input_x: TensorLike,
+    input_y: TensorLike,
+    *,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def SoftMarginLossGrad(
+    predict: TensorLike,
+    label: TensorLike,
+    dout: TensorLike,
+    *,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def SoftShrink(
     input_x: TensorLike, *, lambd: float = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -2108,6 +2365,35 @@ def SoftShrinkGrad(
     input_x: TensorLike,
     *,
     lambd: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _SoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
+    loss: TensorHolder
+    backprop: TensorHolder
+
+def SoftmaxCrossEntropyWithLogits(
+    features: TensorLike, labels: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _SoftmaxCrossEntropyWithLogitsOutput: ...
+def SoftmaxFocalLoss(
+    pred: TensorLike,
+    target: TensorLike,
+    weight: TensorLike | None = ...,
+    *,
+    gamma: float = ...,
+    alpha: float = ...,
+    reduction: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def SoftmaxFocalLossGrad(
+    pred: TensorLike,
+    target: TensorLike,
+    dout: TensorLike,
+    weight: TensorLike | None = ...,
+    *,
+    gamma: float = ...,
+    alpha: float = ...,
+    reduction: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def SoftmaxGrad(
@@ -2169,6 +2455,14 @@ def Sort(
 def SpaceToDepth(
     x: TensorLike, *, block_size: int, data_format: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
+    loss: TensorHolder
+    backprop: TensorHolder
+
+def SparseSoftmaxCrossEntropyWithLogits(
+    features: TensorLike, labels: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _SparseSoftmaxCrossEntropyWithLogitsOutput: ...
 def Split(
     split_dim: TensorLike,
     x: TensorLike,
