@@ -25,7 +25,7 @@ from .results import TensorResult
 from .samples import by_sample, summarize, top_class_agrees
 from .standards import Criterion
 from .suspect import find_suspect
-from .verdict import Judge, Verdict, model_reason
+from .verdict import Comparer, Verdict, model_reason
 
 _NAMES_LISTED = 20
 _ROWS_ON_A_SCREEN = 30
@@ -183,7 +183,7 @@ def compare(
     `worst` is how many elements to list, `kl` adds the KL divergence, and `maps` records where the errors
     are. `progress` is called with the number of elements done and their total.
     """
-    judge = Judge(Criterion(standard, rtol, atol, precision), worst, kl, maps)
+    comparer = Comparer(Criterion(standard, rtol, atol, precision), worst, kl, maps)
     overrides = TensorOverrides.parse(dtype, shape, format)
     graph = graph if graph is None or isinstance(graph, Graph) else load(graph)
     golden = as_dump(golden, "golden", graph.name if graph else None, step, device_id)
@@ -208,7 +208,7 @@ def compare(
         return resolve_pair(*pair, overrides, in_graph)
 
     pairing = pair_dumps(actual, golden, same_graph=graph is not None)
-    results = list(_results(pairing.pairs, resolve, judge, progress))
+    results = list(_results(pairing.pairs, resolve, comparer, progress))
     if actual.single and golden.single:
         if results[0].error is not None:
             raise GeError(results[0].error)
@@ -228,7 +228,7 @@ def _is_output(result: TensorResult, outputs: Collection[tuple[str, int]]) -> bo
 def _results(
     pairs: Sequence[Pair],
     resolve: Callable[[Pair], tuple[LogicalTensor, LogicalTensor]],
-    judge: Judge,
+    comparer: Comparer,
     progress: Callable[[int, int], None] | None,
 ) -> Iterator[TensorResult]:
     done = total = 0
@@ -242,11 +242,11 @@ def _results(
         if progress is not None:
             progress(done, total)
 
-    judge = replace(judge, advance=advance)
+    comparer = replace(comparer, advance=advance)
     for pair in pairs:
         declared = [each.declared for each in pair if each.declared is not None]
         try:
-            result = TensorResult.of(*pair, judge(*resolve(pair), declared), resolve(pair))
+            result = TensorResult.of(*pair, comparer(*resolve(pair), declared), resolve(pair))
             yield (
                 replace(result, top_class_agrees=top_class_agrees(*resolve(pair)))
                 if result.sample

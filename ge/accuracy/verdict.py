@@ -1,4 +1,4 @@
-"""Judging one tensor against its golden partner."""
+"""Comparing one tensor with its golden partner."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -53,7 +53,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Judge:
+class Comparer:
     """A criterion, and which details to collect along with the verdict."""
 
     criterion: Criterion

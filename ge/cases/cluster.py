@@ -40,11 +40,11 @@ def on_cluster(tasks: Sequence[Task], settings: RowSettings, address: str) -> Fi
         spread = partial(_spread, client, tasks, settings, _pack_extensions(settings))
         suspects: list[int] = []
         yield from spread(batches(len(tasks), max(len(client.nthreads()), 1)), suspects)
-        # Dask blames all that a worker held when it died, so only a row that is there alone can be convicted.
+        # Dask gives up on every row that a dead worker held, so each is tried again alone.
         for at in suspects:
-            culprits: list[int] = []
-            yield from spread(iter([[at]]), culprits)
-            if culprits:
+            fatal: list[int] = []
+            yield from spread(iter([[at]]), fatal)
+            if fatal:
                 yield at, lost(tasks[at])
 
 
@@ -54,9 +54,9 @@ def _spread(
     settings: RowSettings,
     extensions: bytes,
     waiting: Iterator[Batch],
-    blamed: list[int],
+    given_up: list[int],
 ) -> Finished:
-    """Work through `waiting`. The rows that the scheduler gives up, after several deaths, go to `blamed`."""
+    """Work through `waiting`. Rows that the scheduler drops, after several deaths, go to `given_up`."""
     from distributed import KilledWorker
 
     running: dict[Any, Batch] = {}
@@ -72,7 +72,7 @@ def _spread(
             try:
                 outcomes, files = future.result()
             except KilledWorker:
-                blamed += batch
+                given_up += batch
             except Exception as error:
                 raise GeError(f"the cluster failed: {type(error).__name__}: {error}") from error
             else:

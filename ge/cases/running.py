@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from ..accuracy.reading.logical import LogicalTensor
 from ..accuracy.standards import Criterion, Tolerance
-from ..accuracy.verdict import Judge
+from ..accuracy.verdict import Comparer
 from ..devices.device import find_device
 from ..error import GeError, GeWarning, UnsupportedError
 from ..formats.graphs.graph_file import save
@@ -159,7 +159,7 @@ def _run_row(task: Task, case: Case, settings: RowSettings) -> None:
         _save(settings.save / task.folder, built.graph, inputs, goldens)
     for index, pair in enumerate(zip(results, goldens, strict=True)):
         sides = (LogicalTensor.of(each.numpy(), each.get_tensor_desc()) for each in pair)
-        verdict = Judge(_criterion(case, index, settings.standard), worst=1)(next(sides), next(sides))
+        verdict = Comparer(_criterion(case, index, settings.standard), worst=1)(next(sides), next(sides))
         if not verdict.passed:
             worst = "".join(
                 f"; at {list(each.position)} it is {each.actual}, but the golden is {each.golden}"

@@ -103,11 +103,11 @@ def register(operator: Operator) -> None:
     for group in (operator.inputs, operator.outputs, operator.attrs, operator.subgraphs):
         if len({part.name for part in group}) < len(group):
             raise GeError(f"operator {operator.type!r} repeats a name in {[part.name for part in group]}")
-    if strays := {*operator.promote, *operator.same_type, *operator.updates} - set(operator.input_index):
-        raise GeError(f"operator {operator.type!r} has no input {min(strays)!r}")
+    if unknown := {*operator.promote, *operator.same_type, *operator.updates} - set(operator.input_index):
+        raise GeError(f"operator {operator.type!r} has no input {min(unknown)!r}")
     ports = {port.name for port in (*operator.inputs, *operator.outputs)}
-    if strays := {name for attr in operator.attrs for name in (attr.type_of, attr.count_of) if name} - ports:
-        raise GeError(f"operator {operator.type!r} has no port {min(strays)!r}")
+    if unknown := {name for attr in operator.attrs for name in (attr.type_of, attr.count_of) if name} - ports:
+        raise GeError(f"operator {operator.type!r} has no port {min(unknown)!r}")
     earlier = _operators.get(operator.type) if operator.is_builtin else find(operator.type)
     if earlier is not None and earlier.is_builtin:
         raise GeError(f"operator {operator.type!r} is built in, and cannot be declared again")

@@ -77,8 +77,8 @@ class Operator:
     @classmethod
     def of(cls, type: str, signature: Sequence[object], **fields: Any) -> "Operator":
         """The operator whose ports, attributes and subgraphs are the parts of `signature`."""
-        if strays := [part for part in signature if not isinstance(part, Input | Output | Attr | Subgraph)]:
-            raise TypeError(f"operator {type!r}: {strays[0]!r} is not a port, an attribute or a subgraph")
+        if unknown := [part for part in signature if not isinstance(part, Input | Output | Attr | Subgraph)]:
+            raise TypeError(f"operator {type!r}: {unknown[0]!r} is not a port, an attribute or a subgraph")
         return cls(
             type,
             inputs=tuple(part for part in signature if isinstance(part, Input)),

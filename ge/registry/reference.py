@@ -1,6 +1,7 @@
 """Operators described for people: `ge-run ops` and the operator reference both come from here."""
 
 import inspect
+import sys
 from collections import defaultdict
 from typing import Any
 
@@ -25,7 +26,11 @@ def describe(operator: Operator) -> dict[str, Any]:
 
 
 def family(operator: Operator) -> str:
-    return operator.module.rpartition(".")[2].replace("_", " ") if operator.is_builtin else "custom"
+    """The name of a built-in operator's module, unless that is part of a larger `FAMILY`."""
+    if not operator.is_builtin:
+        return "custom"
+    own = operator.module.rpartition(".")[2].replace("_", " ")
+    return getattr(sys.modules[operator.module], "FAMILY", own)
 
 
 def summary(operator: Operator) -> str:

@@ -1,4 +1,4 @@
-"""The options of a run that the compiler and the kernels heed."""
+"""The options of a run that the compiler and the kernels read."""
 
 from dataclasses import dataclass
 from typing import Literal

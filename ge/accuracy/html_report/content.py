@@ -60,7 +60,7 @@ def of_location(location: "Location") -> dict[str, Any]:
         "subject": f"graph {location.graph}, replayed on {location.dump}",
         "advice": faults[0] if len(faults) == 1 else "",
         "plot": "Error that each node adds, replayed alone on the device's inputs",
-        "mark": "culprit",
+        "mark": "fault",
         "golden": "replay",
         "rows": _rows(location.tensors, marked),
         "lists": _lists(

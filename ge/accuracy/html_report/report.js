@@ -120,7 +120,7 @@ function drawPlot() {
       pen.fill();
     }
   }
-  markCulprits(pen, x, floor, right);
+  markFaults(pen, x, floor, right);
   if (selected) {
     pen.strokeStyle = colour("text");
     dot(selected, 8);
@@ -137,7 +137,7 @@ function drawPlot() {
   canvas.onclick = (event) => reveal(nearest(event.offsetX, event.offsetY));
 }
 
-function markCulprits(pen, x, floor, right) {
+function markFaults(pen, x, floor, right) {
   pen.font = "600 12px system-ui, sans-serif";
   let free = 0; // where the last label ended
   for (const row of rows.filter((each) => each.marked)) {

@@ -162,13 +162,18 @@ class NodeCheck:
     def _compare(self, slot: int, golden: Array) -> Verdict:
         output = self._outputs[slot]
         declared = [output.tensor.declared] if output.tensor.declared else []
-        judge, replayed = self._context.judge, LogicalTensor.of(golden, name="the replay")
-        verdict = judge(output.logical, replayed, declared)
-        if verdict.is_lost_in_atol and verdict.metrics and verdict.tolerance and judge.criterion.atol is None:
+        comparer, replayed = self._context.comparer, LogicalTensor.of(golden, name="the replay")
+        verdict = comparer(output.logical, replayed, declared)
+        if (
+            verdict.is_lost_in_atol
+            and verdict.metrics
+            and verdict.tolerance
+            and comparer.criterion.atol is None
+        ):
             # A standard's atol is meant for values of about 1, so it is scaled to this tensor's.
             atol = verdict.tolerance.atol * min(golden_rms(verdict.metrics), 1)
-            criterion = replace(judge.criterion, standard=verdict.tolerance.standard, atol=atol)
-            return replace(judge, criterion=criterion)(output.logical, replayed, declared)
+            criterion = replace(comparer.criterion, standard=verdict.tolerance.standard, atol=atol)
+            return replace(comparer, criterion=criterion)(output.logical, replayed, declared)
         return verdict
 
     def _with_allowance(self, result: ReplayResult, inexact: Sequence[Port]) -> ReplayResult:

@@ -27,7 +27,7 @@ from ...registry.promotion import with_precision
 from ...registry.settings import Settings
 from ...registry.spec import UNKNOWN
 from ...registry.traits import only_copies
-from ..verdict import Judge
+from ..verdict import Comparer
 from .allowance import Noise
 from .rounding import FP32, FP64, DeviceProfile, RoundingModel, array_of, converted
 
@@ -39,7 +39,7 @@ _SPARE = "spare"  # the slot for an output that is given, or that nothing reads
 class CheckContext:
     """What all the checks of one dump share."""
 
-    judge: Judge
+    comparer: Comparer
     profile: DeviceProfile
     declared: Mapping[Port, Spec]  # what inference tells of each port, if only `UNKNOWN`
     state_ports: Collection[Port]

@@ -20,7 +20,7 @@ from ...session.feeding import in_feed_order
 from ...wording import listed
 from ..reading.arguments import as_dump
 from ..standards import Criterion
-from ..verdict import Judge
+from ..verdict import Comparer
 from .dump_index import DumpIndex
 from .findings import Findings
 from .graph_checker import SOURCE_TYPES, GraphChecker, why_not_replayable
@@ -53,7 +53,7 @@ def locate(
     `inputs` are the graph's, as for a run, if the dump lacks them. `weights_dir` is where external weights
     lie. `progress` is told the nodes done and due, and the other arguments are those of `compare`.
     """
-    judge = Judge(Criterion(standard, rtol, atol), maps=maps)
+    comparer = Comparer(Criterion(standard, rtol, atol), maps=maps)
     graph = graph if isinstance(graph, Graph) else load(graph)
     found = _of_one_graph(read_dump(dump, graph.name, step=step, device_id=device_id), graph)
     graph, unreadable, state_ports = prepared(graph, found, weights_dir)
@@ -63,7 +63,7 @@ def locate(
     outputs = Inference(lenient=True).visit(graph).outputs
     specs = {Port(node, slot): y for node, ys in outputs.items() for slot, y in enumerate(ys)}
     profile = DeviceProfile.of(found, (spec.dtype for spec in specs.values()))
-    context = CheckContext(judge, profile, defaultdict(lambda: UNKNOWN, specs), state_ports)
+    context = CheckContext(comparer, profile, defaultdict(lambda: UNKNOWN, specs), state_ports)
     findings = Findings(DumpIndex(graph, found), unreadable)
     order: dict[Node, int] = {}
     count = len(graph.get_all_nodes())

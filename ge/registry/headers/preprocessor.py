@@ -14,7 +14,7 @@ def preprocess(source: str) -> tuple[str, dict[str, str]]:
     """The code of a header, each piece on its own line still, and the text of the constants that it names.
 
     Comments, directives and whatever `#if 0` disables are gone. Other conditions depend on the compiler's
-    flags, so all their branches stay, with `#else` between them lest two be read as one.
+    flags, so all their branches stay, with `#else` between them so that two are not read as one.
     """
     source = re.sub(r"\\[ \t]+\n", r"\\\n", source)
     # A comment's line ends become continuations, since a directive goes on after a comment of several lines.
