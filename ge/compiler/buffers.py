@@ -4,6 +4,7 @@ Fresh pages must be faulted in and zeroed, which can double the time of a memory
 lent until its last view is freed, so a result that the caller holds is never overwritten.
 """
 
+import itertools
 import math
 import weakref
 from collections.abc import Sequence
@@ -15,13 +16,13 @@ from ..graph.dtypes import Array
 
 _MIN_BYTES = 1 << 17  # below this, the C library keeps freed memory itself
 _SLACK_BYTES = 1 << 25  # may stay idle while another size is allocated
-_MAX_IDLE_BYTES = 1 << 28
+_MAX_POOL_BYTES = 1 << 28  # lent or idle; a lent block that is dropped from the pool is freed with its loan
 _ALIGNMENT = 64
 
-# Oldest first. Blocks come back from whichever thread drops them, even in the middle of `empty`, so there is
-# no lock: a block belongs to whoever pops it.
-_idle: dict[int, memoryview] = {}
-_lent: dict[int, tuple[memoryview, "weakref.ref[Array]"]] = {}
+# Each block with its last loan, oldest first. It is idle once the loan is dead. No callback tells of that,
+# since Python loses a Ctrl-C that lands in one. There is no lock: a block belongs to whoever pops it.
+_pool: dict[int, tuple[memoryview, "weakref.ref[Array]"]] = {}
+_serial = itertools.count()
 
 
 def empty(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
@@ -32,37 +33,33 @@ def empty(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
     block = _idle_block(size) or _new_block(size)
     # Since its own base is no array, this one is the base of every view that is made of it.
     loan = np.frombuffer(block, np.uint8)
-    watch = weakref.ref(loan, _take_back)
-    _lent[id(watch)] = block, watch
+    if size <= _MAX_POOL_BYTES:
+        _pool[next(_serial)] = block, weakref.ref(loan)
     return np.ndarray(shape, dtype, loan)
 
 
 def _idle_block(size: int) -> memoryview | None:
     """The one that was used last, and so may still be in the cache."""
-    for key, block in reversed(_idle.copy().items()):
-        if len(block) == size and _idle.pop(key, None) is not None:
+    for key, (block, loan) in reversed(_pool.copy().items()):
+        if len(block) == size and loan() is None and _pool.pop(key, None) is not None:
             return block
     return None
 
 
 def _new_block(size: int) -> memoryview:
-    _shrink_to(_SLACK_BYTES)
+    _shrink_to(_SLACK_BYTES, {key: block for key, (block, loan) in _pool.copy().items() if loan() is None})
+    if size <= _MAX_POOL_BYTES:
+        _shrink_to(_MAX_POOL_BYTES - size, {key: block for key, (block, _) in _pool.copy().items()})
     raw = np.empty(size + _ALIGNMENT, np.uint8)
     start = -raw.ctypes.data % _ALIGNMENT
     return raw[start : start + size].data
 
 
-def _take_back(watch: "weakref.ref[Array]") -> None:
-    block, _ = _lent.pop(id(watch))
-    _idle[id(block)] = block
-    _shrink_to(_MAX_IDLE_BYTES)
-
-
-def _shrink_to(limit: int) -> None:
-    blocks = _idle.copy()
+def _shrink_to(limit: int, blocks: dict[int, memoryview]) -> None:
+    """Drop the oldest of these blocks from the pool, until the rest fit the limit."""
     total = sum(map(len, blocks.values()))
     for key, block in blocks.items():
         if total <= limit:
             return
         total -= len(block)
-        _idle.pop(key, None)
+        _pool.pop(key, None)

@@ -16,7 +16,7 @@ from ..registry.settings import Settings
 from .checking import check_has_weights, check_supported
 from .inference import Inference
 from .passes.dead_nodes import remove_dead_nodes
-from .passes.float64 import compute_in_float64
+from .passes.derived import DerivedConstants
 from .plan import Plan, Planner, Signature
 from .size_limits import check_sizes
 
@@ -57,6 +57,8 @@ class Compiler:
     ) -> None:
         self._graph, self._device, self._observed = graph, device, observed
         self._options, self._settings = options, settings
+        self._derived = DerivedConstants()
+        self._planned: dict[Graph, weakref.ref[Plan]] = {}
 
     @cached_property
     @collector_paused()
@@ -80,7 +82,9 @@ class Compiler:
         inference.check_types = False  # passes may leave types that an operator does not declare
 
         if settings.float64:
-            inference = Inference(settings).visit(compute_in_float64(graph))
+            from .passes.float64 import compute_in_float64
+
+            inference = Inference(settings).visit(compute_in_float64(graph, inference, self._derived))
 
         if device_passes:
             for device_pass in device_passes:
@@ -91,14 +95,22 @@ class Compiler:
             self._optimiser.optimise(graph, inference)
 
         def make_plan() -> Plan:
+            self._free_unused_graphs()
             planner = self._device.make_planner(settings)
             planner.optimiser = self._optimiser
             plan = planner.plan(graph, inference)
             if not device_passes:  # a device's pass may still hold the graph
-                weakref.finalize(plan, _break_cycles, graph).atexit = False
+                self._planned[graph] = weakref.ref(plan)
             return plan
 
         return Compiled(graph, make_plan)
+
+    def _free_unused_graphs(self) -> None:
+        """Break the cycles in the graphs of dropped plans. The collector might let a hundred pile up."""
+        for graph, plan in self._planned.copy().items():
+            if plan() is None and self._planned.pop(graph, None):
+                for node in graph.get_all_nodes():
+                    node.use_counts.clear()
 
     @cached_property
     def _optimiser(self) -> "Optimiser | None":
@@ -110,7 +122,7 @@ class Compiler:
         from .passes.pipeline import Optimiser
 
         has_state = any(node.type in STATE_TYPES for node in self._graph.get_all_nodes())
-        return Optimiser(self._observed, has_state)
+        return Optimiser(self._observed, has_state, self._derived)
 
 
 def may_be_size(node: Node) -> bool:
@@ -150,9 +162,3 @@ def _declare_inputs(graph: Graph, signature: Signature) -> None:
             desc.set_format(_ND).set_origin_format(_ND)
         node.update_output_desc(0, desc)
     check_sizes(nodes)
-
-
-def _break_cycles(graph: Graph) -> None:
-    """Free a plan's graph with the plan. The cycle collector might let a hundred pile up first."""
-    for node in graph.get_all_nodes():
-        node.use_counts.clear()

@@ -16,7 +16,7 @@ class Lock:
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        _locks.add(self)
+        _locks.add(weakref.ref(self, _locks.discard))
 
     def __enter__(self) -> None:
         self._lock.acquire()
@@ -46,10 +46,12 @@ def wait_before_fork(lock: Any) -> None:
 
 
 def _unlock_all() -> None:
-    for lock in _locks:
-        lock._unlock()
+    for reference in list(_locks):
+        if (lock := reference()) is not None:
+            lock._unlock()
 
 
-_locks: weakref.WeakSet[Lock] = weakref.WeakSet()
+# Not a WeakSet, whose callback is written in Python: a Ctrl-C that landed in it would be lost.
+_locks: set[weakref.ref[Lock]] = set()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_unlock_all)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ge import DataType
 from ge.graph.collector import collector_paused
+from ge.graph.forking import Lock
 from ge.session.runner import Runner
 
 from ..build import apply, const, data, graph
@@ -38,3 +39,26 @@ def test_an_evicted_plan_lets_go_of_its_constants_without_the_cycle_collector():
         for size in range(1, 20):
             runner.run([normal(size)])
         assert folded() is None
+
+
+def test_the_plans_of_a_float64_session_share_one_copy_of_the_weights():
+    x = data("x", [-1, 40])
+    runner = Runner(graph([x], [apply("MatMul", x, const(normal(40, 40)))]), {"ge.run.float64": "1"})
+    first, second = (plan_of(runner, [normal(rows, 40)]).constants[0][1].output.value for rows in (1, 2))
+    assert first.dtype == np.float64
+    assert np.shares_memory(first, second)
+
+
+def test_no_python_code_runs_when_results_and_plans_are_dropped():
+    """Python prints an exception from a weakref's callback and goes on, so it would lose a Ctrl-C there."""
+    x = data("x", [-1])
+    filled = apply("Neg", apply("Fill", apply("Shape", x), const(2, "float32")))
+    runner = Runner(graph([x], [apply("Add", x, filled)]), {})
+    held = [runner.run([normal(50_000)]), Lock()]
+    calls = []
+    with collector_paused():
+        sys.setprofile(lambda frame, event, _: event == "call" and calls.append(frame.f_code.co_name))
+        held.clear()
+        runner.plan.cache_clear()
+        sys.setprofile(None)
+    assert calls == []

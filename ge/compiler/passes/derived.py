@@ -3,16 +3,20 @@
 import os
 import weakref
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from ...graph.dtypes import Array
 from ...registry.spec import SMALL
 
 
 class DerivedConstants:
-    """Remembers each constant by how it was made, for as long as some plan holds it."""
+    """Remembers each constant by how it was made, for as long as some plan holds it.
+
+    The callbacks that forget one are not written in Python, which loses a Ctrl-C that lands in a callback.
+    """
 
     def __init__(self) -> None:
-        self._arrays: weakref.WeakValueDictionary[bytes, Array] = weakref.WeakValueDictionary()
+        self._arrays: dict[bytes, weakref.ref[Array]] = {}
         self._names: dict[int, tuple[weakref.ref[Array], bytes]] = {}  # by the id of a live array
 
     def get(self, recipe: object, sources: Sequence[Array | None], compute: Callable[[], Array]) -> Array:
@@ -20,10 +24,11 @@ class DerivedConstants:
         from hashlib import blake2b
 
         name = blake2b(repr((recipe, *map(self._name, sources))).encode(), digest_size=16).digest()
-        if (array := self._arrays.get(name)) is None:
+        known = self._arrays.get(name)
+        if known is None or (array := known()) is None:
             array = compute().view()
             array.setflags(write=False)
-            self._arrays[name] = array
+            self._arrays[name] = weakref.ref(array, partial(self._arrays.pop, name))
             self._remember(array, name)
         return array
 
@@ -38,5 +43,4 @@ class DerivedConstants:
         return self._names[id(array)][1]
 
     def _remember(self, array: Array, name: bytes) -> None:
-        names, key = self._names, id(array)
-        names[key] = weakref.ref(array, lambda _: names.pop(key, None)), name
+        self._names[id(array)] = weakref.ref(array, partial(self._names.pop, id(array))), name

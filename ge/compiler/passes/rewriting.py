@@ -232,7 +232,7 @@ def _set_input_value(site: Site, slot: int, value: Array | None) -> None:
 
 
 def _is_plain(site: Site) -> bool:
-    if not site.operator.is_builtin or site.node.type in _NEVER_REWRITABLE:
+    if not site.operator.is_builtin or site.node.type in _NEVER_REWRITABLE or not site.is_positional:
         return False
     if site.operator.kind == "random" or not 0 < len(site.outputs) <= _MAX_OUTPUTS:
         return False

@@ -2,6 +2,7 @@
 
 from ....compiler.inference import PRECISION_ATTR, Inference
 from ....compiler.passes.rewriting import Rewriter
+from ....compiler.shape_arithmetic import casts_to_integer, gives_integers, shape_arithmetic
 from ....graph import DataType, Graph, Node, dtypes
 from ....graph.node import INPUT_TYPES
 from ....registry import Site
@@ -12,7 +13,6 @@ from . import placement
 from .conversions import conversion_walk
 from .keeping import entries_for
 from .selection import Choice, Selection, color_of
-from .shape_arithmetic import casts_to_integer, gives_integers, shape_arithmetic
 
 _FP32, _FP16, _BF16 = DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16
 _FLOATS = (_FP32, _FP16, _BF16)
