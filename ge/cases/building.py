@@ -68,6 +68,8 @@ def _build(case: Case, name: str, attrs: Mapping[str, Any], values: Mapping[str,
             source = graph.add_node(make_node("Data", each.name, attrs={"index": len(fed)}))
             source.update_output_desc(0, each.desc())
             fed[each.name] = each
+        if each.port.name in operator.updates and not operator.outputs:
+            source = _assigned(graph, each, source)
         sources[each.port.name].append(Port(source))
     inputs = [
         sources[port.name] if port.kind == "dynamic" else next(iter(sources[port.name]), None)
@@ -78,13 +80,32 @@ def _build(case: Case, name: str, attrs: Mapping[str, Any], values: Mapping[str,
     ]
     node = graph.add_node(make_node(operator.type, operator.type, inputs, attrs, output_counts=counts))
     _describe_ports(case, node)
-    ports = [Port(node, node.output_names.index(each.name)) for each in case.outputs]
+    ports = [_result(graph, node, each) for each in case.outputs]
     if not ports:
         raise GeError("the row has no output to check")
     graph.set_output_ports(ports)
     inference = Inference(check_types=True).visit(graph)
     slots = {node.input_names.index(name): each for name, each in fed.items()}
     return CaseGraph(graph, inference.sites[node], slots, [inference[port] for port in ports])
+
+
+def _assigned(graph: Graph, tensor: CaseTensor, value: Node) -> Node:
+    """A variable that holds `value`, for the operator to update."""
+    variable = graph.add_node(make_node("Variable", f"{tensor.name}_variable"))
+    variable.update_output_desc(0, tensor.desc())
+    return graph.add_node(make_node("Assign", f"{tensor.name}_assign", [Port(variable), Port(value)]))
+
+
+def _result(graph: Graph, node: Node, tensor: CaseTensor) -> Port:
+    """An output of `node`, or what an input that it updates holds afterwards."""
+    if node.outputs:
+        return Port(node, node.output_names.index(tensor.name))
+    if tensor.name not in node.input_names:
+        raise GeError(f"the row has a result for {tensor.name!r}, but no such input")
+    updated = node.inputs[node.input_names.index(tensor.name)]
+    read = graph.add_node(make_node("Identity", f"{tensor.name}_updated", [updated]))
+    read.set_control_inputs([node])
+    return Port(read)
 
 
 def _with_unlisted(case: Case, values: Mapping[str, Any]) -> list[CaseTensor]:
@@ -125,7 +146,7 @@ def _describe_ports(case: Case, node: Node) -> None:
         desc, slot = each.desc(), node.input_names.index(each.name)
         if desc.format is not Format.FORMAT_ND or node.input_descs[slot].data_type is DataType.DT_UNDEFINED:
             node.input_descs[slot] = desc
-    for each in case.outputs:
+    for each in case.outputs if node.outputs else ():
         desc, slot = each.desc(), node.output_names.index(each.name)
         if each.shape is not None and (is_blocked(desc.format) or node.type == "TransData"):
             node.output_descs[slot] = desc

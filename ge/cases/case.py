@@ -79,11 +79,13 @@ def read_case(row: Row, operator: Operator) -> Case:
     for each in inputs:
         if each.dtype is None or min(each.shape or (), default=0) < 0:
             raise GeError(f"input {each.name!r} needs a type in input_dtypes, and dims of 0 or more")
+    # For an operator that has no outputs, a row lists the inputs that it updates.
+    results = operator.outputs or [port for port in operator.inputs if port.name in operator.updates]
     return Case(
         row.name,
         operator,
         inputs,
-        _tensors(row, "output", operator.outputs, {}, elementwise=inputs),
+        _tensors(row, "output", results, {}, elementwise=inputs),
         attributes,
         _cell(row, "precision_tolerances", lambda value: list(map(_tolerance, _leaves(value, _is_range)))),
         _cell(row, "absolute_precision", lambda value: list(map(_optional, _leaves(value, _is_word)))),

@@ -76,7 +76,7 @@ def elementwise_op(
     **traits: Any,
 ) -> Callable[[Kernel], Kernel]:
     """`reg_op` for an operator whose inputs all broadcast, and are promoted to the type of its one output."""
-    ports = *(Input(name, types) for name in inputs), Output(output, types)
+    ports: list[Input | Output] = [*(Input(name, types) for name in inputs), Output(output, types)]
     return reg_op(
         type, *ports, *attrs, infer=infer.broadcast(), promote=tuple(inputs), kind="elementwise", **traits
     )

@@ -101,7 +101,7 @@ def _declare(
 
 _PURE = ("",)  # GE has no Inplace form of these
 
-for _name, _function in {
+_FUNCTIONS: dict[str, Callable[[Array], Array]] = {
     "ACos": np.arccos,
     "ASin": np.arcsin,
     "ATan": np.arctan,
@@ -120,17 +120,18 @@ for _name, _function in {
     "Sqrt": np.sqrt,
     "Tan": np.tan,
     "Tanh": np.tanh,
-}.items():
+}
+for _name, _function in _FUNCTIONS.items():
     _declare(_name, "x*", _function, f"{_name.lower()}(x)", _FLOAT)
 
-for _name, _pure in {
-    "Acos": np.arccos,
-    "Asin": np.arcsin,
-    "Atan": np.arctan,
-    "Erf": erf,
-    "Erfc": erfc,
-}.items():
-    _declare(_name, "x*", _pure, f"{_name.lower()}(x)", _FLOAT, forms=_PURE)
+for _name, _function in (
+    ("Acos", np.arccos),
+    ("Asin", np.arcsin),
+    ("Atan", np.arctan),
+    ("Erf", erf),
+    ("Erfc", erfc),
+):
+    _declare(_name, "x*", _function, f"{_name.lower()}(x)", _FLOAT, forms=_PURE)
 
 _declare("Abs", "x*", np.abs, "|x|")
 _declare("Neg", "x*", np.negative, "-x")
@@ -233,7 +234,7 @@ def norms(tensors: list[Array], scalar: Array) -> list[Array]:
             f"scalar is {order}, but only norms of order 1, 2 and infinity are implemented"
         )
     # The extra zero changes no norm, and gives an empty tensor one.
-    return [np.linalg.norm(np.append(x, 0).astype(accumulator(x)), order, keepdims=True) for x in tensors]
+    return [np.linalg.norm(np.append(x, 0).astype(accumulator(x)), order, 0, keepdims=True) for x in tensors]
 
 
 @reg_op(

@@ -168,7 +168,7 @@ def _count_rule(x1: Spec, x2: Spec) -> Spec:
 )
 def data_compare(x1: Array, x2: Array, *, atol: float, rtol: float) -> Array:
     """How many elements have |x1 - x2| above atol + rtol * |x2|. NaN does not count."""
-    return np.sum(np.abs(as_float(x1) - x2) > atol + rtol * np.abs(as_float(x2)), dtype=np.float64)
+    return np.array(np.sum(np.abs(as_float(x1) - x2) > atol + rtol * np.abs(as_float(x2))), np.float64)
 
 
 @reg_op(

@@ -77,8 +77,16 @@ def _gradient_rule(first: Spec, second: Spec, *, site: Site) -> Spec:
 
 
 def _gradient_op(type: str, inputs: Sequence[str], output: str, *attrs: Attr) -> Callable[[Kernel], Kernel]:
-    ports = *(Input(name, TensorType.FLOAT) for name in inputs), Output(output, TensorType.FLOAT)
-    return reg_op(type, *ports, *attrs, infer=_gradient_rule, promote=tuple(inputs), kind="normalisation")
+    ports = [Input(name, TensorType.FLOAT) for name in inputs]
+    return reg_op(
+        type,
+        *ports,
+        Output(output, TensorType.FLOAT),
+        *attrs,
+        infer=_gradient_rule,
+        promote=tuple(inputs),
+        kind="normalisation",
+    )
 
 
 def _centred(dy: Array, y: Array, over: tuple[int, ...]) -> Array:

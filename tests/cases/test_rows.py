@@ -27,6 +27,7 @@ PASSING = {
     "absent output": cells("rms_norm", (X, (6,)), outputs=(None, (4, 1))),
     "capacity": cells("non_zero", (X,), outputs=((8, 24),)),
     "in place": cells("assign_add", (X, X), outputs=(X,)),
+    "updated inputs": cells("foreach_mul_scalar_inplace", ((X, (3,)), (1,)), outputs=((X, (3,)),)),
     "blocked input": cells("mat_mul", ((3, 20), (3, 2, 16, 16)), "float16", ((3, 40),), **NZ),
     "blocked throughout": cells(
         "relu", ((1, 2, 3, 3, 16),), outputs="ELEWISE", input_ori_shapes=((1, 20, 3, 3),), **BLOCKED
