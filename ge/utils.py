@@ -32,17 +32,20 @@ class GeUtils:
     def check_node_support_on_aicore(node: Node) -> tuple[bool, str]:
         """Whether the npu device's default chip would run the node on AI Core, and if not, why."""
         from .devices.npu.config import Config
-        from .devices.npu.passes.placement import check_exists, why_ai_cpu
+        from .devices.npu.passes.placement import check_exists, why_ai_cpu, why_no_kernel
+        from .devices.npu.passes.selection import Selection
 
         inference = Inference(check_types=True, lenient=True)
         for each in run_order([as_node(node)]):
             inference.visit_node(each)
         if (problem := inference.problems.get(as_node(node))) is not None:
             return False, str(problem)
-        site = inference.sites[as_node(node)]
+        site, config = inference.sites[as_node(node)], Config.of({})
         try:
-            check_exists(site, (), Config.of({}).chip)
+            check_exists(site, (), config.chip)
         except UnsupportedError as error:
             return False, str(error)
-        reason = why_ai_cpu(site)
+        reason, kernels = why_ai_cpu(site), Selection(site, config)
+        if not kernels.is_guessed and site.node.type != "Cast":
+            reason = None if kernels.has_kernel() else reason or why_no_kernel(site, config.chip)
         return reason is None, reason or ""

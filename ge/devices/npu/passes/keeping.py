@@ -12,8 +12,8 @@ from ..config import Config
 from ..lists import TYPE_PREFIX
 
 
-def entries_for(node: Node) -> Iterator[str]:
-    """The entries that would select a node, names before types."""
+def _entries_for(node: Node) -> Iterator[str]:
+    """The entries that would select a node."""
     yield from (node.name, *user_names(node))
     yield from (TYPE_PREFIX + type for type in (node.type, *user_types(node)))
 
@@ -21,7 +21,7 @@ def entries_for(node: Node) -> Iterator[str]:
 def mark_kept_nodes(graph: Graph, config: Config) -> Graph:
     """As ATC does, and before fusion, so that a fused node is kept if any of its parts is."""
     for node in graph.get_all_nodes() if config.kept else ():
-        if not config.kept.isdisjoint(entries_for(node)):
+        if not config.kept.isdisjoint(_entries_for(node)):
             node.attrs[marks.KEEP_DTYPE] = 1
     return graph
 
@@ -35,7 +35,7 @@ def warn_of_unmatched_entries(graph: Graph, config: Config) -> None:
     }
     if not any(lists.values()):
         return
-    known = {entry for node in graph.get_all_nodes() for entry in entries_for(node)}
+    known = {entry for node in graph.get_all_nodes() for entry in _entries_for(node)}
     for key, entries in lists.items():
         for entry in sorted(entries - known):
             type = entry.removeprefix(TYPE_PREFIX)

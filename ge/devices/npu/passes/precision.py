@@ -9,9 +9,9 @@ from ....registry import Site
 from .. import marks
 from ..config import Config
 from ..facts import CUBE
+from ..lists import TYPE_PREFIX
 from . import placement
 from .conversions import conversion_walk
-from .keeping import entries_for
 from .selection import Choice, Selection, color_of
 
 _FP32, _FP16, _BF16 = DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16
@@ -85,7 +85,8 @@ class _PrecisionPass:
             node.attrs[marks.GUESSED] = True
             if reason:
                 return as_declared, reason
-        for entry in entries_for(node) if config.custom_types else ():
+        # Not by the names of its parts: the entry of a node that was fused away does nothing.
+        for entry in (node.name, TYPE_PREFIX + node.type):
             if entry in config.custom_types:
                 return selection.demand(config.custom_types[entry]), None
         if not selection.has_kernel():
