@@ -1,20 +1,22 @@
 """`ge-run precision`: the nodes that must stay in float32 on the NPU."""
 
+import sys
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import click
 
-from ge.accuracy.precision_search import KeptNodes, find_kept_nodes, write_keep_list
+from ge.accuracy.precision_search import PLANNED_RUNS, KeptNodes, find_kept_nodes, write_keep_list
 from ge.devices.npu.recorded import recorded_options
 from ge.graph import Shape
 from ge.session.inputs import GraphFile
 
 from .options import input_options, plugin_option, require_apart, session_options
 from .tensor_options import tolerance_options
-from .terminal import finish, json_option, progress, say, say_json, say_table
+from .terminal import complain, finish, json_option, progress, say, say_json, say_table
 
-_NODES_SHOWN = 40
+_GROUPS_SHOWN = 40
 
 
 @click.command()
@@ -26,9 +28,8 @@ _NODES_SHOWN = 40
 @click.option(
     "--max-runs",
     type=click.IntRange(1),
-    default=200,
     metavar="N",
-    help="Stop shrinking the set after N runs. Default: 200.",
+    help=f"Stop shrinking the set after N runs. Default: about {PLANNED_RUNS}.",
 )
 @plugin_option
 @json_option
@@ -39,7 +40,7 @@ def command(
     seed: int | None,
     options: dict[str, str],
     output: str,
-    max_runs: int,
+    max_runs: int | None,
     as_json: bool,
     **tolerance: Any,
 ) -> None:
@@ -55,12 +56,19 @@ def command(
     inputs, read = source.read_inputs(files)
     require_apart(output, *read)
     with progress("searching") as update:
-        result = find_kept_nodes(source.graph, inputs, options, tolerance, max_runs, update)
+
+        def log(number: int, text: str) -> None:
+            update(number, max(number, max_runs or PLANNED_RUNS))
+            if not sys.stderr.isatty():
+                complain(f"run {number}", text)
+
+        result = find_kept_nodes(source.graph, inputs, options, tolerance, max_runs, log)
     written = output if result.outcome == "found" else None
     if written:
         write_keep_list(written, result.reasons, options)
     if as_json:
-        say_json({"nodes": list(result.reasons), "file": written, **vars(result)})
+        derived = {"nodes": list(result.reasons), "reasons": result.reasons, "is_minimal": result.is_minimal}
+        say_json({**derived, "file": written, **asdict(result)})
     else:
         _show(result, output)
     finish(result.outcome != "none_enough")
@@ -70,15 +78,36 @@ def _show(result: KeptNodes, output: str) -> None:
     if result.outcome == "none_needed":
         say(f"no node needs to stay in float32: the outputs pass with {result.narrowed} narrowed")
     elif result.outcome == "none_enough":
+        _show_modes(result)
         say(f"no set of nodes is enough: with all {result.narrowed} kept, {result.failure}")
-        say("Raise --rtol and --atol, or turn HF32 off for convolutions with -O ge.exec.allow_hf32=false")
+        say("Raise --rtol and --atol, judge a whole model with --standard model,")
+        say("or turn HF32 off for convolutions with -O ge.exec.allow_hf32=false")
     else:
         say(f"with no node kept, {result.failure}")
-        kept = list(result.reasons.items())
-        say(f"keep {len(kept)} of {result.narrowed} nodes in float32 (found in {result.runs} runs):")
-        say_table(kept[:_NODES_SHOWN], "  ")
-        if len(kept) > _NODES_SHOWN:
-            say(f"  and {len(kept) - _NODES_SHOWN} more, which --json lists")
-        if not result.is_minimal:
-            say("this set is enough, but a larger --max-runs may find a smaller one")
+        _show_modes(result)
+        _show_groups(result)
         say(f"wrote {output}: give it to --keep-dtype, or to ATC's --keep_dtype")
+
+
+def _show_modes(result: KeptNodes) -> None:
+    if failed := [each.mode for each in result.modes if each.failure]:
+        say(f"precision modes that are not enough: {', '.join(failed)}")
+    for each in result.modes:
+        if each.failure is None:
+            say(f"a precision mode is enough, with no list of nodes: --precision-mode {each.mode}")
+
+
+def _show_groups(result: KeptNodes) -> None:
+    groups = result.groups
+    say(f"keep {len(result.reasons)} of {result.narrowed} nodes in float32 (found in {result.runs} runs):")
+    rows = [
+        [group.name + (f" ({len(group.nodes)} nodes)" if group.nodes[1:] else ""), group.reason]
+        for group in groups
+    ]
+    say_table(rows[:_GROUPS_SHOWN], "  ")
+    if len(groups) > _GROUPS_SHOWN:
+        say(f"  and {len(groups) - _GROUPS_SHOWN} more, which --json lists")
+    if not result.is_minimal:
+        say("this set is enough, but a larger --max-runs may find a smaller one")
+    elif any(group.nodes[1:] for group in groups):
+        say("each group was shown to be needed; a larger --max-runs may drop some of its nodes")

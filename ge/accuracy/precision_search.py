@@ -1,18 +1,14 @@
 """Finding the nodes that must keep their declared type for the npu device's outputs to be right."""
 
-import itertools
 import os
 import tempfile
-from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..compiler.origins import user_name
-from ..devices.npu import marks
-from ..devices.npu.config import Config
+from ..devices.npu.config import MODES, Config
 from ..devices.npu.findings import Finding, collect_findings
 from ..error import GeError
 from ..formats.atomic import atomic_write
@@ -21,10 +17,42 @@ from ..session import feeding
 from ..session.options import without_npu_options
 from ..session.runner import Runner
 from .comparison import compare
+from .precision_groups import (
+    BY_READERS,
+    BY_TYPE,
+    LEVELS,
+    Candidate,
+    divided,
+    dividing_level,
+    grouped,
+    label,
+    narrowed_nodes,
+)
 
-_HALF_TYPES = ("float16", "bfloat16")
+PLANNED_RUNS, MOST_RUNS = 40, 200  # unless the user sets a limit, which then stands for both
+# From the mode that leaves the most in a half type to the one that leaves the least.
+_WHOLE_MODES = (
+    "allow_mix_precision_fp16",
+    "allow_mix_precision_bf16",
+    "force_fp32",
+    "must_keep_origin_dtype",
+)
 _LOSSES = ("overflow", "constant", "integers")  # the findings that keeping a node can fix
-_MAX_HINTED_TRIALS = 12  # a run reports only the first overflow, so after a few, halving is faster
+_MOST_HINTED_RUNS = 8
+
+
+@dataclass(frozen=True)
+class ModeResult:
+    mode: str
+    failure: str | None
+
+
+@dataclass(frozen=True)
+class KeptGroup:
+    name: str
+    nodes: Sequence[str]
+    is_needed: bool  # a run with all the other groups kept has failed
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -32,15 +60,23 @@ class KeptNodes:
     """The outcome of a search. A set that was `found` has been run, and has passed."""
 
     outcome: Literal["none_needed", "found", "none_enough"]
-    reasons: Mapping[str, str]  # for each node, in run order
-    narrowed: int  # how many nodes the device would narrow
+    narrowed: int  # how many of the user's nodes the device would narrow
     runs: int
     failure: str | None = None  # with no node kept; or with all kept, if that is not enough
-    is_minimal: bool = True  # false if the limit on runs stopped the search early
+    modes: Sequence[ModeResult] = ()
+    groups: Sequence[KeptGroup] = ()
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        return {node: group.reason for group in self.groups for node in group.nodes}
+
+    @property
+    def is_minimal(self) -> bool:
+        """False if the limit on runs came before every group was shown to be needed."""
+        return all(group.is_needed for group in self.groups)
 
 
-@dataclass(frozen=True)
-class _Trial:
+class JudgedRun(NamedTuple):
     failure: str | None
     losses: Sequence[Finding]
 
@@ -50,20 +86,24 @@ def find_kept_nodes(
     inputs: Sequence[Any],
     options: Mapping[str, str],
     tolerance: Mapping[str, Any],
-    max_runs: int,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    max_runs: int | None = None,
+    log: Callable[[int, str], None] = lambda number, text: None,
 ) -> KeptNodes:
-    """Search for nodes to keep, besides those that `options` keep. `tolerance` goes to `compare`."""
-    trials = _Trials(graph, inputs, options, tolerance)
-    candidates = trials.narrowed_nodes()
-    baseline = trials.run(())
-    if baseline.failure is None:
-        return KeptNodes("none_needed", {}, len(candidates), len(trials.done))
-    kept = _follow_findings(trials, baseline, candidates)
-    if kept is None and (failure := trials.run(candidates).failure) is not None:
-        return KeptNodes("none_enough", {}, len(candidates), len(trials.done), failure)
-    reasons, is_minimal = _shrink(trials, kept or candidates, max_runs, progress)
-    return KeptNodes("found", reasons, len(candidates), len(trials.done), baseline.failure, is_minimal)
+    """Search for nodes to keep, besides those that `options` keep.
+
+    `tolerance` goes to `compare`. `log` is called after each run, with its number and a line about it.
+    """
+    runs = JudgedRuns(graph, inputs, options, tolerance, log)
+    narrowed = len(_names(runs.candidates))
+    if (failure := runs.keeping(()).failure) is None:
+        return KeptNodes("none_needed", narrowed, runs.count)
+    modes = _try_modes(runs)
+    kept = _follow_findings(runs)
+    if (last := runs.keeping(kept).failure) is not None:
+        return KeptNodes("none_enough", narrowed, runs.count, last, modes)
+    kept = _shrink(runs, kept, max_runs or PLANNED_RUNS)
+    groups = _confirm(runs, kept, max_runs or PLANNED_RUNS, max_runs or MOST_RUNS)
+    return KeptNodes("found", narrowed, runs.count, failure, modes, groups)
 
 
 def write_keep_list(path: str | os.PathLike[str], names: Iterable[str], options: Mapping[str, str]) -> None:
@@ -73,37 +113,52 @@ def write_keep_list(path: str | os.PathLike[str], names: Iterable[str], options:
         file.write("".join(f"{line}\n" for line in lines).encode())
 
 
-class _Trials:
-    """Runs of the npu device with different nodes kept, each judged against the float64 run."""
+class JudgedRuns:
+    """Runs of the npu device in other modes or with nodes kept, each judged against the float64 run."""
 
     def __init__(
-        self, graph: Graph, inputs: Sequence[Any], options: Mapping[str, str], tolerance: Mapping[str, Any]
+        self,
+        graph: Graph,
+        inputs: Sequence[Any],
+        options: Mapping[str, str],
+        tolerance: Mapping[str, Any],
+        log: Callable[[int, str], None],
     ) -> None:
-        self._graph, self._inputs = graph, inputs
+        self._graph, self._inputs, self._log = graph, inputs, log
         self._options = {**options, "ge.run.device": "npu"}
-        narrowest = "bfloat16" if Config.of(options).mode.endswith("precision_bf16") else "float16"
+        self.config = Config.of(options)
+        narrowest = "bfloat16" if self.config.mode.endswith("precision_bf16") else "float16"
         self._tolerance = {**tolerance, "precision": tolerance.get("precision") or narrowest}
         self._golden = self._outputs({**without_npu_options(options), "ge.run.float64": "1"})
         if not self._golden:
             raise GeError(f"{graph} has no outputs to judge")
-        self.done: dict[frozenset[str], _Trial] = {}
+        self.candidates = narrowed_nodes(Runner(graph, self._options).compile(feeding.take(inputs)[1]))
+        self.count = 0
+        self.suspects: set[str] = set()  # the nodes that a finding has named
+        self._results: dict[frozenset[Candidate], JudgedRun] = {}
 
-    def narrowed_nodes(self) -> list[str]:
-        """The user's nodes that run in a half type, except those whose name cannot be a line of a file."""
-        compiled = Runner(self._graph, self._options).compile(feeding.take(self._inputs)[1])
-        nodes = (node for node in compiled.get_all_nodes() if marks.INSERTED not in node.attrs)
-        names = dict.fromkeys(
-            user_name(node) for node in nodes if node.attrs.get(marks.PRECISION) in _HALF_TYPES
-        )
-        return [name for name in names if name.strip().splitlines() == [name]]
+    def in_mode(self, mode: str) -> JudgedRun:
+        options = {key: value for key, value in self._options.items() if key not in MODES}
+        return self._run({**options, "ge.exec.precision_mode": mode}, f"mode {mode}")
 
-    def run(self, kept: Iterable[str]) -> _Trial:
-        if (key := frozenset(kept)) not in self.done:
-            with tempfile.TemporaryDirectory() as folder, collect_findings() as findings:
-                write_keep_list(path := os.path.join(folder, "keep.txt"), key, self._options)
-                failure = self._failure({**self._options, "ge.run.keepDtype": path})
-            self.done[key] = _Trial(failure, [finding for finding in findings if finding.kind in _LOSSES])
-        return self.done[key]
+    def keeping(self, kept: Collection[Candidate]) -> JudgedRun:
+        if not self.has_tried(kept):
+            with tempfile.TemporaryDirectory() as folder:
+                write_keep_list(path := os.path.join(folder, "keep.txt"), _names(kept), self._options)
+                result = self._run({**self._options, "ge.run.keepDtype": path}, f"{len(_names(kept)):,} kept")
+            self._results[frozenset(kept)] = result
+            self.suspects.update(name for loss in result.losses for name in loss.nodes)
+        return self._results[frozenset(kept)]
+
+    def has_tried(self, kept: Collection[Candidate]) -> bool:
+        return frozenset(kept) in self._results
+
+    def _run(self, options: Mapping[str, str], what: str) -> JudgedRun:
+        with collect_findings() as findings:
+            failure = self._failure(options)
+        self.count += 1
+        self._log(self.count, f"{what}: {failure or 'passes'}")
+        return JudgedRun(failure, [finding for finding in findings if finding.kind in _LOSSES])
 
     def _failure(self, options: Mapping[str, str]) -> str | None:
         try:
@@ -120,40 +175,90 @@ class _Trials:
         return Runner(self._graph, options).run([np.array(each) for each in self._inputs])
 
 
-def _follow_findings(trials: _Trials, trial: _Trial, candidates: Sequence[str]) -> list[str] | None:
-    """Keep whatever overflows until nothing does. None if the outputs still fail."""
-    kept: set[str] = set()
-    for _ in range(_MAX_HINTED_TRIALS):
-        named = {name for finding in trial.losses for name in finding.nodes}.intersection(candidates)
-        if named <= kept:
+def _try_modes(runs: JudgedRuns) -> list[ModeResult]:
+    """Try the chip's other modes, until one is enough."""
+    results = []
+    for mode in _WHOLE_MODES:
+        if mode != runs.config.mode and (runs.config.chip.has_bfloat16 or not mode.endswith("bf16")):
+            results.append(ModeResult(mode, runs.in_mode(mode).failure))
+            if results[-1].failure is None:
+                break
+    return results
+
+
+def _follow_findings(runs: JudgedRuns) -> list[Candidate]:
+    """Keep each operator type that overflows, until the outputs pass. All nodes, if they never do."""
+    for _ in range(_MOST_HINTED_RUNS):
+        types = {node.type for node in runs.candidates if node.name in runs.suspects}
+        kept = [node for node in runs.candidates if node.type in types]
+        if runs.has_tried(kept):
             break
-        kept |= named
-        if (trial := trials.run(kept)).failure is None:
-            return [name for name in candidates if name in kept]
-    return None
+        if runs.keeping(kept).failure is None:
+            return kept
+    return runs.candidates
 
 
-def _shrink(
-    trials: _Trials, passing: Sequence[str], max_runs: int, progress: Callable[[int, int], None]
-) -> tuple[dict[str, str], bool]:
-    """Remove smaller and smaller groups of nodes from a set that passes, as long as it still passes.
+def _shrink(runs: JudgedRuns, kept: list[Candidate], planned: int) -> list[Candidate]:
+    """Drop ever smaller sets from one that passes, and leave `_confirm` the runs that it will need.
 
-    Large groups go first, so that a search that stops early has removed as many nodes as it could.
+    Whole types go first, and then the largest sets, so that a search that stops early has dropped the most.
     """
-    kept = dict.fromkeys(passing, "the limit on runs was reached before it was tested")
-    pending = deque([passing])
-    for done in itertools.count():
-        if not pending or len(trials.done) >= max_runs:
+
+    def urgency(nodes: list[Candidate]) -> tuple[bool, int]:
+        return dividing_level(nodes) == BY_TYPE or nodes in grouped(kept, BY_TYPE), len(nodes)
+
+    pending = divided(kept, runs.suspects)
+    while pending and runs.count < planned:
+        nodes = max(pending, key=urgency)
+        reserved = len(grouped(kept, BY_TYPE)) + min(len(grouped(kept, BY_READERS)), planned // 4)
+        if not urgency(nodes)[0] and runs.count + reserved >= planned:
             break
-        progress(done, done + sum(2 * len(group).bit_length() - 1 for group in pending))
-        group = pending.popleft()
-        trial = trials.run(kept.keys() - group)
-        if trial.failure is None:
-            for name in group:
-                del kept[name]
-        elif len(group) == 1:
-            losses = (loss.message for loss in trial.losses if group[0] in loss.nodes)
-            kept[group[0]] = next(losses, f"without it, {trial.failure}")
-        else:
-            pending += [group[: len(group) // 2], group[len(group) // 2 :]]
-    return kept, not pending
+        pending.remove(nodes)
+        if runs.keeping(rest := _without(kept, nodes)).failure is None:
+            kept = rest
+        elif len(nodes) > 1:
+            pending += divided(nodes, runs.suspects)
+    return kept
+
+
+def _confirm(runs: JudgedRuns, kept: list[Candidate], planned: int, most: int) -> list[KeptGroup]:
+    """Run without each group in turn. Errors can cancel, so once one is dropped, all are run again."""
+    while True:
+        groups, before = _finest_groups(runs, kept, planned), kept
+        for group in groups:
+            rest = _without(kept, group)
+            if (runs.count < most or runs.has_tried(rest)) and runs.keeping(rest).failure is None:
+                kept = rest
+        if kept is before:
+            return [_explained(runs, group, _without(kept, group)) for group in groups]
+
+
+def _finest_groups(runs: JudgedRuns, kept: list[Candidate], planned: int) -> list[list[Candidate]]:
+    """The smallest groups that the planned runs can test, with enough left to test the types after that."""
+    types = grouped(kept, BY_TYPE)
+    for level in reversed(LEVELS):
+        groups = grouped(kept, level)
+        if len(groups) <= planned:
+            untried = sum(not runs.has_tried(_without(kept, group)) for group in groups)
+            if not untried or runs.count + untried + len(types) <= planned:
+                return groups
+    return types
+
+
+def _explained(runs: JudgedRuns, group: Sequence[Candidate], rest: Sequence[Candidate]) -> KeptGroup:
+    name, nodes = label(group), _names(group)
+    if not runs.has_tried(rest):
+        return KeptGroup(name, nodes, False, "the limit on runs was reached before it was tested")
+    result = runs.keeping(rest)
+    losses = (loss.message for loss in result.losses if not set(nodes).isdisjoint(loss.nodes))
+    return KeptGroup(name, nodes, True, next(losses, f"without it, {result.failure}"))
+
+
+def _without(kept: Sequence[Candidate], dropped: Iterable[Candidate]) -> list[Candidate]:
+    gone = set(dropped)
+    return [node for node in kept if node not in gone]
+
+
+def _names(nodes: Iterable[Candidate]) -> list[str]:
+    """Every part of a fused node is named, so that the list holds even if the chip does not fuse them."""
+    return list(dict.fromkeys(part for node in nodes for part in node.parts))
