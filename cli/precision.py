@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ge.accuracy.precision_search import PLANNED_RUNS, KeptNodes, find_kept_nodes, write_keep_list
+from ge.compiler.origins import atc_names
 from ge.devices.npu.recorded import recorded_options
 from ge.graph import Shape
 from ge.session.inputs import GraphFile
@@ -65,7 +66,8 @@ def command(
         result = find_kept_nodes(source.graph, inputs, options, tolerance, max_runs, log)
     written = output if result.outcome == "found" else None
     if written:
-        write_keep_list(written, result.reasons, options)
+        renamed = atc_names(source.graph) if path.lower().endswith(".onnx") else {}
+        write_keep_list(written, [renamed.get(name, name) for name in result.reasons], options)
     if as_json:
         derived = {"nodes": list(result.reasons), "reasons": result.reasons, "is_minimal": result.is_minimal}
         say_json({**derived, "file": written, **asdict(result)})

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..devices.npu.config import MODES, Config
-from ..devices.npu.findings import Finding, collect_findings
+from ..devices.npu.findings import LIKEWISE, Finding, collect_findings
 from ..error import GeError
 from ..formats.atomic import atomic_write
 from ..graph import Graph, Tensor
@@ -250,7 +250,9 @@ def _explained(runs: JudgedRuns, group: Sequence[Candidate], rest: Sequence[Cand
     if not runs.has_tried(rest):
         return KeptGroup(name, nodes, False, "the limit on runs was reached before it was tested")
     result = runs.keeping(rest)
-    losses = (loss.message for loss in result.losses if not set(nodes).isdisjoint(loss.nodes))
+    losses = (
+        loss.message.partition(LIKEWISE)[0] for loss in result.losses if not set(nodes).isdisjoint(loss.nodes)
+    )
     return KeptGroup(name, nodes, True, next(losses, f"without it, {result.failure}"))
 
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..error import GeError, located
-from ..graph import Node
+from ..graph import Graph, Node
 
 ORIGINS_ATTR = "_ge_run_origins"  # holds an `Origins`, and so cannot be saved
 # GE's attributes for the names and types of the nodes, in the user's model, that a node was made from.
 NAMES_ATTR, TYPES_ATTR = "_datadump_original_op_names", "_datadump_original_op_types"
 # On the node that has an imported node's name: its outputs as `node:slot`, where those are not its own.
 OUTPUTS_ATTR = "_datadump_original_op_outputs"
+_ATC_NAME = "_atc_name"
 _TORCH_CALL = "_fx_tensor_name"  # on an output's desc, as `<fx node>-<target>.OUTPUT.<index>`
 
 
@@ -58,6 +59,11 @@ def user_name(node: Node) -> str:
     """The one name that `described` gives."""
     names = user_names(node)
     return node.name if node.name in names else names[0]
+
+
+def atc_names(graph: Graph) -> dict[str, str]:
+    """For each ONNX node that had no name, by the one that it has here, the one that ATC gives it."""
+    return {user_name(node): str(node.attrs[_ATC_NAME]) for node in graph.nodes if _ATC_NAME in node.attrs}
 
 
 def _recorded(node: Node, attr: str) -> list[str]:

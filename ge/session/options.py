@@ -90,6 +90,7 @@ _HARDWARE_ONLY = """
     ge.externalWeightDir ge.graphMaxParallelModelNum ge.inputBatchCpy ge.inputHintShape ge.mdl_bank_path
     ge.oo.deadCodeElimination ge.op_bank_path ge.opSelectImplmode ge.optypelistForImplmode ge.quant_dumpable
     ge.runFlag ge.shape_generalized_build_mode ge_dump_with_acl_config ge_run_with_torch_npu
+    ac_parallel_enable event_sync_timeout op_debug_config op_debug_option stream_sync_timeout
 """
 _CANNOT_CHANGE_RESULTS = {
     "ge.exec.deviceId": _Values(r"-1|\d+", "a device number, or -1"),

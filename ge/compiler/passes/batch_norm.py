@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from ...graph import DataType, Node, Port, layouts
+from ...graph import Node, Port, layouts
 from ...graph.dtypes import Array
 from ...registry import Site, Spec
 from ...registry.nodes import make_node
-from .matching import float32_node
+from .matching import float_node
 from .rewriting import Rewriter
 
 
 def fold_batch_norms(rewriter: Rewriter) -> None:
     for node in rewriter.nodes("BNInfer", "BatchNorm"):
-        convolution = float32_node(rewriter, node.inputs[0], "Conv2D", "Conv3D")
+        convolution = float_node(rewriter, node.inputs[0], "Conv2D", "Conv3D")
         if convolution is None or rewriter.sole_reader(convolution) is not node:
             continue
         norm, site = rewriter.site(node), rewriter.site(convolution)
         if norm.attrs.get("is_training") or any(map(rewriter.is_read, node.outputs[1:])):
             continue
         weights = [spec for spec in (*site.inputs[1:], *norm.inputs[1:]) if spec is not None]
-        if any(spec.value is None or spec.dtype is not DataType.DT_FLOAT for spec in weights):
+        if any(spec.value is None or spec.dtype not in rewriter.fused_types for spec in weights):
             continue
         image = axis_order(site.input("x"), site.attrs["data_format"])
         normalised = axis_order(norm.input("x"), norm.attrs.get("data_format"))
@@ -40,8 +40,8 @@ def _fold(rewriter: Rewriter, site: Site, norm: Site, filter_letters: str) -> No
     )
     gain = scale / np.sqrt(variance + norm.attrs["epsilon"])
     filter, bias = site.input("filter"), site.input("bias")
-    shift = (offset + gain * ((0 if bias is None else _wide(bias)) - mean)).astype(np.float32)
     scaled = scaled_filter(rewriter, filter, filter_letters, gain)
+    shift = (offset + gain * ((0 if bias is None else _wide(bias)) - mean)).astype(scaled.dtype)
     # An infinite weight would spread to where the window holds only padding.
     if np.isfinite(shift).all() and np.isfinite(scaled).all():
         name = norm.node.name

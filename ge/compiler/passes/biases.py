@@ -1,6 +1,6 @@
 """Folding the Add or the Mul that follows a convolution or a matmul into its bias and its weights."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -41,13 +41,16 @@ def fold_convolution_biases(rewriter: Rewriter) -> None:
             rewriter.substitute(add, reweighted(node, add.name, node.inputs[1], other))
 
 
-def fold_convolution_scales(rewriter: Rewriter) -> None:
+def fold_convolution_scales(rewriter: Rewriter, scalars_only: Collection[str] = ()) -> None:
+    """Images in the axis orders of `scalars_only` take no scale for each channel."""
     for site, mul, other in _followed_by(rewriter, ("Conv2D", "Conv3D"), "Mul"):
         scale, filter, bias = rewriter.spec(other), site.input("filter"), site.input("bias")
         image = _image_order(site)
         if scale.value is None or any(spec and spec.value is None for spec in (filter, bias)):
             continue
-        if scale.size != 1 and not _is_along(rewriter, mul, other, image.find("C")):
+        if scale.size != 1 and (
+            image in scalars_only or not _is_along(rewriter, mul, other, image.find("C"))
+        ):
             continue
         gain: Array = scale.value.ravel()
         letters = axis_order(filter, layouts.default_filter_axes(image))

@@ -8,8 +8,8 @@ import math
 from collections import defaultdict
 from typing import TypeAlias
 
-from ...graph import Node, Port
-from .matching import DIVISIONS, float32_node, is_like, operands, power, scalar
+from ...graph import DataType, Node, Port, dtypes
+from .matching import DIVISIONS, float_node, is_like, operands, power, scalar
 from .rewriting import Rewriter
 
 # By the powers of x and of the gate, which is the erf or the tanh: the coefficient.
@@ -24,7 +24,7 @@ _ARGUMENTS: dict[str, _Polynomial] = {
 }
 _ARITHMETIC = ("Add", "Adds", "Mul", "Muls", "Pow", "Power", "Square", *DIVISIONS)
 _DEPTH = 6
-_TOLERANCE = 3e-7  # constants are rounded to float32, and no further
+_TOLERANCE = 2.5  # in epsilons: constants are rounded to their type, and no further
 
 
 def recognise_gelu(rewriter: Rewriter, gates: tuple[str, ...] = tuple(_ARGUMENTS)) -> None:
@@ -37,7 +37,7 @@ def recognise_gelu(rewriter: Rewriter, gates: tuple[str, ...] = tuple(_ARGUMENTS
             if node is None or (node := rewriter.sole_reader(node)) is None:
                 break
             found = _expanded(rewriter, Port(node), {x: _X, Port(gate): _GATE})
-            if _is_close(found, _RESULT) and is_like(rewriter, x, Port(node)):
+            if _is_close(found, _RESULT, rewriter.spec(x).dtype) and is_like(rewriter, x, Port(node)):
                 rewriter.rewrite(
                     node, "GeluV2", [x], {"approximate": "tanh" if gate.type == "Tanh" else "none"}
                 )
@@ -48,11 +48,13 @@ def _variable(rewriter: Rewriter, gate: Node) -> Port | None:
     """The port of which the gate's argument is the right polynomial."""
     argument = port = operands(gate)[0]
     for _ in range(_DEPTH):
-        if (node := float32_node(rewriter, port, *_ARITHMETIC)) is None:
+        if (node := float_node(rewriter, port, *_ARITHMETIC)) is None:
             return None
         # In a polynomial of x, every operand that is no constant leads to x.
         port = next((each for each in operands(node) if scalar(rewriter, each) is None), port)
-        if _is_close(_expanded(rewriter, argument, {port: _X}), _ARGUMENTS[gate.type]):
+        if _is_close(
+            _expanded(rewriter, argument, {port: _X}), _ARGUMENTS[gate.type], rewriter.spec(argument).dtype
+        ):
             return port
     return None
 
@@ -64,7 +66,7 @@ def _expanded(
         return known[port]
     if (number := scalar(rewriter, port)) is not None:
         return _constant(number)
-    if not depth or (node := float32_node(rewriter, port, *_ARITHMETIC)) is None:
+    if not depth or (node := float_node(rewriter, port, *_ARITHMETIC)) is None:
         return None
     if raised := power(rewriter, port):
         base = _expanded(rewriter, raised[0], known, depth - 1)
@@ -103,7 +105,8 @@ def _product(*factors: _Polynomial | None) -> _Polynomial | None:
     return total
 
 
-def _is_close(found: _Polynomial | None, wanted: _Polynomial) -> bool:
+def _is_close(found: _Polynomial | None, wanted: _Polynomial, dtype: DataType) -> bool:
     if found is None or found.keys() != wanted.keys():
         return False
-    return all(math.isclose(found[powers], wanted[powers], rel_tol=_TOLERANCE) for powers in wanted)
+    tolerance = _TOLERANCE * float(dtypes.float_info(dtype).eps)
+    return all(math.isclose(found[powers], wanted[powers], rel_tol=tolerance) for powers in wanted)

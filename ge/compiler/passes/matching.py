@@ -1,6 +1,6 @@
 """Reading what a node does, where several operators can express it."""
 
-from ...graph import DataType, Node, Port, dtypes
+from ...graph import Node, Port, dtypes
 from .rewriting import Rewriter
 
 TRANSPOSES = ("Transpose", "TransposeD")
@@ -37,20 +37,17 @@ def permutation(rewriter: Rewriter, node: Node) -> list[int] | None:
     return [axis % len(order) for axis in order]
 
 
-def float32_node(rewriter: Rewriter, port: Port | None, *types: str) -> Node | None:
-    """The producer of a port, if it is rewritable, of one of these types, and computes in float32.
-
-    Only such nodes join a pattern. A half type must round at each node, and float64 is for golden data.
-    """
+def float_node(rewriter: Rewriter, port: Port | None, *types: str) -> Node | None:
+    """The producer of a port, if it is rewritable, of one of these types, and in one of `fused_types`."""
     node = rewriter.producer(port, *types)
-    if node is None or rewriter.site(node).output.dtype is not DataType.DT_FLOAT:
+    if node is None or rewriter.site(node).output.dtype not in rewriter.fused_types:
         return None
     return node
 
 
 def reduction(rewriter: Rewriter, port: Port, kind: str) -> tuple[Port, list[int]] | None:
-    """If a float32 reduction of this kind gives the port and keeps its rank: its input and its axes."""
-    if (node := float32_node(rewriter, port, kind, f"{kind}D")) is None:
+    """If a float reduction of this kind gives the port and keeps its rank: its input and its axes."""
+    if (node := float_node(rewriter, port, kind, f"{kind}D")) is None:
         return None
     x = operands(node)[0]
     before, after = rewriter.spec(x).shape, rewriter.spec(port).shape
@@ -61,26 +58,26 @@ def reduction(rewriter: Rewriter, port: Port, kind: str) -> tuple[Port, list[int
 
 def quotient(rewriter: Rewriter, port: Port) -> tuple[Port, Port] | None:
     """The dividend and the divisor, of a division or of a product with a reciprocal."""
-    if node := float32_node(rewriter, port, *DIVISIONS):
+    if node := float_node(rewriter, port, *DIVISIONS):
         dividend, divisor = operands(node)
         return dividend, divisor
-    for dividend, other in both_orders(float32_node(rewriter, port, "Mul")):
+    for dividend, other in both_orders(float_node(rewriter, port, "Mul")):
         if (inverted := reciprocal_of(rewriter, other)) is not None:
             return dividend, inverted
     return None
 
 
 def reciprocal_of(rewriter: Rewriter, port: Port) -> Port | None:
-    if node := float32_node(rewriter, port, "Reciprocal"):
+    if node := float_node(rewriter, port, "Reciprocal"):
         return node.inputs[0]
-    node = float32_node(rewriter, port, *DIVISIONS)
+    node = float_node(rewriter, port, *DIVISIONS)
     return node.inputs[1] if node and scalar(rewriter, operands(node)[0]) == 1 else None
 
 
 def power(rewriter: Rewriter, port: Port) -> tuple[Port, float] | None:
     """The base and the exponent, of a port that holds a constant power of another."""
     fixed = {"Square": 2, "Sqrt": 0.5, "Rsqrt": -0.5}
-    if (node := float32_node(rewriter, port, "Pow", "Power", "Mul", *fixed)) is None:
+    if (node := float_node(rewriter, port, "Pow", "Power", "Mul", *fixed)) is None:
         return None
     base, *rest = operands(node)
     attrs = rewriter.site(node).attrs

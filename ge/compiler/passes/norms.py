@@ -1,15 +1,16 @@
 """Recognising LayerNorm and RMS norm where they are spelled out in means, powers and products."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ...graph import DataType, Node, Port
+from ...graph import Node, Port, dtypes
 from .matching import (
     DIVISIONS,
     both_orders,
-    float32_node,
+    float_node,
     is_like,
     operands,
     power,
@@ -51,8 +52,62 @@ def put_norm(rewriter: Rewriter, norm: Norm) -> None:
         shape = rewriter.constant(f"{name}/shape", np.array(dims, np.int64))
         rewriter.rewrite(norm.last, "LayerNormV4", [norm.x, shape, norm.gamma, norm.beta], attrs)
     else:
-        gamma = norm.gamma or rewriter.constant(f"{name}/gamma", np.broadcast_to(np.float32(1), dims))
+        gamma = norm.gamma or filled_parameter(rewriter, norm, "gamma", 1)
         rewriter.rewrite(norm.last, "RmsNorm", [norm.x, gamma], attrs)
+
+
+def filled_parameter(rewriter: Rewriter, norm: Norm, name: str, value: float) -> Port:
+    """A constant for a gamma or a beta that the norm lacks."""
+    x = rewriter.spec(norm.x)
+    values = np.broadcast_to(np.array(value, dtypes.to_numpy(x.dtype)), x.shape[norm.axis :])
+    return rewriter.constant(f"{norm.last.name}/{name}", values)
+
+
+def tensorflow_layer_norms(rewriter: Rewriter) -> Iterator[Norm]:
+    """Over the last axis: `x * s + (beta - mean * s)`, where `s = rsqrt(variance + epsilon) * gamma`."""
+    for node in rewriter.nodes("Add"):
+        for scaled, shift in both_orders(float_node(rewriter, Port(node), "Add")):
+            if (difference := float_node(rewriter, shift, "Sub")) is None:
+                continue
+            beta, product = operands(difference)
+            for (x, gain), (mean, same_gain) in itertools.product(
+                *(both_orders(float_node(rewriter, port, "Mul")) for port in (scaled, product))
+            ):
+                if gain == same_gain and (norm := _tensorflow_norm(rewriter, node, x, mean, gain, beta)):
+                    yield norm
+                    break
+
+
+def _tensorflow_norm(
+    rewriter: Rewriter, last: Node, x: Port, mean: Port, gain: Port, beta: Port
+) -> Norm | None:
+    spec = rewriter.spec(x)
+    axes = [spec.rank - 1]
+    if reduction(rewriter, mean, "ReduceMean") != (x, axes) or not is_like(rewriter, x, Port(last)):
+        return None
+    for root, gamma in both_orders(float_node(rewriter, gain, "Mul")):
+        spread, exponent = power(rewriter, root) or (root, 1)
+        are_vectors = rewriter.spec(gamma).shape == spec.shape[-1:] and is_like(rewriter, gamma, beta)
+        for variance, epsilon in _plus_scalar(rewriter, spread) if exponent == -0.5 and are_vectors else ():
+            squares, over = reduction(rewriter, variance, "ReduceMean") or (None, None)
+            pairs = both_orders(float_node(rewriter, squares, "SquaredDifference"))
+            if over == axes and any(a == x and mean in (b, _handed_on(rewriter, b)) for a, b in pairs):
+                return Norm(last, x, axes[0], epsilon, True, gamma, beta)
+    return None
+
+
+def _handed_on(rewriter: Rewriter, port: Port) -> Port:
+    """The input of a node that only hands it on, as exporters leave them inside a norm; or else `port`."""
+    node = float_node(rewriter, port, "Cast", "Identity")
+    return operands(node)[0] if node and is_like(rewriter, operands(node)[0], port) else port
+
+
+def _plus_scalar(rewriter: Rewriter, port: Port) -> list[tuple[Port, float]]:
+    """The ways to read a port as another plus a number."""
+    if node := float_node(rewriter, port, "Adds"):
+        return [(operands(node)[0], rewriter.site(node).attrs["value"])]
+    sums = both_orders(float_node(rewriter, port, "Add"))
+    return [(a, number) for a, b in sums if (number := scalar(rewriter, b)) is not None]
 
 
 def _divided_by_root(rewriter: Rewriter, port: Port) -> list[tuple[Port, Port]]:
@@ -60,21 +115,20 @@ def _divided_by_root(rewriter: Rewriter, port: Port) -> list[tuple[Port, Port]]:
     if parts := quotient(rewriter, port):
         pairs, exponent = [parts], 0.5
     else:
-        pairs, exponent = both_orders(float32_node(rewriter, port, "Mul")), -0.5
+        pairs, exponent = both_orders(float_node(rewriter, port, "Mul")), -0.5
     powers = [(x, power(rewriter, other)) for x, other in pairs]
     return [(x, root[0]) for x, root in powers if root and root[1] == exponent]
 
 
 def _mean_square(rewriter: Rewriter, port: Port, x: Port) -> tuple[int, float] | None:
     """If a port holds `mean(x * x) + epsilon` over trailing axes: the first of them, and epsilon."""
-    sums = [(a, scalar(rewriter, b)) for a, b in both_orders(float32_node(rewriter, port, "Add"))]
-    if node := float32_node(rewriter, port, "Adds"):
-        sums = [(operands(node)[0], rewriter.site(node).attrs["value"])]
-    for mean, epsilon in sums:
-        if epsilon is not None and (found := reduction(rewriter, mean, "ReduceMean")):
+    for mean, epsilon in _plus_scalar(rewriter, port):
+        if found := reduction(rewriter, mean, "ReduceMean"):
             square, (first, *_) = found
             is_trailing = max(rewriter.spec(mean).shape[first:]) == 1
-            if is_trailing and power(rewriter, square) == (x, 2) and is_like(rewriter, square, x):
+            base, exponent = power(rewriter, square) or (square, 1)
+            is_square = exponent == 2 and x in (base, _handed_on(rewriter, base))
+            if is_trailing and is_square and is_like(rewriter, square, x):
                 return first, epsilon
     return None
 
@@ -90,7 +144,7 @@ def _whole_norm(rewriter: Rewriter, node: Node, x: Port, axis: int, epsilon: flo
 
 def _before_centring(rewriter: Rewriter, port: Port, axis: int) -> Port | None:
     """The x of `x - mean(x)`, over the axes from `axis` on."""
-    if (node := float32_node(rewriter, port, "Sub")) is None:
+    if (node := float_node(rewriter, port, "Sub")) is None:
         return None
     x, mean = operands(node)
     axes = [at for at, dim in enumerate(rewriter.spec(x).shape) if at >= axis and dim != 1]
@@ -103,7 +157,7 @@ def _with_parameter(
     """The next node and its other operand, if it is of this type and that has these dims."""
     if (reader := rewriter.sole_reader(node)) is not None and reader.type == type:
         for own, other in both_orders(reader):
-            spec = rewriter.spec(other)
-            if own.node is node and other != own and (spec.dtype, spec.shape) == (DataType.DT_FLOAT, dims):
+            spec, dtype = rewriter.spec(other), rewriter.spec(own).dtype
+            if own.node is node and other != own and (spec.dtype, spec.shape) == (dtype, dims):
                 return reader, other
     return node, None

@@ -44,6 +44,9 @@ class Rewriter:
     order and are never removed. State is a Variable, a RefData, or an output of `maybe_state`.
     """
 
+    # Unless a device fuses it too, a half type must round at each node. Float64 is for golden data.
+    fused_types: Collection[DataType] = (DataType.DT_FLOAT,)
+
     def __init__(
         self,
         graph: Graph,

@@ -4,7 +4,7 @@ Without the maximum it is left alone: that form overflows where a softmax does n
 """
 
 from ...graph import Port
-from .matching import DIVISIONS, float32_node, operands, quotient, reduction
+from .matching import DIVISIONS, float_node, operands, quotient, reduction
 from .rewriting import Rewriter
 
 _PLAIN_EXP = {"base": -1, "scale": 1, "shift": 0}
@@ -15,10 +15,10 @@ def recognise_softmax(rewriter: Rewriter) -> None:
         if (parts := quotient(rewriter, Port(node))) is None:
             continue
         weights, total = parts
-        exp = float32_node(rewriter, weights, "Exp")
+        exp = float_node(rewriter, weights, "Exp")
         if exp is None or rewriter.site(exp).attrs != _PLAIN_EXP:
             continue
-        if (shifted := float32_node(rewriter, exp.inputs[0], "Sub")) is None:
+        if (shifted := float_node(rewriter, exp.inputs[0], "Sub")) is None:
             continue
         x, peak = operands(shifted)
         summed = reduction(rewriter, total, "ReduceSum")

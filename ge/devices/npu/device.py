@@ -26,14 +26,14 @@ from .findings import Finding
 from .passes.blocking import choose_layouts, redescribed
 from .passes.conversions import separate_subgraphs
 from .passes.fusion import fold_and_fuse
-from .passes.keeping import mark_kept_nodes, warn_of_unmatched_entries
+from .passes.keeping import mark_kept_nodes, warn_of_fused_entries, warn_of_unmatched_entries
 from .passes.placement import fallback_findings
 from .passes.precision import choose_precision
 from .passes.weights import constant_findings, convert_weights, fold_transposed_weights
 from .runtime.arena import Arena, Footprint
 from .runtime.arithmetic import ai_core_kernel
 from .runtime.launch import current, launching
-from .runtime.sizes import SizeCheck
+from .runtime.rerun import Rerun
 from .runtime.transfers import upload
 
 
@@ -43,7 +43,7 @@ class NpuDevice(Device):
     def __init__(self, options: Mapping[str, str]) -> None:
         super().__init__(options)
         self._config = Config.of(options)
-        self._sizes: SizeCheck | None = None
+        self._rerun: Rerun | None = None
 
     def passes(self) -> Sequence[Pass]:
         kernels: Any = self.options.get("ge.run.kernels", Settings.kernels)
@@ -56,6 +56,7 @@ class NpuDevice(Device):
                 config=self._config,
                 settings=Settings(kernels, memory_limit=self._config.capacity),
             ),
+            partial(warn_of_fused_entries, config=self._config),
             partial(choose_precision, config=self._config),
             partial(choose_layouts, chip=self._config.chip),
             partial(convert_weights, config=self._config, settings=Settings(kernels)),
@@ -64,7 +65,7 @@ class NpuDevice(Device):
 
     def check_graph_options(self, graph: Graph) -> None:
         warn_of_unmatched_entries(graph, self._config)
-        self._sizes = SizeCheck(graph, self.options)
+        self._rerun = Rerun(graph, self.options)
 
     def extend_summary(self, compiled: Graph, summary: dict[str, Any]) -> None:
         config = self._config
@@ -85,12 +86,12 @@ class NpuDevice(Device):
         return _NpuPlanner(settings, self, self._config)
 
     def make_runtime(self) -> Runtime:
-        return _NpuRuntime(self.options.get("ge.run.outputPlacement") == "device", self._check_sizes)
+        return _NpuRuntime(self.options.get("ge.run.outputPlacement") == "device", self._check_outputs)
 
-    def _check_sizes(self, outputs: Sequence[Tensor]) -> None:
+    def _check_outputs(self, outputs: Sequence[Tensor]) -> None:
         launch = current.get()
-        if self._sizes is not None and launch.plan is not None:
-            for finding in self._sizes.findings(launch.plan, launch.inputs, outputs):
+        if self._rerun is not None:
+            for finding in self._rerun.findings(launch, outputs):
                 launch.note(finding)
 
 

@@ -17,6 +17,7 @@ from ...graph import Node
 from ...graph.dtypes import Array
 from . import marks
 
+LIKEWISE = ". Likewise "  # in a merged message, after the first finding
 _NAMES_SHOWN = 5
 
 
@@ -106,7 +107,7 @@ def names_of(nodes: Iterable[Node]) -> tuple[str, ...]:
 def merged(alike: Sequence[Finding]) -> Finding:
     """The first of several like findings, with the nodes of all and a count of the rest."""
     first, others = alike[0], [finding.node for finding in alike[1:]]
-    more = f". Likewise {len(others):,} more: {listing(others)}" if others else ""
+    more = f"{LIKEWISE}{len(others):,} more: {listing(others)}" if others else ""
     nodes = tuple(dict.fromkeys(name for finding in alike for name in finding.nodes))
     return replace(first, message=first.message + more, nodes=nodes)
 

@@ -93,9 +93,10 @@ class _Importer:
         if precheck.unsupported or self._refusals:
             raise UnsupportedError(_unsupported_message(precheck.unsupported, self._refusals))
         for node, (name, type) in self._sources.items():
-            if node.name != name:
+            if (node.name, node.type) != (name, type):
                 node.attrs["_datadump_original_op_names"] = [name]
                 node.attrs["_datadump_original_op_types"] = [type]
+        _record_atc_names(source, scope)
         graph = builder.finish([scope.require(entry.name) for entry in source.output])
         graph.ensure_net_output().attrs["_output_names"] = [entry.name for entry in source.output]
         return graph
@@ -286,3 +287,10 @@ def _unsupported_message(operators: Counter[str], refusals: Mapping[str, Sequenc
         others = f" and {len(names) - 1} more" if len(names) > 1 else ""
         lines.append(f"{reason} ({names[0]!r}{others})")
     return "the ONNX model needs what ge-run does not implement:\n  " + "\n  ".join(lines)
+
+
+def _record_atc_names(source: GraphProto, scope: _Scope) -> None:
+    """ATC numbers the nodes that have no name, in the order of the file."""
+    for number, node in enumerate(each for each in source.node if not each.name):
+        if value := scope.values.get(next(filter(None, node.output), "")):
+            value.port.node.attrs["_atc_name"] = f"{node.op_type}_{number}"

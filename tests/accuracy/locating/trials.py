@@ -80,10 +80,18 @@ def false_alarms(corpus, folder, kind, count, options=None):
 
 def _faults(graph, folder, seeds):
     """Random faults at random nodes: only those that put the node's output out of tolerance."""
-    computing = {node.name for node in graph.nodes if node.type not in ("Data", "Const")}
+    # A fused node may have more outputs than the node that it is named after, but nothing reads those.
+    computing = {
+        (node.name, port.slot)
+        for node in graph.nodes
+        if node.type not in ("Data", "Const")
+        for port in node.outputs
+    }
     tensors = [each for each in read_dump(folder).tensors if each.place.role == "node_output"]
     tensors = [each for each in tensors if each.place.op_type != "Const"]  # a folded node does not run
-    outputs = [(each, each.stored.array()) for each in tensors if each.place.node in computing]
+    outputs = [
+        (each, each.stored.array()) for each in tensors if (each.place.node, each.place.index) in computing
+    ]
     for seed in seeds:
         rng = np.random.default_rng(seed)
         (tensor, right), fault = outputs[rng.integers(len(outputs))], FAULTS[rng.integers(len(FAULTS))]

@@ -113,6 +113,14 @@ def test_a_pole_is_no_overflow(mode):
     assert facts(run(*applied("Exp", f32([0, 100])), mode=mode)[1]) == [("overflow", "node", 1, (1,))]
 
 
+def test_a_pole_that_only_rounding_reaches_is_reported():
+    x = data("x", [2])
+    subject = graph([x], [apply("Rsqrt", apply("Square", x), name="root")])
+    (y,), (finding,) = run(subject, [f32([1, 1e-4])])
+    assert (y[1], finding.node, finding.index) == (np.inf, "root", (1,))
+    assert "an operand that was rounded" in finding.message
+
+
 def test_findings_and_lists_go_by_the_nodes_of_the_users_model(tmp_path):
     x = data("x", [1])
     square = apply("Square", x, name="norm/square")

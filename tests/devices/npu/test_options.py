@@ -8,7 +8,9 @@ from ge.session.options import checked
 from tests.build import apply, data, graph
 
 
-@pytest.mark.parametrize("key", ["ge.runFlag", "ge.exec.exclude_engines", "ge.exec.allTensorNotEmpty"])
+@pytest.mark.parametrize(
+    "key", ["ge.runFlag", "stream_sync_timeout", "ge.exec.exclude_engines", "ge.exec.allTensorNotEmpty"]
+)
 def test_options_of_ge_and_torchair_are_accepted(key):
     with warnings.catch_warnings():
         warnings.simplefilter("error")

@@ -1,6 +1,6 @@
 """What the chip's compiler folds and fuses in the declared types, before it narrows anything."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -12,9 +12,9 @@ from ....compiler.passes.batch_norm import fold_batch_norms
 from ....compiler.passes.biases import fold_convolution_biases, fold_convolution_scales, fold_matmul_biases
 from ....compiler.passes.constant_folding import fold_constants
 from ....compiler.passes.gelu import recognise_gelu
-from ....compiler.passes.norms import put_norm, spelled_norms
+from ....compiler.passes.norms import Norm, filled_parameter, put_norm, spelled_norms, tensorflow_layer_norms
 from ....compiler.passes.rewriting import Rewriter, rewriters
-from ....graph import Graph, Node, Port
+from ....graph import DataType, Graph, Node, Port
 from ....graph.node import CONST_TYPES
 from ....registry import catalog
 from ....registry.settings import Settings
@@ -24,14 +24,14 @@ from ..facts import CUBE
 from .weights import derived
 
 _LARGEST_EPSILON = 0.1
+_FLOATS = (DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16)
 
 
-def _fuse_layer_norms(rewriter: Rewriter) -> None:
-    for norm in spelled_norms(rewriter):
+def _fuse_layer_norms(rewriter: Rewriter, find: Callable[[Rewriter], Iterator[Norm]]) -> None:
+    for norm in find(rewriter):
         if norm.is_centred and norm.epsilon <= _LARGEST_EPSILON:
-            name, dims = norm.last.name, rewriter.spec(norm.x).shape[norm.axis :]
-            gamma = norm.gamma or rewriter.constant(f"{name}/gamma", np.ones(dims, np.float32))
-            beta = norm.beta or rewriter.constant(f"{name}/beta", np.zeros(dims, np.float32))
+            gamma = norm.gamma or filled_parameter(rewriter, norm, "gamma", 1)
+            beta = norm.beta or filled_parameter(rewriter, norm, "beta", 0)
             attrs = {"begin_norm_axis": norm.axis, "begin_params_axis": norm.axis, "epsilon": norm.epsilon}
             rewriter.rewrite(norm.last, "LayerNorm", [norm.x, gamma, beta], attrs)
 
@@ -54,13 +54,20 @@ _FUSIONS = (
         "AABiasaddConvFusion", fold_convolution_biases, lambda family: family != "310", is_mandatory=True
     ),
     _Fusion("ConvBatchnormFusionPass", fold_batch_norms),
-    _Fusion("AConv2dMulFusion", fold_convolution_scales, lambda family: family != "310"),
+    _Fusion("AConv2dMulFusion", fold_convolution_scales, lambda family: family not in ("310", "950")),
+    _Fusion(
+        "AConv2dMulFusion",
+        partial(fold_convolution_scales, scalars_only=["NCHW"]),
+        lambda family: family == "950",
+    ),
     _Fusion("MatMulBiasAddFusionPass", fold_matmul_biases),
-    _Fusion("LayerNormONNXFusionPass", _fuse_layer_norms),
+    _Fusion("LayerNormONNXFusionPass", partial(_fuse_layer_norms, find=spelled_norms)),
+    _Fusion("LayerNormInferenceFusionPass", partial(_fuse_layer_norms, find=tensorflow_layer_norms)),
     _Fusion("RmsNormFusionPass", _fuse_rms_norms, lambda family: family == "950"),
     _Fusion("GeluONNXFusionPass", partial(recognise_gelu, gates=("Erf",))),
     _Fusion("GeluFusionPass", partial(recognise_gelu, gates=("Tanh",))),
 )
+FUSION_NAMES = ("ALL", *(fusion.name for fusion in _FUSIONS))
 
 
 def fold_and_fuse(graph: Graph, config: Config, settings: Settings) -> Graph:
@@ -70,7 +77,7 @@ def fold_and_fuse(graph: Graph, config: Config, settings: Settings) -> Graph:
         if fusion.applies_to(config.chip.family) and (fusion.is_mandatory or config.fuses(fusion.name))
     ]
     for rewriter in rewriters(graph, Inference(settings).visit(graph)):
-        rewriter.derived = derived
+        rewriter.derived, rewriter.fused_types = derived, _FLOATS
         with np.errstate(all="ignore"):
             if config.folds_constants:
                 fold_constants(rewriter)

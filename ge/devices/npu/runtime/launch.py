@@ -15,6 +15,8 @@ class Launch:
     arenas: dict[object, Array] = field(default_factory=dict)  # one for each plan that the run has reached
     plan: Plan | None = None
     inputs: Sequence[Array] = ()
+    # The first infinity, such as 1 / 0, that is exact unless rounding made the operand what it is.
+    pole: Finding | None = None
     _noted: dict[tuple[str, str], Finding] = field(default_factory=dict)
 
     def note(self, finding: Finding) -> None:

@@ -58,7 +58,10 @@ def report_and_saturate(
     if not saturates and affected.any() and not all(map(_is_finite, operands)):
         affected &= np.isfinite(widen(unrounded))
     if not saturates and affected.any() and catalog.require(node.type).kind == "elementwise":
-        affected &= ~_is_pole(operands, affected.shape)
+        poles = affected & _is_pole(operands, affected.shape)
+        affected &= ~poles
+        if poles.any() and launch.current.get().pole is None:
+            launch.current.get().pole = _pole(node, poles if layout is None else layout.unpack(poles))
     if affected.any():
         affected = affected if layout is None else layout.unpack(affected)
         dtype = dtypes.from_numpy(result.dtype)
@@ -105,6 +108,15 @@ def _is_pole(operands: Sequence[Any], shape: tuple[int, ...]) -> Array:
     for x in values:
         found |= (x == 0) | ((np.abs(x) == 1) & (len(operands) == 1))
     return found
+
+
+def _pole(node: Node, affected: Array) -> Finding:
+    count, index = count_and_first(affected)
+    message = (
+        f"{described(node)} gives inf for an operand that was rounded, such as to 0: {count:,} of "
+        f"{affected.size:,} elements, the first at {list(index)}"
+    )
+    return Finding("overflow", user_name(node), message, count, index, names_of([node]))
 
 
 def _is_finite(operand: Any) -> bool:

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from tests.ops.case import f32, random
 from ..running import compiled, run
 
 IMAGE = [1, 2, 3, 3]
+POINTWISE = {"strides": [1] * 4, "pads": [0] * 4, "data_format": "NCHW"}
 
 
 def operators(subject, more=(), **short):
@@ -24,23 +26,28 @@ def types(subject, more=(), **short):
 def block():
     """A convolution whose raw output and variance are both far beyond float16."""
     x, filter = data("x", IMAGE), const(random(2, 2, 1, 1) * 4e4)
-    y = apply("Conv2D", x, filter, strides=[1] * 4, pads=[0] * 4, data_format="NCHW", name="conv")
+    y = apply("Conv2D", x, filter, name="conv", **POINTWISE)
     y = apply("Add", y, const(f32([300, -500]).reshape(1, 2, 1, 1)), name="bias")
     statistics = (const(f32(each)) for each in ([1, 2], [0.5, 0], [100, 200], [4e12, 9e12]))
     y = apply("BNInfer", y, *statistics, epsilon=1e-5, name="norm")
     return graph([x], [apply("Mul", const(f32([3, 5]).reshape(2, 1, 1)), y, name="scale")])
 
 
-def norm(is_centred):
-    d = x = data("x", [2, 8])
+def mean(x):
+    return apply("ReduceMeanD", x, axes=[1], keep_dims=True)
 
-    def mean(of):
-        return apply("ReduceMeanD", of, axes=[1], keep_dims=True)
 
-    if is_centred:
-        d = apply("Sub", x, mean(x))
-    spread = apply("Sqrt", apply("Add", mean(apply("Square", d)), const(f32(1e-3))))
-    return graph([x], [apply("RealDiv", d, spread)])
+def norm(is_centred, dtype="float32", has_cast=False):
+    x = data("x", [2, 8], dtype)
+    d = apply("Sub", x, mean(x)) if is_centred else x
+    square = apply("Square", apply("Cast", d, dst_type=ge.DataType.DT_FLOAT) if has_cast else d)
+    return graph([x], [apply("RealDiv", d, apply("Sqrt", apply("Add", mean(square), const(1e-3, dtype))))])
+
+
+def gelu(dtype):
+    x = data("x", [4], dtype)
+    gate = apply("Adds", apply("Erf", apply("RealDiv", x, const(2**0.5, dtype))), value=1.0)
+    return graph([x], [apply("Muls", apply("Mul", x, gate), value=0.5)])
 
 
 def test_a_convolution_absorbs_its_bias_norm_and_scale_before_narrowing():
@@ -108,27 +115,82 @@ def test_rms_norm_is_fused_only_on_the_950():
 
 
 def test_gelu_is_fused():
-    x = data("x", [4])
-    gate = apply("Adds", apply("Erf", apply("RealDiv", x, const(f32(2**0.5)))), value=1.0)
-    assert types(graph([x], [apply("Muls", apply("Mul", x, gate), value=0.5)])) == "GeluV2"
+    assert types(gelu("float32")) == "GeluV2"
+
+
+def test_the_950_takes_no_scale_for_each_channel_of_nchw():
+    assert types(block(), soc="Ascend950PR_9599") == "Conv2D Mul"
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_a_graph_in_a_half_type_is_fused_too(dtype):
+    assert types(norm(is_centred=True, dtype=dtype)) == "LayerNorm"
+    assert types(gelu(dtype)) == "GeluV2"
+    x = data("x", IMAGE, dtype)
+    y = apply("Conv2D", x, const(np.ones((2, 2, 1, 1)), dtype), **POINTWISE)
+    subject = graph([x], [apply("BNInfer", y, *[const(f32([4, 16]))] * 4, epsilon=0.0)])
+    assert types(subject) == "Conv2D"
+    # (2 - 4) / 2 * 4 + 4, and (2 - 16) / 4 * 16 + 16
+    assert run(subject, [np.ones(IMAGE, dtype)])[0][0][0, :, 0, 0].tolist() == [0, -40]
+
+
+def test_layer_norm_is_fused_through_a_cast_that_changes_nothing():
+    assert types(norm(is_centred=True, has_cast=True)) == "LayerNorm"
+
+
+def test_layer_norm_is_fused_as_tensorflow_spells_it():
+    x, gamma, beta = data("x", [2, 8]), np.linspace(1, 2, 8, dtype=f32), np.linspace(-1, 1, 8, dtype=f32)
+    variance = mean(apply("SquaredDifference", x, centre := mean(x)))
+    gain = apply("Mul", apply("Rsqrt", apply("Add", variance, const(f32(1e-3)))), const(gamma))
+    y = apply("Add", apply("Mul", x, gain), apply("Sub", const(beta), apply("Mul", centre, gain)))
+    values = np.eye(2, 8, dtype=f32) * 400
+    (result,), findings = run(graph([x], [y]), [values])
+    assert (types(graph([x], [y])), findings) == ("LayerNorm", [])
+    np.testing.assert_allclose(result, (values - 50) / values[0].std() * gamma + beta, atol=4e-3)
+
+
+def test_a_switch_or_a_type_that_has_no_effect_is_a_warning(tmp_path):
+    (path := tmp_path / "list.cfg").write_text("ConvBatchNormFusionPass:off\nConvConcatFusionPass:off")
+    with pytest.warns(ge.GeWarning, match="Did you mean 'ConvBatchnormFusionPass'") as warned:
+        run(block(), [random(*IMAGE)], {"ge.fusionSwitchFile": str(path)})
+    assert len(warned) == 1
+    path.write_text("scale::InputDtype:float32,float32")
+    with pytest.warns(ge.GeWarning, match="names 'scale' to no effect: it is fused into 'conv'"):
+        compiled(block(), {"ge.customizeDtypes": str(path)})
+
+
+def uncompiled_trunk(real):
+    """The convolutions, pools and residual sums of a compiled ResNet, with BatchNorm and Relu put back."""
+    x = data("x", list(real.inputs[0].output_descs[0].shape))
+    made = {}
+    for node in real.nodes:
+        if node.type == "Pooling":
+            window = {"ksize": [1, 1, 2, 2], "strides": [1, 1, 2, 2], "data_format": "NCHW"}
+            made[node] = apply("MaxPoolV3", made[node.producers[0]], **window)
+        elif node.type == "Conv2D":
+            image, kernel = (list(desc.origin_shape) for desc in node.input_descs[:2])
+            stride = image[2] // node.output_descs[0].origin_shape[2]
+            window = {"strides": [1, 1, stride, stride], "pads": [kernel[2] // 2] * 4, "data_format": "NCHW"}
+            source, *shortcut = (made.get(each, x) for each in node.producers if each.type != "Const")
+            y = apply("Conv2D", source, const(np.ones(kernel, f32)), name=node.name, **window)
+            y = apply("BNInfer", y, *[const(np.ones(kernel[0], f32))] * 4, epsilon=1e-5)
+            made[node] = last = apply("Relu", apply("Add", y, *shortcut) if shortcut else y)
+    return graph([x], [last])
 
 
 @pytest.mark.corpus
-def test_each_convolution_of_resnet_50_is_compiled_as_atc_compiled_it(corpus):
-    """The compiled model has 53 convolutions with a bias each, and none of the network's BatchNorms."""
+def test_resnet_50_is_compiled_as_atc_compiled_it(corpus):
     real = ge.load(corpus / "graphs/atc_json/resnet50_caffe.json")
-    convolutions = [node for node in real.nodes if node.type == "Conv2D"]
-    assert len(convolutions) == 53
-    for node in convolutions:
-        image, kernel = (list(desc.origin_shape) for desc in node.input_descs[:2])
-        x, pads = data("x", image), [0] * 4
-        y = apply("Conv2D", x, const(np.ones(kernel, f32)), data_format="NCHW", strides=[1] * 4, pads=pads)
-        y = apply("BNInfer", y, *[const(np.ones(kernel[0], f32))] * 4, epsilon=1e-5)
-        (ours,) = operators(graph([x], [y]), soc="Ascend310")
-        for found, expected in zip(ours.input_descs[:3], node.input_descs, strict=False):
+    ours = compiled(uncompiled_trunk(real), soc="Ascend310")
+    counts, real_counts = (Counter(node.type for node in each.nodes) for each in (ours, real))
+    for type, count in {"Conv2D": 53, "BNInfer": 0, "TransData": 2}.items():
+        assert counts[type] == real_counts[type] == count
+    by_name = {node.name: node for node in ours.nodes}
+    for node in (node for node in real.nodes if node.type == "Conv2D"):
+        # Most were quantised to int8, whose blocks are wider.
+        is_float16 = node.input_descs[0].data_type is ge.DataType.DT_FLOAT16
+        for found, expected in zip(by_name[node.name].input_descs[:3], node.input_descs[:3], strict=True):
             assert found.format is expected.format or len(found.shape) == 1, node.name
-            # Most were quantised to int8, whose blocks are wider.
-            if node.input_descs[0].data_type is ge.DataType.DT_FLOAT16 or len(found.shape) == 1:
+            if is_float16 or len(found.shape) == 1:
                 assert list(found.shape) == list(expected.shape), node.name
-            if node.input_descs[0].data_type is ge.DataType.DT_FLOAT16:
-                assert found.data_type is expected.data_type, node.name
+            assert found.data_type is expected.data_type or not is_float16, node.name

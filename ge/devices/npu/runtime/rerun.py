@@ -1,15 +1,17 @@
-"""Outputs whose shapes depend on values, and so may change when those are rounded."""
+"""The findings that only a second run, in the declared types, can confirm."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+
+import numpy as np
 
 from ....compiler.compile import Compiler
 from ....compiler.executor import Execution, read
 from ....compiler.origins import described, user_name
 from ....compiler.plan import Plan, Signature
 from ....error import GeError
-from ....graph import Graph, Tensor
+from ....graph import Graph, Tensor, dtypes
 from ....graph.dtypes import Array
 from ....graph.node import STATE_TYPES
 from ....registry import catalog
@@ -17,43 +19,51 @@ from ....registry.settings import Settings
 from ...device import NumpyDevice
 from .. import marks
 from ..findings import Finding
+from .launch import Launch
 
 _CACHED_PLANS = 4
 
 
-class SizeCheck:
-    """Runs a graph again in its declared types, if only a run can tell the shapes of its outputs."""
+class Rerun:
+    """Runs a graph again if the shapes of its outputs depend on values, or if a node has met a pole."""
 
     def __init__(self, graph: Graph, options: Mapping[str, str]) -> None:
         self._graph, self._options = graph, options
         self._plan = lru_cache(_CACHED_PLANS)(self._declared_plan)
 
-    def findings(self, plan: Plan, arrays: Sequence[Array], outputs: Sequence[Tensor]) -> list[Finding]:
+    def findings(self, launch: Launch, outputs: Sequence[Tensor]) -> Iterator[Finding]:
+        plan, pole = launch.plan, launch.pole
+        if plan is None or not plan.inputs:
+            return
         is_static = all(spec.is_static for spec in plan.output_specs)
-        if is_static or not plan.inputs or not _is_worth_repeating(plan.graph):
-            return []
+        if (is_static and pole is None) or not _is_worth_repeating(plan.graph):
+            return
         specs = (site.output for _, _, site in sorted(plan.inputs, key=lambda entry: entry[0]))
         signature = tuple((spec.dtype, spec.shape, spec.format) for spec in specs)
         try:
-            expected = Execution({}).run(self._plan(signature, plan.inputs[0][2].settings), arrays)
+            values = Execution({}).run(self._plan(signature, plan.inputs[0][2].settings), launch.inputs)
         except GeError:
-            return []  # there is nothing to compare with, and the user's own run has succeeded
-        found = []
-        for index, (port, output, value) in enumerate(
-            zip(self._graph.outputs, outputs, expected, strict=False)
+            return  # there is nothing to compare with, and the user's own run has succeeded
+        for index, (port, output, expected) in enumerate(
+            zip(self._graph.outputs, outputs, map(read, values), strict=False)
         ):
-            if (shape := list(output.shape)) != (wanted := list(read(value).shape)):
+            if (shape := list(output.shape)) != (wanted := list(expected.shape)):
                 message = (
                     f"output {index}, of {described(port.node)}, has shape {shape}, but {wanted} "
                     "in the declared types: a rounded value became a size"
                 )
-                found.append(Finding("size", user_name(port.node), message, 1, nodes=(user_name(port.node),)))
-        return found
+                yield Finding("size", user_name(port.node), message, 1, nodes=(user_name(port.node),))
+            elif pole and _is_float(expected) and (np.isfinite(expected) > np.isfinite(output.numpy())).any():
+                yield pole
 
     def _declared_plan(self, signature: Signature, settings: Settings) -> Plan:
         settings = replace(settings, optimise=False)
         compiler = Compiler(self._graph, NumpyDevice(self._options), self._options, settings, lambda _: False)
         return compiler.compile(signature).make_plan()
+
+
+def _is_float(array: Array) -> bool:
+    return dtypes.is_float(dtypes.from_numpy(array.dtype))
 
 
 def _is_worth_repeating(compiled: Graph) -> bool:
