@@ -89,8 +89,14 @@ _HARDWARE_ONLY = """
     ge.exec.outputReuseInputMemIndexes ge.exec.static_model_ops_lower_limit ge.exportCompileStat
     ge.externalWeightDir ge.graphMaxParallelModelNum ge.inputBatchCpy ge.inputHintShape ge.mdl_bank_path
     ge.oo.deadCodeElimination ge.op_bank_path ge.opSelectImplmode ge.optypelistForImplmode ge.quant_dumpable
-    ge.runFlag ge.shape_generalized_build_mode ge_dump_with_acl_config ge_run_with_torch_npu
-    ac_parallel_enable event_sync_timeout op_debug_config op_debug_option stream_sync_timeout
+    ge.runFlag ge.shape_generalized_build_mode
+    ac_parallel_enable event_sync_timeout op_debug_config stream_sync_timeout
+"""
+# torchair hands GE its own settings too.
+_TORCHAIR_ONLY = """
+    clone_input deadlock_check disable_mempool_reuse_in_same_fx enable_output_clone frozen_parameter
+    frozenInput ge_dump_with_acl_config ge_run_with_torch_npu mode op_debug_option pattern_fusion_pass
+    remove_noop_ops run_eagerly static_capture_size_limit
 """
 _CANNOT_CHANGE_RESULTS = {
     "ge.exec.deviceId": _Values(r"-1|\d+", "a device number, or -1"),
@@ -102,7 +108,7 @@ _CANNOT_CHANGE_RESULTS = {
     "ge.topoSortingMode": _one_of("0", "1", "2", "3"),
     "ge.dynamicNodeType": _SWITCH,
     "ge.exec.dumpDebugMode": _one_of("aicore_overflow", "atomic_overflow", "all"),
-    **dict.fromkeys(_HARDWARE_ONLY.split(), _TEXT),
+    **dict.fromkeys((_HARDWARE_ONLY + _TORCHAIR_ONLY).split(), _TEXT),
 }
 
 # These would change results, so each is refused unless it has this value, which has no effect.

@@ -9,7 +9,14 @@ from tests.build import apply, data, graph
 
 
 @pytest.mark.parametrize(
-    "key", ["ge.runFlag", "stream_sync_timeout", "ge.exec.exclude_engines", "ge.exec.allTensorNotEmpty"]
+    "key",
+    [
+        "ge.runFlag",
+        "stream_sync_timeout",
+        "frozenInput",
+        "ge.exec.exclude_engines",
+        "ge.exec.allTensorNotEmpty",
+    ],
 )
 def test_options_of_ge_and_torchair_are_accepted(key):
     with warnings.catch_warnings():
