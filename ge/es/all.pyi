@@ -20,7 +20,58 @@ def AdaCast(x: TensorLike, *, pixel: int = ..., owner_builder: GraphBuilder | No
 def AdaptiveAvgPool2d(
     x: TensorLike, *, output_size: Sequence[int], owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def AdaptiveAvgPool2dGrad(
+    input_grad: TensorLike, *, orig_input_shape: Sequence[int], owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def AdaptiveAvgPool3d(
+    x: TensorLike,
+    *,
+    output_size: Sequence[int],
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AdaptiveAvgPool3dGrad(
+    y_grad: TensorLike, x: TensorLike, *, data_format: str = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+
+class _AdaptiveMaxPool2dOutput(NamedTuple):
+    y: TensorHolder
+    argmax: TensorHolder
+
+def AdaptiveMaxPool2d(
+    x: TensorLike, *, output_size: Sequence[int], owner_builder: GraphBuilder | None = ...
+) -> _AdaptiveMaxPool2dOutput: ...
+
+class _AdaptiveMaxPool3dOutput(NamedTuple):
+    y: TensorHolder
+    indices: TensorHolder
+
+def AdaptiveMaxPool3d(
+    x: TensorLike,
+    *,
+    output_size: Sequence[int],
+    indices_dtype: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AdaptiveMaxPool3dOutput: ...
 def Add(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _AddLayerNormOutput(NamedTuple):
+    y: TensorHolder
+    mean: TensorHolder
+    rstd: TensorHolder
+    x: TensorHolder
+
+def AddLayerNorm(
+    x1: TensorLike,
+    x2: TensorLike,
+    gamma: TensorLike,
+    beta: TensorLike,
+    bias: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    additional_output: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AddLayerNormOutput: ...
 def AddMatMatElements(
     c: TensorLike,
     a: TensorLike,
@@ -54,6 +105,21 @@ def AddRmsNorm(
     epsilon: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _AddRmsNormOutput: ...
+
+class _AddRmsNormCastOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+    rstd: TensorHolder
+    x: TensorHolder
+
+def AddRmsNormCast(
+    x1: TensorLike,
+    x2: TensorLike,
+    gamma: TensorLike,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AddRmsNormCastOutput: ...
 def AddV2(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Addcdiv(
     input_data: TensorLike,
@@ -153,6 +219,16 @@ def AvgPool(
     data_format: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def AvgPool1D(
+    x: TensorLike,
+    *,
+    ksize: int,
+    strides: int,
+    pads: Sequence[int],
+    ceil_mode: bool = ...,
+    count_include_pad: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def AvgPool3D(
     x: TensorLike,
     *,
@@ -165,8 +241,46 @@ def AvgPool3D(
     data_format: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def AvgPool3DGrad(
+    orig_input_shape: TensorLike,
+    grads: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    ceil_mode: bool = ...,
+    count_include_pad: bool = ...,
+    divisor_override: int = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AvgPoolGrad(
+    orig_input_shape: TensorLike,
+    input_grad: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def AvgPoolV2(
     x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding_mode: str = ...,
+    pads: Sequence[int] = ...,
+    data_format: str = ...,
+    global_pooling: bool = ...,
+    ceil_mode: bool = ...,
+    exclusive: bool = ...,
+    divisor_override: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AvgPoolV2Grad(
+    orig_input_shape: TensorLike,
+    input_grad: TensorLike,
     *,
     ksize: Sequence[int],
     strides: Sequence[int],
@@ -185,6 +299,40 @@ def Axpy(
 def AxpyV2(
     x1: TensorLike, x2: TensorLike, alpha: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _BN3DTrainingReduceOutput(NamedTuple):
+    sum: TensorHolder
+    square_sum: TensorHolder
+
+def BN3DTrainingReduce(
+    x: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _BN3DTrainingReduceOutput: ...
+def BN3DTrainingReduceGrad(
+    grads: TensorLike,
+    x: TensorLike,
+    diff_scale: TensorLike,
+    diff_offset: TensorLike,
+    scale: TensorLike,
+    batch_mean: TensorLike,
+    batch_variance: TensorLike,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _BN3DTrainingUpdateGradOutput(NamedTuple):
+    diff_scale: TensorHolder
+    diff_offset: TensorHolder
+
+def BN3DTrainingUpdateGrad(
+    grads: TensorLike,
+    x: TensorLike,
+    batch_mean: TensorLike,
+    batch_variance: TensorLike,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _BN3DTrainingUpdateGradOutput: ...
 def BNInfer(
     x: TensorLike,
     scale: TensorLike,
@@ -195,7 +343,83 @@ def BNInfer(
     epsilon: float,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def BNInferGrad(
+    grads: TensorLike,
+    scale: TensorLike,
+    batch_variance: TensorLike,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def BNLL(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _BNTrainingReduceOutput(NamedTuple):
+    sum: TensorHolder
+    square_sum: TensorHolder
+
+def BNTrainingReduce(
+    x: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _BNTrainingReduceOutput: ...
+def BNTrainingReduceGrad(
+    grads: TensorLike,
+    x: TensorLike,
+    diff_scale: TensorLike,
+    diff_offset: TensorLike,
+    scale: TensorLike,
+    batch_mean: TensorLike,
+    batch_variance: TensorLike,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _BNTrainingUpdateGradOutput(NamedTuple):
+    diff_scale: TensorHolder
+    diff_offset: TensorHolder
+
+def BNTrainingUpdateGrad(
+    grads: TensorLike,
+    x: TensorLike,
+    batch_mean: TensorLike,
+    batch_variance: TensorLike,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _BNTrainingUpdateGradOutput: ...
+
+class _BNTrainingUpdateV2Output(NamedTuple):
+    y: TensorHolder
+    batch_mean: TensorHolder
+    batch_variance: TensorHolder
+
+def BNTrainingUpdateV2(
+    x: TensorLike,
+    sum: TensorLike,
+    square_sum: TensorLike,
+    scale: TensorLike,
+    offset: TensorLike,
+    *,
+    epsilon: float,
+    owner_builder: GraphBuilder | None = ...,
+) -> _BNTrainingUpdateV2Output: ...
+
+class _BNTrainingUpdateV3Output(NamedTuple):
+    y: TensorHolder
+    batch_mean: TensorHolder
+    batch_variance: TensorHolder
+    reserve_1: TensorHolder
+    reserve_2: TensorHolder
+
+def BNTrainingUpdateV3(
+    x: TensorLike,
+    sum: TensorLike,
+    square_sum: TensorLike,
+    scale: TensorLike,
+    offset: TensorLike,
+    *,
+    epsilon: float,
+    owner_builder: GraphBuilder | None = ...,
+) -> _BNTrainingUpdateV3Output: ...
 def BatchMatMul(
     x1: TensorLike,
     x2: TensorLike,
@@ -249,6 +473,47 @@ def BatchNorm(
     exponential_avg_factor: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _BatchNormOutput: ...
+
+class _BatchNormGradOutput(NamedTuple):
+    x_backprop: TensorHolder
+    scale_backprop: TensorHolder
+    offset_backprop: TensorHolder
+    reserve_space_4: TensorHolder
+    reserve_space_5: TensorHolder
+
+def BatchNormGrad(
+    y_backprop: TensorLike,
+    x: TensorLike,
+    scale: TensorLike,
+    reserve_space_1: TensorLike,
+    reserve_space_2: TensorLike,
+    reserve_space_3: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    data_format: str = ...,
+    is_training: bool = ...,
+    output_mask: Sequence[bool] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _BatchNormGradOutput: ...
+
+class _BatchNormGradV3Output(NamedTuple):
+    dx: TensorHolder
+    dweight: TensorHolder
+    dbias: TensorHolder
+
+def BatchNormGradV3(
+    dy: TensorLike,
+    x: TensorLike,
+    weight: TensorLike,
+    running_mean: TensorLike,
+    running_var: TensorLike,
+    save_mean: TensorLike,
+    save_rstd: TensorLike,
+    *,
+    is_training: bool = ...,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _BatchNormGradV3Output: ...
 
 class _BatchNormV3Output(NamedTuple):
     y: TensorHolder
@@ -399,6 +664,16 @@ def ClippedSwigluGrad(
     interleaved: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def Col2im(
+    x: TensorLike,
+    output_size: TensorLike,
+    *,
+    kernel_size: Sequence[int],
+    dilation: Sequence[int],
+    padding: Sequence[int],
+    stride: Sequence[int],
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 
 class _CommonGRUOutput(NamedTuple):
     y: TensorHolder
@@ -488,6 +763,30 @@ def Conv2D(
     offset_x: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def Conv2DBackpropFilter(
+    x: TensorLike,
+    filter_size: TensorLike,
+    out_backprop: TensorLike,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Conv2DBackpropInput(
+    input_size: TensorLike,
+    filter: TensorLike,
+    out_backprop: TensorLike,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Conv2DTranspose(
     input_size: TensorLike,
     x: TensorLike,
@@ -504,6 +803,22 @@ def Conv2DTranspose(
     offset_x: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def Conv2DV2(
+    x: TensorLike,
+    filter: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int] = ...,
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    offset_x: int = ...,
+    pad_mode: str = ...,
+    enable_hf32: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Conv3D(
     x: TensorLike,
     filter: TensorLike,
@@ -516,6 +831,56 @@ def Conv3D(
     groups: int = ...,
     data_format: str = ...,
     offset_x: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Conv3DBackpropFilter(
+    x: TensorLike,
+    filter_size: TensorLike,
+    out_backprop: TensorLike,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Conv3DBackpropFilterV2(
+    x: TensorLike,
+    filter_size: TensorLike,
+    out_backprop: TensorLike,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    enable_hf32: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Conv3DBackpropInput(
+    input_size: TensorLike,
+    filter: TensorLike,
+    out_backprop: TensorLike,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Conv3DBackpropInputV2(
+    input_size: TensorLike,
+    filter: TensorLike,
+    out_backprop: TensorLike,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    enable_hf32: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Conv3DTranspose(
@@ -532,6 +897,41 @@ def Conv3DTranspose(
     data_format: str = ...,
     output_padding: Sequence[int] = ...,
     offset_x: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Conv3DTransposeV2(
+    input_size: TensorLike,
+    x: TensorLike,
+    filter: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    output_padding: Sequence[int] = ...,
+    offset_x: int = ...,
+    enable_hf32: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Conv3DV2(
+    x: TensorLike,
+    filter: TensorLike,
+    bias: TensorLike | None = ...,
+    scale: TensorLike | None = ...,
+    offset: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int] = ...,
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    offset_x: int = ...,
+    pad_mode: str = ...,
+    enable_hf32: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Cos(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
@@ -623,6 +1023,40 @@ def DataCompare(
     rtol: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _DeepNormOutput(NamedTuple):
+    mean: TensorHolder
+    rstd: TensorHolder
+    y: TensorHolder
+
+def DeepNorm(
+    x: TensorLike,
+    gx: TensorLike,
+    beta: TensorLike,
+    gamma: TensorLike,
+    *,
+    alpha: float = ...,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DeepNormOutput: ...
+
+class _DeepNormGradOutput(NamedTuple):
+    dx: TensorHolder
+    dgx: TensorHolder
+    dbeta: TensorHolder
+    dgamma: TensorHolder
+
+def DeepNormGrad(
+    dy: TensorLike,
+    x: TensorLike,
+    gx: TensorLike,
+    gamma: TensorLike,
+    mean: TensorLike,
+    rstd: TensorLike,
+    *,
+    alpha: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DeepNormGradOutput: ...
 def DepthToSpace(
     x: TensorLike,
     *,
@@ -642,6 +1076,31 @@ def DepthwiseConv2D(
     pads: Sequence[int],
     data_format: str = ...,
     offset_x: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Dilation2D(
+    x: TensorLike,
+    filter: TensorLike,
+    *,
+    strides: Sequence[int],
+    rates: Sequence[int],
+    padding_mode: str = ...,
+    pads: Sequence[int] = ...,
+    ceil_mode: bool = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Dilation2DBackpropFilter(
+    x: TensorLike,
+    filter: TensorLike,
+    out_backprop: TensorLike,
+    *,
+    strides: Sequence[int],
+    rates: Sequence[int],
+    padding_mode: str = ...,
+    pads: Sequence[int] = ...,
+    ceil_mode: bool = ...,
+    data_format: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Div(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
@@ -1315,6 +1774,9 @@ def GetRows(
     table: TensorLike, indices: TensorLike, *, table_type: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def GlobalAveragePool(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def GlobalLpPool(
+    x: TensorLike, *, p: float = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Greater(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def GreaterEqual(
     x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
@@ -1356,6 +1818,42 @@ def GroupNorm(
     is_training: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _GroupNormOutput: ...
+
+class _GroupNormGradOutput(NamedTuple):
+    dx: TensorHolder
+    dgamma: TensorHolder
+    dbeta: TensorHolder
+
+def GroupNormGrad(
+    dy: TensorLike,
+    mean: TensorLike,
+    rstd: TensorLike,
+    x: TensorLike,
+    gamma: TensorLike,
+    *,
+    num_groups: int,
+    data_format: str = ...,
+    dx_is_require: bool = ...,
+    dgamma_is_require: bool = ...,
+    dbeta_is_require: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GroupNormGradOutput: ...
+
+class _GroupNormSiluOutput(NamedTuple):
+    y: TensorHolder
+    mean: TensorHolder
+    rstd: TensorHolder
+
+def GroupNormSilu(
+    x: TensorLike,
+    gamma: TensorLike | None = ...,
+    beta: TensorLike | None = ...,
+    *,
+    num_groups: int,
+    eps: float = ...,
+    activate_silu: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GroupNormSiluOutput: ...
 
 class _GroupNormV2Output(NamedTuple):
     y: TensorHolder
@@ -1411,6 +1909,43 @@ def HardtanhGrad(
 ) -> TensorHolder: ...
 def IFFT(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def IFFT2D(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _INInferV2Output(NamedTuple):
+    y: TensorHolder
+    batch_mean: TensorHolder
+    batch_variance: TensorHolder
+
+def INInferV2(
+    x: TensorLike,
+    gamma: TensorLike | None = ...,
+    beta: TensorLike | None = ...,
+    mean: TensorLike | None = ...,
+    variance: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _INInferV2Output: ...
+
+class _INTrainingReduceV2Output(NamedTuple):
+    sum: TensorHolder
+    square_sum: TensorHolder
+
+def INTrainingReduceV2(
+    x: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _INTrainingReduceV2Output: ...
+
+class _INTrainingUpdateGradOutput(NamedTuple):
+    res_gamma: TensorHolder
+    res_beta: TensorHolder
+
+def INTrainingUpdateGrad(
+    dy: TensorLike,
+    x: TensorLike,
+    variance: TensorLike,
+    mean: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _INTrainingUpdateGradOutput: ...
 def Identity(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def IdentityN(
     x: Sequence[TensorLike], y_num: int, *, owner_builder: GraphBuilder | None = ...
@@ -1424,6 +1959,16 @@ def If(
     *,
     owner_builder: GraphBuilder | None = ...,
 ) -> list[TensorHolder]: ...
+def Im2col(
+    x: TensorLike,
+    *,
+    ksizes: Sequence[int],
+    strides: Sequence[int] = ...,
+    dilations: Sequence[int] = ...,
+    padding_mode: str = ...,
+    pads: Sequence[int] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Imag(
     input: TensorLike, *, Tout: DataType = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1434,6 +1979,38 @@ def IndexByTensor(
     indices_mask: Sequence[int] = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _InplaceAddLayerNormOutput(NamedTuple):
+    x1: TensorHolder
+    mean: TensorHolder
+    rstd: TensorHolder
+    x2: TensorHolder
+
+def InplaceAddLayerNorm(
+    x1: TensorLike,
+    x2: TensorLike,
+    gamma: TensorLike,
+    beta: TensorLike,
+    bias: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    additional_output: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InplaceAddLayerNormOutput: ...
+
+class _InplaceAddRmsNormOutput(NamedTuple):
+    x1: TensorHolder
+    rstd: TensorHolder
+    x2: TensorHolder
+
+def InplaceAddRmsNorm(
+    x1: TensorLike,
+    x2: TensorLike,
+    gamma: TensorLike,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InplaceAddRmsNormOutput: ...
 def InplaceIndexAdd(
     var: TensorLike,
     indices: TensorLike,
@@ -1458,6 +2035,21 @@ def InstanceNorm(
     epsilon: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _InstanceNormOutput: ...
+
+class _InstanceNormGradOutput(NamedTuple):
+    pd_x: TensorHolder
+    pd_gamma: TensorHolder
+    pd_beta: TensorHolder
+
+def InstanceNormGrad(
+    dy: TensorLike,
+    x: TensorLike,
+    variance: TensorLike,
+    mean: TensorLike,
+    gamma: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InstanceNormGradOutput: ...
 def Inv(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def InvGrad(x: TensorLike, grad: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Invert(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
@@ -1501,6 +2093,15 @@ def L1LossGrad(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def L2Loss(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def L2NormalizeGrad(
+    x: TensorLike,
+    y: TensorLike,
+    dy: TensorLike,
+    *,
+    dim: Sequence[int] = ...,
+    eps: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 
 class _LayerNormOutput(NamedTuple):
     y: TensorHolder
@@ -1517,6 +2118,37 @@ def LayerNorm(
     epsilon: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _LayerNormOutput: ...
+
+class _LayerNormGradOutput(NamedTuple):
+    pd_x: TensorHolder
+    pd_gamma: TensorHolder
+    pd_beta: TensorHolder
+
+def LayerNormGrad(
+    dy: TensorLike,
+    x: TensorLike,
+    variance: TensorLike,
+    mean: TensorLike,
+    gamma: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _LayerNormGradOutput: ...
+
+class _LayerNormGradV3Output(NamedTuple):
+    pd_x: TensorHolder
+    pd_gamma: TensorHolder
+    pd_beta: TensorHolder
+
+def LayerNormGradV3(
+    dy: TensorLike,
+    x: TensorLike,
+    rstd: TensorLike,
+    mean: TensorLike,
+    gamma: TensorLike,
+    *,
+    output_mask: Sequence[bool] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _LayerNormGradV3Output: ...
 
 class _LayerNormV3Output(NamedTuple):
     y: TensorHolder
@@ -1603,6 +2235,12 @@ def LpLoss(
     reduction: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def LpNormUpdate(
+    x: TensorLike, *, p: int = ..., epsilon: float = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def LpNormUpdateV2(
+    x: TensorLike, *, p: float = ..., epsilon: float = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def LpNormV2(
     x: TensorLike,
     *,
@@ -1611,6 +2249,9 @@ def LpNormV2(
     keepdim: bool = ...,
     epsilon: float = ...,
     owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MVNV2(
+    x: TensorLike, *, eps: float = ..., axes: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def MaskedFill(
     x: TensorLike, mask: TensorLike, value: TensorLike, *, owner_builder: GraphBuilder | None = ...
@@ -1671,6 +2312,31 @@ def MaxPool3D(
     data_format: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def MaxPool3DGrad(
+    orig_x: TensorLike,
+    orig_y: TensorLike,
+    grads: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str = ...,
+    pads: Sequence[int],
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MaxPool3DGradWithArgmax(
+    x: TensorLike,
+    grad: TensorLike,
+    argmax: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilation: Sequence[int] = ...,
+    ceil_mode: bool = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 
 class _MaxPool3DWithArgmaxV2Output(NamedTuple):
     y: TensorHolder
@@ -1688,6 +2354,65 @@ def MaxPool3DWithArgmaxV2(
     dtype: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _MaxPool3DWithArgmaxV2Output: ...
+def MaxPoolGrad(
+    x1: TensorLike,
+    x2: TensorLike,
+    grad: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MaxPoolGradWithArgmax(
+    x: TensorLike,
+    grad: TensorLike,
+    argmax: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    include_batch_in_index: bool = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MaxPoolGradWithArgmaxV1(
+    x: TensorLike,
+    grad: TensorLike,
+    argmax: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dtype: int = ...,
+    dilation: Sequence[int] = ...,
+    ceil_mode: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MaxPoolGradWithArgmaxV3(
+    x: TensorLike,
+    grad: TensorLike,
+    argmax: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dtype: int = ...,
+    dilation: Sequence[int] = ...,
+    ceil_mode: bool = ...,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MaxPoolV2(
+    x: TensorLike,
+    ksize: TensorLike,
+    strides: TensorLike,
+    *,
+    padding: str,
+    data_format: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def MaxPoolV3(
     x: TensorLike,
     *,
@@ -1700,6 +2425,37 @@ def MaxPoolV3(
     ceil_mode: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def MaxPoolV3Grad(
+    orig_input: TensorLike,
+    orig_output: TensorLike,
+    grad: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding_mode: str = ...,
+    pads: Sequence[int] = ...,
+    data_format: str = ...,
+    global_pooling: bool = ...,
+    ceil_mode: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _MaxPoolWithArgmaxOutput(NamedTuple):
+    y: TensorHolder
+    argmax: TensorHolder
+
+def MaxPoolWithArgmax(
+    x: TensorLike,
+    *,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: str,
+    Targmax: int = ...,
+    include_batch_in_index: bool = ...,
+    data_format: str = ...,
+    nan_prop: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MaxPoolWithArgmaxOutput: ...
 
 class _MaxPoolWithArgmaxV1Output(NamedTuple):
     y: TensorHolder
@@ -2167,6 +2923,19 @@ class _RmsNormOutput(NamedTuple):
 def RmsNorm(
     x: TensorLike, gamma: TensorLike, *, epsilon: float = ..., owner_builder: GraphBuilder | None = ...
 ) -> _RmsNormOutput: ...
+
+class _RmsNormGradOutput(NamedTuple):
+    dx: TensorHolder
+    dgamma: TensorHolder
+
+def RmsNormGrad(
+    dy: TensorLike,
+    x: TensorLike,
+    rstd: TensorLike,
+    gamma: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _RmsNormGradOutput: ...
 def Round(
     x: TensorLike, *, decimals: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -2632,6 +3401,55 @@ def Sxpy(
     *,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def SyncBNTrainingUpdate(
+    mean: TensorLike,
+    running_mean: TensorLike,
+    *,
+    momentum: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def SyncBatchNormBackwardElemt(
+    grad_output: TensorLike,
+    save_input: TensorLike,
+    mean: TensorLike,
+    invstd: TensorLike,
+    weight: TensorLike,
+    mean_dy: TensorLike,
+    mean_dy_xmu: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _SyncBatchNormBackwardReduceOutput(NamedTuple):
+    sum_dy_xmu: TensorHolder
+    y: TensorHolder
+
+def SyncBatchNormBackwardReduce(
+    sum_dy: TensorLike,
+    sum_dy_dx_pad: TensorLike,
+    mean: TensorLike,
+    invert_std: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SyncBatchNormBackwardReduceOutput: ...
+
+class _SyncBatchNormGatherStatsOutput(NamedTuple):
+    batch_mean: TensorHolder
+    batch_invstd: TensorHolder
+    mean: TensorHolder
+    variance: TensorHolder
+
+def SyncBatchNormGatherStats(
+    total_sum: TensorLike,
+    total_square_sum: TensorLike,
+    sample_count: TensorLike,
+    mean: TensorLike,
+    variance: TensorLike,
+    *,
+    momentum: float = ...,
+    eps: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SyncBatchNormGatherStatsOutput: ...
 def Tan(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Tanh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def TanhGrad(

@@ -78,13 +78,13 @@ class Site:
             return source
         return self.attrs[source] if source in self.attrs else self.input(source).item()
 
-    def declared_type(self, among: Collection[DataType], usual: DataType) -> DataType:
-        """The type on the first output's desc if it is `among` these, else `usual`.
+    def declared_type(self, among: Collection[DataType], usual: DataType, slot: int = 0) -> DataType:
+        """The type on an output's desc if it is `among` these, else `usual`.
 
         GE chooses some kernels by that type. It counts only if the input descs state the types that arrive,
         and if it is not GE's default desc, which is float32 with no dims.
         """
-        desc = self.node.output_descs[0]
+        desc = self.node.output_descs[slot]
         if desc.data_type not in among or (desc.data_type is DataType.DT_FLOAT and not desc.shape):
             return usual
         pairs = zip(self.inputs, self.node.input_descs, strict=True)

@@ -16,7 +16,7 @@ from ge.error import GeError, UnsupportedError
 from ge.graph import DataType, Format
 from ge.graph.dtypes import Array
 from ge.graph.layouts import format_name, is_blocked
-from ge.graph.shape import UNKNOWN_DIM
+from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Site, Spec
 
 _T = TypeVar("_T")
@@ -71,6 +71,13 @@ class Axes:
 
     def channels_first(self, array: Array) -> Array:
         return array.transpose(self.order)
+
+    def require(self, name: str, spec: Spec, dims: Sequence[int]) -> None:
+        """Check an input that must be like the forward operator's result, whose `dims` are channels first."""
+        if (letters := axis_letters(spec)) not in (None, self.letters):
+            raise GeError(f"the format of {name} is {letters}, but must be that of the image, {self.letters}")
+        if not fits(spec.shape, wanted := self.spec(spec.dtype, dims, spec).shape):
+            raise GeError(f"{name} is {spec}, but the forward operator gives the shape {list(wanted)}")
 
     def restore(self, array: Array) -> Array:
         """Undo `channels_first`."""
@@ -196,6 +203,12 @@ def pad(x: Array, sliding: Sequence[Window], fill: float, site: Site) -> Array:
     return padded
 
 
+def padded_zeros(leading: Sequence[int], sliding: Sequence[Window], dtype: np.dtype, site: Site) -> Array:
+    """A channels-first image with all its padding, for a gradient to be added up in."""
+    sizes = (max(each.reach, each.before + each.size + each.after) for each in sliding)
+    return blank((*leading, *sizes), 0, dtype, site)
+
+
 def taps(
     sliding: Sequence[Window], counts: Sequence[int]
 ) -> Iterator[tuple[tuple[int, ...], tuple[slice, ...]]]:
@@ -208,3 +221,20 @@ def spatial_rank(site: Site) -> int:
     """How many axes an operator's windows slide along, by the default of its `data_format`."""
     defaults = (attr.default for attr in site.operator.attrs if attr.name == "data_format")
     return len(next(defaults, "NCHW")) - 2
+
+
+def described_by(site: Site, name: str, like: Spec) -> Spec:
+    """A tensor with the type and the format of `like`, whose shape the input `name` holds."""
+    shape, rank = site.input(name), spatial_rank(site) + 2
+    if shape.value is None:
+        return Spec(like.dtype, (UNKNOWN_DIM,) * rank, like.format)
+    if len(dims := shape.values()) != rank or min(dims) < 0:
+        raise GeError(f"{name} is {list(dims)}, but must be a shape of {rank} dims")
+    return Spec(like.dtype, tuple(dims), like.format)
+
+
+def for_each_axis(name: str, entries: Sequence[int], count: int) -> list[int]:
+    """An attribute that has `count` entries, or fewer that each stand for as many in a row."""
+    if not entries or count % len(entries):
+        raise GeError(f"{name} is {list(entries)}, but must have {count} entries")
+    return [entry for entry in entries for _ in range(count // len(entries))]

@@ -8,15 +8,29 @@ from ge.error import GeError
 from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
-from ge.registry import Attr, Input, OptionalInput, Site, Spec, TensorType, holds, reg_op
+from ge.registry import Attr, OptionalInput, Site, Spec, TensorType, holds, reg_op
 
 from .._shared.windows import axis_letters
-from .normalisation import Triple, float_inputs, float_outputs, inverse_deviation, standardise, statistic_over
+from .activation import swish
+from .normalisation import (
+    Triple,
+    float_inputs,
+    float_outputs,
+    inverse_deviation,
+    non_negative_input,
+    standardise,
+    statistic_over,
+)
+
+
+def image(site: Site) -> Spec:
+    """The input `x` or, where there is none, the gradient that has its shape."""
+    return site.input("x" if "x" in site.operator.input_index else "grads")
 
 
 def channel_axis(site: Site) -> int:
     """The channels of x come second or last, as its format says or, if that is ND, as the node does."""
-    x = site.input("x")
+    x = image(site)
     if x.rank < 2:
         raise GeError(f"x is {x}, but must have a batch and channels")
     letters = axis_letters(x) or _stated_format(site, x.rank)
@@ -29,39 +43,51 @@ def channel_axis(site: Site) -> int:
 
 def _stated_format(site: Site, rank: int) -> str:
     match site.node.type:
-        case "BatchNorm":
+        case "BatchNorm" | "BatchNormGrad":
             return site.attrs["data_format"]
         case "InstanceNorm" if "data_format" in site.node.attrs or rank == len("NDHWC"):
             return site.attrs["data_format"]
+        case "InstanceNormGrad":
+            return "NDHWC"
     return "ND"
 
 
-def _channels(site: Site, *parameters: str) -> int:
+def other_axes(site: Site) -> tuple[int, ...]:
+    """All the axes of x but that of its channels. The first is the batch."""
+    return tuple(axis for axis in range(image(site).rank) if axis != channel_axis(site))
+
+
+def channel_count(site: Site, *parameters: str) -> int:
     """The number of channels, for each of which the parameters must hold one value."""
-    x = site.input("x")
+    x = image(site)
     channels = x.dims[channel_axis(site)] if x.has_rank else UNKNOWN_DIM
     for name in parameters:
-        if not fits((site.input(name).size,), (channels,)):
+        if site.input(name) is not None and not fits((site.input(name).size,), (channels,)):
             raise GeError(
                 f"{name} is {site.input(name)}, but x has {channels} channels on axis {channel_axis(site)}"
             )
     return channels
 
 
-def _along(axis: int, x: Array, parameter: Array) -> Array:
-    """One value for each channel, shaped to broadcast with `x`."""
-    return parameter.reshape(parameter.size, *[1] * (x.ndim - 1 - axis))
+def per_channel(site: Site, *parameters: Array) -> list[Array]:
+    """Parameters with one value for each channel, shaped to broadcast with x."""
+    trailing = [1] * (image(site).rank - 1 - channel_axis(site))
+    return [each.reshape(each.size, *trailing) for each in parameters]
+
+
+def unbiased(variance: Array, count: int) -> Array:
+    return variance * (count / max(count - 1, 1))
 
 
 def _bn_infer(x: Spec, *, site: Site) -> Spec:
-    _channels(site, "scale", "offset", "mean", "variance")
+    channel_count(site, "scale", "offset", "mean", "variance")
     return x.like()
 
 
 @reg_op(
     "BNInfer",
     *float_inputs("x", "scale", "offset", "mean"),
-    Input("variance", TensorType.FLOAT, holds.NON_NEGATIVE),
+    non_negative_input("variance"),
     *float_outputs("y"),
     Attr("epsilon", float),
     infer=_bn_infer,
@@ -71,9 +97,7 @@ def bn_infer(
     x: Array, scale: Array, offset: Array, mean: Array, variance: Array, *, epsilon: float, site: Site
 ) -> Array:
     """`(x - mean) / sqrt(variance + epsilon) * scale + offset`, with one of each for each channel."""
-    scale, offset, mean, variance = (
-        _along(channel_axis(site), x, each) for each in (scale, offset, mean, variance)
-    )
+    scale, offset, mean, variance = per_channel(site, scale, offset, mean, variance)
     return (x - mean) * (scale * inverse_deviation(variance, epsilon)) + offset
 
 
@@ -86,7 +110,7 @@ def _batch_norm(x: Spec, scale: Spec, *, is_training: bool, site: Site) -> list[
     ]
     if len(running) < 2 and not is_training:
         raise GeError("is_training is false, so inputs 'mean' and 'variance' must be connected")
-    statistic = Spec(scale.dtype, (_channels(site, "scale", "offset", *running),))
+    statistic = Spec(scale.dtype, (channel_count(site, "scale", "offset", *running),))
     return [x.like(), *[statistic] * 4, Spec(scale.dtype, (1,))]
 
 
@@ -129,22 +153,21 @@ def batch_norm(
         assert variance is not None
         y = bn_infer(x, scale, offset, mean, variance, epsilon=epsilon, site=site)
         return y, mean.ravel(), variance.ravel(), mean.ravel(), variance.ravel(), unused
-    axis = channel_axis(site)
-    others = [each for each in range(x.ndim) if each != axis]
+    others = other_axes(site)
     y, own_mean, own_variance = standardise(x, others, epsilon)
     count = math.prod(x.shape[each] for each in others)
-    unbiased = own_variance * (count / max(count - 1, 1))
+    scale, offset = per_channel(site, scale, offset)
     return (
-        y * _along(axis, x, scale) + _along(axis, x, offset),
-        _moved(mean, 0, own_mean.ravel(), exponential_avg_factor),
-        _moved(variance, 1, unbiased.ravel(), exponential_avg_factor),
+        y * scale + offset,
+        moved(mean, 0, own_mean.ravel(), exponential_avg_factor),
+        moved(variance, 1, unbiased(own_variance.ravel(), count), exponential_avg_factor),
         own_mean.ravel(),
         inverse_deviation(own_variance.ravel(), epsilon),
         unused,
     )
 
 
-def _moved(running: Array | None, start: float, latest: Array, factor: float) -> Array:
+def moved(running: Array | None, start: float, latest: Array, factor: float) -> Array:
     if factor == 1:
         return latest
     return (1 - factor) * (
@@ -155,14 +178,14 @@ def _moved(running: Array | None, start: float, latest: Array, factor: float) ->
 def _batch_norm_v3(
     x: Spec, weight: Spec, bias: Spec, mean: Spec, variance: Spec, *, site: Site
 ) -> list[Spec]:
-    saved = Spec(DataType.DT_FLOAT, (_channels(site, "weight", "bias", "running_mean", "running_var"),))
+    saved = Spec(DataType.DT_FLOAT, (channel_count(site, "weight", "bias", "running_mean", "running_var"),))
     return [x.like(), mean.like(), variance.like(), saved, saved]
 
 
 @reg_op(
     "BatchNormV3",
     *float_inputs("x", "weight", "bias", "running_mean"),
-    Input("running_var", TensorType.FLOAT, holds.NON_NEGATIVE),
+    non_negative_input("running_var"),
     *float_outputs("y", "running_mean", "running_var", "save_mean", "save_rstd"),
     Attr("epsilon", float, 1e-5),
     Attr("momentum", float, 0.1),
@@ -203,10 +226,10 @@ def batch_norm_v3(
 
 
 def _instance_norm(x: Spec, gamma: Spec, *, site: Site) -> list[Spec]:
-    _channels(site, "gamma", "beta")
+    channel_count(site, "gamma", "beta")
     if not x.has_rank:
         return [x.like(), Spec(gamma.dtype), Spec(gamma.dtype)]
-    return [x.like(), *[statistic_over(x, gamma.dtype, set(range(1, x.rank)) - {channel_axis(site)})] * 2]
+    return [x.like(), *[statistic_over(x, gamma.dtype, other_axes(site)[1:])] * 2]
 
 
 @reg_op(
@@ -222,26 +245,41 @@ def instance_norm(
     x: Array, gamma: Array, beta: Array, *, data_format: str, epsilon: float, site: Site
 ) -> Triple:
     """Standardise each channel of each image, then scale by `gamma` and add `beta`."""
-    axis = channel_axis(site)
-    y, mean, variance = standardise(x, (each for each in range(1, x.ndim) if each != axis), epsilon)
-    return y * _along(axis, x, gamma) + _along(axis, x, beta), mean, variance
+    y, mean, variance = standardise(x, other_axes(site)[1:], epsilon)
+    gamma, beta = per_channel(site, gamma, beta)
+    return y * gamma + beta, mean, variance
 
 
-def _group_norm(x: Spec, *, num_groups: int, site: Site) -> list[Spec]:
-    channels = _channels(site, "gamma", "beta")
+def group_statistic(site: Site, dtype: DataType, *parameters: str) -> Spec:
+    """One value for each group of each image."""
+    x, num_groups, channels = site.input("x"), site.attrs["num_groups"], channel_count(site, *parameters)
     if num_groups < 1 or (channels != UNKNOWN_DIM and channels % num_groups):
         raise GeError(f"num_groups is {num_groups}, but must divide the {channels} channels of x")
-    return [x.like(), *[Spec(x.dtype, (x.dims[0] if x.has_rank else UNKNOWN_DIM, num_groups))] * 2]
+    return Spec(dtype, (x.dims[0] if x.has_rank else UNKNOWN_DIM, num_groups))
+
+
+def grouped(x: Array, site: Site) -> Array:
+    """An array of the shape of x as [batch, groups, cells in a group]."""
+    groups = site.attrs["num_groups"]
+    return np.moveaxis(x, channel_axis(site), 1).reshape(len(x), groups, math.prod(x.shape[1:]) // groups)
+
+
+def ungrouped(groups: Array, site: Site) -> Array:
+    """Undo `grouped`."""
+    axis, dims = channel_axis(site), list(site.input("x").dims)
+    dims.insert(1, dims.pop(axis))
+    return np.moveaxis(groups.reshape(dims), 1, axis)
+
+
+def _group_norm(x: Spec, *, site: Site) -> list[Spec]:
+    return [x.like(), *[group_statistic(site, x.dtype, "gamma", "beta")] * 2]
 
 
 def group_norm(x: Array, gamma: Array, beta: Array, *, num_groups: int, eps: float, site: Site) -> Triple:
     """Standardise each group of channels of each image, then scale and shift each channel."""
-    axis = channel_axis(site)
-    first = np.moveaxis(x, axis, 1)
-    groups = first.reshape(len(x), num_groups, math.prod(x.shape[1:]) // num_groups)
-    y, mean, variance = standardise(groups, [2], eps)
-    y = np.moveaxis(y.reshape(first.shape), 1, axis)
-    return y * _along(axis, x, gamma) + _along(axis, x, beta), mean[..., 0], variance[..., 0]
+    y, mean, variance = standardise(grouped(x, site), [2], eps)
+    gamma, beta = per_channel(site, gamma, beta)
+    return ungrouped(y, site) * gamma + beta, mean[..., 0], variance[..., 0]
 
 
 def group_norm_v2(x: Array, gamma: Array, beta: Array, *, num_groups: int, eps: float, site: Site) -> Triple:
@@ -265,3 +303,36 @@ for _type, _spread, _format, _eps, _kernel in (
         infer=_group_norm,
         kind="normalisation",
     )(_kernel)
+
+
+def _group_norm_silu(x: Spec, gamma: Spec | None, beta: Spec | None, *, site: Site) -> list[Spec]:
+    return [x.like(), *[group_statistic(site, (gamma or beta or x).dtype, "gamma", "beta")] * 2]
+
+
+@reg_op(
+    "GroupNormSilu",
+    *float_inputs("x"),
+    OptionalInput("gamma", TensorType.FLOAT),
+    OptionalInput("beta", TensorType.FLOAT),
+    *float_outputs("y", "mean", "rstd"),
+    Attr("num_groups", int),
+    Attr("eps", float, 1e-5),
+    Attr("activate_silu", bool, True),
+    infer=_group_norm_silu,
+    kind="normalisation",
+)
+def group_norm_silu(
+    x: Array,
+    gamma: Array | None,
+    beta: Array | None,
+    *,
+    num_groups: int,
+    eps: float,
+    activate_silu: bool,
+    site: Site,
+) -> Triple:
+    """GroupNormV2 and then, with `activate_silu`, y * sigmoid(y)."""
+    gamma = np.ones(1, x.dtype) if gamma is None else gamma
+    beta = np.zeros(1, x.dtype) if beta is None else beta
+    y, mean, rstd = group_norm_v2(x, gamma, beta, num_groups=num_groups, eps=eps, site=site)
+    return swish(y, scale=1) if activate_silu else y, mean, rstd

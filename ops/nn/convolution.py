@@ -18,7 +18,12 @@ from .._shared.windows import Axes, Window, blank, interior, pad, spatial_rank, 
 from ..math.matrix import check_bias_type, multiply, product_type, refuse_offsets
 
 _OPERAND = TensorType(
-    TensorType.FLOAT, DataType.DT_INT4, DataType.DT_INT8, DataType.DT_UINT8, DataType.DT_INT32
+    TensorType.FLOAT,
+    DataType.DT_FLOAT8_E4M3FN,
+    DataType.DT_INT4,
+    DataType.DT_INT8,
+    DataType.DT_UINT8,
+    DataType.DT_INT32,
 )
 _MATRICES: tuple[Any, ...] = (...,)  # the axes of the weights before the kernel's
 _PADDING_MODES = {"VALID": "VALID", "SAME": "SAME", "SAME_UPPER": "SAME", "SAME_LOWER": "SAME_LOWER"}
@@ -36,8 +41,11 @@ class Convolution:
 
     @classmethod
     def at(cls, site: Site) -> "Convolution":
-        x, filter, attrs = site.input("x"), site.input("filter"), site.attrs
-        spatial = spatial_rank(site)
+        return cls.of(site, site.input("x"), site.input("filter"))
+
+    @classmethod
+    def of(cls, site: Site, x: Spec, filter: Spec) -> "Convolution":
+        attrs, spatial = site.attrs, spatial_rank(site)
         image = Axes.of("x", x, spatial, attrs["data_format"])
         filter_axes = Axes.of("filter", filter, spatial, default_filter_axes(image.letters))
         batch, channels, *sizes = image.dims(x)
@@ -78,6 +86,26 @@ class Convolution:
         """A channels-first image as [batch, groups, channels in a group, cells]."""
         return x.reshape(len(x), self.groups, x.shape[1] // self.groups, math.prod(x.shape[2:]))
 
+    def gather(self, x: Array, filter: Array, fill: int, site: Site) -> Array:
+        """The channels-first sums of products, on an image that is padded with `fill`."""
+        weights, y = self.weights(filter, site), np.zeros(self.output, _sum_type(x))
+        if y.size:
+            x = pad(self.image.channels_first(x), self.windows, fill, site)
+            for cell, met in taps(self.windows, y.shape[2:]):
+                matrices = np.ascontiguousarray(weights[_MATRICES + cell])
+                y += multiply(matrices, self.grouped(np.ascontiguousarray(x[met]))).reshape(y.shape)
+        return y
+
+    def spread(self, x: Array, filter: Array, site: Site) -> Array:
+        """The transpose of `gather`: each cell of `x` adds a scaled filter to a channels-first image."""
+        weights, x = self.weights(filter, site), np.ascontiguousarray(self.image.channels_first(x))
+        padded = (each.before + each.size + each.after for each in self.windows)
+        y = blank((len(x), self.groups * weights.shape[2], *padded), 0, _sum_type(x), site)
+        for cell, met in taps(self.windows, x.shape[2:]):
+            matrices = np.ascontiguousarray(weights[_MATRICES + cell].mT)
+            y[met] += multiply(matrices, self.grouped(x)).reshape(*y.shape[:2], *x.shape[2:])
+        return y[interior(self.windows)]
+
     def finish(self, y: Array, bias: Array | None) -> Array:
         """Add the bias to a channels-first result, and give it the layout of the input."""
         return self.image.restore(
@@ -96,8 +124,8 @@ def _check_channels(channels: int, needed: int, reason: str) -> None:
 
 
 def _padding(site: Site) -> Sequence[int] | str:
-    """The pads, unless one of the undeclared attributes that GE's parsers leave overrides them."""
-    for name in ("auto_pad", "padding", "_padding"):
+    """The pads, unless `pad_mode` or an undeclared attribute that GE's parsers leave overrides them."""
+    for name in ("pad_mode", "auto_pad", "padding", "_padding"):
         mode = site.node.attrs.get(name, "")
         if mode in ("", "NOTSET", "EXPLICIT", "SPECIFIC"):
             continue
@@ -159,12 +187,17 @@ def _sized(window: Window, count: int, extra: int, size: int | None, padding: Se
     return replace(window, size=size)
 
 
+def _check_one_for_each_filter(convolution: Convolution, **inputs: Spec | None) -> None:
+    for name, spec in inputs.items():
+        if spec is not None and not fits((spec.size,), convolution.output[1:2]):
+            raise GeError(f"{name} is {spec}, but the result has {convolution.output[1]} channels")
+
+
 def _rule(*, site: Site) -> Spec:
     x, bias = site.input("x"), site.input("bias")
     convolution = Convolution.at(site)
     check_bias_type(x, bias)
-    if bias is not None and not fits((bias.size,), convolution.output[1:2]):
-        raise GeError(f"bias is {bias}, but the result has {convolution.output[1]} channels")
+    _check_one_for_each_filter(convolution, bias=bias)
     return convolution.image.spec(product_type(x), convolution.output, x)
 
 
@@ -185,14 +218,7 @@ def convolve(
     is_quantised = x.dtype.kind in "iu" and np.iinfo(x.dtype).min <= offset_x <= np.iinfo(x.dtype).max
     refuse_offsets(offset_w, 0 if is_quantised else offset_x)
     convolution = Convolution.at(site)
-    weights = convolution.weights(filter, site)
-    y = np.zeros(convolution.output, _sum_type(site))
-    if y.size:
-        x = pad(convolution.image.channels_first(x), convolution.windows, offset_x, site)
-        for cell, met in taps(convolution.windows, y.shape[2:]):
-            matrices = np.ascontiguousarray(weights[_MATRICES + cell])
-            y += multiply(matrices, convolution.grouped(np.ascontiguousarray(x[met]))).reshape(y.shape)
-    return convolution.finish(y, bias)
+    return convolution.finish(convolution.gather(x, filter, offset_x, site), bias)
 
 
 def convolve_transposed(
@@ -209,47 +235,105 @@ def convolve_transposed(
     """The gradient of a convolution: each cell of `x` adds a scaled filter to the result."""
     refuse_offsets(offset_w, offset_x)
     convolution = Convolution.at(site)
-    weights, sliding = convolution.weights(filter, site), convolution.windows
-    x = np.ascontiguousarray(convolution.image.channels_first(x))
-    padded = [each.before + each.size + each.after for each in sliding]
-    y = blank((*convolution.output[:2], *padded), 0, _sum_type(site), site)
-    for cell, met in taps(sliding, x.shape[2:]):
-        matrices = np.ascontiguousarray(weights[_MATRICES + cell].mT)
-        y[met] += multiply(matrices, convolution.grouped(x)).reshape(*y.shape[:2], *x.shape[2:])
-    return convolution.finish(y[interior(sliding)], bias)
+    return convolution.finish(convolution.spread(x, filter, site), bias)
 
 
-def _sum_type(site: Site) -> np.dtype:
-    return dtypes.to_numpy(dtypes.widened(product_type(site.input("x"))))
+def _sum_type(x: Array) -> np.dtype:
+    return np.dtype(np.int32) if x.dtype.kind in "iu" else x.dtype
 
 
-_PORTS = (
+def _scaled_rule(x: Spec, filter: Spec, bias: Spec | None, scale: Spec | None, *, site: Site) -> Spec:
+    if scale is None:
+        return _rule(site=site)
+    if not dtypes.is_integer(x.dtype):
+        raise UnsupportedError(f"input 'scale' is implemented only for integers, but x is {x}")
+    convolution = Convolution.at(site)
+    _check_one_for_each_filter(convolution, bias=bias, scale=scale)
+    dtype = site.declared_type((DataType.DT_FLOAT16, DataType.DT_BF16), DataType.DT_BF16)
+    return convolution.image.spec(dtype, convolution.output, x)
+
+
+def convolve_scaled(
+    x: Array,
+    filter: Array,
+    bias: Array | None,
+    scale: Array | None,
+    offset: Array | None,
+    offset_w: Array | None,
+    *,
+    offset_x: int,
+    site: Site,
+    **geometry: object,
+) -> Array:
+    """A convolution whose integer sums may be multiplied by a `scale` for each filter, before the bias."""
+    if offset is not None and offset.any():
+        raise UnsupportedError("input 'offset' has no published meaning: only zeros are implemented")
+    if scale is None:
+        return convolve(x, filter, bias, offset_w, offset_x=offset_x, site=site)
+    refuse_offsets(offset_w, offset_x)
+    convolution = Convolution.at(site)
+    return convolution.finish(convolution.gather(x, filter, 0, site) * scale.reshape(-1, 1, 1, 1), bias)
+
+
+def geometry_attrs(format: str, pads: Attr | None = None) -> tuple[Attr, ...]:
+    """The attributes that every convolution and its gradients begin with."""
+    return (
+        Attr("strides", list[int]),
+        pads or Attr("pads", list[int]),
+        Attr("dilations", list[int], [1] * len(format)),
+        Attr("groups", int, 1),
+        Attr("data_format", str, format),
+    )
+
+
+_FACTORS_AND_BIAS = (
     Input("x", _OPERAND, holds.FACTOR),
     Input("filter", _OPERAND, holds.FACTOR),
     OptionalInput("bias", TensorType.FLOAT | DataType.DT_INT32),
-    OptionalInput("offset_w", _OPERAND, holds.RESERVED),
-    Output("y", TensorType.FLOAT | DataType.DT_INT32),
 )
+_OFFSET_AND_RESULT = (
+    OptionalInput("offset_w", _OPERAND, holds.RESERVED),
+    Output("y", TensorType(TensorType.FLOAT, DataType.DT_FLOAT8_E4M3FN, DataType.DT_INT32)),
+)
+_PORTS = (*_FACTORS_AND_BIAS, *_OFFSET_AND_RESULT)
+_OFFSET_X = Attr("offset_x", int, 0)
+# It lets a chip trade precision for speed, and does not change what is meant.
+ENABLE_HF32 = Attr("enable_hf32", bool, False, inert=True)
+_V2_ATTRS = (_OFFSET_X, Attr("pad_mode", str, "SPECIFIC"), ENABLE_HF32)
 
-for _type, _format in (("Conv2D", "NHWC"), ("Conv3D", "NDHWC")):
-    _geometry = (
-        Attr("strides", list[int]),
-        Attr("pads", list[int]),
-        Attr("dilations", list[int], [1] * len(_format)),
-        Attr("groups", int, 1),
-        Attr("data_format", str, _format),
-    )
-    _offset = Attr("offset_x", int, 0)
-    reg_op(_type, *_PORTS, *_geometry, _offset, infer=_rule, same_type=("x", "filter"), kind="convolution")(
-        convolve
-    )
+for _type, _attrs in {
+    "Conv2D": (*geometry_attrs("NHWC"), _OFFSET_X),
+    "Conv3D": (*geometry_attrs("NDHWC"), _OFFSET_X),
+    "Conv2DV2": (*geometry_attrs("NCHW", Attr("pads", list[int], [0] * 4)), *_V2_ATTRS),
+}.items():
+    reg_op(_type, *_PORTS, *_attrs, infer=_rule, same_type=("x", "filter"), kind="convolution")(convolve)
+
+reg_op(
+    "Conv3DV2",
+    *_FACTORS_AND_BIAS,
+    OptionalInput("scale", TensorType.FLOAT),
+    OptionalInput("offset", TensorType.FLOAT, holds.RESERVED),
+    *_OFFSET_AND_RESULT,
+    *geometry_attrs("NCDHW", Attr("pads", list[int], [0] * 6)),
+    *_V2_ATTRS,
+    infer=_scaled_rule,
+    same_type=("x", "filter"),
+    kind="convolution",
+)(convolve_scaled)
+
+for _type, _format, _more in (
+    ("Conv2DTranspose", "NHWC", ()),
+    ("Conv3DTranspose", "NDHWC", ()),
+    ("Conv3DTransposeV2", "NDHWC", (ENABLE_HF32,)),
+):
     reg_op(
-        f"{_type}Transpose",
+        _type,
         Input("input_size", TensorType.INDEX, holds.OUTPUT_SHAPE),
         *_PORTS,
-        *_geometry,
+        *geometry_attrs(_format),
         Attr("output_padding", list[int], [0] * len(_format)),
-        Attr("offset_x", int, 0),
+        _OFFSET_X,
+        *_more,
         infer=_rule,
         same_type=("x", "filter"),
         kind="convolution",
@@ -262,7 +346,7 @@ reg_op(
     Attr("dilations", list[int], [1, 1, 1, 1]),
     Attr("pads", list[int]),
     Attr("data_format", str, "NHWC"),
-    Attr("offset_x", int, 0),
+    _OFFSET_X,
     infer=_rule,
     same_type=("x", "filter"),
     kind="convolution",

@@ -2,25 +2,27 @@
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ge.error import GeError
-from ge.graph import DataType, dtypes
+from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
-from ge.registry.traits import IsTied
+from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.ties import clipped
-from .._shared.windows import Axes, LoneImage, Window, axis_letters, pad, spatial_rank, taps, windows
+from .._shared.windows import Axes, LoneImage, Window, pad, spatial_rank, taps, windows
 
-_MODES = ("SAME", "VALID", "CALCULATED")
+MODES = ("SAME", "VALID", "CALCULATED")
 # These may give one pad for both ends of an axis.
-_PADDED_ALIKE = ("AvgPool3D", "MaxPoolWithArgmaxV3", "MaxPool3DWithArgmaxV2")
-_BATCH_OPTIONAL = ("MaxPoolWithArgmaxV3",)
+_PADDED_ALIKE = (
+    *("AvgPool3D", "MaxPoolWithArgmaxV3", "MaxPool3DWithArgmaxV2"),
+    *("AvgPool3DGrad", "MaxPoolGradWithArgmaxV3", "MaxPool3DGradWithArgmax"),
+)
+BATCH_OPTIONAL = ("MaxPoolWithArgmaxV3", "MaxPoolGradWithArgmaxV3")
+_ALWAYS_NHWC_ATTRS = ("MaxPoolWithArgmaxV1", "MaxPoolGradWithArgmaxV1")
 
 
 @dataclass(frozen=True)
@@ -32,17 +34,23 @@ class Pooling:
 
     @classmethod
     def at(cls, site: Site) -> "Pooling":
-        x, attrs = site.input("x"), site.attrs
-        spatial = spatial_rank(site)
+        """The pooling of the node's first input."""
+        return cls.of(site, site.input(site.operator.inputs[0].name))
+
+    @classmethod
+    def of(cls, site: Site, x: Spec) -> "Pooling":
+        attrs, spatial = site.attrs, spatial_rank(site)
+        if site.node.type == "MaxPoolV2":
+            attrs = attrs | {name: list(site.input(name).values()) for name in ("ksize", "strides")}
         format = attrs.get("data_format", "NCHW")
-        if site.node.type in _BATCH_OPTIONAL and x.has_rank and x.rank == 3:
+        if site.node.type in BATCH_OPTIONAL and x.has_rank and x.rank == 3:
             image = LoneImage.of("x", Spec(x.dtype, (1, *x.dims), x.format), spatial, format)
         else:
             image = Axes.of("x", x, spatial, format)
         sizes, ones = image.dims(x)[2:], [1] * spatial
         if attrs.get("global_pooling"):
             return cls(image, windows(sizes, sizes, ones, ones, "VALID"))
-        if site.node.type == "MaxPoolWithArgmaxV1":
+        if site.node.type in _ALWAYS_NHWC_ATTRS:
             kernel, strides, dilations, pads = (
                 _height_and_width(name, attrs[name]) for name in ("ksize", "strides", "dilation", "pads")
             )
@@ -50,16 +58,20 @@ class Pooling:
                 image,
                 windows(sizes, kernel, strides, dilations, np.repeat(pads, 2).tolist(), attrs["ceil_mode"]),
             )
-        kernel, strides, dilations = (
-            _per_axis(name, attrs.get(name, [1]), image) for name in ("ksize", "strides", "dilation")
-        )
+        kernel = _per_axis("ksize", attrs["ksize"], image)
+        strides = _per_axis("strides", attrs["strides"] or attrs["ksize"], image)
+        dilations = _per_axis("dilation", attrs.get("dilation", [1]), image)
         # Old graphs spell global pooling as a window of -1.
         kernel = [size if cells == UNKNOWN_DIM else cells for size, cells in zip(sizes, kernel, strict=True)]
         padding, ceil_mode = _padding(site, spatial), bool(attrs.get("ceil_mode"))
         return cls(image, windows(sizes, kernel, strides, dilations, padding, ceil_mode))
 
+    def dims(self, x: Spec) -> list[int]:
+        """The dims of the result, channels first."""
+        return [*self.image.dims(x)[:2], *(each.count for each in self.windows)]
+
     def output(self, x: Spec, dtype: DataType) -> Spec:
-        return self.image.spec(dtype, [*self.image.dims(x)[:2], *(each.count for each in self.windows)], x)
+        return self.image.spec(dtype, self.dims(x), x)
 
     def divisors(self, site: Site) -> Array:
         """What an average divides each window's sum by."""
@@ -77,6 +89,26 @@ class Pooling:
             cells = (along[window.tap(cell, count)] for cell in range(window.kernel))
             padded = np.moveaxis(functools.reduce(combine, cells), 0, axis)
         return padded
+
+    def maxima(self, x: Array, site: Site) -> Array:
+        """The largest cell of each window of a channels-first image."""
+        return self.reduce(np.maximum, pad(x, self.windows, lowest(x), site))
+
+    def find(self, x: Array, y: Array, site: Site) -> Array:
+        """The flat index in its channel of each window's first cell that is `y` or NaN, or else -1."""
+        sizes, found = x.shape[2:], np.full(y.shape, -1)
+        padded = pad(x, self.windows, lowest(x), site)
+        places = pad(np.arange(math.prod(sizes)).reshape(1, 1, *sizes), self.windows, -1, site)
+        for _, met in taps(self.windows, y.shape[2:]):
+            is_largest = (padded[met] == y) | np.isnan(padded[met])
+            np.copyto(found, places[met], where=is_largest & (found < 0))
+        return found
+
+    def covers(self, axis: int, place: Array, cell: Array) -> Array:
+        """Whether the window along a spatial axis, at this place, takes in this cell."""
+        window = self.windows[axis]
+        steps, rest = np.divmod(cell - (place * window.stride - window.before), window.dilation)
+        return (steps >= 0) & (steps < window.kernel) & (rest == 0)
 
 
 def _height_and_width(name: str, entries: list[int]) -> list[int]:
@@ -97,8 +129,8 @@ def _padding(site: Site, spatial: int) -> Sequence[int] | str:
     attrs = site.attrs
     # AvgPool3D declares no mode, but GE's TensorFlow parser leaves one on it.
     mode = attrs.get("padding_mode") or site.node.attrs.get("padding") or "CALCULATED"
-    if mode not in _MODES:
-        raise GeError(f"padding is {mode!r}, but must be one of {', '.join(_MODES)}")
+    if mode not in MODES:
+        raise GeError(f"padding is {mode!r}, but must be one of {', '.join(MODES)}")
     if mode != "CALCULATED":
         return mode
     pads = attrs["pads"]
@@ -110,15 +142,14 @@ def _rule(x: Spec, *, site: Site) -> Spec:
     return Pooling.at(site).output(x, x.dtype)
 
 
-def _lowest(x: Array) -> float:
+def lowest(x: Array) -> float:
     return -math.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).min
 
 
 def max_pool(x: Array, *, site: Site, **geometry: object) -> Array:
     """The largest cell of each window, or NaN if it holds one. Padding never wins."""
     pooling = Pooling.at(site)
-    padded = pad(pooling.image.channels_first(x), pooling.windows, _lowest(x), site)
-    return pooling.image.restore(pooling.reduce(np.maximum, padded))
+    return pooling.image.restore(pooling.maxima(pooling.image.channels_first(x), site))
 
 
 def avg_pool(x: Array, *, site: Site, **geometry: object) -> Array:
@@ -134,25 +165,38 @@ def _cells_within(window: Window, with_padding: bool) -> Array:
     return np.clip(window.starts + window.kernel, low, high) - np.clip(window.starts, low, high)
 
 
-_ORDERED = TensorType.REAL | DataType.DT_QINT8
-_WINDOW = (Attr("ksize", list[int]), Attr("strides", list[int]))
-_MAX = (Input("x", _ORDERED), Output("y", _ORDERED), *_WINDOW)
-_AVERAGE = (Input("x", TensorType.FLOAT), Output("y", TensorType.FLOAT), *_WINDOW)
-_TENSORFLOW_STYLE = (Attr("padding", str, choices=("SAME", "VALID")), Attr("data_format", str, "NHWC"))
-_EXPLICIT_STYLE = (
-    Attr("padding_mode", str, "CALCULATED", choices=_MODES),
+ORDERED = TensorType.REAL | DataType.DT_QINT8
+WINDOW = (Attr("ksize", list[int]), Attr("strides", list[int]))
+_MAX = (Input("x", ORDERED), Output("y", ORDERED), *WINDOW)
+_AVERAGE = (Input("x", TensorType.FLOAT), Output("y", TensorType.FLOAT), *WINDOW)
+PADDING = Attr("padding", str, choices=("SAME", "VALID"))
+TENSORFLOW_STYLE = (PADDING, Attr("data_format", str, "NHWC"))
+EXPLICIT_STYLE = (
+    Attr("padding_mode", str, "CALCULATED", choices=MODES),
     Attr("pads", list[int], [0, 0, 0, 0]),
     Attr("data_format", str, "NCHW"),
     Attr("global_pooling", bool, False),
     Attr("ceil_mode", bool, False),
 )
+# By operator, the attributes that follow the window. Its gradient has the same.
+AVERAGE_ATTRS = {
+    "AvgPool": TENSORFLOW_STYLE,
+    "AvgPoolV2": (*EXPLICIT_STYLE, Attr("exclusive", bool, True), Attr("divisor_override", int, 0)),
+    "AvgPool3D": (
+        Attr("pads", list[int]),
+        Attr("ceil_mode", bool, False),
+        Attr("count_include_pad", bool, True),
+        Attr("divisor_override", int, 0),
+        Attr("data_format", str, "NDHWC"),
+    ),
+}
 
-reg_op("MaxPool", *_MAX, *_TENSORFLOW_STYLE, infer=_rule, kind="pool", rounds_once=True)(max_pool)
-reg_op("MaxPoolV3", *_MAX, *_EXPLICIT_STYLE, infer=_rule, kind="pool", rounds_once=True)(max_pool)
+reg_op("MaxPool", *_MAX, *TENSORFLOW_STYLE, infer=_rule, kind="pool", rounds_once=True)(max_pool)
+reg_op("MaxPoolV3", *_MAX, *EXPLICIT_STYLE, infer=_rule, kind="pool", rounds_once=True)(max_pool)
 reg_op(
     "MaxPool3D",
     *_MAX,
-    Attr("padding", str, choices=_MODES),
+    Attr("padding", str, choices=MODES),
     Attr("pads", list[int], [0] * 6),
     Attr("dilation", list[int], [1] * 5),
     Attr("ceil_mode", int, 0),
@@ -162,153 +206,52 @@ reg_op(
     rounds_once=True,
 )(max_pool)
 
-reg_op("AvgPool", *_AVERAGE, *_TENSORFLOW_STYLE, infer=_rule, kind="pool")(avg_pool)
-reg_op(
-    "AvgPoolV2",
-    *_AVERAGE,
-    *_EXPLICIT_STYLE,
-    Attr("exclusive", bool, True),
-    Attr("divisor_override", int, 0),
-    infer=_rule,
+for _type, _attrs in AVERAGE_ATTRS.items():
+    reg_op(_type, *_AVERAGE, *_attrs, infer=_rule, kind="pool")(avg_pool)
+
+
+def _given_window(x: Spec, ksize: Spec, strides: Spec, *, site: Site) -> Spec:
+    if ksize.value is None or strides.value is None:
+        return x.like(shape=(UNKNOWN_DIM,) * 4)
+    return _rule(x, site=site)
+
+
+@reg_op(
+    "MaxPoolV2",
+    Input("x", ORDERED),
+    Input("ksize", TensorType.INDEX, holds.STRIDES),
+    Input("strides", TensorType.INDEX, holds.STRIDES),
+    Output("y", ORDERED),
+    *TENSORFLOW_STYLE,
+    infer=_given_window,
     kind="pool",
-)(avg_pool)
-reg_op(
-    "AvgPool3D",
-    *_AVERAGE,
+    rounds_once=True,
+)
+def max_pool_v2(x: Array, ksize: Array, strides: Array, *, site: Site, **geometry: object) -> Array:
+    """MaxPool, with the window and the strides as inputs."""
+    return max_pool(x, site=site)
+
+
+def _last_axis_window(site: Site) -> Window:
+    x, attrs = site.input("x"), site.attrs
+    size = x.dims[infer.axis(-1, x.rank)]
+    return windows([size], [attrs["ksize"]], [attrs["strides"]], [1], attrs["pads"], attrs["ceil_mode"])[0]
+
+
+@reg_op(
+    "AvgPool1D",
+    Input("x", TensorType.FLOAT),
+    Output("y", TensorType.FLOAT),
+    Attr("ksize", int),
+    Attr("strides", int),
     Attr("pads", list[int]),
     Attr("ceil_mode", bool, False),
-    Attr("count_include_pad", bool, True),
-    Attr("divisor_override", int, 0),
-    Attr("data_format", str, "NDHWC"),
-    infer=_rule,
-    kind="pool",
-)(avg_pool)
-
-
-def _with_argmax(x: Spec, *, dtype: int, site: Site) -> tuple[Spec, Spec]:
-    pooling, index_type = Pooling.at(site), dtypes.from_number(dtype)
-    if site.node.type in _BATCH_OPTIONAL and not x.has_rank:
-        return x.like(), Spec(index_type, x.shape, x.format)
-    return pooling.output(x, x.dtype), pooling.output(x, index_type)
-
-
-def max_pool_with_argmax(x: Array, *, site: Site, **geometry: object) -> tuple[Array, Array]:
-    """The largest cell of each window, and the flat index in its channel of the first that is so large."""
-    pooling = Pooling.at(site)
-    x, sliding = pooling.image.channels_first(x), pooling.windows
-    sizes = x.shape[2:]
-    padded = pad(x, sliding, _lowest(x), site)
-    places = pad(np.arange(math.prod(sizes)).reshape(1, 1, *sizes), sliding, -1, site)
-    y = pooling.reduce(np.maximum, padded)
-    argmax = np.full(y.shape, -1)
-    for _, met in taps(sliding, y.shape[2:]):
-        is_largest = (padded[met] == y) | np.isnan(padded[met])
-        np.copyto(argmax, places[met], where=is_largest & (argmax < 0))
-    return pooling.image.restore(y), pooling.image.restore(argmax)
-
-
-def _tied_cells(
-    site: Site, golden: Mapping[int, Array], actual: Mapping[int, Array], is_tied: IsTied
-) -> dict[int, Array]:
-    """Any cell of the window that holds the largest value is a right argmax."""
-    if 1 not in actual:
-        return dict(golden)
-    pooling = Pooling.at(site)
-    x, right, given = map(pooling.image.channels_first, (site.input("x").value, golden[1], actual[1]))
-    planes = x.reshape(*x.shape[:2], -1)
-    within = clipped(given, planes.shape[-1])
-    values = (np.take_along_axis(planes, at.reshape(*x.shape[:2], -1), -1) for at in (within, right))
-    is_legal = (within == given) & is_tied(*values).reshape(right.shape)
-    cells, numbers = np.unravel_index(within, x.shape[2:]), np.indices(right.shape[2:], sparse=True)
-    for cell, number, window in zip(cells, numbers, pooling.windows, strict=True):
-        steps, rest = np.divmod(cell - (number * window.stride - window.before), window.dilation)
-        is_legal &= (steps >= 0) & (steps < window.kernel) & (rest == 0)
-    return {**golden, 1: pooling.image.restore(np.where(is_legal, within, right).astype(right.dtype))}
-
-
-_WITH_ARGMAX = (*_MAX, Output("argmax", TensorType.INDEX), Attr("pads", list[int]))
-_ARGMAX_TYPE = Attr(
-    "dtype", int, 3, choices=(DataType.DT_INT32.value, DataType.DT_INT64.value), type_of="argmax"
-)
-_CEIL_MODE = Attr("ceil_mode", bool, False)
-
-for _type, _attrs in {
-    "MaxPoolWithArgmaxV1": (_ARGMAX_TYPE, Attr("dilation", list[int], [1] * 4), _CEIL_MODE),
-    "MaxPoolWithArgmaxV3": (
-        _ARGMAX_TYPE,
-        Attr("dilation", list[int], [1] * 2),
-        _CEIL_MODE,
-        Attr("data_format", str, "NCHW"),
-    ),
-    "MaxPool3DWithArgmaxV2": (
-        Attr("dilation", list[int], [1] * 3),
-        _CEIL_MODE,
-        Attr("data_format", str, "NCDHW"),
-        _ARGMAX_TYPE,
-    ),
-}.items():
-    reg_op(
-        _type, *_WITH_ARGMAX, *_attrs, infer=_with_argmax, kind="pool", rounds_once=True, ties=_tied_cells
-    )(max_pool_with_argmax)
-
-
-def spatial_axes(x: Spec) -> tuple[int, ...]:
-    """All but the batch and the channels, which come first unless the format puts them last."""
-    if x.rank < 2:
-        raise GeError(f"x is {x}, but must have a batch and channels")
-    is_channels_last = (axis_letters(x) or "").endswith("C")
-    return tuple(range(1, x.rank - 1) if is_channels_last else range(2, x.rank))
-
-
-def _global_shape(x: Spec) -> list[int]:
-    return [1 if axis in spatial_axes(x) else dim for axis, dim in enumerate(x.dims)]
-
-
-@reg_op(
-    "GlobalAveragePool",
-    Input("x", TensorType.FLOAT),
-    Output("y", TensorType.FLOAT),
-    infer=infer.shaped(_global_shape, format="x"),
+    Attr("count_include_pad", bool, False),
+    infer=infer.shaped(lambda x, *, site: (*x.dims[:-1], _last_axis_window(site).count), format="x"),
     kind="pool",
 )
-def global_average_pool(x: Array, *, site: Site) -> Array:
-    """The mean of each channel of each image."""
-    axes = spatial_axes(site.input("x"))
-    return x.sum(axes, np.float64, keepdims=True) / math.prod(x.shape[axis] for axis in axes)
-
-
-def _adaptive_axes(x: Spec) -> tuple[int, int]:
-    if x.rank not in (3, 4):
-        raise GeError(f"x is {x}, but must have 3 or 4 dims")
-    height = x.rank - (3 if axis_letters(x) == "NHWC" else 2)
-    return height, height + 1
-
-
-def _adaptive_shape(x: Spec, *, output_size: list[int]) -> list[int]:
-    if len(output_size) > 2 or min(output_size, default=0) < 0:
-        raise GeError(f"output_size is {output_size}, but must be a height and a width")
-    dims = list(x.dims)
-    for axis, size in zip(_adaptive_axes(x), output_size * 2, strict=False):
-        if size and not dims[axis]:
-            raise GeError(f"x is {x}, which has no cells to average")
-        dims[axis] = size
-    return dims
-
-
-@reg_op(
-    "AdaptiveAvgPool2d",
-    Input("x", TensorType.FLOAT),
-    Output("y", TensorType.FLOAT),
-    Attr("output_size", list[int]),
-    infer=infer.shaped(_adaptive_shape, format="x"),
-    kind="pool",
-)
-def adaptive_avg_pool2d(x: Array, *, site: Site) -> Array:
-    """Cell i of n is the mean from floor(i * size / n) up to ceil((i + 1) * size / n), along both axes."""
-    if not site.output.size:
-        return np.empty(site.output.shape)
-    for axis in _adaptive_axes(site.input("x")):
-        along, count = np.moveaxis(x, axis, 0), site.output.shape[axis]
-        spans = (along[i * len(along) // count : -(-(i + 1) * len(along) // count)] for i in range(count))
-        x = np.stack([span.mean(0, np.float64) for span in spans], axis)
-    return x
+def avg_pool_1d(x: Array, *, site: Site, **geometry: object) -> Array:
+    """The mean of each window along the last axis. A window that holds only padding gives 0."""
+    rows = Pooling(Axes("NCW", (0, 1, 2)), [_last_axis_window(site)])
+    padded = pad(x.reshape(1, math.prod(x.shape[:-1]), x.shape[-1]).astype(np.float64), rows.windows, 0, site)
+    return (rows.reduce(np.add, padded) / np.maximum(rows.divisors(site), 1)).reshape(site.output.shape)

@@ -14,7 +14,11 @@ FLOAT16_FIRST = frozenset(
 }
 
 # Exceptions to the rule that matmuls, convolutions and pools take blocked layouts, and no other kind does.
-TAKE_PLAIN_LAYOUTS = ("MatMulV3", "BatchMatMulV3", "Einsum", "MaxPoolWithArgmaxV3", "MaxPool3DWithArgmaxV2")
+TAKE_PLAIN_LAYOUTS = (
+    *("MatMulV3", "BatchMatMulV3", "Einsum", "Conv2DV2", "Conv3DV2"),
+    *("MaxPoolWithArgmaxV3", "MaxPool3DWithArgmaxV2", "MaxPoolGradWithArgmaxV3", "MaxPool3DGradWithArgmax"),
+    *("AdaptiveAvgPool3d", "AdaptiveAvgPool3dGrad", "AdaptiveMaxPool3d", "GlobalLpPool"),
+)
 TAKE_IMAGE_LAYOUTS = ("ResizeBilinearV2",)
 
 # By operator and chip family, a value below which the results never go.

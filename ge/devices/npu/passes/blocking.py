@@ -92,22 +92,26 @@ def _matrix(spec: Spec, chip: Chip) -> Layout:
 
 
 def _image_layouts(site: Site, chip: Chip) -> _Layouts:
-    (slot, x), *filters = _operands(site).items()
-    y = site.output
+    ports, operands, y = site.operator.input_index, _operands(site), site.output
+    filters = site.connected_slots("filter") if "filter" in ports else []
+    x = next(spec for slot, spec in operands.items() if slot not in filters)
+    gives_filter = "filter_size" in ports
     default = "NCDHW" if x.rank == 5 else "NCHW"
     order = parse_format(site.attrs.get("data_format", default)) if x.format is _ND else x.format
     if (
         x.rank not in _IMAGES
         or not len(format_name(order)) == x.rank == y.rank
-        or y.format not in (_ND, order)
+        or not (gives_filter or y.format in (_ND, order))
     ):
         return {}, None
-    inputs = {slot: Layout(_IMAGES[x.rank], order, x.shape, chip.c0(x.dtype))}
-    for slot, filter in filters:
-        origin = _UNLABELLED_FILTERS.get(order, order) if filter.format is _ND else filter.format
-        groups = site.attrs.get("groups", 1)
-        inputs[slot] = Layout(_FILTERS[x.rank], origin, filter.shape, chip.c0(filter.dtype), groups)
-    return inputs, Layout(_IMAGES[x.rank], order, y.shape, chip.c0(y.dtype))
+
+    def blocked(spec: Spec, is_filter: bool) -> Layout:
+        if not is_filter:
+            return Layout(_IMAGES[x.rank], order, spec.shape, chip.c0(spec.dtype))
+        origin = _UNLABELLED_FILTERS.get(order, order) if spec.format is _ND else spec.format
+        return Layout(_FILTERS[x.rank], origin, spec.shape, chip.c0(spec.dtype), site.attrs.get("groups", 1))
+
+    return {slot: blocked(spec, slot in filters) for slot, spec in operands.items()}, blocked(y, gives_filter)
 
 
 def _neighbours_layout(site: Site, held: dict[Port | None, Layout], chip: Chip) -> _Layouts:

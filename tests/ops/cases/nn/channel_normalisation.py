@@ -66,6 +66,13 @@ def group(op, dtype, format, eps, **attrs):
 
 STORED = [GAMMA, BETA, MEAN, VARIANCE]
 
+
+def grouped_silu(x, gamma, beta, activate=True):
+    y, mean, _, rstd = by_rows(x, 4, 0.125)
+    y = y * gamma[:, None, None] + beta[:, None, None]
+    return [y / (1 + np.exp(-y)) if activate else y, mean.reshape(2, 2), rstd.reshape(2, 2)]
+
+
 CASES = [
     *(
         Case(
@@ -146,4 +153,11 @@ CASES = [
         formats={"x": "NCHW"},
     ),
     Refusal("BatchNormV3", [X, *STORED], "x has 3 channels"),
+    Case("GroupNormSilu", [IMAGE, GAMMA, BETA], grouped_silu, attrs={"num_groups": 2, "eps": 0.125}),
+    Case(
+        "GroupNormSilu",
+        [IMAGE.astype(f16)],
+        lambda x: grouped_silu(x, np.ones(4), np.zeros(4), activate=False),
+        attrs={"num_groups": 2, "eps": 0.125, "activate_silu": False},
+    ),
 ]

@@ -26,7 +26,11 @@ def conv(note, x, w, *, formats=None, dtype=f32, bias=True, mode=None, op=None, 
         **geometry,
     )
     attrs = {name: per_axis(value, image, int(name != "output_padding")) for name, value in geometry.items()}
-    attrs |= {"pads": pads} | ({} if op else {"groups": groups}) | ({mode[0]: mode[1]} if mode else {})
+    attrs |= (
+        {"pads": pads}
+        | ({} if op == "DepthwiseConv2D" else {"groups": groups})
+        | ({mode[0]: mode[1]} if mode else {})
+    )
     inputs = [laid_out(x, image), laid_out(w, filter), b]
     if size is not None:
         shape = [len(x), channels, *size] if image.startswith("NC") else [len(x), *size, channels]
@@ -191,5 +195,35 @@ CASES = [
         "N and C",
         attrs=PLAIN,
         formats=NCHW,
+    ),
+    conv("V2", (1, 4, 6, 5), (6, 2, 3, 2), op="Conv2DV2", strides=[2, 1], pads=[1, 0, 0, 1], groups=2),
+    conv(
+        "V2-pad_mode",
+        (1, 2, 6, 7),
+        (3, 2, 3, 4),
+        op="Conv2DV2",
+        formats=("NHWC", "HWCN"),
+        strides=[2, 2],
+        mode=("pad_mode", "SAME_LOWER", "SAME_LOWER"),
+    ),
+    conv("V2", (1, 2, 4, 5, 4), (3, 2, 2, 3, 2), op="Conv3DV2", mode=("pad_mode", "SAME", "SAME_UPPER")),
+    conv("V2", (1, 2, 2, 3, 2), (2, 3, 2, 2, 3), op="Conv3DTransposeV2", size=[4, 4, 4], strides=[2, 1, 1]),
+    Case(
+        "Conv3DV2",
+        [BYTES[None], np.int8([[[[[3, 2]]]]]), f32([1]), f32([0.5])],
+        np.full((1, 1, 1, 1, 1), 23, bf16),
+        attrs={"strides": [1] * 5},
+        note="scaled",
+    ),
+    Refusal("Conv3DV2", [X[None], X[None], None, f32([2])], "only for integers", attrs={"strides": [1] * 5}),
+    Refusal("Conv3DV2", [X[None], X[None], None, None, f32([2])], "'offset'", attrs={"strides": [1] * 5}),
+    # An odd sum above 2**24, which float32 cannot hold.
+    Case(
+        "Conv2D",
+        [np.full((1, 1051, 1, 1), 127, np.int8)] * 2,
+        np.int32([[[[1051 * 127 * 127]]]]),
+        attrs=PLAIN,
+        formats=NCHW,
+        note="deep",
     ),
 ]

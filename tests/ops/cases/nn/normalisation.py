@@ -41,6 +41,19 @@ def rms(x, gamma, epsilon=1e-6):
 LAST = {"begin_norm_axis": -1, "begin_params_axis": -1}
 HALF = X.astype(f16)
 
+OTHER, EPSILON = random(2, 3, 4, seed=5), 0.125
+
+
+def added_rms(x1, x2, gamma):
+    rstd = (np.linalg.norm(x1 + x2, axis=-1, keepdims=True) ** 2 / 4 + EPSILON) ** -0.5
+    return [(x1 + x2) * rstd * gamma, rstd, x1 + x2]
+
+
+def added_layer(x1, x2, gamma, beta, bias=0):
+    y, mean, _, rstd = by_rows(x := x1 + x2 + bias, 6, EPSILON)
+    return [y * gamma + beta, mean.reshape(2, 3, 1), rstd.reshape(2, 3, 1), x]
+
+
 CASES = [
     layer("LayerNorm", X, GAMMA, BETA, -1, 1e-7, **LAST),
     layer("LayerNorm", X, X * 2, X + 1, 0, 1e-7),
@@ -83,4 +96,38 @@ CASES = [
         attrs={"epsilon": 0.5},
     ),
     Refusal("AddRmsNorm", [X, X[:1], GAMMA], "must be equal"),
+    Case("InplaceAddRmsNorm", [X, OTHER, GAMMA], added_rms, attrs={"epsilon": EPSILON}),
+    Case(
+        "AddRmsNormCast",
+        [X.astype(f16), OTHER.astype(f16), GAMMA.astype(f16)],
+        lambda *operands: [added_rms(*operands)[0], *added_rms(*operands)],
+        attrs={"epsilon": EPSILON},
+        types=(f32, f16, f32, f16),
+    ),
+    *(
+        Case(op, inputs, added_layer, attrs={"epsilon": EPSILON}, types=(dtype, f32, f32, dtype), note=note)
+        for op in ("AddLayerNorm", "InplaceAddLayerNorm")
+        for note, inputs, dtype in (
+            ("bias", [X.astype(f16), OTHER.astype(f16), GAMMA, BETA, random(4, dtype=f16)], f16),
+            ("mixed", [X.astype(f16), OTHER, GAMMA, BETA], f32),
+        )
+    ),
+    Refusal("AddLayerNorm", [X, X, GAMMA, BETA, random(3)], "bias is"),
+    Case(
+        "DeepNorm",
+        [X, OTHER, BETA, GAMMA],
+        lambda x, gx, beta, gamma: [added_layer(1.5 * x, gx, gamma, beta)[slot] for slot in (1, 2, 0)],
+        attrs={"alpha": 1.5, "epsilon": EPSILON},
+    ),
+    Case(
+        "MVNV2",
+        [X],
+        lambda x: (x - x.mean((0, 2), keepdims=True)) / (x.std((0, 2), keepdims=True) + EPSILON),
+        attrs={"axes": [0, 2], "eps": EPSILON},
+    ),
+    Refusal("MVNV2", [X], "axes"),
+    Case("LpNormUpdate", [abs(X)], np.cbrt, attrs={"p": 3}),
+    Case("LpNormUpdate", [f32([0, 9])], f32([0.5, 9]), attrs={"p": 2**31 - 1, "epsilon": 0.5}, note="inf"),
+    Case("LpNormUpdateV2", [abs(X)], np.square, attrs={"p": 0.5}),
+    Case("LpNormUpdateV2", [f16([0, 9])], f16([1e-7, 3]), rtol=0),
 ]
