@@ -102,7 +102,11 @@ def function_stubs():
         declared = parameters(operator)
         positional = [parameter_stub(*pair) for pair in declared if not isinstance(pair[1], Attr)]
         keywords = [parameter_stub(*pair) for pair in declared if isinstance(pair[1], Attr)]
-        arguments = ", ".join([*positional, "*", *keywords, f"{OWNER}: GraphBuilder | None = ..."])
+        owner = f"{OWNER}: GraphBuilder | None = ..."
+        if operator.inputs or positional:
+            arguments = ", ".join([*positional, "*", *keywords, owner])
+        else:
+            arguments = ", ".join([owner, *(["*", *keywords] if keywords else [])])
         lines.append(f"def {operator.type}({arguments}) -> {result}: ...")
     return "\n".join([*lines, "def __getattr__(name: str) -> Any: ...  # custom operators\n"])
 

@@ -29,7 +29,8 @@ def sort_attributes(case: Case) -> tuple[dict[str, Any], dict[str, Any]]:
     unset = {folded(name): name for name in names if name not in case.attributes}
     attrs, values = _implied(case), {}
     for key, value in case.attributes.items():
-        name = key if key in names else unset.get(folded(key)) or unset.get(_SYNONYMS.get(folded(key), ""))
+        plain = folded(key.removesuffix("_in__"))  # how tables spell a name that Python reserves, or a number
+        name = key if key in names else unset.get(plain) or unset.get(_SYNONYMS.get(plain, ""))
         if name in declared:
             attrs[name] = _as_declared(declared[name], value)
         elif name is not None:
@@ -39,7 +40,8 @@ def sort_attributes(case: Case) -> tuple[dict[str, Any], dict[str, Any]]:
             # GE's operators read a few undeclared ones. Others, such as #enable_pad, steer Huawei's tools.
             if re.fullmatch(r"[A-Za-z]\w*", key):
                 with suppress(TypeError, GeError):
-                    attrs[key] = attr_value(value)
+                    is_mode = key == "padding" and isinstance(value, str)
+                    attrs[key] = value.upper() if is_mode else attr_value(value)
     return attrs, values
 
 

@@ -74,7 +74,7 @@ class Case:
 
 
 def read_case(row: Row, operator: Operator) -> Case:
-    attributes = _cell(row, "attributes", _attributes)
+    attributes = _cell(row, "other_compilation_params", _attributes) | _cell(row, "attributes", _attributes)
     inputs = _tensors(row, "input", operator.inputs, attributes)
     for each in inputs:
         if each.dtype is None or min(each.shape or (), default=0) < 0:

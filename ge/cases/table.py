@@ -17,6 +17,17 @@ from ..text import decode_text
 
 _KEY_COLUMNS = {"op_name", "api_name"}
 _KEY_COLUMN = re.compile("(op|api)[ _-]name", re.IGNORECASE)
+# The names in older tables. Their `dyn_` columns describe a build for dynamic shapes, and not the tensors.
+_OLD_COLUMNS = {
+    "stc_inputs": "input_shapes",
+    "stc_outputs": "output_shapes",
+    "stc_ori_inputs": "input_ori_shapes",
+    "stc_ori_outputs": "output_ori_shapes",
+    "stc_input_dtypes": "input_dtypes",
+    "stc_input_formats": "input_formats",
+    "stc_input_ori_formats": "input_ori_formats",
+    "other_runtime_params": "attributes",
+}
 _DELIMITERS = ",;\t|"
 _MAX_CELL = 1 << 20  # characters
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -105,6 +116,7 @@ def _is_header(cells: Sequence[str]) -> bool:
 
 def _columns(titles: Sequence[str], line: int) -> list[str]:
     columns = list(map(_column, titles))
+    columns = [old if _OLD_COLUMNS.get(old, old) in columns else _OLD_COLUMNS[old] for old in columns]
     seen: set[str] = set()
     for column in filter(None, columns):
         if column in seen and column.startswith(("op_name", "input_", "output_", "attributes")):

@@ -1,6 +1,7 @@
 """Wrapping an operator's reference kernel in what all kernels need: promotion, widening, rounding, checks."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from ..error import GeError, UnsupportedError
 from ..graph import DataType, dtypes, encoding
 from ..graph.dtypes import Array
 from ..graph.shape import describe, fits
-from ..registry import Site, Spec
-from ..registry.operator import grouped
+from ..registry import Site, Spec, TensorType
+from ..registry.operator import Operator, grouped
 from ..registry.settings import Settings
 from ..registry.site import Kernel
 from ..registry.tuning import tuned_cast
@@ -31,6 +32,7 @@ def reference_kernel(site: Site, *, gives_updates: bool = False) -> Kernel:
     slots = site.port_slots[: operator.parameters(function).inputs]
     is_flat = slots == list(range(len(site.inputs)))
     is_single = [port.kind for port in operator.outputs] == ["required"]
+    positions = _position_ports(site.operator)
 
     def kernel(*arrays: Any) -> Sequence[Array]:
         operands: Sequence[Any] = arrays
@@ -41,6 +43,8 @@ def reference_kernel(site: Site, *, gives_updates: bool = False) -> Kernel:
         if not operator.is_builtin:
             operands = _protected(site, operands)
         result = function(*(operands if is_flat else grouped(operands, slots)), **keywords)
+        if positions:
+            _check_positions_fit(site, result, positions)
         if operator.updates:
             outputs, updates = _outputs_and_updates(site, result)
             return updates if gives_updates else conformed_results(site, outputs)
@@ -111,6 +115,23 @@ def _check_takes_optionals(site: Site, taken: int | None) -> None:
             raise UnsupportedError(
                 f"input {port.name!r} is connected, but the kernel does not take it by position"
             )
+
+
+@cache
+def _position_ports(operator: Operator) -> list[int]:
+    """The outputs that hold positions or counts. Unlike integer arithmetic, these must not wrap."""
+    if not operator.is_builtin or any(port.kind == "dynamic" for port in operator.outputs):
+        return []
+    may_wrap = operator.kind in ("elementwise", "matmul", "convolution", "random")
+    return [at for at, port in enumerate(operator.outputs) if port.types <= TensorType.INDEX and not may_wrap]
+
+
+def _check_positions_fit(site: Site, result: Any, ports: Sequence[int]) -> None:
+    for at, (found, spec) in enumerate(zip(_flattened(result), site.outputs, strict=False)):
+        is_narrowed = at in ports and spec.dtype is DataType.DT_INT32 and np.asarray(found).dtype == np.int64
+        if is_narrowed and (largest := np.max(found, initial=0)) > np.iinfo(np.int32).max:
+            name = site.operator.outputs[at].name
+            raise GeError(f"output {name!r} would hold {largest:,}, which does not fit its type, int32")
 
 
 def _conversions(site: Site) -> list[tuple[int, DataType]]:

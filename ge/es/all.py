@@ -2,6 +2,7 @@
 
 It takes the inputs as declared (a list for a dynamic one, None for an absent optional), a count for each
 dynamic output, the subgraphs, and then attributes by keyword. Numbers and lists of numbers become constants.
+An operator with no input takes the builder first.
 """
 
 from ..registry import catalog as _catalog

@@ -53,6 +53,8 @@ def function_of(operator: Operator) -> Callable[..., Any]:
     outputs_type: Any = namedtuple(f"{operator.type}Output", fields, rename=True)  # type: ignore[misc]
 
     def function(*args: Any, **kwargs: Any) -> Any:
+        if not operator.inputs and args and isinstance(args[0], GraphBuilder):
+            return function(*args[1:], **kwargs, **{OWNER: args[0]})
         try:
             arguments = signature.bind(*args, **kwargs).arguments
         except TypeError as error:
@@ -100,4 +102,6 @@ def _builder_among(operator: Operator, operands: list[Any]) -> GraphBuilder:
         for each in operand if isinstance(operand, list | tuple) else [operand]:
             if isinstance(each, TensorHolder):
                 return each.get_owner_builder()
+    if not operator.inputs:
+        raise TypeError(f"{operator.type} has no input, so its first argument is the builder")
     raise TypeError(f"{operator.type} needs a TensorHolder among its inputs, or {OWNER}=")

@@ -11,9 +11,11 @@ import numpy as np
 
 from ..error import GeError
 from ..graph import DataType, Format, Graph, Node, Port, Tensor, TensorDesc
+from ..graph.dtypes import Array
 from ..graph.node import CONST_TYPES
-from ..graph.shape import UNKNOWN_RANK
+from ..graph.shape import UNKNOWN_RANK, fits
 from ..registry.nodes import make_node
+from . import literals
 
 __all__ = ["GraphBuilder", "InputType", "TensorHolder", "attr_scope", "control_dependency_scope"]
 
@@ -90,9 +92,14 @@ class TensorHolder:
 
     def _declare(self, desc: TensorDesc) -> "TensorHolder":
         node, slot = self._builder.port_of(self)
-        old = self._desc()
-        if node.type in CONST_TYPES and (desc.data_type, desc.shape) != (old.data_type, old.shape):
-            raise GeError(f"{node} has the type and shape of its value: use Cast or Reshape")
+        old, value = self._desc(), node.attrs.get("value") if node.type in CONST_TYPES else None
+        is_changed = (desc.data_type, desc.shape) != (old.data_type, old.shape)
+        if is_changed and value is not None and value.has_data:
+            # A constant has the type and the shape of its value, so the value follows.
+            held = self._builder._rounded.pop(node, value.numpy())
+            shape = held.shape if fits(held.shape, desc.shape) else desc.shape
+            node.set_attr("value", Tensor(held, None, desc.data_type, desc.format, shape))
+            desc.set_shape(shape)
         node.update_output_desc(slot, desc)
         return self
 
@@ -253,6 +260,8 @@ class GraphBuilder:
             endpoints = [node for node in graph.nodes if not node.outputs and not node.users]
             graph.set_output_ports(graph.unread_ports())
             graph.ensure_net_output().set_control_inputs(endpoints)
+        if self._rounded:
+            literals.restore_precision(graph, self._rounded)
         self._reset(graph.name)
         return graph
 
@@ -261,6 +270,7 @@ class GraphBuilder:
         self._serial = itertools.count()
         self._input_indexes: set[int] = set()
         self._outputs: dict[int, Port] = {}
+        self._rounded: dict[Node, Array] = {}  # the constants made of Python floats, with those floats
 
     def add_node(
         self,
@@ -273,13 +283,14 @@ class GraphBuilder:
         """Add a node with the attributes and control inputs of the open scopes."""
         name = name or f"{type}_{next(self._serial)}"
         node = make_node(type, name, inputs, {**dict(_scoped_attrs.get()), **attrs}, **rest)
+        if type in CONST_TYPES and isinstance(value := node.attrs.get("value"), Tensor):
+            literals.set_value(node, value)
         dependencies = (tensor._port.node for tensor in _scoped_dependencies.get())
         node.set_control_inputs(other for other in dependencies if other in self._graph.node_set)
         return self._graph.add_node(node)
 
     def _constant(self, value: Tensor) -> TensorHolder:
-        node = self.add_node("Const", attrs={"value": value}).update_output_desc(0, value.get_tensor_desc())
-        return TensorHolder(self, Port(node))
+        return TensorHolder(self, Port(self.add_node("Const", attrs={"value": value})))
 
     def _node(self, tensor: TensorHolder) -> Node:
         return self.port_of(_holder(tensor)).node
@@ -287,30 +298,14 @@ class GraphBuilder:
     def port_of(self, value: TensorLike) -> Port:
         """The port of a tensor of this graph. Anything else becomes a Const."""
         if not isinstance(value, TensorHolder):
-            value = self._constant(_tensor(value))
+            tensor = literals.as_tensor(value)
+            written, value = literals.unrounded(value, tensor), self._constant(tensor)
+            if written is not None:
+                self._rounded[value._port.node] = written
         if value._port.node not in self._graph.node_set:
             owner = "a graph that has been built" if value._builder is self else repr(value._builder._graph)
             raise GeError(f"{value.name!r} belongs to {owner}, so it cannot be used in {self._graph}")
         return value._port
-
-
-def _tensor(value: Any) -> Tensor:
-    """Python's numbers are int64, or float32 if any is a float. Arrays keep their type."""
-    if isinstance(value, Tensor | np.ndarray | np.generic):
-        return value if isinstance(value, Tensor) else Tensor(value)
-    kinds = {
-        "b": DataType.DT_BOOL,
-        "i": DataType.DT_INT64,
-        "f": DataType.DT_FLOAT,
-        "c": DataType.DT_COMPLEX64,
-    }
-    try:
-        array = np.asarray(value)
-        return Tensor(value, data_type=kinds[array.dtype.kind if array.size else "i"])
-    except (KeyError, ValueError):
-        raise TypeError(
-            f"expected a TensorHolder, a number or a list of numbers, not {value!r:.80}"
-        ) from None
 
 
 def _require(value: Any, kind: type[_T]) -> _T:

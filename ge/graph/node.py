@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..error import GeError
 from .attrs import attr_value
 from .desc import TensorDesc, require_str, require_type, undeclared
+from .types import DataType
 
 if TYPE_CHECKING:
     from .graph import Graph
@@ -209,3 +210,11 @@ def read_attr(attrs: Mapping[str, Any], key: str, owner: str) -> Any:
 
 def write_attr(attrs: dict[str, Any], key: str, value: Any) -> None:
     attrs[require_str("an attribute's name", key)] = attr_value(value)
+
+
+def complete_input(node: Node) -> None:
+    """GE's programs often describe a Data by its input alone, and leave its output as GE's default."""
+    if node.type in INPUT_TYPES and node.input_descs and node.output_descs == [TensorDesc()]:
+        given = node.input_descs[0]
+        if given != TensorDesc() and given.data_type is not DataType.DT_UNDEFINED:
+            node.output_descs = [given.copy()]

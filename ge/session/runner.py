@@ -18,7 +18,7 @@ from ..graph.casting import cast
 from ..graph.collector import collector_paused
 from ..graph.dtypes import Array
 from ..graph.forking import cached_property
-from ..graph.node import VARIABLE_TYPES
+from ..graph.node import VARIABLE_TYPES, complete_input
 from . import feeding
 from .options import device_name, settings_of, split_interface, warn_of_npu_options
 
@@ -43,6 +43,8 @@ class Runner:
     ) -> None:
         warn_of_npu_options(options)
         self.graph = graph.copy()
+        for node in self.graph.inputs:
+            complete_input(node)
         if interface := split_interface(options)[0]:
             from .interface import adapt
 

@@ -133,19 +133,43 @@ def assign(ref: Array, value: Array) -> Array:
     return value
 
 
+def _accumulated(ref: Spec, value: Spec) -> Spec:
+    types = (ref.dtype, value.dtype)
+    is_widened = ref.dtype is DataType.DT_FLOAT and value.dtype in (DataType.DT_FLOAT16, DataType.DT_BF16)
+    if ref.dtype is not value.dtype and not is_widened and DataType.DT_UNDEFINED not in types:
+        found = f"input 'value' is {dtypes.name(value.dtype)}"
+        raise GeError(f"{found}, but must match 'ref', a {dtypes.name(ref.dtype)}")
+    assigned = _assigned(ref, value)
+    return assigned if ref.dtype is DataType.DT_UNDEFINED else assigned.like(dtype=ref.dtype)
+
+
 @reg_op(
     "AssignAdd",
     Input("ref", TensorType.NUMBER),
     Input("value", TensorType.NUMBER),
     Output("ref", TensorType.NUMBER),
     Attr("use_locking", bool, False, inert=True),
-    infer=_assigned,
-    same_type=("ref", "value"),
+    infer=_accumulated,
     kind="elementwise",
 )
 def assign_add(ref: Array, value: Array) -> Array:
-    """Add `value` to `ref`."""
+    """Add `value` to `ref`. They have one type, except that a float32 `ref` takes half types too."""
     return ref + value
+
+
+@reg_op(
+    "AssignSub",
+    Input("var", TensorType.NUMBER),
+    Input("value", TensorType.NUMBER),
+    Output("var", TensorType.NUMBER),
+    Attr("use_locking", bool, False, inert=True),
+    infer=_assigned,
+    same_type=("var", "value"),
+    kind="elementwise",
+)
+def assign_sub(var: Array, value: Array) -> Array:
+    """Subtract `value` from `var`."""
+    return var - value
 
 
 def _unchanged(x: Spec | list[Spec]) -> Spec | list[Spec]:

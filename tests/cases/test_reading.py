@@ -100,3 +100,12 @@ def test_what_is_no_table_is_refused(data, message):
 def test_each_row_gets_a_safe_folder_of_its_own():
     rows = parse_table(b"testcase_name,op_name\na,abs\nA,abs\na,abs\n../b,abs\n,abs\n", "t")
     assert [task.folder for task in tasks_of(rows)] == ["a", "A-2", "a-3", "_._b", "line_6"]
+
+
+def test_the_columns_of_older_tables_have_todays_names():
+    table = (
+        b"op_name,dyn_inputs,stc_inputs,stc_input_dtypes,other_runtime_params\nelu,[[-1]],[[2]],float32,{}\n"
+    )
+    (row,) = parse_table(table, "t")
+    assert (row.cells["input_shapes"], row.cells["input_dtypes"]) == ("[[2]]", "float32")
+    assert row.cells["attributes"] == "{}"

@@ -3,7 +3,7 @@ import pytest
 
 import ge
 from ge import DataType, Format, GeError, Graph
-from ge.es import GraphBuilder
+from ge.es import GraphBuilder, math, nn, tensor_like
 from ge.es import all as es
 from ge.es.graph_builder import InputType, attr_scope, control_dependency_scope
 from ge.utils import GeUtils
@@ -96,7 +96,7 @@ def test_misuse_is_named(builder):
         builder.create_input(1)
     with pytest.raises(GeError, match=r"inputs of graph 'g' are numbered \[1\]"):
         builder.build_and_reset()
-    with pytest.raises(GeError, match="type and shape of its value"):
+    with pytest.raises(GeError, match="shape"):
         builder.create_scalar_float(1).set_data_type(DataType.DT_INT32)
     for call in (lambda: es.Relu(x, slope=1), lambda: es.Relu(1.0), lambda: x + "a", lambda: es.AddN(x, N=1)):
         with pytest.raises(TypeError):
@@ -162,3 +162,42 @@ def test_a_plain_matrix_labelled_fractal_nz_is_read_row_by_row(builder):
     with pytest.warns(ge.GeWarning, match="too few dims for FRACTAL_NZ"):
         (best,) = ge.run(builder.build_and_reset([es.TopKV2(x, 1).values]), [given])
     assert str(best) == "Tensor(float32 [2, 1], FORMAT_ND)\n[[3.]\n [4.]]"
+
+
+def test_an_operator_with_no_input_takes_the_builder_first():
+    builder = GraphBuilder()
+    value = ge.Tensor([1, 2, 3, 4])
+    plain, changed = math.Const(builder, value=value), math.Const(owner_builder=builder, value=value)
+    changed.set_shape([2, 2]).set_data_type(DataType.DT_INT32)
+    first, second = ge.run(builder.build_and_reset([nn.Relu(plain), changed]), [])
+    assert (first.data, second.data, second.data_type) == ([1, 2, 3, 4], [[1, 2], [3, 4]], DataType.DT_INT32)
+    with pytest.raises(TypeError, match="first argument is the builder"):
+        math.Const(value=value)
+
+
+def test_python_floats_keep_their_digits_beside_a_float64_tensor():
+    builder = GraphBuilder()
+    narrow, wide = builder.create_input(0), builder.create_input(1, data_type=DataType.DT_DOUBLE)
+    derived = math.Cast(narrow, dst_type=DataType.DT_DOUBLE)
+    outputs = [wide * 0.1, 1e50 * wide, math.Maximum(derived * 0, [0.3]), narrow * 0.1]
+    results = ge.run(builder.build_and_reset(outputs), [np.float32([1]), np.float64([1])])
+    assert lists(results) == [[0.1], [1e50], [0.3], [float(np.float32(0.1))]]
+
+
+@pytest.mark.parametrize(("number", "held"), [(1e50, "inf"), (1e-50, "0.0")])
+def test_a_python_float_that_float32_cannot_hold_is_warned_of(number, held):
+    builder = GraphBuilder()
+    product = builder.create_input(0) * number
+    with pytest.warns(ge.GeWarning, match=f"is {held} as a float32 constant"):
+        builder.build_and_reset([product])
+
+
+def test_hand_written_operator_functions_find_the_builder_and_make_constants():
+    builder = GraphBuilder()
+    x = builder.create_input(0)
+    assert tensor_like.resolve_builder(2, None, x) is tensor_like.resolve_builder(builder) is builder
+    assert tensor_like.convert_to_tensor_holder(None, builder) is None
+    total = x + tensor_like.convert_to_tensor_holder([[1], [2]], builder)
+    assert lists(ge.run(builder.build_and_reset([total]), [np.float32([10])])) == [[[11], [12]]]
+    with pytest.raises(ValueError, match="no argument is a TensorHolder"):
+        tensor_like.resolve_builder(1.5)

@@ -198,3 +198,16 @@ def test_a_bad_chip_or_mode_is_refused_where_it_is_given_on_any_device(take, key
 def test_options_that_only_steer_the_hardware_are_accepted_quietly():
     options = {"ge.graphMemoryMaxSize": "1024", "ge.exec.reuseZeroCopyMemory": "1"}
     assert lists(ge.run(doubling(), [np.float32([1])], options)) == [[2]]
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_data_whose_output_desc_is_the_default_is_as_its_input_desc_says(tmp_path, is_saved):
+    x = data("x", [2], "int32")
+    x.node.output_descs[0] = ge.TensorDesc()
+    built = graph([x], [apply("Neg", x)])
+    if is_saved:
+        built.save_to_air(str(tmp_path / "g.air"))
+        built = ge.Graph()
+        built.load_from_air(str(tmp_path / "g.air"))
+        assert built.inputs[0].get_output_desc(0).shape == [2]
+    assert ge.run(built, [np.int32([1, 2])])[0].data == [-1, -2]

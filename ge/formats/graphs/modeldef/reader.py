@@ -8,7 +8,7 @@ from ....error import GeError, located
 from ....graph import Graph, Node, Port
 from ....graph.graph import NET_OUTPUT_NAME
 from ....graph.limits import MAX_NODES
-from ....graph.node import CONST_TYPES, INPUT_TYPES
+from ....graph.node import CONST_TYPES, INPUT_TYPES, complete_input
 from ...schemas import ge_ir_pb2 as ir
 from ...schemas import outline_pb2 as outline
 from .representation import DECLARING_TYPES, WHY_UNRUNNABLE
@@ -89,6 +89,7 @@ def _fill_node(node: Node, op: outline.Op, values: ValueReader) -> None:
         node.output_names = ["y"]
     if node.type in INPUT_TYPES and not outputs:
         node.add_output("y", inputs[0].desc.copy() if inputs else None)
+    complete_input(node)
     node.unmodelled = unmodelled(op) or _MINIMAL_UNMODELLED
 
 

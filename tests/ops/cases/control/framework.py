@@ -22,6 +22,9 @@ CASES = [
     Case("AssignAdd", [f16([1, 2048]), f16([3, 1])], f16([4, 2048]), rtol=0),
     Case("AssignAdd", [np.int32([1, 2]), np.int32([3, -4])], np.int32([4, -2])),
     Case("AssignAdd", [X, X * X], np.add),
+    Case("AssignAdd", [np.float32([1, 2048]), f16([3, 1])], np.float32([4, 2049]), rtol=0),
+    Case("AssignSub", [X, X * X], np.subtract),
+    Case("AssignSub", [np.uint8([1, 9]), np.uint8([2, 4])], np.uint8([255, 5])),
     Case("Assign", [X, X * X], lambda ref, value: value),
     Case("Empty", [np.int32([2])], np.zeros, attrs={"dtype": DataType.DT_FLOAT}),
 ]

@@ -1,0 +1,1 @@
+from .all import *  # noqa: F403
