@@ -17,6 +17,88 @@ def AcosGrad(y: TensorLike, dy: TensorLike, *, owner_builder: GraphBuilder | Non
 def Acosh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def AcoshGrad(y: TensorLike, dy: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def AdaCast(x: TensorLike, *, pixel: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _AdamApplyOneOutput(NamedTuple):
+    output0: TensorHolder
+    output1: TensorHolder
+    output2: TensorHolder
+
+def AdamApplyOne(
+    input0: TensorLike,
+    input1: TensorLike,
+    input2: TensorLike,
+    input3: TensorLike,
+    input4: TensorLike,
+    mul0_x: TensorLike,
+    mul1_x: TensorLike,
+    mul2_x: TensorLike,
+    mul3_x: TensorLike,
+    add2_y: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AdamApplyOneOutput: ...
+
+class _AdamApplyOneAssignOutput(NamedTuple):
+    input1: TensorHolder
+    input2: TensorHolder
+    input3: TensorHolder
+
+def AdamApplyOneAssign(
+    input0: TensorLike,
+    input1: TensorLike,
+    input2: TensorLike,
+    input3: TensorLike,
+    input4: TensorLike,
+    mul0_x: TensorLike,
+    mul1_x: TensorLike,
+    mul2_x: TensorLike,
+    mul3_x: TensorLike,
+    add2_y: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AdamApplyOneAssignOutput: ...
+
+class _AdamApplyOneWithDecayOutput(NamedTuple):
+    output0: TensorHolder
+    output1: TensorHolder
+    output2: TensorHolder
+
+def AdamApplyOneWithDecay(
+    input0: TensorLike,
+    input1: TensorLike,
+    input2: TensorLike,
+    input3: TensorLike,
+    input4: TensorLike,
+    mul0_x: TensorLike,
+    mul1_x: TensorLike,
+    mul2_x: TensorLike,
+    mul3_x: TensorLike,
+    mul4_x: TensorLike,
+    add2_y: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AdamApplyOneWithDecayOutput: ...
+
+class _AdamApplyOneWithDecayAssignOutput(NamedTuple):
+    input1: TensorHolder
+    input2: TensorHolder
+    input3: TensorHolder
+
+def AdamApplyOneWithDecayAssign(
+    input0: TensorLike,
+    input1: TensorLike,
+    input2: TensorLike,
+    input3: TensorLike,
+    input4: TensorLike,
+    mul0_x: TensorLike,
+    mul1_x: TensorLike,
+    mul2_x: TensorLike,
+    mul3_x: TensorLike,
+    mul4_x: TensorLike,
+    add2_y: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AdamApplyOneWithDecayAssignOutput: ...
 def AdaptiveAvgPool2d(
     x: TensorLike, *, output_size: Sequence[int], owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -146,6 +228,264 @@ def Aipp(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def AngleV2(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def ApplyAdaMax(
+    var: TensorLike,
+    m: TensorLike,
+    v: TensorLike,
+    beta1_power: TensorLike,
+    lr: TensorLike,
+    beta1: TensorLike,
+    beta2: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ApplyAdadelta(
+    var: TensorLike,
+    accum: TensorLike,
+    accum_update: TensorLike,
+    lr: TensorLike,
+    rho: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ApplyAdagrad(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    grad: TensorLike,
+    *,
+    update_slots: bool = ...,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _ApplyAdagradDOutput(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+
+def ApplyAdagradD(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    grad: TensorLike,
+    *,
+    update_slots: bool = ...,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ApplyAdagradDOutput: ...
+def ApplyAdam(
+    var: TensorLike,
+    m: TensorLike,
+    v: TensorLike,
+    beta1_power: TensorLike,
+    beta2_power: TensorLike,
+    lr: TensorLike,
+    beta1: TensorLike,
+    beta2: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    use_nesterov: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _ApplyAdamDOutput(NamedTuple):
+    var: TensorHolder
+    m: TensorHolder
+    v: TensorHolder
+
+def ApplyAdamD(
+    var: TensorLike,
+    m: TensorLike,
+    v: TensorLike,
+    beta1_power: TensorLike,
+    beta2_power: TensorLike,
+    lr: TensorLike,
+    beta1: TensorLike,
+    beta2: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    use_nesterov: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ApplyAdamDOutput: ...
+
+class _ApplyAdamV2Output(NamedTuple):
+    var: TensorHolder
+    m: TensorHolder
+    v: TensorHolder
+
+def ApplyAdamV2(
+    var: TensorLike,
+    m: TensorLike,
+    v: TensorLike,
+    lr: TensorLike,
+    beta1: TensorLike,
+    beta2: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    max_grad_norm: TensorLike | None,
+    global_grad_norm: TensorLike,
+    weight_decay: TensorLike,
+    step_size: TensorLike | None = ...,
+    *,
+    adam_mode: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ApplyAdamV2Output: ...
+
+class _ApplyAdamWOutput(NamedTuple):
+    var: TensorHolder
+    m: TensorHolder
+    v: TensorHolder
+
+def ApplyAdamW(
+    var: TensorLike,
+    m: TensorLike,
+    v: TensorLike,
+    beta1_power: TensorLike,
+    beta2_power: TensorLike,
+    lr: TensorLike,
+    weight_decay: TensorLike,
+    beta1: TensorLike,
+    beta2: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    max_grad_norm: TensorLike | None = ...,
+    *,
+    amsgrad: bool = ...,
+    maximize: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ApplyAdamWOutput: ...
+def ApplyAdamWV2(
+    var: TensorLike,
+    m: TensorLike,
+    v: TensorLike,
+    grad: TensorLike,
+    step: TensorLike,
+    max_grad_norm: TensorLike | None = ...,
+    *,
+    lr: float = ...,
+    beta1: float = ...,
+    beta2: float = ...,
+    weight_decay: float = ...,
+    eps: float = ...,
+    amsgrad: bool = ...,
+    maximize: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> None: ...
+def ApplyCenteredRMSProp(
+    var: TensorLike,
+    mg: TensorLike,
+    ms: TensorLike,
+    mom: TensorLike,
+    lr: TensorLike,
+    rho: TensorLike,
+    momentum: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ApplyFtrl(
+    var: TensorLike,
+    accum: TensorLike,
+    linear: TensorLike,
+    grad: TensorLike,
+    lr: TensorLike,
+    l1: TensorLike,
+    l2: TensorLike,
+    lr_power: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ApplyFtrlV2(
+    var: TensorLike,
+    accum: TensorLike,
+    linear: TensorLike,
+    grad: TensorLike,
+    lr: TensorLike,
+    l1: TensorLike,
+    l2: TensorLike,
+    l2_shrinkage: TensorLike,
+    lr_power: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ApplyGradientDescent(
+    var: TensorLike,
+    alpha: TensorLike,
+    delta: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ApplyKerasMomentum(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    grad: TensorLike,
+    momentum: TensorLike,
+    *,
+    use_locking: bool = ...,
+    use_nesterov: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ApplyMomentum(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    grad: TensorLike,
+    momentum: TensorLike,
+    *,
+    use_nesterov: bool = ...,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ApplyProximalAdagrad(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    l1: TensorLike,
+    l2: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ApplyProximalGradientDescent(
+    var: TensorLike,
+    alpha: TensorLike,
+    l1: TensorLike,
+    l2: TensorLike,
+    delta: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ApplyRMSProp(
+    var: TensorLike,
+    ms: TensorLike,
+    mom: TensorLike,
+    lr: TensorLike,
+    rho: TensorLike,
+    momentum: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def ApproximateEqual(
     x1: TensorLike, x2: TensorLike, *, tolerance: float = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1691,6 +2031,59 @@ class _FusedMulAddNL2lossOutput(NamedTuple):
 def FusedMulAddNL2loss(
     x1: TensorLike, x2: TensorLike, x3: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> _FusedMulAddNL2lossOutput: ...
+
+class _FusedMulApplyKerasMomentumOutput(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+
+def FusedMulApplyKerasMomentum(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    x1: TensorLike,
+    momentum: TensorLike,
+    x2: TensorLike,
+    *,
+    use_locking: bool = ...,
+    use_nesterov: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _FusedMulApplyKerasMomentumOutput: ...
+
+class _FusedMulApplyMomentumOutput(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+
+def FusedMulApplyMomentum(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    x1: TensorLike,
+    momentum: TensorLike,
+    x2: TensorLike,
+    *,
+    use_nesterov: bool = ...,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _FusedMulApplyMomentumOutput: ...
+
+class _FusedMulApplyMomentumExternOutput(NamedTuple):
+    var: TensorHolder
+    var_copy: TensorHolder
+    accum: TensorHolder
+
+def FusedMulApplyMomentumExtern(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    x1: TensorLike,
+    momentum: TensorLike,
+    x2: TensorLike,
+    var_copy: TensorLike,
+    *,
+    use_nesterov: bool = ...,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _FusedMulApplyMomentumExternOutput: ...
 def GEMM(
     a: TensorLike,
     b: TensorLike,
@@ -2014,6 +2407,145 @@ def InplaceAddRmsNorm(
     epsilon: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _InplaceAddRmsNormOutput: ...
+
+class _InplaceApplyAdadeltaOutput(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+    accum_update: TensorHolder
+
+def InplaceApplyAdadelta(
+    var: TensorLike,
+    accum: TensorLike,
+    accum_update: TensorLike,
+    lr: TensorLike,
+    rho: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InplaceApplyAdadeltaOutput: ...
+
+class _InplaceApplyAdagradDAOutput(NamedTuple):
+    var: TensorHolder
+    gradient_accumulator: TensorHolder
+    gradient_squared_accumulator: TensorHolder
+
+def InplaceApplyAdagradDA(
+    var: TensorLike,
+    gradient_accumulator: TensorLike,
+    gradient_squared_accumulator: TensorLike,
+    grad: TensorLike,
+    lr: TensorLike,
+    l1: TensorLike,
+    l2: TensorLike,
+    global_step: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InplaceApplyAdagradDAOutput: ...
+
+class _InplaceApplyAdagradV2Output(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+
+def InplaceApplyAdagradV2(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    grad: TensorLike,
+    *,
+    epsilon: float,
+    update_slots: bool = ...,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InplaceApplyAdagradV2Output: ...
+
+class _InplaceApplyCenteredRMSPropOutput(NamedTuple):
+    var: TensorHolder
+    mg: TensorHolder
+    ms: TensorHolder
+    mom: TensorHolder
+
+def InplaceApplyCenteredRMSProp(
+    var: TensorLike,
+    mg: TensorLike,
+    ms: TensorLike,
+    mom: TensorLike,
+    lr: TensorLike,
+    rho: TensorLike,
+    momentum: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InplaceApplyCenteredRMSPropOutput: ...
+
+class _InplaceApplyKerasMomentumOutput(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+
+def InplaceApplyKerasMomentum(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    grad: TensorLike,
+    momentum: TensorLike,
+    *,
+    use_locking: bool = ...,
+    use_nesterov: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InplaceApplyKerasMomentumOutput: ...
+
+class _InplaceApplyMomentumOutput(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+
+def InplaceApplyMomentum(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    grad: TensorLike,
+    momentum: TensorLike,
+    *,
+    use_nesterov: bool = ...,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InplaceApplyMomentumOutput: ...
+
+class _InplaceApplyPowerSignOutput(NamedTuple):
+    var: TensorHolder
+    m: TensorHolder
+
+def InplaceApplyPowerSign(
+    var: TensorLike,
+    m: TensorLike,
+    lr: TensorLike,
+    logbase: TensorLike,
+    sign_decay: TensorLike,
+    beta: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InplaceApplyPowerSignOutput: ...
+
+class _InplaceApplyProximalAdagradOutput(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+
+def InplaceApplyProximalAdagrad(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    l1: TensorLike,
+    l2: TensorLike,
+    grad: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _InplaceApplyProximalAdagradOutput: ...
 def InplaceIndexAdd(
     var: TensorLike,
     indices: TensorLike,
@@ -2103,6 +2635,137 @@ def L2NormalizeGrad(
     *,
     dim: Sequence[int] = ...,
     eps: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _LambApplyOptimizerAssignOutput(NamedTuple):
+    output0: TensorHolder
+    inputv: TensorHolder
+    inputm: TensorHolder
+
+def LambApplyOptimizerAssign(
+    grad: TensorLike,
+    inputv: TensorLike,
+    inputm: TensorLike,
+    input3: TensorLike,
+    mul0_x: TensorLike,
+    mul1_x: TensorLike,
+    mul2_x: TensorLike,
+    mul3_x: TensorLike,
+    add2_y: TensorLike,
+    steps: TensorLike,
+    do_use_weight: TensorLike,
+    weight_decay_rate: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _LambApplyOptimizerAssignOutput: ...
+def LambApplyWeightAssign(
+    input0: TensorLike,
+    input1: TensorLike,
+    input2: TensorLike,
+    input3: TensorLike,
+    input_param: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _LambNextMVOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+    y3: TensorHolder
+    y4: TensorHolder
+
+def LambNextMV(
+    input_mul3: TensorLike,
+    input_mul2: TensorLike,
+    input_realdiv1: TensorLike,
+    input_mul1: TensorLike,
+    input_mul0: TensorLike,
+    input_realdiv0: TensorLike,
+    input_mul4: TensorLike,
+    mul0_x: TensorLike,
+    mul1_sub: TensorLike,
+    mul2_x: TensorLike,
+    mul3_sub1: TensorLike,
+    mul4_x: TensorLike,
+    add2_y: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _LambNextMVOutput: ...
+
+class _LambNextMVWithDecayOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+    y3: TensorHolder
+    y4: TensorHolder
+
+def LambNextMVWithDecay(
+    input_mul3: TensorLike,
+    input_mul2: TensorLike,
+    input_realdiv1: TensorLike,
+    input_mul1: TensorLike,
+    input_mul0: TensorLike,
+    input_realdiv0: TensorLike,
+    input_mul4: TensorLike,
+    mul0_x: TensorLike,
+    mul1_sub: TensorLike,
+    mul2_x: TensorLike,
+    mul3_sub1: TensorLike,
+    mul4_x: TensorLike,
+    add2_y: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _LambNextMVWithDecayOutput: ...
+
+class _LambNextRightOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+
+def LambNextRight(
+    input_square: TensorLike,
+    input_mul2: TensorLike,
+    mul2_x: TensorLike,
+    mul3_x: TensorLike,
+    truediv1_recip: TensorLike,
+    add2_y: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _LambNextRightOutput: ...
+def LambUpdateWithLr(
+    input_greater1: TensorLike,
+    input_greater_realdiv: TensorLike,
+    input_realdiv: TensorLike,
+    input_mul0: TensorLike,
+    input_mul1: TensorLike,
+    input_sub: TensorLike,
+    greater_y: TensorLike,
+    select_e: TensorLike,
+    minimum_y: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def LambUpdateWithLrV2(
+    x1: TensorLike,
+    x2: TensorLike,
+    x3: TensorLike,
+    x4: TensorLike,
+    x5: TensorLike,
+    greater_y: TensorLike,
+    select_e: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def LarsV2Update(
+    w: TensorLike,
+    g: TensorLike,
+    w_square_sum: TensorLike,
+    g_square_sum: TensorLike,
+    weight_decay: TensorLike,
+    learning_rate: TensorLike,
+    *,
+    hyperpara: float = ...,
+    epsilon: float = ...,
+    use_clip: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 
@@ -2944,6 +3607,19 @@ def Round(
 ) -> TensorHolder: ...
 def Rsqrt(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def RsqrtGrad(y: TensorLike, dy: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def SGD(
+    parameters: TensorLike,
+    gradient: TensorLike,
+    learning_rate: TensorLike,
+    accum: TensorLike,
+    momentum: TensorLike,
+    stat: TensorLike,
+    *,
+    dampening: float = ...,
+    weight_decay: float = ...,
+    nesterov: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Scatter(
     var: TensorLike,
     indices: TensorLike,
@@ -3227,6 +3903,120 @@ def Sort(
 def SpaceToDepth(
     x: TensorLike, *, block_size: int, data_format: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _SparseApplyAdadeltaOutput(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+    accum_update: TensorHolder
+
+def SparseApplyAdadelta(
+    var: TensorLike,
+    accum: TensorLike,
+    accum_update: TensorLike,
+    lr: TensorLike,
+    rho: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    indices: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SparseApplyAdadeltaOutput: ...
+
+class _SparseApplyAdagradV2Output(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+
+def SparseApplyAdagradV2(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    indices: TensorLike,
+    *,
+    use_locking: bool = ...,
+    update_slots: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SparseApplyAdagradV2Output: ...
+
+class _SparseApplyFtrlOutput(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+    linear: TensorHolder
+
+def SparseApplyFtrl(
+    var: TensorLike,
+    accum: TensorLike,
+    linear: TensorLike,
+    grad: TensorLike,
+    indices: TensorLike,
+    lr: TensorLike,
+    l1: TensorLike,
+    l2: TensorLike,
+    lr_power: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SparseApplyFtrlOutput: ...
+
+class _SparseApplyFtrlV2Output(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+    linear: TensorHolder
+
+def SparseApplyFtrlV2(
+    var: TensorLike,
+    accum: TensorLike,
+    linear: TensorLike,
+    grad: TensorLike,
+    indices: TensorLike,
+    lr: TensorLike,
+    l1: TensorLike,
+    l2: TensorLike,
+    l2_shrinkage: TensorLike,
+    lr_power: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SparseApplyFtrlV2Output: ...
+
+class _SparseApplyProximalAdagradOutput(NamedTuple):
+    var: TensorHolder
+    accum: TensorHolder
+
+def SparseApplyProximalAdagrad(
+    var: TensorLike,
+    accum: TensorLike,
+    lr: TensorLike,
+    l1: TensorLike,
+    l2: TensorLike,
+    grad: TensorLike,
+    indices: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SparseApplyProximalAdagradOutput: ...
+
+class _SparseApplyRMSPropOutput(NamedTuple):
+    var: TensorHolder
+    ms: TensorHolder
+    mom: TensorHolder
+
+def SparseApplyRMSProp(
+    var: TensorLike,
+    ms: TensorLike,
+    mom: TensorLike,
+    lr: TensorLike,
+    rho: TensorLike,
+    momentum: TensorLike,
+    epsilon: TensorLike,
+    grad: TensorLike,
+    indices: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SparseApplyRMSPropOutput: ...
 
 class _SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: TensorHolder

@@ -77,7 +77,10 @@ def _layouts(site: Site, held: dict[Port | None, Layout], chip: Chip) -> _Layout
         return matrices, _matrix(site.output, chip) if site.output.rank else None
     if kind in ("convolution", "pool") or node.type in TAKE_IMAGE_LAYOUTS:
         return _image_layouts(site, chip)
-    if kind in _IN_ANY_LAYOUT and site.outputs and not site.operator.updates:
+    # Only the first output gets a layout, which suits the statistics of a channel but no optimiser's state.
+    if kind == "per_channel" or (
+        kind == "elementwise" and len(site.outputs) == 1 and not site.operator.updates
+    ):
         return _neighbours_layout(site, held, chip)
     return {}, None
 

@@ -1,0 +1,1 @@
+"""Optimisers: the operators that update a parameter from its gradient."""
