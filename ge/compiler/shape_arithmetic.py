@@ -8,11 +8,8 @@ from .inference import Inference
 
 
 def shape_arithmetic(inference: Inference) -> set[Node]:
-    """The nodes sized by floats, and the float arithmetic that ends in a size or turns shapes into integers.
-
-    GE folds most of this on the host before it chooses precisions.
-    """
-    return _on_shapes_and_constants(inference) | _deciding_sizes(inference)
+    """The nodes sized by floats, and the float arithmetic that ends in a size or turns shapes into integers."""
+    return host_arithmetic(inference) | _deciding_sizes(inference)
 
 
 def size_slots(site: Site) -> list[int]:
@@ -21,7 +18,8 @@ def size_slots(site: Site) -> list[int]:
     return site.connected_slots(*ports) if ports else []
 
 
-def _on_shapes_and_constants(inference: Inference) -> set[Node]:
+def host_arithmetic(inference: Inference) -> set[Node]:
+    """The part that needs no fed float. GE folds most of it on the host before it chooses precisions."""
     bookkeeping: set[Node] = set()
     ends = []
     for node, site in inference.sites.items():

@@ -2,7 +2,7 @@
 
 from ....compiler.inference import PRECISION_ATTR, Inference
 from ....compiler.passes.rewriting import Rewriter
-from ....compiler.shape_arithmetic import casts_to_integer, gives_integers, shape_arithmetic
+from ....compiler.shape_arithmetic import casts_to_integer, gives_integers, host_arithmetic
 from ....graph import DataType, Graph, Node, dtypes
 from ....graph.node import INPUT_TYPES
 from ....registry import Site
@@ -34,7 +34,7 @@ class _PrecisionPass:
         self._graph, self._config = graph, config
         self._declared = Inference().visit(graph)
         self._actual = Inference()
-        self._exact = shape_arithmetic(self._declared)
+        self._exact = host_arithmetic(self._declared)
 
     def run(self) -> None:
         for rewriter, node in conversion_walk(self._graph, self._declared):
