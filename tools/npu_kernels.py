@@ -9,7 +9,6 @@ import json
 import sys
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 from ge.devices.npu.kernels import LETTERS, OTHER, TABLE, UNLISTED
 from ge.graph import dtypes
@@ -19,17 +18,22 @@ from ge.registry.operator import Operator
 _NAMES = "f16 f32 bf16 f64 i8 i16 i32 i64 u8 u16 u32 u64 b c32 c64 c128"  # in the order of LETTERS
 _LETTER_OF = dict(zip(_NAMES.split(), LETTERS.values(), strict=True))
 # GE turns these into ConcatD, whose one input is their dynamic one.
-_AS_CONCAT_D = {"Concat": f"{UNLISTED} {{}}", "ConcatV2": f"{{}} {UNLISTED}"}
+_AS_CONCAT_D = ("Concat", "ConcatV2")
 
 
 def main(path: str) -> None:
     published = [json.loads(line) for line in Path(path).read_text("utf-8").splitlines() if line.strip()]
     rows = [row for row in published if not row.get("stub")]
-    rows += [_from_concat_d(row, type) for row in rows if row["op"] == "ConcatD" for type in _AS_CONCAT_D]
+    rows += [
+        {**row, "op": type, "ports": "x*>y"}
+        for row in rows
+        if row["op"] == "ConcatD"
+        for type in _AS_CONCAT_D
+    ]
     families: dict[tuple[str, str], list[str]] = defaultdict(list)
     for row in rows:
         if (operator := catalog.find(row["op"])) is not None:
-            combinations = dict.fromkeys(_combination(operator, each) for each in row["types"] or ())
+            combinations = dict.fromkeys(combination(operator, row["ports"], x) for x in row["types"] or ())
             color = "view" if row.get("view") else row["list"]
             families[row["op"], " ".join([color, *combinations])].append(row["chip"])
     legend = ", ".join(f"{letter} {dtypes.name(dtype)}" for dtype, letter in LETTERS.items())
@@ -41,18 +45,18 @@ def main(path: str) -> None:
     TABLE.write_text("\n".join([*header, *lines, ""]), "ascii")
 
 
-def _from_concat_d(row: dict[str, Any], type: str) -> dict[str, Any]:
-    pairs = (each.split(">") for each in row["types"] or ())
-    return {**row, "op": type, "types": [f"{_AS_CONCAT_D[type].format(x)}>{y}" for x, y in pairs]}
+def combination(operator: Operator, ports: str, types: str) -> str:
+    """One published combination, with a letter for each port of our declaration."""
+    sides = zip((operator.inputs, operator.outputs), ports.split(">"), types.split(">"), strict=True)
+    return ">".join(_side([port.name for port in ours], theirs, each) for ours, theirs, each in sides)
 
 
-def _combination(operator: Operator, types: str) -> str:
-    """Ports match by position. Trailing ones that only one side has are dropped or left unlisted."""
-    sides = []
-    for names, ports in zip(types.split(">"), (operator.inputs, operator.outputs), strict=True):
-        letters = "".join(name if name == UNLISTED else _LETTER_OF.get(name, OTHER) for name in names.split())
-        sides.append(letters[: len(ports)].ljust(len(ports), UNLISTED))
-    return ">".join(sides)
+def _side(ours: list[str], ports: str, types: str) -> str:
+    """Ports match by name, since some kernels reorder or add them, and those with other names by position."""
+    theirs = [name.rstrip("?*") for name in ports.split()]
+    letters = {name: _LETTER_OF.get(type, OTHER) for name, type in zip(theirs, types.split(), strict=True)}
+    renamed = {name: other for name, other in zip(ours, theirs, strict=False) if other not in ours}
+    return "".join(letters.get(name if name in letters else renamed.get(name, ""), UNLISTED) for name in ours)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from .inference import Inference
 
 
 def shape_arithmetic(inference: Inference) -> set[Node]:
-    """The nodes sized by floats, and the float arithmetic that ends in a size or turns shapes into integers."""
+    """Nodes sized by floats, and float arithmetic that ends in a size or turns shapes into integers."""
     return host_arithmetic(inference) | _deciding_sizes(inference)
 
 
