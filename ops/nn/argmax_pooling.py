@@ -62,7 +62,8 @@ def _tied_cells(
     pooling = Pooling.at(site)
     x, right, given = map(pooling.image.channels_first, (site.input("x").value, golden[1], actual[1]))
     first, step = _numbering(pooling.image, site) if "Targmax" in site.attrs else (0, 1)
-    cells = legal_argmax(x, (right - first) // step, (given - first) // step, is_tied, pooling.covers)
+    cells, elsewhere = np.divmod(given - first, step)
+    cells = legal_argmax(x, (right - first) // step, np.where(elsewhere, -1, cells), is_tied, pooling.covers)
     return {**golden, 1: pooling.image.restore((first + cells * step).astype(right.dtype))}
 
 

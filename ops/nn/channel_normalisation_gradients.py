@@ -37,7 +37,7 @@ def _batch_grad(
 
 def _batch_norm_grad(y_backprop: Spec, x: Spec, scale: Spec, *, site: Site) -> list[Spec]:
     channels = channel_count(site, "scale", "reserve_space_1", "reserve_space_2")
-    return [like_x(site, "y_backprop"), *[Spec(scale.dtype, (channels,))] * 4]
+    return [like_x(site, "y_backprop"), *[Spec(scale.dtype, (channels,))] * 2, *[Spec(scale.dtype, (1,))] * 2]
 
 
 @reg_op(
@@ -74,7 +74,7 @@ def batch_norm_grad(
     variance.
     """
     rstd = spread if is_training else inverse_deviation(spread, epsilon)
-    return *_batch_grad(dy, x, scale, mean, rstd, is_training, site), *np.zeros((2, scale.size))
+    return *_batch_grad(dy, x, scale, mean, rstd, is_training, site), *np.zeros((2, 1))
 
 
 def _batch_norm_grad_v3(dy: Spec, x: Spec, weight: Spec, *, is_training: bool, site: Site) -> list[Spec]:

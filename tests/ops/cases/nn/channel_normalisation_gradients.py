@@ -58,13 +58,13 @@ CASES = [
     Case(
         "BatchNormGrad",
         [last(DY), last(X), GAMMA, MEAN, SPREAD],
-        lambda *operands: [*batch(*operands, axis=-1), np.zeros(4), np.zeros(4)],
+        lambda *operands: [*batch(*operands, axis=-1), np.zeros(1), np.zeros(1)],
         attrs={"data_format": "NDHWC"},
     ),
     Case(
         "BatchNormGrad",
         [f16(DY), f16(X), GAMMA, MEAN, SPREAD],
-        lambda *operands: [*batch(*operands[:4], rstd_of(operands[4]), False), np.zeros(4), np.zeros(4)],
+        lambda *operands: [*batch(*operands[:4], rstd_of(operands[4]), False), np.zeros(1), np.zeros(1)],
         attrs=EPSILON | {"data_format": "NCHW", "is_training": False},
         types=(f16, f32, f32, f32, f32),
     ),

@@ -49,7 +49,7 @@ CASES = [
     # With no variance, rstd is 1e-5 ** -0.5.
     Case(
         "LayerNormGrad",
-        [f16([[1, -1]]), f16([[0, 0]]), f32([[0]]), f32([[0]]), f16([1, 1])],
+        [f16([[1, -1]]), f16([[0, 0]]), f16([[0]]), f16([[0]]), f16([1, 1])],
         [f16([[316.2, -316.2]]), f16([0, 0]), f16([1, -1])],
     ),
     Case("DeepNormGrad", [DY, X, GX, GAMMA, MEAN, SPREAD], deep, attrs={"alpha": 1.5}),
