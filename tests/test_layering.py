@@ -23,7 +23,7 @@ LAYERS = [
 ]
 HEIGHT = {package: height for height, packages in enumerate(LAYERS) for package in packages}
 # GE's API puts methods such as `save_to_air` and `to_device` on these classes. They import inside the call.
-REACH_UP = {"ge.graph.graph", "ge.graph.tensor"}
+REACH_UP = {"ge.graph.graph", "ge.graph.node", "ge.graph.tensor"}
 # The other imports that close a circle. All but the last, which is lazy, name a class only in annotations.
 BACK_REFERENCES = {
     ("ge.graph.node", "ge.graph.graph.Graph"),

@@ -122,6 +122,13 @@ class Node:
         return require_str("an attribute's name", attr_name) in self.attrs
 
     def get_attr(self, key: str) -> Any:
+        """An attribute's value. One that a file lists for the node, but leaves out, has its default."""
+        if isinstance(listed := self.attrs.get("_ir_attr_names"), list) and key in listed:
+            from ..registry import catalog
+
+            declared = operator.attrs if (operator := catalog.find(self.type)) else ()
+            defaults = {attr.name: attr.default for attr in declared if attr.default not in (..., None)}
+            return read_attr(defaults | self.attrs, key, repr(self))
         return read_attr(self.attrs, key, repr(self))
 
     def set_attr(self, key: str, value: Any) -> "Node":

@@ -80,7 +80,7 @@ def test_a_file_has_what_ge_needs(tmp_path):
         == [b"data", b"indices", b"updates"]
     )
     assert y.attr["_input_name_value"].list.i == [0, 1, 2]
-    assert y.attr["axis"].WhichOneof("value") == "i"
+    assert y.attr["_ir_attr_names"].list.s == [b"axis", b"reduction"]
     for node in root.op:
         assert all(each.dtype and each.layout for each in (*node.input_desc, *node.output_desc))
         assert all(attr.list.val_type for attr in node.attr.values() if attr.HasField("list"))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +23,9 @@ from .value_writer import ValueWriter
 
 _INPUT_KINDS, _OUTPUT_KINDS = ("required", "optional", "dynamic"), ("required", "dynamic")
 _ZERO_COUNTS = ("event_num", "label_num", "memory_size", "p2p_memory_size", "stream_num", "weight_size")
+# Leaving these out says something else: that an input's position, or a tensor's own format, decides.
+_ALWAYS_WRITTEN = ("index", "data_format")
+_PLAIN_TYPES = (int, float, str, list)
 
 
 def encode_model(root: Graph, *, as_text: bool) -> Iterator[bytes]:
@@ -127,9 +131,11 @@ def _fill_op(op: outline.Op, node: Node, position: int, values: ValueWriter) -> 
     op.input.extend("" if source is None else repr(source) for source in node.inputs)
     op.input.extend(f"{other.name}:-1" for other in node.control_inputs)
     names = _port_table("input", *node.input_names) | _port_table("output", *node.output_names)
+    attrs = node.attrs
     # A node from a file is written unchanged.
-    declared = {} if node.unmodelled or (operator := catalog.find(node.type)) is None else _declared(operator)
-    op.attr.extend(values.attrs(declared | node.attrs | names))
+    if not node.unmodelled and (operator := catalog.find(node.type)) is not None:
+        attrs = _signature(operator) | _without_defaults(node, operator)
+    op.attr.extend(values.attrs(attrs | names))
     is_computed = node.type not in DECLARING_TYPES
     for source, desc in zip(node.inputs, node.input_descs, strict=True):
         is_absent = is_computed and source is None
@@ -155,9 +161,20 @@ def _filled(desc: TensorDesc, value: TensorDesc) -> TensorDesc:
     return filled.set_format(value.format) if desc.format is Format.FORMAT_ND else filled
 
 
+def _without_defaults(node: Node, operator: Operator) -> dict[str, Any]:
+    """An older CANN refuses an attribute that it does not know, even at its default."""
+    attrs = dict(node.attrs)
+    for attr in operator.attrs:
+        if attr.name in attrs and attr.name not in _ALWAYS_WRITTEN and isinstance(attr.default, _PLAIN_TYPES):
+            with suppress(TypeError):
+                if repr(attr.coerce(attrs[attr.name])) == repr(attr.default):  # 0.0 is not -0.0
+                    del attrs[attr.name]
+    return attrs
+
+
 @lru_cache(maxsize=1024)
-def _declared(operator: Operator) -> dict[str, Any]:
-    """An operator's defaults, and its signature, which GE uses for compatibility between releases."""
+def _signature(operator: Operator) -> dict[str, Any]:
+    """An operator's signature, which GE uses for compatibility between releases."""
     if operator.type == "NetOutput":
         return {}
     signature = {
@@ -168,12 +185,7 @@ def _declared(operator: Operator) -> dict[str, Any]:
         "_ir_outputs_value": [_OUTPUT_KINDS.index(port.kind) for port in operator.outputs],
         "_opt_input": [port.name for port in operator.inputs if port.kind == "optional"],
     }
-    defaults = {attr.name: attr.default for attr in operator.attrs if not attr.required}
-    if operator.type in INPUT_TYPES:
-        defaults.pop("index", None)  # a subgraph's input may have only `_parent_node_index`
-    return {key: value for key, value in signature.items() if value} | {
-        name: default for name, default in defaults.items() if default is not None
-    }
+    return {key: value for key, value in signature.items() if value}
 
 
 @lru_cache(maxsize=1024)
