@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from ge.compiler.checking import unsupported_types
-from ge.compiler.summary import summarise
+from ge.compiler.summary import can_compile, summarise
 from ge.error import GeError
 from ge.graph import Shape
 from ge.session.inputs import GraphFile
@@ -34,10 +33,10 @@ def command(
 
     With a device other than numpy, show the graph that the device compiles it to.
     """
-    source = GraphFile(path, shapes, options=options)
+    source = GraphFile(path, shapes, options=options, lenient=True)
     graph, runner = source.graph, Runner(source.graph, source.options)
     is_compiled = device_name(options) != "numpy"
-    if is_compiled and (graph.why_unrunnable or unsupported_types(graph)):
+    if is_compiled and not can_compile(graph):
         complain(
             "warning", f"{graph} cannot run, so it is shown as it is, not as the device would compile it"
         )

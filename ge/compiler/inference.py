@@ -252,4 +252,6 @@ def _with_values(site: Site) -> list[Spec]:
 def _declared_spec(desc: TensorDesc) -> Spec:
     """What a desc says, unless it may be the placeholder that builders write: float32 with no dims."""
     is_placeholder = desc.data_type is DataType.DT_FLOAT and not desc.shape
-    return UNKNOWN if is_placeholder else Spec.from_desc(desc)
+    with suppress(GeError):
+        return UNKNOWN if is_placeholder else Spec.from_desc(desc)
+    return Spec(desc.data_type, tuple(desc.shape), desc.format)  # in a layout that cannot be unpacked

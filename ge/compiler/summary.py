@@ -3,12 +3,17 @@
 from collections import Counter
 from typing import Any
 
+from ..error import GeError
 from ..graph import Graph, Node, dtypes
 from ..graph.layouts import format_name
 from ..graph.node import CONST_TYPES
 from ..registry import Spec
 from .checking import stripped_constants, unsupported_types
 from .inference import Inference
+from .storage import has_layouts
+
+# Marks a node that was not imported only because too little is known of its inputs.
+NOT_IMPORTED_ATTR = "_ge_run_not_imported"
 
 
 def summarise(graph: Graph, *, with_nodes: bool = False) -> dict[str, Any]:
@@ -28,7 +33,9 @@ def summarise(graph: Graph, *, with_nodes: bool = False) -> dict[str, Any]:
         "operators": dict(Counter(node.type for node in nodes).most_common()),
         "weight_bytes": sum(_weight_bytes(node, inference) for node in nodes),
         "stripped_constants": len(stripped_constants(graph)),
-        "unsupported": list(unsupported),
+        "unsupported": sorted(
+            {n.type for n in nodes if NOT_IMPORTED_ATTR not in n.attrs} & unsupported.keys()
+        ),
         "problems": [
             str(error) for node, error in inference.problems.items() if node.type not in unsupported
         ],
@@ -37,6 +44,16 @@ def summarise(graph: Graph, *, with_nodes: bool = False) -> dict[str, Any]:
     if with_nodes:
         summary["nodes"] = [_node(node, each, inference) for each in graph.walk() for node in each.nodes]
     return summary
+
+
+def can_compile(graph: Graph) -> bool:
+    """False if the graph has an operator or a layout that no device runs."""
+    try:
+        for node in graph.get_all_nodes():
+            has_layouts(node)
+    except GeError:
+        return False
+    return not (graph.why_unrunnable or unsupported_types(graph))
 
 
 def _tensor(spec: Spec) -> dict[str, Any]:

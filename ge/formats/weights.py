@@ -1,11 +1,15 @@
-"""Finding and memory-mapping external weights, which are in files next to a graph file."""
+"""Finding and reading external weights, which are in files next to a graph file.
+
+They are read, not memory-mapped: a mapping would change with its file, and crash the process if that shrank.
+"""
 
 import math
-import mmap
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -16,8 +20,6 @@ from ..graph.node import CONST_TYPES
 from ..graph.shape import describe
 
 _REFERENCE_ATTRS = ("location", "offset", "length", "file_path", "file_id")
-# A mapping holds a file descriptor, of which a process may have as few as 256 or 1,024.
-_SMALLEST_MAPPED, _MOST_MAPPED = 65536, 768
 
 
 def is_external(node: Node) -> bool:
@@ -31,7 +33,7 @@ def is_external(node: Node) -> bool:
 def attach_weights(
     graph: Graph, weights_dir: str | os.PathLike[str] | None = None, value_bins: str | None = None
 ) -> None:
-    """Turn each external constant of `graph` and its subgraphs into a Const with a read-only, mapped value.
+    """Turn each external constant of `graph` and its subgraphs into a Const with a read-only value.
 
     Files must be in `weights_dir`: by default the graph file's folder, or the working directory for a graph
     that was built in memory. `value_bins` is GE's option `ge.exec.value_bins`, which gives files their ids.
@@ -39,13 +41,18 @@ def attach_weights(
     files = WeightFiles(weights_dir, _paths_by_id(value_bins) if value_bins else {})
     for member in graph.walk():
         for node in filter(is_external, member.nodes):
-            value = files.value(node, member.folder)
-            for key in _REFERENCE_ATTRS:
-                node.attrs.pop(key, None)
-            if node.type == "FileConstant":
-                node.type = "Const"
-                del node.attrs["shape"], node.attrs["dtype"]
-            node.attrs["value"] = value
+            make_const(node, files.value(node, member.folder))
+
+
+def make_const(node: Node, value: Tensor) -> None:
+    """Turn an external constant into a Const of this value."""
+    for key in _REFERENCE_ATTRS:
+        node.attrs.pop(key, None)
+    if node.type == "FileConstant":
+        node.type = "Const"
+        for key in ("shape", "dtype", "_ir_attr_names"):
+            node.attrs.pop(key, None)
+    node.attrs["value"] = value
 
 
 def _paths_by_id(value_bins: str) -> dict[str, str]:
@@ -66,24 +73,52 @@ class _Reference(NamedTuple):
     is_whole_file: bool = True
 
 
+class Span(NamedTuple):
+    """Some bytes of a file."""
+
+    path: Path
+    offset: int
+    length: int
+
+
 class WeightFiles:
-    """Opens each weight file once, and none outside the folder that is allowed."""
+    """Reads weights from one version of each file, and from none outside the folder that is allowed."""
 
     def __init__(self, weights_dir: str | os.PathLike[str] | None, paths_by_id: Mapping[str, str]) -> None:
         self._weights_dir = Path(weights_dir) if weights_dir else None
         self._paths_by_id = paths_by_id
-        self._contents: dict[Path, Array] = {}
-        self._mapped_count = 0
+        self._versions: dict[Path, tuple[int, int, int]] = {}
+        self._contents: WeakValueDictionary[Span, Array] = WeakValueDictionary()  # tied weights share one
 
     def value(self, node: Node, folder: Path | None) -> Tensor:
-        try:
+        span = self.locate(node, folder)
+        with _naming(node):
+            return Tensor.wrap_bytes(self.read(span), weight_desc(node))
+
+    def locate(self, node: Node, folder: Path | None) -> Span:
+        with _naming(node):
             desc, reference = weight_desc(node), self._reference(node)
             path = self._find(reference.path, folder or Path.cwd(), may_move=not node.attrs.get("location"))
-            return Tensor.wrap_bytes(_part(self.content(path), reference, desc), desc)
-        except GeError as error:
-            raise located(repr(node), error) from None
-        except (OSError, RuntimeError, ValueError) as error:
-            raise GeError(f"{node}: its weight file cannot be read: {error}") from None
+            return Span(path, reference.offset, _checked_length(self.size(path), reference, desc))
+
+    def size(self, path: Path) -> int:
+        """The file's size. From the first call on, the file must not change."""
+        status = path.stat()
+        version = (status.st_ino, status.st_size, status.st_mtime_ns)
+        if self._versions.setdefault(path, version) != version:
+            raise GeError(f"{path} changed while it was being read")
+        return status.st_size
+
+    def read(self, span: Span) -> Array:
+        if (content := self._contents.get(span)) is None:
+            try:
+                content = np.fromfile(span.path, np.uint8, span.length, offset=span.offset)
+            except MemoryError:
+                raise GeError(f"there is no memory for {span.length:,} bytes of {span.path}") from None
+            self.size(span.path)
+            content.flags.writeable = False
+            self._contents[span] = content
+        return content
 
     def _reference(self, node: Node) -> _Reference:
         if location := _attr(node, "location", ""):
@@ -116,17 +151,15 @@ class WeightFiles:
             "The option ge.run.weightsDir names the folder that weights may be read from"
         )
 
-    def content(self, path: Path) -> Array:
-        if path not in self._contents:
-            content: bytes | mmap.mmap
-            with open(path, "rb") as file:
-                if path.stat().st_size < _SMALLEST_MAPPED or self._mapped_count >= _MOST_MAPPED:
-                    content = file.read()
-                else:
-                    content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                    self._mapped_count += 1
-            self._contents[path] = np.frombuffer(content, np.uint8)
-        return self._contents[path]
+
+@contextmanager
+def _naming(node: Node) -> Iterator[None]:
+    try:
+        yield
+    except GeError as error:
+        raise located(repr(node), error) from None
+    except (OSError, RuntimeError, ValueError) as error:
+        raise GeError(f"{node}: its weight file cannot be read: {error}") from None
 
 
 def _attr(node: Node, key: str, default: Any) -> Any:
@@ -149,21 +182,17 @@ def weight_desc(node: Node) -> TensorDesc:
     return TensorDesc(shape, data_type=dtype)
 
 
-def _part(content: Array, reference: _Reference, desc: TensorDesc) -> Array:
+def _checked_length(file_size: int, reference: _Reference, desc: TensorDesc) -> int:
     path, offset, length, is_whole_file = reference
     tensor = describe(desc.data_type, desc.shape)
     if desc.shape.is_unknown_shape():
         raise GeError(f"a weight cannot be read as {tensor}, whose size is unknown")
     needed = dtypes.byte_size(desc.data_type, math.prod(desc.shape))
     if desc.data_type is DataType.DT_STRING:
-        needed = length or content.size - offset
+        needed = length or file_size - offset
     if length not in (0, needed):
         raise GeError(f"its length is {length} bytes, but {tensor} needs {needed}")
-    if not 0 <= offset <= content.size - needed or (is_whole_file and content.size != needed):
+    if not 0 <= offset <= file_size - needed or (is_whole_file and file_size != needed):
         where = f" from offset {offset}" if offset else ""
-        raise GeError(f"{path!r} has {content.size} bytes, but {tensor} needs {needed}{where}")
-    part = content[offset : offset + needed]
-    if offset % max(dtypes.bits(desc.data_type) // 8, 1):
-        # Compiled kernels assume that every element is aligned.
-        return np.frombuffer(part.tobytes(), np.uint8)
-    return part
+        raise GeError(f"{path!r} has {file_size} bytes, but {tensor} needs {needed}{where}")
+    return needed

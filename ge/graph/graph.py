@@ -146,6 +146,7 @@ class Graph:
             net_output.connect(slot, None)
         net_output.inputs, net_output.input_names, net_output.input_descs = [], [], []
         net_output.output_names, net_output.output_descs = [], []
+        net_output.attrs.pop("_output_names", None)  # an imported model's names for the earlier outputs
         for slot, port in enumerate(ports):
             net_output.add_input(f"x{slot}", port)
 

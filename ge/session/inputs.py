@@ -30,7 +30,8 @@ class GraphFile:
     """A graph to be run on input files. `shapes` replace the declared shapes of its inputs.
 
     With a `seed`, missing inputs and missing weights are random. Those `options` that change the inputs and
-    outputs are applied to `graph`, and the attribute `options` has the rest.
+    outputs are applied to `graph`, and the attribute `options` has the rest. If `lenient`, an ONNX model
+    that cannot run is loaded all the same, to be inspected.
     """
 
     def __init__(
@@ -39,9 +40,11 @@ class GraphFile:
         shapes: Mapping[str, Sequence[int]],
         seed: int | None = None,
         options: Mapping[str, str] = {},
+        *,
+        lenient: bool = False,
     ) -> None:
         interface, self.options = split_interface(options)
-        self.path, self.graph = Path(path), _load(path, shapes, interface)
+        self.path, self.graph = Path(path), _load(path, shapes, interface, lenient)
         self._fill: Callable[[int], Array] | None = None
         if seed is not None:
             from .random_data import fill_stripped_weights, random_inputs
@@ -55,13 +58,16 @@ class GraphFile:
         return Inputs(arrays, [self.path, *paths])
 
 
-def _load(path: str, shapes: Mapping[str, Sequence[int]], interface: Mapping[str, str]) -> Graph:
+def _load(
+    path: str, shapes: Mapping[str, Sequence[int]], interface: Mapping[str, str], lenient: bool
+) -> Graph:
     if not interface:
-        reshape_inputs(graph := load_for_shapes(path, shapes), shapes)
+        reshape_inputs(graph := load_for_shapes(path, shapes, lenient=lenient), shapes)
         return graph
     from .interface import adapt, input_shapes
 
-    adapt(graph := load_for_shapes(path, {**input_shapes(interface), **shapes}), interface, shapes)
+    graph = load_for_shapes(path, {**input_shapes(interface), **shapes}, lenient=lenient)
+    adapt(graph, interface, shapes)
     return graph
 
 

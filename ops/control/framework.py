@@ -8,6 +8,7 @@ import numpy as np
 from ge.error import GeError, UnsupportedError
 from ge.graph import DataType, Tensor, dtypes
 from ge.graph.dtypes import Array
+from ge.graph.pinned_shapes import check_pinned_shape
 from ge.graph.shape import fits
 from ge.registry import (
     Attr,
@@ -31,6 +32,11 @@ def _supplied() -> NoReturn:
 
 def _as_declared(*, site: Site) -> Spec:
     return Spec.from_desc(site.node.output_descs[0])
+
+
+def _input(*, site: Site) -> Spec:
+    check_pinned_shape(site.node)
+    return _as_declared(site=site)
 
 
 def _constant(*, value: Tensor | None, site: Site) -> Spec:
@@ -66,7 +72,7 @@ for _type in ("Data", "RefData"):
         Input("x"),
         Output("y"),
         Attr("index", int, 0, inert=True),
-        infer=_as_declared,
+        infer=_input,
         kind="framework",
     )(_supplied)
 

@@ -33,7 +33,12 @@ def _mean(x: Array, axes: _Axes) -> Array:
     count = math.prod(x.shape[axis] for axis in axes)
     if not is_exact(x):
         return total(x, axes) / count
-    sums = total(x if x.dtype == np.uint64 else x.astype(np.int64), axes)
+    if x.itemsize == 8 and count:
+        # No type holds the sum, so each term is divided first.
+        quotients, remainders = (total(part, axes) for part in np.divmod(x, count))
+        floor = quotients + remainders // count
+        return floor + ((floor < 0) & (remainders % count != 0))
+    sums = total(x.astype(np.int64), axes)
     return (sums - np.fmod(sums, count)) // count
 
 

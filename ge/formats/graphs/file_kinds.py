@@ -47,7 +47,7 @@ def _read_by_content(data: bytes) -> Graph:
             raise UnsupportedError(
                 f"this is a compiled package (.om2), which ge-run cannot read. {_USE_THE_SOURCE}"
             )
-        raise GeError("this is a zip archive, such as an .npz or a PyTorch checkpoint, not a graph file")
+        raise GeError("this is a zip archive, such as an .npz, not a graph file")
     if data.startswith(ONNX_START):
         raise UnsupportedError(
             "this looks like an ONNX model, which can be read from a file but not from a pipe"

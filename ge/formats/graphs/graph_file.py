@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
-from ...error import GeError, located
+from ...error import GeError, UnsupportedError, located
 from ...graph import Graph
 from ...graph.collector import collector_paused
 from ...graph.desc import require_type
@@ -25,14 +25,26 @@ def load(path: str | os.PathLike[str]) -> Graph:
     return load_for_shapes(path, {})
 
 
-def load_for_shapes(path: str | os.PathLike[str], shapes: Mapping[str, Sequence[int]]) -> Graph:
-    """Read a graph whose inputs will be given `shapes`. An ONNX model's mappings depend on them."""
+def load_for_shapes(
+    path: str | os.PathLike[str], shapes: Mapping[str, Sequence[int]], *, lenient: bool = False
+) -> Graph:
+    """Read a graph whose inputs will be given `shapes`. An ONNX model's mappings depend on them.
+
+    If `lenient`, an ONNX model that needs something unsupported gives a graph that can only be inspected.
+    """
     from ..onnx_model import is_onnx, read_onnx
 
     try:
         with collector_paused():
-            graph = read_onnx(Path(path), shapes) if is_onnx(Path(path)) else _read_ge_file(Path(path))
+            graph = (
+                read_onnx(Path(path), shapes, lenient) if is_onnx(Path(path)) else _read_ge_file(Path(path))
+            )
     except GeError as error:
+        from .foreign_files import foreign_kind
+
+        if kind := foreign_kind(Path(path)):
+            advice = "ge-run reads GE's graph files and ONNX models: export the model to ONNX"
+            raise UnsupportedError(f"{os.fspath(path)}: this is {kind}. {advice}") from None
         raise located(os.fspath(path), error) from None
     for member in graph.walk():
         member.folder = Path(path).absolute().parent

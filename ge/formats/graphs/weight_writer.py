@@ -1,4 +1,7 @@
-"""Writing external weights, for a graph that is too large or that is saved into another folder."""
+"""Writing external weights, in the one form that GE looks for beside the model: a Const with a `location`.
+
+GE opens the path of a FileConstant from its working directory.
+"""
 
 import hashlib
 import warnings
@@ -11,7 +14,7 @@ from ...error import GeError, GeWarning
 from ...graph import DataType, Graph, Node, Tensor, dtypes
 from ...graph.node import CONST_TYPES
 from ..atomic import atomic_write
-from ..weights import WeightFiles, is_external
+from ..weights import WeightFiles, is_external, make_const, weight_desc
 
 _FOLDER = "air_weight"
 _LARGEST_KEPT_INLINE = 1024  # shapes and axes stay in the graph file, where inspection sees them
@@ -20,22 +23,20 @@ _LARGEST_KEPT_INLINE = 1024  # shapes and axes stay in the graph file, where ins
 def place_weights(graph: Graph, folder: Path, room: int, undo: ExitStack) -> None:
     """Prepare `graph`, a copy, for a file in `folder` that can hold `room` bytes of weights.
 
-    External weights are copied. Inline weights become external if together they exceed `room`.
-    `undo` is given the steps that remove what this adds to the folder.
+    External weights are copied unless they are whole files in it. Inline weights become external if together
+    they exceed `room`. `undo` is given the steps that remove what this adds to the folder.
     """
     inline, files = [], WeightFiles(None, {})
     for origin, node in [(member.folder, node) for member in graph.walk() for node in member.nodes]:
         value = node.attrs.get("value")
         if is_external(node):
-            if origin is not None and origin.resolve() != folder.resolve():
-                _copy_external(node, origin, files, folder, undo)
+            _place_external(node, origin, files, folder, undo)
         elif node.type in CONST_TYPES and isinstance(value, Tensor) and value.has_data:
             inline.append((node, value, _stored_size(value)))
     if sum(size for _, _, size in inline) > room:
         for node, value, size in inline:
             if size > _LARGEST_KEPT_INLINE:
-                without_data = Tensor.wrap_bytes(None, value.get_tensor_desc())
-                node.attrs |= {"value": without_data, "location": _store(value, folder, undo), "length": size}
+                _refer_to(node, _store(value, folder, undo), size)
 
 
 def _stored_size(value: Tensor) -> int:
@@ -44,20 +45,35 @@ def _stored_size(value: Tensor) -> int:
     return dtypes.byte_size(value.data_type, value.numpy().size)
 
 
-def _copy_external(node: Node, origin: Path, files: WeightFiles, folder: Path, undo: ExitStack) -> None:
+def _place_external(
+    node: Node, origin: Path | None, files: WeightFiles, folder: Path, undo: ExitStack
+) -> None:
     if not (node.attrs.get("location") or node.attrs.get("file_path")):
         return  # an id, for which each session names a file
-    try:
-        value = files.value(node, origin)
-    except GeError as error:
-        warnings.warn(f"a weight was not copied along with the graph: {error}", GeWarning, stacklevel=2)
-        return
-    location = _store(value, folder, undo)
-    if node.attrs.get("location"):
-        node.attrs.pop("offset", None)
-        node.attrs |= {"location": location, "length": _stored_size(value)}
+    root = folder.resolve()
+    # A graph that was built in memory may name a file beside its destination, or in the working directory.
+    for source in [origin] if origin else [root, Path.cwd()]:
+        try:
+            span = files.locate(node, source)
+            break
+        except GeError as error:
+            if origin and origin.resolve() != root:
+                warnings.warn(
+                    f"a weight was not copied along with the graph: {error}", GeWarning, stacklevel=2
+                )
     else:
-        node.attrs["file_path"] = location
+        return
+    if not span.length:
+        make_const(node, files.value(node, source))  # GE refuses a length of 0
+    elif source.resolve() == root and span.length == files.size(span.path):
+        _refer_to(node, span.path.relative_to(root).as_posix(), span.length)
+    else:
+        _refer_to(node, _store(files.value(node, source), folder, undo), span.length)
+
+
+def _refer_to(node: Node, location: str, length: int) -> None:
+    make_const(node, Tensor.wrap_bytes(None, weight_desc(node)))
+    node.attrs |= {"location": location, "length": length}
 
 
 def _store(value: Tensor, folder: Path, undo: ExitStack) -> str:

@@ -21,7 +21,7 @@ def is_onnx(path: Path) -> bool:
         return False
 
 
-def read_onnx(path: Path, shapes: Mapping[str, Sequence[int]]) -> Graph:
+def read_onnx(path: Path, shapes: Mapping[str, Sequence[int]], lenient: bool) -> Graph:
     """The GE graph that computes what the ONNX model in this file does, with inputs of these shapes."""
     try:
         import onnx  # noqa: F401
@@ -29,4 +29,4 @@ def read_onnx(path: Path, shapes: Mapping[str, Sequence[int]]) -> Graph:
         raise GeError("this is an ONNX model, and reading one needs: pip install 'ge-run[onnx]'") from None
     from .importer import import_model
 
-    return import_model(path, shapes)
+    return import_model(path, shapes, lenient)

@@ -15,22 +15,28 @@ from ...graph.graph import NET_OUTPUT_NAME
 from ...graph.layouts import format_name
 from ...graph.limits import MAX_NODES
 from ...graph.node import CONST_TYPES
+from ...graph.pinned_shapes import pin_shape
 from ...registry import Spec
 from ...registry.nodes import make_node
 
 # A subgraph gets its own copy of an outer constant up to this size, so that shape rules can read it.
 _COPIED_ELEMENTS = 64
 
-Dim: TypeAlias = "int | Value"  # a length: an int where it is known, and else an int64 scalar
+Dim: TypeAlias = "int | Value"  # a length: an int where no input can change it, and else an int64 scalar
 
 
 @dataclass(frozen=True, eq=False)
 class Value:
-    """A tensor of the graph being built. Arithmetic on it adds nodes, and a Python number takes its type."""
+    """A tensor of the graph being built. Arithmetic on it adds nodes, and a Python number takes its type.
+
+    The graph's inputs may be given other shapes later. `dim` and `dims` follow them. Reading `rank`, `shape`,
+    `size` or `constant` pins the inputs that the answer came from, so that other shapes are refused.
+    """
 
     builder: "Builder"
     port: Port
     spec: Spec
+    sources: frozenset[Node]  # the inputs of the model that it depends on
 
     @property
     def dtype(self) -> DataType:
@@ -39,23 +45,44 @@ class Value:
     @property
     def shape(self) -> tuple[int, ...]:
         """The dims, with -1 for those that are unknown before the run."""
-        if not self.spec.has_rank:
-            raise UnsupportedError("the rank of an input is not known before the run: declare the shapes")
-        return self.spec.shape
+        self.pin()
+        return self.spec.shape[: self.rank]
+
+    @property
+    def has_rank(self) -> bool:
+        return self.spec.has_rank
 
     @property
     def rank(self) -> int:
-        return len(self.shape)
+        if not self.has_rank:
+            raise UnsupportedError("the rank of an input is not known before the run: declare the shapes")
+        self.pin(rank_only=True)
+        return self.spec.rank
+
+    @property
+    def size(self) -> int:
+        """The number of elements, or -1 if that is unknown before the run."""
+        if self.spec.size >= 0:
+            self.pin(rank_only=not self.spec.shape)
+        return self.spec.size
 
     @property
     def constant(self) -> list[Any] | None:
         """The elements, if they are known before the run."""
-        return None if self.spec.value is None else self.spec.values()
+        if self.spec.value is None:
+            return None
+        self.pin()
+        return self.spec.values()
+
+    def pin(self, *, rank_only: bool = False) -> None:
+        """Record that the current node is right only while this value's sources keep their shapes."""
+        for data in self.sources:
+            pin_shape(data, self.builder.prefix, rank_only=rank_only)
 
     def producer_inputs(self, type: str) -> list["Value"]:
         """The inputs of the node that produces this value, if that node is of this type."""
         ports = filter(None, self.port.node.inputs if self.port.node.type == type else ())
-        return [Value(self.builder, port, self.builder._inference[port]) for port in ports]
+        return [self.builder._values[port] for port in ports]
 
     def axis(self, axis: int) -> int:
         """`axis` counted from the front."""
@@ -64,7 +91,7 @@ class Value:
         return axis % self.rank
 
     def dim(self, axis: int) -> Dim:
-        if self.spec.has_rank and self.shape[self.axis(axis)] >= 0:
+        if not self.sources and self.has_rank and self.shape[self.axis(axis)] >= 0:
             return self.shape[axis]
         return self.dims().take(axis)
 
@@ -90,7 +117,7 @@ class Value:
         return self.op("Reshape", shape if isinstance(shape, Value) else self.builder.vector(shape))
 
     def scalar(self) -> "Value":
-        return self if self.spec.shape == () else self.reshape([])
+        return self if self.has_rank and self.rank == 0 else self.reshape([])
 
     def unsqueeze(self, *axes: int) -> "Value":
         return self.op("Unsqueeze", axes=axes) if axes else self
@@ -101,8 +128,9 @@ class Value:
     def take(self, indices: Any, axis: int = 0) -> "Value":
         return self.op("GatherV2", indices, axis, negative_index_support=True)
 
-    def slice(self, start: int, stop: int | None, axis: int = 0) -> "Value":
-        return self.op("StridedSliceV2", [start], [2**63 - 1 if stop is None else stop], [axis])
+    def slice(self, start: Dim, stop: "Dim | None", axis: int = 0) -> "Value":
+        bounds = (self.builder.vector([bound]) for bound in (start, 2**63 - 1 if stop is None else stop))
+        return self.op("StridedSliceV2", *bounds, [axis])
 
     def where(self, chosen: "Value", otherwise: Any) -> "Value":
         return self.op("SelectV2", chosen, chosen.like(otherwise))
@@ -190,8 +218,10 @@ class Builder:
         self.prefix = name
         self.added: list[Node] = []
         self._inference = Inference()
+        self._values: dict[Port, Value] = {}
         self._arguments: list[Value] = []  # what the parent node is given, shared by all its subgraphs
         self._own_arguments = 0  # the first ones, which a loop changes in each iteration
+        self._model_inputs: frozenset[Node] = frozenset()  # set in a subgraph
         self._data: dict[int, Value] = {}
         self._locals: dict[Port, Value] = {}
 
@@ -232,9 +262,17 @@ class Builder:
         node = make_node("Const", self.names.fresh(name or f"{self.prefix}/Const"), attrs={"value": tensor})
         return self._add(node.update_output_desc(0, tensor.get_tensor_desc()))[0]
 
-    def data(self, name: str, index: int, spec: Spec) -> Value:
-        node = make_node("Data", name, attrs={"index": index})
-        return self._add(node.update_output_desc(0, spec.to_desc()), spec)[0]
+    def data(self, name: str, index: int, spec: Spec, sources: frozenset[Node] | None = None) -> Value:
+        """An input of the model or, with `sources`, of a subgraph."""
+        node = make_node("Data", name, attrs={"index": index}).update_output_desc(0, spec.to_desc())
+        return self._add(node, spec, frozenset([node]) if sources is None else sources)[0]
+
+    def opaque(self, node: Node, specs: Sequence[Spec]) -> list[Value]:
+        """Add a node that is no operator of GE's, and give it these outputs."""
+        for slot, spec in enumerate(specs):
+            node.add_output(f"y{slot}", spec.to_desc())
+        self._inference.outputs[self.graph.add_node(node)] = list(specs)
+        return self._outputs(node, specs, frozenset())
 
     def integer(self, value: Dim) -> Value:
         return value if isinstance(value, Value) else self.const(value, DataType.DT_INT64)
@@ -261,12 +299,16 @@ class Builder:
         """A builder for a subgraph of the next node. The outer values that it reads join `arguments`."""
         inner = Builder(self.names.fresh(f"{self.prefix}/{role}"), self.names)
         inner._arguments, inner._own_arguments = arguments, len(arguments)
+        inner._model_inputs = self._model_inputs or frozenset(self.graph.inputs)
         return inner
 
     def argument(self, index: int, spec: Spec) -> Value:
         """The Data for one of the parent's arguments, which `spec` describes if it has none yet."""
         if index not in self._data:
-            self._data[index] = self.data(self.names.fresh(f"{self.graph.name}/argument{index}"), index, spec)
+            name = self.names.fresh(f"{self.graph.name}/argument{index}")
+            # What a loop carries may come to depend on anything that its body reads.
+            sources = self._model_inputs if index < self._own_arguments else self._arguments[index].sources
+            self._data[index] = self.data(name, index, spec, sources)
         return self._data[index]
 
     def arguments(self, start: int = 0, stop: int | None = None) -> list[Value]:
@@ -299,6 +341,7 @@ class Builder:
         # A float that a node computed is left to that node, whose precision the device decides.
         is_exact = value.port.node.type in CONST_TYPES or not dtypes.is_inexact(value.dtype)
         if value.spec.value is not None and is_exact and value.spec.size <= _COPIED_ELEMENTS:
+            value.pin()
             return self.const(value.spec.value, name=f"{self.graph.name}/{value.port.node.name}")
         captured = [argument.port for argument in self._arguments]
         if value.port not in captured[self._own_arguments :]:
@@ -309,7 +352,9 @@ class Builder:
     def _port(self, source: Any) -> Port | None:
         return None if source is None else self.local(self.integer(source)).port
 
-    def _add(self, node: Node, given: Spec | None = None) -> list[Value]:
+    def _add(
+        self, node: Node, given: Spec | None = None, sources: frozenset[Node] = frozenset()
+    ) -> list[Value]:
         self.names.count_node()
         self.added.append(self.graph.add_node(node))
         specs = self._inference.visit_node(node, given)
@@ -317,4 +362,10 @@ class Builder:
             self._inference.sites[node].check_types()
         except GeError as error:
             raise UnsupportedError(f"for GE's {node.type}, {error}") from None
-        return [Value(self, port, spec) for port, spec in zip(node.outputs, specs, strict=True)]
+        return self._outputs(node, specs, sources)
+
+    def _outputs(self, node: Node, specs: Sequence[Spec], sources: frozenset[Node]) -> list[Value]:
+        sources = sources.union(*(self._values[port].sources for port in node.inputs if port))
+        for port, spec in zip(node.outputs, specs, strict=True):
+            self._values[port] = Value(self, port, spec, sources)
+        return [self._values[port] for port in node.outputs]

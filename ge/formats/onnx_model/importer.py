@@ -2,7 +2,7 @@
 
 from collections import ChainMap, Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, defs, helper
+from onnx.shape_inference import InferenceError
 
+from ...compiler.passes.dead_nodes import remove_dead_nodes
 from ...error import GeError, UnsupportedError, located
 from ...graph import Graph, Node
 from ...graph.limits import MAX_NESTING
@@ -18,7 +20,8 @@ from . import mappings, op_schemas  # noqa: F401 - importing the mappings fills 
 from .builder import Builder, Names, Value, checked_name
 from .model_file import Weights, parse_model
 from .precheck import Precheck, all_nodes, in_run_order, key_of, label_of
-from .table import EXPAND, MAPPINGS, Call
+from .stand_ins import StandIns, known_spec
+from .table import EXPAND, EXPANDED_IN_FLOAT32, MAPPINGS, Call
 from .types import declared_spec
 
 _REFUSED = object()  # the value of the outputs of a node that could not be imported
@@ -58,19 +61,27 @@ class _Scope:
         return value
 
 
-def import_model(path: Path, shapes: Mapping[str, Sequence[int]]) -> Graph:
-    model = parse_model(path)
+def import_model(path: Path, shapes: Mapping[str, Sequence[int]], lenient: bool) -> Graph:
+    """If `lenient`, what is unsupported gets a stand-in, and the graph says why it cannot run."""
+    weights, model = Weights(path), parse_model(path)
     if not model.HasField("graph"):
         raise GeError("it starts as an ONNX model does, but holds no graph")
+    name = checked_name(model.graph.name) or path.stem
     with np.errstate(all="ignore"):
-        return _Importer(model, path).run(shapes)
+        try:
+            return _Importer(model, name, weights, None).run(shapes)
+        except UnsupportedError as error:
+            if not lenient:
+                raise
+            reason = str(error)
+        graph = remove_dead_nodes(_Importer(model, name, weights, StandIns(model, shapes)).run(shapes))
+    graph.why_unrunnable = reason
+    return graph
 
 
 class _Importer:
-    def __init__(self, model: ModelProto, path: Path) -> None:
-        self._model = model
-        self._name = checked_name(model.graph.name) or path.stem
-        self._weights = Weights(path)
+    def __init__(self, model: ModelProto, name: str, weights: Weights, stand_ins: StandIns | None) -> None:
+        self._model, self._name, self._weights, self._stand_ins = model, name, weights, stand_ins
         self._functions = {(op_schemas.domain_of(f), f.name, f.overload): f for f in model.functions}
         self._names = Names(node.name for node in all_nodes(model.graph.node))
         self._refusals: dict[str, list[str]] = {}  # for each reason, what it applies to
@@ -85,12 +96,12 @@ class _Importer:
         weights = {tensor.name for tensor in source.initializer}
         for index, entry in enumerate(each for each in source.input if each.name not in weights):
             with self._step(scope, "input", entry.name, [entry.name]):
-                spec = declared_spec(entry.type)
+                spec = known_spec(entry.type) if self._stand_ins else declared_spec(entry.type)
                 if entry.name in shapes:
                     spec = replace(spec, shape=tuple(shapes[entry.name]))
                 scope.values[entry.name] = builder.data(self._names.claim(entry.name), index, spec)
         self._import_graph(builder, source, scope)
-        if precheck.unsupported or self._refusals:
+        if (precheck.unsupported or self._refusals) and not self._stand_ins:
             raise UnsupportedError(_unsupported_message(precheck.unsupported, self._refusals))
         for node, (name, type) in self._sources.items():
             if (node.name, node.type) != (name, type):
@@ -98,7 +109,7 @@ class _Importer:
                 node.attrs["_datadump_original_op_types"] = [type]
         _record_atc_names(source, scope)
         graph = builder.finish([scope.require(entry.name) for entry in source.output])
-        graph.ensure_net_output().attrs["_output_names"] = [entry.name for entry in source.output]
+        graph.ensure_net_output().attrs["_output_names"] = [checked_name(each.name) for each in source.output]
         return graph
 
     @contextmanager
@@ -109,11 +120,15 @@ class _Importer:
         except (UnsupportedError, _AlreadyRefused) as error:
             if isinstance(error, UnsupportedError):
                 self._refusals.setdefault(f"{kind}: {error}", []).append(name)
-            scope.values.update(dict.fromkeys(outputs, _REFUSED))
         except GeError as error:
-            raise located(f"{kind} {name!r}", error) from error
+            if not self._stand_ins:  # the unknown type of a stand-in may be the cause
+                raise located(f"{kind} {name!r}", error) from error
         except (ArithmeticError, LookupError, OSError, TypeError, ValueError) as error:
-            raise GeError(f"{kind} {name!r} is malformed: {type(error).__name__}: {error}") from error
+            if not self._stand_ins:
+                raise GeError(f"{kind} {name!r} is malformed: {type(error).__name__}: {error}") from error
+        else:
+            return
+        scope.values.update(dict.fromkeys(filter(None, outputs), _REFUSED))
 
     def _import_graph(self, builder: Builder, graph: GraphProto, scope: _Scope) -> None:
         for tensor in graph.initializer:
@@ -122,6 +137,8 @@ class _Importer:
         for name in (sparse.values.name for sparse in graph.sparse_initializer):
             with self._step(scope, "initializer", name, [name]):
                 raise UnsupportedError("it is sparse")
+        for name in [name for name, value in scope.values.maps[0].items() if value is _REFUSED]:
+            self._stand_in(builder, helper.make_node("Constant", [], [name]), scope, self._names.fresh(name))
         self._import_nodes(builder, graph.node, scope)
 
     def _import_nodes(self, builder: Builder, nodes: Sequence[NodeProto], scope: _Scope) -> None:
@@ -138,9 +155,16 @@ class _Importer:
             with self._step(scope, f"{label_of(node)} node", name, node.output):
                 builder.prefix = name
                 self._import_node(builder, node, scope, name)
+            if any(scope.values.get(output) is _REFUSED for output in node.output):
+                self._stand_in(builder, node, scope, name)
             if not scope.caller:
                 self._record_source(builder.added[earlier:], node.name or name, node.op_type)
         builder.prefix = outer
+
+    def _stand_in(self, builder: Builder, node: NodeProto, scope: _Scope, name: str) -> None:
+        """Only in the model's own graph: a refusal in a subgraph or a function refuses its node."""
+        if self._stand_ins and not scope.depth:
+            scope.values.update(self._stand_ins.add(builder, node, name, scope.values))
 
     def _record_source(self, nodes: Sequence[Node], name: str, type: str) -> None:
         """The model's own nodes in a subgraph are recorded before their parent, and keep their record."""
@@ -190,13 +214,11 @@ class _Importer:
             )
             if (results := self._map(call, schema, inputs, given, defaults)) is not EXPAND:
                 return results
-        resolved = helper.make_node(node.op_type, [], node.output, domain=domain)
-        resolved.input.extend(name if value else "" for name, value in zip(node.input, inputs, strict=True))
-        for name, proto in protos.items():
-            resolved.attribute.append(proto)
-            resolved.attribute[-1].name = name
-        function = op_schemas.defining_function(schema, opset, resolved, specs)
-        return self._expand(builder, function, scope, inputs, defaults | given, output_count, node.op_type)
+        if node.op_type in EXPANDED_IN_FLOAT32 and inputs[0]:
+            dtype, inputs = inputs[0].dtype, [value and value.widened() for value in inputs]
+        function = _defining_function(schema, opset, node, protos, inputs)
+        results = self._expand(builder, function, scope, inputs, defaults | given, output_count, node.op_type)
+        return [y.cast(dtype) for y in results] if node.op_type in EXPANDED_IN_FLOAT32 else results
 
     def _map(
         self,
@@ -265,6 +287,29 @@ class _Importer:
         *skippable, last = function.output[:output_count]
         final = scope.require(last)
         return [*(scope.require(name) if name in scope.values else final for name in skippable), final]
+
+
+def _defining_function(
+    schema: defs.OpSchema,
+    opset: int,
+    node: NodeProto,
+    attributes: Mapping[str, AttributeProto],
+    inputs: Sequence[Value | None],
+) -> FunctionProto:
+    """ONNX's function for this node. It pins the inputs' shapes if ONNX writes another for unknown ones."""
+    resolved = helper.make_node(node.op_type, [], node.output, domain=schema.domain)
+    resolved.input.extend(name if value else "" for name, value in zip(node.input, inputs, strict=True))
+    for name, proto in attributes.items():
+        resolved.attribute.append(proto)
+        resolved.attribute[-1].name = name
+    build = partial(op_schemas.defining_function, schema, opset, resolved)
+    function, rank_only = build([x.spec if x else None for x in inputs]), False
+    with suppress(UnsupportedError, InferenceError):
+        ranked = [x.spec.like(shape=[-1] * x.rank if x.has_rank else None) if x else None for x in inputs]
+        rank_only = build(ranked) == function
+    for value in filter(None, inputs):
+        value.pin(rank_only=rank_only)
+    return function
 
 
 def _attributes_of(node: NodeProto, scope: _Scope) -> dict[str, _Attribute]:

@@ -15,7 +15,7 @@ from ...error import GeError
 from ...graph import DataType, dtypes, encoding
 from ...graph.dtypes import Array
 from ...graph.limits import MAX_FILE_BYTES
-from ..weights import WeightFiles
+from ..weights import Span, WeightFiles
 from ..wire import WEIGHT, without_weights
 from .types import data_type
 
@@ -65,6 +65,7 @@ class Weights:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._files = WeightFiles(None, {})
+        self._files.size(path)  # so that the weights come from the version that is parsed next
 
     def array(self, tensor: TensorProto) -> Array:
         """The values, read-only so that a Const need not copy them."""
@@ -81,9 +82,8 @@ class Weights:
         if tensor.data_location == TensorProto.EXTERNAL:
             return self._external(entries, dtype, math.prod(tensor.dims))
         if _SPAN_KEY in entries:
-            # Read rather than mapped: a model is often exported again over the file that it came from.
             offset, length = map(int, entries[_SPAN_KEY].split())
-            return np.fromfile(self._path, np.uint8, min(length, self._path.stat().st_size), offset=offset)
+            return self._files.read(Span(self._path, offset, min(length, self._files.size(self._path))))
         for field, held_as in _LIST_FIELDS.items():
             if listed := getattr(tensor, field):
                 values = np.array(listed, held_as)
@@ -97,12 +97,11 @@ class Weights:
         location = entries.get("location", "")
         offset = int(entries.get("offset") or 0)
         length = int(entries.get("length") or dtypes.byte_size(dtype, count))
-        whole = self._files.content(self._find(location))
-        if not 0 <= offset <= offset + length <= whole.size:
+        size = self._files.size(path := self._find(location))
+        if not 0 <= offset <= offset + length <= size:
             wanted = f"bytes {offset:,} to {offset + length:,} of {location!r}"
-            raise GeError(f"its data are {wanted}, which has {whole.size:,} bytes")
-        stored = whole[offset : offset + length]
-        return stored.copy() if offset % dtypes.to_numpy(dtype).alignment else stored
+            raise GeError(f"its data are {wanted}, which has {size:,} bytes")
+        return self._files.read(Span(path, offset, length))
 
     def _find(self, location: str) -> Path:
         folder = self._path.parent.resolve()

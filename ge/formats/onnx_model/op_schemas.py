@@ -14,6 +14,9 @@ from .types import type_proto
 # Before this, operators broadcast by other rules.
 _OLDEST_OPSET = 7
 
+# For a negative one, ONNX's function gives NaN or a result that ONNX Runtime does not.
+_NOT_NEGATIVE = {("Attention", "scale"), ("Attention", "softcap")}
+
 _Option = defs.OpSchema.FormalParameterOption
 
 
@@ -60,6 +63,8 @@ def check_attributes(schema: defs.OpSchema, given: Mapping[str, AttributeProto])
         found = AttributeProto.AttributeType.Name(attribute.type)
         if found != (needed := declared[name].type.name):  # type: ignore[attr-defined]
             raise GeError(f"attribute {name!r} is of type {found}, but must be {needed}")
+        if (schema.name, name) in _NOT_NEGATIVE and attribute.f < 0:
+            raise UnsupportedError(f"attribute {name!r} is {attribute.f:g}, and must not be negative")
     for name, entry in declared.items():
         if entry.required and name not in given:
             raise GeError(f"the required attribute {name!r} is not set")

@@ -18,6 +18,9 @@ NEWEST_OPSET = 29
 
 EXPAND: Final = None
 
+# These have no mapping, and their functions overflow in a half type where their results do not.
+EXPANDED_IN_FLOAT32 = frozenset({"NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss"})
+
 Outputs: TypeAlias = Value | Sequence[Value] | None
 # An attribute that holds a graph: it adds that graph's nodes to a builder, given its inputs.
 Body: TypeAlias = Callable[[Builder, Sequence[Value]], list[Value]]

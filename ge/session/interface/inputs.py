@@ -7,6 +7,7 @@ from ...compiler.size_limits import GEARS_ATTR, RANGES_ATTR
 from ...error import GeError, located
 from ...graph import DataType, Format, Graph, Layout, Node, Port, TensorDesc, dtypes
 from ...graph.layouts import format_name, parse_format
+from ...graph.pinned_shapes import PINNED_ATTR, check_pinned_shape
 from ...graph.shape import UNKNOWN_DIM, describe
 from .converting import BLOCKED, appended, blocked_layout, cast_to, declared
 from .shapes import image_axes
@@ -96,8 +97,8 @@ def _feed_images(graph: Graph, node: Node, config: Any) -> None:
         rows = height * 3 // 2 if config.input_format == config.YUV420SP_U8 and height > 0 else height
         return [shape[0], rows, width, PIXEL_BYTES[config.input_format]]
 
-    node.update_output_desc(0, TensorDesc(raw(desc.shape), Format.FORMAT_NHWC, DataType.DT_UINT8))
     _map_limits(node, raw)
+    node.update_output_desc(0, TensorDesc(raw(desc.shape), Format.FORMAT_NHWC, DataType.DT_UINT8))
     port = appended(graph, Port(node), "Aipp", aipp_config_path=to_attribute(config))
     dtype, format = (
         desc.data_type if is_raw else _HALF,
@@ -127,7 +128,10 @@ def _complete(config: Any, size: list[int]) -> None:
 
 
 def _map_limits(node: Node, stored: Any) -> None:
-    """Restate an input's gears and ranges for the shapes that it is now fed in."""
+    """Restate an input's gears, ranges and pinned shape for the shapes that it will be fed in."""
+    if PINNED_ATTR in node.attrs:
+        check_pinned_shape(node)
+        node.attrs[PINNED_ATTR] = stored(node.attrs[PINNED_ATTR])
     if GEARS_ATTR in node.attrs:
         node.attrs[GEARS_ATTR] = [stored(shape) for shape in node.attrs[GEARS_ATTR]]
     if RANGES_ATTR in node.attrs:

@@ -1,15 +1,19 @@
 import codecs
 import io
+import pickle
 import re
 import zipfile
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from google.protobuf import text_format
 
 import ge
 from ge import GeError, UnsupportedError, op
+from ge.cli.main import main
 from ge.formats.schemas import ge_ir_pb2 as ir
+from ge.formats.wire import varint
 from tests.build import lists
 
 from . import (
@@ -167,6 +171,64 @@ def zipped(name):
 def test_other_files_are_refused_for_what_they_are(tmp_path, content, kind, message):
     with pytest.raises(kind, match=message):
         load_bytes(content, tmp_path)
+
+
+def field(number, *parts):
+    content = b"".join(parts)
+    return varint(number * 8 + 2) + varint(len(content)) + content
+
+
+TF_NODE = field(1, field(1, b"x"), field(2, b"Placeholder"))
+SAVED_MODEL = b"\x08\x01" + field(2, field(1, field(4, b"serve")), field(2, TF_NODE))
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (TF_NODE * 2, "a TensorFlow graph"),
+        (TF_NODE + field(2) + field(4, b"\x08\x1b"), "a TensorFlow graph"),
+        (SAVED_MODEL, "a TensorFlow SavedModel"),
+        (field(1, b"net") + field(100, field(1, b"a"), field(2, b"ReLU")), "a Caffe model"),
+        (field(1, b"net") + field(2, field(2, b"x"), field(3, b"y"), field(4, b"a")), "a Caffe model"),
+        (b'name: "net"\nlayer {\n  name: "a"\n  type: "ReLU"\n}', "a Caffe model"),
+        (b"\x1c\0\0\0TFL3" + bytes(40), "a TensorFlow Lite model"),
+        (zipped("model/data.pkl"), "a PyTorch checkpoint"),
+        (zipped("model/constants.pkl"), "a PyTorch model saved as TorchScript"),
+        (pickle.dumps(0x1950A86A20F9469CFC6C, 2), "a PyTorch checkpoint"),
+        (b"\x08" + bytes(7) + b'{"a":{}}', "a safetensors file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_another_frameworks_file_is_named(tmp_path, content, kind):
+    with pytest.raises(UnsupportedError, match=f"this is {kind}"):
+        load_bytes(content, tmp_path)
+
+
+def test_the_folder_of_a_saved_model_is_named(tmp_path):
+    (tmp_path / "saved_model.pb").write_bytes(SAVED_MODEL)
+    with pytest.raises(UnsupportedError, match="SavedModel"):
+        ge.load(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["x", "y"])
+def test_a_layout_that_cannot_run_is_still_listed(tmp_path, name):
+    desc = ge.TensorDesc([1, 1, 2, 2, 4], ge.Format.FORMAT_NC1HWC0_C04)
+    built = scatter()
+    desc.set_origin_format(ge.Format.FORMAT_NCHW).set_origin_shape([1, 3, 2, 2])
+    built.find_node_by_name(name).update_output_desc(0, desc)
+    ge.save(built, tmp_path / "dump.txt")
+    for flags in ([], ["--device", "npu"]):
+        result = CliRunner().invoke(main, ["inspect", "--nodes", str(tmp_path / "dump.txt"), *flags])
+        assert result.exit_code == 0, result.output
+        assert "[1, 1, 2, 2, 4] NC1HWC0_C04" in result.output
+
+
+def test_attributes_at_their_default_are_left_out(tmp_path):
+    built = scatter()
+    built.find_node_by_name("y").set_attr("axis", 0)
+    (node,) = (node for node in model_of(built, tmp_path).graph[0].op if node.name == "y")
+    assert [key for key in node.attr if key[0] != "_"] == ["reduction"]
+    assert ge.load(tmp_path / "written.air").find_node_by_name("y").get_attr("axis") == 0
 
 
 @pytest.mark.corpus

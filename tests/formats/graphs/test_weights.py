@@ -1,5 +1,4 @@
 import json
-import mmap
 import os
 import shutil
 
@@ -9,7 +8,7 @@ import pytest
 import ge
 from ge import DataType, GeError, GeWarning, op
 from ge.formats.graphs import graph_file
-from ge.formats.weights import attach_weights
+from ge.formats.weights import WeightFiles, attach_weights
 from tests.build import const, graph, lists
 
 from . import X, choice, load_bytes, model_of
@@ -139,9 +138,43 @@ def test_weights_past_the_limit_go_beside_the_file(tmp_path, low_limit, name):
     attach_weights(loaded)
     held = loaded.find_node_by_name("large").attrs["value"].numpy()
     assert not held.flags.writeable
-    while isinstance(held, np.ndarray):
-        held = held.base
-    assert isinstance(held.obj, mmap.mmap)
+
+
+@pytest.mark.parametrize("rewritten", [-LARGE, LARGE[:1]], ids=["other values", "shorter"])
+def test_a_session_keeps_the_weights_that_it_first_read(folder, rewritten):
+    LARGE.tofile(folder / "w.bin")
+    session = ge.Session()
+    session.add_graph(0, saved(file_constant(LARGE.shape, file_path="w.bin"), folder))
+    session.run_graph(0, [])
+    rewritten.tofile(folder / "w.bin")
+    assert lists(session.run_graph(0, [])) == [LARGE.tolist()]
+
+
+def test_a_file_that_changes_between_two_of_its_weights_is_refused(folder):
+    files = WeightFiles(None, {})
+    first, second = (file_constant([1], location="w.bin", offset=at).nodes[0] for at in (0, 4))
+    files.value(first, folder)
+    X[:3].tofile(folder / "w.bin")
+    with pytest.raises(GeError, match="changed while it was being read"):
+        files.value(second, folder)
+
+
+@pytest.mark.parametrize("built_in", ["model", "elsewhere"])
+@pytest.mark.parametrize(
+    ("attrs", "expected"), [({"file_path": "w.bin"}, X), ({"location": "w.bin", "offset": 8}, X[2:])]
+)
+def test_a_file_constant_is_saved_as_ge_finds_it_from_anywhere(
+    folder, monkeypatch, built_in, attrs, expected
+):
+    monkeypatch.chdir(folder)
+    (target := folder.parent / built_in).mkdir(exist_ok=True)
+    (node,) = (
+        op for op in model_of(file_constant(expected.shape, **attrs), target).graph[0].op if op.name == "w"
+    )
+    assert (node.type, node.attr["length"].i) == ("Const", expected.nbytes)
+    assert not {"file_path", "offset"} & set(node.attr)
+    assert list(node.attr["value"].t.desc.shape.dim) == [expected.size]
+    assert (target / node.attr["location"].s.decode()).read_bytes() == expected.tobytes()
 
 
 def test_graphs_in_one_folder_keep_their_own_weights(tmp_path, low_limit):

@@ -1,5 +1,6 @@
 """Names, weights, refusals and bad files."""
 
+import json
 import subprocess
 import sys
 import tracemalloc
@@ -99,6 +100,42 @@ def test_external_data_goes_with_the_converted_graph(tmp_path):
     assert CliRunner().invoke(main, ["convert", str(source), str(tmp_path / "model.air")]).exit_code == 0
     (tmp_path / "source" / "data.bin").unlink()
     np.testing.assert_array_equal(ge.run(ge.load(tmp_path / "model.air"), [np.float32([1])])[0], weight + 1)
+
+
+@pytest.mark.parametrize("size", [0, 200_000])
+def test_external_data_may_be_rewritten_after_the_load(size, tmp_path):
+    weight = random(50_000)
+    graph = ge.load(save_externally(weight, tmp_path))
+    (tmp_path / "data.bin").write_bytes(bytes(size))
+    np.testing.assert_array_equal(ge.run(graph, [np.float32([1])])[0], weight + 1)
+
+
+@pytest.mark.parametrize("flags", [[], ["--device", "npu"], ["--shape", "a=3,3,3"]])
+def test_a_model_with_unsupported_operators_can_be_inspected(flags, tmp_path):
+    body = "t = Relu (a)  d = Det (t)  y = Add (d, a)  m = local.Mystery (y)  z = Transpose (m)"
+    onnx.save(one_node(body, [random(2, 2, 2)], 17), tmp_path / "model.onnx")
+    result = CliRunner().invoke(main, ["inspect", str(tmp_path / "model.onnx"), "--json", *flags])
+    assert result.exit_code == 0, result.output
+    summary = json.loads(result.stdout)
+    assert summary["unsupported"] == ["local.Mystery", "onnx.Det"]
+    assert summary["operators"].keys() >= {"Relu", "Add", "onnx.Transpose"}
+    assert (summary["outputs"][0]["dtype"], summary["problems"]) == ("float32", [])
+    assert "Det x1, local.Mystery x1" in summary["why_unrunnable"]
+
+
+@pytest.mark.parametrize("wrong", ["", "y", "z"])
+def test_golden_data_pairs_by_the_models_output_names(wrong, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = one_node("y, z = Split (a)", [X], 17)
+    model.graph.node[0].name = "/head/Split"
+    onnx.save(model, "model.onnx")
+    np.save("a.npy", X)
+    np.savez("golden.npz", a=X, z=X[1:] + (wrong == "z"), y=X[:1] + (wrong == "y"))
+    assert CliRunner().invoke(main, ["convert", "model.onnx", "model.air"]).exit_code == 0
+    for path in ("model.onnx", "model.air"):
+        assert CliRunner().invoke(main, [path, "-i", "a.npy", "-o", "out"]).exit_code == 0
+        result = CliRunner().invoke(main, ["compare", "out", "golden.npz"])
+        assert result.exit_code == bool(wrong), result.output
 
 
 def test_a_model_and_its_data_may_both_be_links_into_one_folder(tmp_path):

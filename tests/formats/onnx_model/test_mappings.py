@@ -58,6 +58,16 @@ CASES = [
     (9, floats("s", 1, 1, 2, 3) + 'y = Upsample <mode = "linear"> (a, s)', IMAGE),
     (7, "y = Upsample <scales = [1.0, 1.0, 2.0, 2.0]> (a)", IMAGE),
     (10, floats("s", 1, 1, 0.6, 1.7) + 'y = Resize <mode = "linear"> (a, s)', IMAGE),
+    *(
+        case
+        for scales in [(1, 1, 0.5, 0.6), (1, 1, 2, 0.7), (1, 0.75, 0.3, 1.5), (1, 1, 1.1, 1.1)]
+        for case in [
+            (10, floats("s", *scales) + "y = Resize (a, s)", IMAGE),
+            (10, "y = Resize (a, b)", IMAGE, f32(scales)),
+        ]
+    ),
+    (18, "y = GroupNormalization <num_groups = 2> (a, b, c)", IMAGE, random(2), random(2, seed=1)),
+    (13, "y = MeanVarianceNormalization (a)  z = Mean (a, a, a)  w = GlobalLpPool <p = 3> (a)", IMAGE),
     (11, floats("r") + floats("s") + 'y = Resize <mode = "cubic"> (a, r, s, b)', IMAGE, i64([2, 4, 9, 5])),
     (11, floats("r") + floats("s", 1, 1, 2, 2) + "y = Resize (a, r, s)", IMAGE),
     (18, 'y = Resize <axes = [3, 2], mode = "linear"> (a, "", "", b)', IMAGE, i64([9, 4])),

@@ -3,7 +3,9 @@
 from ....error import UnsupportedError
 from ....graph import DataType
 from ..builder import Value
-from ..table import EXPAND, Call, Outputs, maps, renames, same_inputs
+from ..table import Call, maps, renames, same_inputs
+
+_LARGEST_FLOAT16 = 65504
 
 same_inputs({type: type for type in ("HardSwish", "Mish", "Relu", "Sigmoid", "Softplus", "Softsign", "Tanh")})
 renames("Gelu", "GeluV2", approximate="approximate")
@@ -31,7 +33,7 @@ def p_relu(call: Call, x: Value, slope: Value) -> Value:
 
 
 @maps("Softmax", "LogSoftmax")
-def softmax(call: Call, x: Value, *, axis: int) -> Outputs:
+def softmax(call: Call, x: Value, *, axis: int) -> Value:
     """Before opset 13, all the axes from `axis` on count as one."""
     type = f"{call.type}V2"
     if (
@@ -42,12 +44,20 @@ def softmax(call: Call, x: Value, *, axis: int) -> Outputs:
     ):
         # A cast just before is how Attention states `softmax_precision`, which applies to every step of
         # Softmax's function. SoftmaxV2 would take those steps in float32.
-        return EXPAND
+        return _softmax_in_steps(x, axis)
     if call.version >= 13 or axis == -1:
         return x.op(type, axes=[axis])
-    if x.spec.has_rank:
+    if x.has_rank:
         return x.op(type, axes=range(x.axis(axis), x.rank))
     return x.op("Flatten", axis=axis).op(type, axes=[1]).reshape(x.dims())
+
+
+def _softmax_in_steps(x: Value, axis: int) -> Value:
+    """Each step rounds to float16, except a sum that it cannot hold, which would turn the row into zeros."""
+    terms = (x - x.op("ReduceMax", [axis], keep_dims=True)).op("Exp").widened()
+    total = terms.op("ReduceSum", [axis], keep_dims=True)
+    rounded = total.clip(0, _LARGEST_FLOAT16).cast(x.dtype).widened()
+    return (terms / (total < _LARGEST_FLOAT16).where(rounded, total)).cast(x.dtype)
 
 
 @maps("Hardmax")

@@ -5,9 +5,10 @@ from functools import reduce
 from ....graph import DataType, dtypes
 from ..builder import Value
 from ..table import Call, choose, maps, same_inputs
+from .scaling import headroom
 
 _SAME_NAME = (
-    *("Abs", "Ceil", "Erf", "Exp", "Expm1", "Floor", "Log1p", "Neg", "Reciprocal", "Round", "Sign"),
+    *("Abs", "Ceil", "Erf", "Exp", "Expm1", "Floor", "Log1p", "Neg", "Reciprocal", "Round"),
     *("Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Cosh", "Sin", "Sinh", "Sqrt", "Tan"),
     *("Add", "Mul", "Sub", "Equal", "Greater", "Less", "BitwiseAnd", "BitwiseOr", "BitwiseXor"),
 )
@@ -29,15 +30,25 @@ same_inputs(
 )
 
 
-@maps("Max", "Min", "Sum")
-def chain(call: Call, *inputs: Value) -> Value:
-    type = {"Max": "Maximum", "Min": "Minimum", "Sum": "Add"}[call.type]
-    return reduce(lambda total, x: total.op(type, x), inputs)
+@maps("Max", "Min")
+def extreme(call: Call, *inputs: Value) -> Value:
+    return reduce(lambda total, x: total.op(f"{call.type}imum", x), inputs)
 
 
-@maps("Mean")
-def mean(call: Call, *inputs: Value) -> Value:
-    return (reduce(Value.__add__, map(Value.widened, inputs)) / len(inputs)).cast(inputs[0].dtype)
+@maps("Mean", "Sum")
+def total(call: Call, *inputs: Value) -> Value:
+    count, dtype = len(inputs), inputs[0].dtype
+    if count == 1 or (call.type == "Sum" and (count == 2 or not dtypes.is_float(dtype))):
+        return reduce(Value.__add__, inputs)
+    factor = headroom(count)
+    scaled = reduce(Value.__add__, (x.widened() * factor for x in inputs))
+    return (scaled / (factor * count if call.type == "Mean" else factor)).cast(dtype)
+
+
+@maps("Sign")
+def sign(call: Call, x: Value) -> Value:
+    """GE's Sign gives 0 for NaN."""
+    return x.op("IsNan").where(x, x.op("Sign")) if dtypes.is_float(x.dtype) else x.op("Sign")
 
 
 @maps("Pow")

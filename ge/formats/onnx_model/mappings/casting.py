@@ -49,7 +49,7 @@ def bit_cast(call: Call, x: Value, *, to: int) -> Value:
 
 def _broadcastable(parameter: Value, x: Value, axis: int, block_size: int) -> Value:
     """A scale or a zero point, of the whole tensor, an axis or its blocks, shaped to broadcast with `x`."""
-    if parameter.spec.size == 1:
+    if parameter.size == 1:
         return parameter.scalar()
     if block_size:
         return parameter.take(x.builder.arange(x.dim(axis)) // block_size, axis)
@@ -120,7 +120,7 @@ def dequantize_linear(
 
 
 def _by_row(parameter: Value) -> Value:
-    return parameter.unsqueeze(1) if parameter.rank == 1 and parameter.spec.size != 1 else parameter
+    return parameter.unsqueeze(1) if parameter.rank == 1 and parameter.size != 1 else parameter
 
 
 @maps("MatMulInteger")

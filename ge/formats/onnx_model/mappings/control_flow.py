@@ -107,7 +107,7 @@ def repeat(
         arguments.append(limit)
     first_stack = len(arguments)
     for element in results[len(state) :]:
-        dims = [max(dim, 0) for dim in element.spec.shape] if element.spec.has_rank else []
+        dims = [max(dim, 0) for dim in element.shape] if element.has_rank else []
         arguments.append(builder.const(np.zeros([0, *dims], dtypes.to_numpy(element.dtype))))
     values = [number + 1, *results[: len(state)], *inner.arguments(len(state) + 1, first_stack)]
     for index, element in enumerate(results[len(state) :], first_stack):

@@ -13,7 +13,7 @@ from .windows import WINDOW_ATTRS, Window
 
 
 def _window(filter: Value, kernel_shape: list[int] | None = None, **attrs: Any) -> Window:
-    if kernel_shape and filter.spec.has_rank and not fits(kernel_shape, filter.shape[2:]):
+    if kernel_shape and filter.has_rank and not fits(kernel_shape, filter.shape[2:]):
         raise GeError(f"kernel_shape is {kernel_shape}, but the filter is {filter.spec}")
     return Window.of(kernel_shape or filter.shape[2:], **attrs)
 

@@ -1,6 +1,6 @@
 """Gathers and scatters."""
 
-from ....error import GeError, UnsupportedError
+from ....error import GeError
 from ....graph import DataType
 from ..builder import Value
 from ..table import Call, choose, maps, renames
@@ -47,12 +47,10 @@ def scatter_elements(
 
 @maps("ScatterND")
 def scatter_nd(call: Call, x: Value, indices: Value, updates: Value, *, reduction: str = "none") -> Value:
-    if not isinstance(depth := indices.dim(-1), int):
-        raise UnsupportedError("the last dim of indices is not known before the run")
-    builder, dims = call.builder, x.dims()
+    builder, dims, depth = call.builder, x.dims(), indices.dim(-1)
     addressed = dims.slice(0, depth)
-    if reduction in ("none", "add") and depth:
-        if min(indices.constant or [-1]) < 0:
+    if reduction in ("none", "add") and indices.has_rank and indices.spec.shape[-1] > 0:
+        if indices.sources or min(indices.constant or [-1]) < 0:
             indices = (indices < 0).where(indices + addressed.cast(indices.dtype), indices)
         type = "ScatterNdAdd" if reduction == "add" else "ScatterNdUpdate"
         return x.op("TensorMove").op(type, indices, updates)

@@ -1,5 +1,7 @@
 """Matrix products."""
 
+import math
+
 from ....error import UnsupportedError
 from ....graph import dtypes
 from ..builder import Value
@@ -9,7 +11,7 @@ from ..table import EXPAND, Call, Outputs, maps
 @maps("MatMul")
 def mat_mul(call: Call, a: Value, b: Value) -> Value:
     """A vector counts as a matrix of one row on the left, and of one column on the right."""
-    is_row, is_column = (x.spec.has_rank and x.rank == 1 for x in (a, b))
+    is_row, is_column = (x.has_rank and x.rank == 1 for x in (a, b))
     y = (a.unsqueeze(0) if is_row else a).op("BatchMatMulV2", b.unsqueeze(1) if is_column else b)
     return y.squeeze(*[-2] * is_row, *[-1] * is_column)
 
@@ -32,11 +34,17 @@ def gemm(
         raise UnsupportedError("its matrices are of integers, but alpha or beta is a fraction")
     transposes = {"transpose_x1": bool(transA), "transpose_x2": bool(transB)}
     c = c if beta else None
-    is_bias = c is None or (beta == 1 and c.spec.is_static and c.shape == (b.dim(0 if transB else 1),))
-    if alpha == 1 and is_bias:
+    if alpha == 1 and (c is None or (beta == 1 and _is_bias(c, b, 0 if transB else 1))):
         return a.op("MatMulV2", b, c, **transposes)
-    y = _scaled(a.widened().op("MatMulV2", b.widened(), **transposes), alpha)
+    # Most of a small alpha comes first, as a power of two, lest the product overflow.
+    early = math.ldexp(0.5, math.frexp(alpha)[1]) if 0 < abs(alpha) < 1 else 1
+    y = _scaled(_scaled(a.widened(), early).op("MatMulV2", b.widened(), **transposes), alpha / early)
     return (y + _scaled(c.widened(), beta) if c else y).cast(a.dtype)
+
+
+def _is_bias(c: Value, b: Value, axis: int) -> bool:
+    """Whether `c` has one value for each column of the product."""
+    return c.has_rank and b.has_rank and c.rank == 1 and 0 <= c.size == b.shape[axis]
 
 
 def _scaled(x: Value, factor: float) -> Value:

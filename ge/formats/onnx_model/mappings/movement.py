@@ -29,6 +29,8 @@ def reshape(call: Call, x: Value, shape: Value, *, allowzero: int = 0) -> Value:
 
 @maps("Squeeze")
 def squeeze(call: Call, x: Value, listed: Value | None = None, *, axes: list[int] | None = None) -> Value:
+    if not axes and (listed is None or listed.size == 0):
+        x.pin()  # the sizes decide the result's rank, which later mappings may read
     return x.op("SqueezeV3", listed) if call.version >= 13 else x.op("Squeeze", axis=axes or [])
 
 

@@ -14,6 +14,7 @@ from ....error import GeError, UnsupportedError
 from ....graph import DataType, dtypes
 from ..builder import Dim, Value
 from ..table import Call, maps, same_inputs
+from .scaling import along, headroom, lp_norm
 from .windows import WINDOW_ATTRS, Window
 
 _POOL_ATTRS = (*WINDOW_ATTRS, "ceil_mode")
@@ -32,9 +33,6 @@ class _AxisWindows:
 
     def cells(self, x: Value, fill_value: Any) -> Value:
         return self.in_input.where(x.take(self.positions, self.axis), fill_value)
-
-    def total(self, cells: Value) -> Value:
-        return cells.op("ReduceSum", [self.axis + 1])
 
 
 def _windows_by_axis(x: Value, window: Window, ceil_mode: bool) -> Iterator[_AxisWindows]:
@@ -68,7 +66,7 @@ def _pick(choice: Any, a: Dim, b: Dim) -> Dim:
 
 def _window(x: Value, kernel_shape: list[int], ceil_mode: int = 0, **attrs: Any) -> tuple[Window, bool]:
     """The window, and whether the output's size rounds up."""
-    if min(kernel_shape, default=0) < 1 or (x.spec.has_rank and x.rank != len(kernel_shape) + 2):
+    if min(kernel_shape, default=0) < 1 or (x.has_rank and x.rank != len(kernel_shape) + 2):
         raise GeError(f"kernel_shape is {kernel_shape}, which does not fit the input, {x.spec}")
     return Window.of(kernel_shape, **attrs), bool(ceil_mode) and attrs["auto_pad"] in ("NOTSET", "")
 
@@ -127,21 +125,19 @@ def average_pool(call: Call, x: Value, *, count_include_pad: int, **attrs: Any) 
     y = x.widened()
     for windows in _windows_by_axis(x, window, ceil):
         counted = windows.in_padded if count_include_pad else windows.in_input
-        y = windows.total(windows.cells(y, 0)) / counted.cast(y.dtype).op("ReduceSum", [1])
+        factor = headroom(window.kernel[windows.axis - 2])
+        total = windows.cells(y * factor, 0).op("ReduceSum", [windows.axis + 1])
+        y = total / (counted.cast(y.dtype).op("ReduceSum", [1]) * factor)
     return y.cast(x.dtype)
 
 
 @maps("LpPool", also=_POOL_ATTRS)
 def lp_pool(call: Call, x: Value, *, p: int, **attrs: Any) -> Value:
     window, ceil = _window(x, **attrs)
-    y = _power(x.widened().op("Abs"), p)
+    y = x.widened()
     for windows in _windows_by_axis(x, window, ceil):
-        y = windows.total(windows.cells(y, 0))
-    return _power(y, 1 / p).cast(x.dtype)
-
-
-def _power(x: Value, exponent: float) -> Value:
-    return x.op("Pow", x.like(exponent))
+        y = lp_norm(windows.cells(y, 0), p, along([windows.axis + 1])).squeeze(windows.axis + 1)
+    return y.cast(x.dtype)
 
 
 @maps("GlobalMaxPool")
@@ -151,5 +147,4 @@ def global_max_pool(call: Call, x: Value) -> Value:
 
 @maps("GlobalLpPool")
 def global_lp_pool(call: Call, x: Value, *, p: int) -> Value:
-    total = _power(x.widened().op("Abs"), p).op("ReduceSum", list(range(2, x.rank)), keep_dims=True)
-    return _power(total, 1 / p).cast(x.dtype)
+    return lp_norm(x.widened(), p, along(range(2, x.rank))).cast(x.dtype)

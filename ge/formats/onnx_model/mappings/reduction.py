@@ -1,25 +1,38 @@
 """Reductions, scans and sorting."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from functools import partial
 
-from ....graph import DataType
+from ....graph import DataType, dtypes
 from ..builder import Value
 from ..table import Call, maps
+from .scaling import Reduce, lp_norm, magnitude
 
-_Reduce: TypeAlias = Callable[[str, Value], Value]
+_LARGE_TERM = 1024  # smaller terms are summed unscaled, so that a logarithm near zero keeps its digits
 
-# Those that are a sum with something before or after it.
-_COMPOSED: dict[str, Callable[[_Reduce, Value], Value]] = {
-    "ReduceL1": lambda reduce, x: reduce("ReduceSum", x.op("Abs")),
-    "ReduceL2": lambda reduce, x: reduce("ReduceSum", _as_float(x).op("Square")).op("Sqrt"),
-    "ReduceLogSum": lambda reduce, x: reduce("ReduceSum", _as_float(x)).op("Log"),
-    "ReduceSumSquare": lambda reduce, x: reduce("ReduceSum", x.op("Square")),
-}
+
+def _l2_norm(reduce: Reduce, x: Value) -> Value:
+    if dtypes.is_float(x.dtype):
+        return lp_norm(x, 2, reduce)
+    return reduce("ReduceSum", _as_float(x).op("Square")).op("Sqrt")  # unscaled, so a whole norm stays whole
+
+
+def _log_sum(reduce: Reduce, x: Value) -> Value:
+    unit = magnitude(x := _as_float(x), reduce, least=_LARGE_TERM)
+    return reduce("ReduceSum", x / unit).op("Log") + unit.op("Log")
 
 
 def _as_float(x: Value) -> Value:
-    return x if x.dtype is DataType.DT_FLOAT else x.cast(DataType.DT_DOUBLE)
+    return x if dtypes.is_float(x.dtype) else x.cast(DataType.DT_DOUBLE)
+
+
+# Those that are a sum with something before or after it.
+_COMPOSED: dict[str, Callable[[Reduce, Value], Value]] = {
+    "ReduceL1": lambda reduce, x: reduce("ReduceSum", x.op("Abs")),
+    "ReduceL2": _l2_norm,
+    "ReduceLogSum": _log_sum,
+    "ReduceSumSquare": lambda reduce, x: reduce("ReduceSum", x.op("Square")),
+}
 
 
 @maps("ReduceLogSumExp", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", *_COMPOSED)
@@ -32,12 +45,18 @@ def reduction(
     axes: list[int] | None = None,
     noop_with_empty_axes: int = 0,
 ) -> Value:
-    def reduce(type: str, x: Value) -> Value:
+    def reduce(type: str, x: Value, keep_dims: bool = bool(keepdims)) -> Value:
         over = listed or axes or []
-        return x.op(type, over, keep_dims=bool(keepdims), noop_with_empty_axes=bool(noop_with_empty_axes))
+        return x.op(type, over, keep_dims=keep_dims, noop_with_empty_axes=bool(noop_with_empty_axes))
 
+    if call.type in ("ReduceL2", "ReduceLogSum") and not keepdims:
+        # They scale by a first reduction, which must broadcast. A maximum of one element then drops its dims.
+        kept = _COMPOSED[call.type](partial(reduce, keep_dims=True), x.widened())
+        return reduce("ReduceMax", kept).cast(x.dtype)
     if call.type in _COMPOSED:
         return _COMPOSED[call.type](reduce, x.widened()).cast(x.dtype)
+    if call.type == "ReduceLogSumExp":
+        return reduce(call.type, _as_float(x)).cast(x.dtype)
     return reduce(call.type, x.cast(DataType.DT_UINT8) if x.dtype is DataType.DT_BOOL else x).cast(x.dtype)
 
 

@@ -29,14 +29,14 @@ def resize(
     if call.version < 11:
         inputs = (None, builder.const(scales, DataType.DT_FLOAT) if scales else inputs[0])
     roi, factors, sizes = (
-        each if each and each.spec.size else None for each in (*inputs, None, None, None)[:3]
+        each if each and not _is_empty(each) else None for each in (*inputs, None, None, None)[:3]
     )
     if coordinate_transformation_mode != "tf_crop_and_resize":
         roi = None
     elif factors:
         raise UnsupportedError("with both roi and scales, ONNX leaves the result's shape in doubt")
-    if call.version < 11 and mode == "nearest" and factors and min(factors.constant or [1]) < 1:
-        raise UnsupportedError("before opset 11, ONNX does not say which cells a smaller result keeps")
+    if call.version < 11 and factors:
+        x, factors = _before_opset_11(x, factors, mode)
     if axes:
         roi = roi and _for_all_axes(roi.like([[0] * x.rank, [1] * x.rank]), [axes] * 2, roi.reshape([2, -1]))
         factors = factors and _for_all_axes(factors.like([1] * x.rank), axes, factors)
@@ -53,6 +53,28 @@ def resize(
         extrapolation_value=extrapolation_value,
         nearest_mode=nearest_mode,
     )
+
+
+def _before_opset_11(x: Value, factors: Value, mode: str) -> tuple[Value, Value]:
+    """What is left to resize, and by how much. ONNX does not say which cells are taken, so ONNX Runtime does.
+
+    It copies a tensor whose shape stays, and rounds to the next cell up along an axis that shrinks.
+    """
+    known = None if factors.sources else factors.constant
+    if not known or (min(known) >= 1 and 1 < max(known) < 2):
+        dims = x.dims()
+        stays = (dims.cast(factors.dtype) * factors).cast(dims.dtype).op("Equal", dims).op("ReduceAll", [0])
+        factors = stays.where(factors.like(1), factors)
+    if mode == "nearest" and min(known or [0]) < 1:
+        shrinking = factors.op("Minimum", factors.like(1))
+        x = x.op("Resize", None, shrinking, coordinate_transformation_mode="asymmetric", nearest_mode="ceil")
+        factors = factors.op("Maximum", factors.like(1))
+    return x, factors
+
+
+def _is_empty(x: Value) -> bool:
+    """Only an empty one pins a shape: sizes are often computed from the image's."""
+    return x.spec.size == 0 == x.size
 
 
 def _for_all_axes(neutral: Value, axes: list[Any], given: Value) -> Value:
