@@ -40,8 +40,7 @@ def sort_attributes(case: Case) -> tuple[dict[str, Any], dict[str, Any]]:
             # GE's operators read a few undeclared ones. Others, such as #enable_pad, steer Huawei's tools.
             if re.fullmatch(r"[A-Za-z]\w*", key):
                 with suppress(TypeError, GeError):
-                    is_mode = key == "padding" and isinstance(value, str)
-                    attrs[key] = value.upper() if is_mode else attr_value(value)
+                    attrs[key] = attr_value(value)
     return attrs, values
 
 

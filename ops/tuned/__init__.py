@@ -6,11 +6,15 @@ tensor, and that are large or run under `ge.run.kernels=tuned`.
 
 import importlib
 import math
+import warnings
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from ge.compiler.chain import CHAIN_TYPE
+from ge.error import GeWarning
 from ge.graph import DataType
+from ge.graph.casting import cast
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 from ge.registry.tuning import LARGE, offer_cast, offer_fusion, tuner
@@ -34,7 +38,22 @@ def _largest(site: Site) -> int:
 def _is_worth_tuning(site: Site, work: Callable[[Site], int]) -> bool:
     if site.settings.kernels != "tuned" and work(site) < LARGE:
         return False
-    return not any(spec is not None and spec.size == 0 for spec in (*site.inputs, *site.outputs))
+    is_empty = any(spec is not None and spec.size == 0 for spec in (*site.inputs, *site.outputs))
+    return not is_empty and _can_compile()
+
+
+@cache
+def _can_compile() -> bool:
+    try:
+        if importlib.import_module("numba").config.DISABLE_JIT:
+            raise RuntimeError("NUMBA_DISABLE_JIT is set")
+        _load("runtime.numba_internals.host_features")()
+        importlib.import_module(f"{__name__}.runtime.vectors")
+    except Exception as error:
+        message = f"numba cannot compile, so the slower reference kernels are used: {error}"
+        warnings.warn(message, GeWarning, stacklevel=1)
+        return False
+    return True
 
 
 def _load(name: str) -> Any:
@@ -86,4 +105,4 @@ def _is_fusible(site: Site) -> bool:
 
 @offer_cast(DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16)
 def _cast(array: Array, dtype: DataType, threads: int) -> Array:
-    return _load("casts.convert")(array, dtype, threads)
+    return _load("casts.convert")(array, dtype, threads) if _can_compile() else cast(array, dtype)

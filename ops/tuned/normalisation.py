@@ -136,6 +136,11 @@ def _normaliser(is_centred: bool, per_channel: bool) -> Callable[..., None]:
                     centred = padded(load(row, at, length) - mean, length - at, 0)
                     squares = fma(centred, centred, squares)
                 sums = accumulate(sums, squares)
+            if lane_sum(sums) == math.inf:  # perhaps only a block's float32 sum overflowed, and no square
+                sums = zero_sums()
+                for at in range(0, length, LANES):
+                    centred = padded(load(row, at, length) - mean, length - at, 0)
+                    sums = accumulate(sums, centred * centred)
             variance = np.float32(lane_sum(sums) / length)
             factor = np.float32(1) / np.sqrt(variance + np.float32(epsilon))
             found = address(statistics, index)

@@ -65,7 +65,14 @@ def tune_avg_pool(site: Site, reference: Kernel) -> Kernel | None:
     channels = pooling.image.dims(x)[1]
     weights, bias = np.ones(channels * taps, np.float32), np.full(channels, -0.0, np.float32)
     compute = _weighted_sum(site, pooling, pooling.divisors(site))
-    return lambda x: (compute(x, weights, bias),)
+    may_overflow = x.dtype is not DataType.DT_FLOAT16
+
+    def kernel(x: Array) -> Any:
+        y = compute(x, weights, bias)
+        # The float32 sum of a window may overflow where its mean does not. The reference sums in float64.
+        return reference(x) if may_overflow and not np.isfinite(y).all() else (y,)
+
+    return kernel
 
 
 def depthwise(site: Site, convolution: Convolution) -> Kernel:

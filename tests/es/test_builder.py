@@ -96,8 +96,8 @@ def test_misuse_is_named(builder):
         builder.create_input(1)
     with pytest.raises(GeError, match=r"inputs of graph 'g' are numbered \[1\]"):
         builder.build_and_reset()
-    with pytest.raises(GeError, match="shape"):
-        builder.create_scalar_float(1).set_data_type(DataType.DT_INT32)
+    with pytest.raises(GeError, match=r"1\.5, which is no int32"):
+        builder.create_scalar_float(1.5).set_data_type(DataType.DT_INT32)
     for call in (lambda: es.Relu(x, slope=1), lambda: es.Relu(1.0), lambda: x + "a", lambda: es.AddN(x, N=1)):
         with pytest.raises(TypeError):
             call()

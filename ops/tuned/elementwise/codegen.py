@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import cgutils
 
 from ge.graph.dtypes import Array
 
 from ..runtime.halves import DECODE, ENCODE
 from ..runtime.jit import ANY, callback, compiled, intrinsic
+from ..runtime.numba_internals import cgutils
 from ..runtime.pointers import CACHE_LINE, address, emit_prefetch
 from ..runtime.tracing import VOID, Traced
 from ..runtime.vectors import emit_load, emit_splat, emit_store

@@ -4,17 +4,16 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.registry import cpu_target
 
 from ..runtime.jit import ANY, intrinsic
+from ..runtime.numba_internals import cgutils, host_features
 from ..runtime.pointers import CACHE_LINE, emit_prefetch
 from ..runtime.tracing import FLOAT, Traced, multiply_add
 from ..runtime.vectors import emit_splat
 
 # A tile of sums is held in twelve registers, or in twenty-four of ARM's narrower ones.
 HEIGHT = 6
-WIDTH = 32 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 16
+WIDTH = 32 if "+avx512f" in host_features() else 16
 DEPTH = 384  # the most terms that one call sums
 STRIP_PITCH = DEPTH + 16  # an odd number of cache lines, so that rows do not evict each other
 SUMS_PITCH = 128

@@ -1,28 +1,27 @@
 """The on-disk cache of compiled kernels: one file each, named by a digest of all that determines its code.
 
 numba's own cache is not enough. Its index is not safe when two processes write at once, it misses edits to
-the modules that a kernel imports, and it fails where no folder is writable. This is the only module that uses
-numba's private names.
+the modules that a kernel imports, and it fails where no folder is writable.
 """
 
 import hashlib
 import os
-import pickle
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import llvmlite
 import numba
 import numpy as np
-from numba.core import serialize
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
 
-from ge.error import GeError
+from ge.error import GeError, GeWarning
 from ge.formats.atomic import atomic_write
+
+from . import numba_internals
 
 _MAX_FILES = 4096
 _SUFFIX = ".kernel"
@@ -46,7 +45,7 @@ def identity(value: Any) -> str:
     """A digest of a function's source and of the values that it closes over. Other values give `repr`."""
     if isinstance(value, np.ndarray):
         return _digest(value.dtype, value.shape, value.tobytes())
-    function = getattr(value, "py_func", None) or getattr(value, "_defn", value)
+    function = numba_internals.python_function(value)
     if not hasattr(function, "__code__"):
         return repr(value)
     code = function.__code__
@@ -56,7 +55,7 @@ def identity(value: Any) -> str:
 
 def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> Any:
     """Make numba's `dispatcher` of `function` use this cache, and return it."""
-    dispatcher._cache = _KernelCache(function)
+    numba_internals.set_cache(dispatcher, _KernelCache(function))
     return dispatcher
 
 
@@ -69,21 +68,19 @@ class _KernelCache:
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # A file that is missing, damaged or another user's only costs a compilation.
-        with suppress(Exception):
+        with suppress(Exception), _unless_numba_differs():
             with self._path(signature, context.codegen()).open("rb") as file:
                 is_ours = not hasattr(os, "getuid") or os.fstat(file.fileno()).st_uid in (0, os.getuid())
                 checksum, payload = file.read(32), file.read()
             if is_ours and hashlib.sha256(payload).digest() == checksum:
-                rtsys.initialize(context)
-                return CompileResult._rebuild(context, *pickle.loads(payload))
+                return numba_internals.load_kernel(payload, context)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:
-            return  # it holds addresses that are valid only in this process
-        with suppress(OSError, GeError):
+        with suppress(OSError, GeError), _unless_numba_differs():
             path = self._path(signature, result.codegen)
-            payload = serialize.dumps(result._reduce())
+            if (payload := numba_internals.dump_kernel(result)) is None:
+                return
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with atomic_write(path) as file:
                 file.write(hashlib.sha256(payload).digest() + payload)
@@ -95,8 +92,22 @@ class _KernelCache:
     def _path(self, signature: Any, codegen: Any) -> Path:
         if self.cache_path is None:
             raise FileNotFoundError
-        key = _digest(identity(self._function), str(signature), codegen.magic_tuple(), _VERSIONS)
+        key = _digest(identity(self._function), str(signature), numba_internals.target_of(codegen), _VERSIONS)
         return self.cache_path / f"{self._function.__name__}-{key[:32]}{_SUFFIX}"
+
+
+@contextmanager
+def _unless_numba_differs() -> Iterator[None]:
+    try:
+        yield
+    except (ImportError, AttributeError, TypeError):
+        _warn_of_no_cache()
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    message = f"kernels cannot be cached with numba {numba.__version__}, so each process compiles its own"
+    warnings.warn(message, GeWarning, stacklevel=1)
 
 
 def _drop_oldest(directory: Path) -> None:

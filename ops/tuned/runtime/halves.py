@@ -9,6 +9,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
+from .numba_internals import target_of
+
 from .jit import ANY, intrinsic
 from .tracing import FLOAT, INT16, INT32, Traced, where
 
@@ -18,7 +20,7 @@ _REBIAS = (127 - 15) << 23  # from float16's exponent to float32's
 
 def _has_float16(x: Traced) -> bool:
     """Whether the processor converts float16. If not, LLVM would call a library that numba does not load."""
-    triple, _, features = x.context.codegen().magic_tuple()
+    triple, _, features = target_of(x.context.codegen())
     return "+f16c" in features or triple.startswith(("aarch64", "arm64"))
 
 

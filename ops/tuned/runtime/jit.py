@@ -6,12 +6,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import extending
-from numba.core.ccallback import CFunc
-from numba.core.compiler_lock import global_compiler_lock
 
 from ge.graph.forking import wait_before_fork
 
 from .cache import attach_cache, identity
+from .numba_internals import CFunc, global_compiler_lock
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from .jit import ANY, intrinsic, subroutine
+from .numba_internals import cgutils
 from .tracing import INT32, emit_call
 
 CACHE_LINE = 64  # bytes

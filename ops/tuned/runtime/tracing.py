@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
+
+from .numba_internals import cgutils
 
 FLOAT, INT32, INT16, VOID = ir.FloatType(), ir.IntType(32), ir.IntType(16), ir.VoidType()
 

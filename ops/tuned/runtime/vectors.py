@@ -11,11 +11,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from .halves import DECODE, ENCODE
 from .jit import ANY, intrinsic, lowering
+from .numba_internals import cgutils
 from .tracing import FLOAT, INT32, Traced, multiply_add, where
 
 LANES = 16
