@@ -6,16 +6,24 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from ..error import GeError, UnsupportedError
 from ..formats.weights import is_external
-from ..graph import Graph
+from ..graph import Graph, dtypes
 from ..graph.limits import MAX_NODES
 from ..graph.node import CONST_TYPES
 from ..graph.order import run_order
-from ..registry import catalog
+from ..registry import Site, catalog
 from ..registry.settings import Settings
 
 _ALWAYS_AVAILABLE = 1 << 20  # not worth asking the system about
+# By kind: the measured scratch of a typical reference kernel, in multiples of its largest tensor.
+_TEMPORARIES = {
+    **dict.fromkeys(["elementwise", "per_channel", "convolution", "normalisation", "loss"], 2),
+    **dict.fromkeys(["scan", "sort", "scatter", "resampling"], 4),
+    "pool": 6,
+}
 
 
 def unsupported_types(graph: Graph) -> dict[str, int]:
@@ -63,6 +71,21 @@ def check_memory(needed: int, settings: Settings) -> None:
     if limit is not None and needed > limit:
         source = "the memory available" if settings.memory_limit is None else "as set"
         raise GeError(f"the run needs {needed:,} bytes here, but ge.run.memoryLimit is {limit:,} ({source})")
+
+
+def check_scratch(site: Site, is_tuned: bool) -> None:
+    """With a limit set, refuse a kernel whose results and temporary arrays would take over twice that."""
+    limit, kind = site.settings.memory_limit, site.operator.kind
+    if limit is None or (is_tuned and kind not in ("pool", "convolution")):
+        return
+    specs = [spec for spec in (*site.inputs, *site.outputs) if spec and spec.is_static]
+    wide = [spec.like(dtype=dtypes.widened(spec.dtype)) if site.operator.widen else spec for spec in specs]
+    copies = sum(each.nbytes for each, spec in zip(wide, specs, strict=True) if each.dtype is not spec.dtype)
+    count = 1 if is_tuned else 0 if isinstance(site.operator.kernel, np.ufunc) else _TEMPORARIES.get(kind, 0)
+    scratch = copies + count * max((spec.nbytes for spec in wide), default=0)
+    if scratch > _ALWAYS_AVAILABLE and scratch + sum(spec.nbytes for spec in site.outputs) > 2 * limit:
+        found = f"its kernel needs about {scratch:,} bytes of scratch memory"
+        raise GeError(f"{found}, but ge.run.memoryLimit is {limit:,}")
 
 
 def _available() -> int:

@@ -15,6 +15,7 @@ from ..graph.shape import describe, fits
 from ..registry import Site
 from .aliasing import updated_slots
 from .binding import conformed_results, reference_kernel
+from .checking import check_memory
 from .inference import Inference
 from .origins import at_node
 from .plan import Plan, spec_of
@@ -74,6 +75,7 @@ class Execution:
         self._plans: list[Plan] = []  # those that are running, outermost first
         self._callers: tuple[str, ...] = ()  # the nodes whose subgraphs are running, outermost first
         self._iterations: Counter[tuple[str, ...]] = Counter()
+        self._held = 0  # the bytes in the slots of all running plans, counted only under a memory limit
 
     def run(self, plan: Plan, arguments: Sequence[Any]) -> list[Any]:
         if plan.is_straight and not self._watchers and Cell not in map(type, arguments):
@@ -97,6 +99,7 @@ class Execution:
     def run_steps(self, steps: Sequence[Step], slots: list[Any] | dict[Any, Any]) -> set[Node]:
         """Run the steps on `slots`, and return the nodes that lay on a branch that was not taken."""
         skipped: set[Node] = set()
+        sizes: dict[int, int] = {}
         for step in steps:
             values = [slots[slot] for slot in step.reads]
             if _is_on_dead_branch(step, values, skipped):
@@ -104,9 +107,22 @@ class Execution:
             else:
                 for slot, result in zip(step.writes, self._step(step, values), strict=True):
                     slots[slot] = result
+                if step.site.settings.memory_limit is not None:
+                    sizes.update((slot, getattr(slots[slot], "nbytes", 0)) for slot in step.writes)
+                    self._hold(sum(sizes[slot] for slot in step.writes), step.site)
             for slot in step.frees:
                 slots[slot] = None
+                self._held -= sizes.pop(slot, 0)
+        self._held -= sum(sizes.values())
         return skipped
+
+    def _hold(self, size: int, site: Site) -> None:
+        """A plan can count only the tensors whose shapes it knows, and not those of its callers."""
+        self._held += size
+        try:
+            check_memory(self._held, site.settings)
+        except GeError as error:
+            raise at_node(site.node, error) from error
 
     def run_subgraph(self, site: Site, graph: Graph, arguments: Sequence[Any]) -> list[Any]:
         """Run one of the subgraphs of the node at `site`."""

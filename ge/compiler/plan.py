@@ -19,7 +19,7 @@ from ..registry.site import Kernel
 from ..registry.tuning import tuned_kernel
 from . import storage
 from .binding import read_only, reference_kernel
-from .checking import check_memory
+from .checking import check_memory, check_scratch
 from .inference import Inference, argument_indexes, result_ports
 from .origins import at_node
 from .step import Step
@@ -45,7 +45,7 @@ class Plan:
     constants: list[tuple[int, Site]]
     outputs: list[int]
     output_specs: list[Spec]
-    is_straight: bool  # no state, no branches and no subgraphs
+    is_straight: bool  # no state, no branches, no subgraphs, and no memory to count while it runs
 
     @cached_property
     def quick_steps(self) -> list[Step]:
@@ -69,7 +69,10 @@ class Planner:
     def plan(self, graph: Graph, inference: Inference) -> Plan:
         """Plan a graph whose Data nodes declare exactly what they will be fed."""
         arguments = {node: index for index, node in enumerate(graph.inputs)}
-        return self._plan(graph, inference, arguments, graph.outputs)
+        plan = self._plan(graph, inference, arguments, graph.outputs)
+        # Each output is handed over as a tensor of its own, even where they are one, or an input.
+        check_memory(sum(spec.nbytes for spec in plan.output_specs), self._settings)
+        return plan
 
     def default_kernel(self, site: Site) -> Kernel:
         """What the device's `kernel` hook is offered."""
@@ -108,6 +111,8 @@ class Planner:
         outputs = [slot_of[port] for port in results]
         steps = self.steps(computed, slot_of, set(outputs))
         is_straight = not any(site.node.type in _STATEFUL_TYPES or site.node.subgraphs for site in sites)
+        if self._settings.memory_limit is not None:
+            is_straight &= all(spec.is_static for site in sites for spec in site.outputs)
         specs = [inference[port] for port in results]
         return Plan(graph, self, steps, slots, inputs, constants, outputs, specs, is_straight)
 
@@ -166,7 +171,9 @@ class Planner:
 def fastest_kernel(site: Site) -> Kernel:
     """The tuned kernel for a site, or else the reference one."""
     reference = ufunc_kernel(site) or reference_kernel(site)
-    return tuned_kernel(site, reference) or reference
+    tuned = tuned_kernel(site, reference)
+    check_scratch(site, is_tuned=tuned is not None or type(reference) is UfuncKernel)
+    return tuned or reference
 
 
 def spec_of(array: Array, spec: Spec) -> Spec:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..compiler.binding import read_only
-from ..compiler.checking import check_has_weights
+from ..compiler.checking import check_has_weights, check_memory
 from ..compiler.compile import Compiler, may_be_size
 from ..compiler.executor import Execution, Watcher, execute_straight, read
 from ..compiler.plan import Plan, Signature
@@ -102,8 +102,10 @@ class Runner:
         ]
         # A graph without variables need not wait for those that have them.
         with (self._variables if self._has_variables else Variables()).transaction() as variables:
-            results = Execution(variables, watchers).run(plan, arguments)
-            outputs = feeding.hand_over([read(result) for result in results], plan.output_specs)
+            results = [read(result) for result in Execution(variables, watchers).run(plan, arguments)]
+            if self.settings.memory_limit is not None:
+                check_memory(sum(result.nbytes for result in results), self.settings)
+            outputs = feeding.hand_over(results, plan.output_specs)
             for node, given, argument in zip(self._inputs, inputs, arguments, strict=True):
                 if isinstance(argument, Cell) and argument.is_written:
                     feeding.write_back(node, given, argument.read())

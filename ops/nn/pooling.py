@@ -127,8 +127,9 @@ def _per_axis(name: str, entries: list[int], image: Axes) -> list[int]:
 
 def _padding(site: Site, spatial: int) -> Sequence[int] | str:
     attrs = site.attrs
-    # AvgPool3D declares no mode, but GE's TensorFlow parser leaves one on it.
-    mode = attrs.get("padding_mode") or site.node.attrs.get("padding") or "CALCULATED"
+    # AvgPool3D declares no mode, but GE's TensorFlow parser leaves one on it. GE heeds only SAME there.
+    undeclared = "SAME" if site.node.attrs.get("padding") == "SAME" else "CALCULATED"
+    mode = attrs.get("padding_mode") or attrs.get("padding") or undeclared
     if mode not in MODES:
         raise GeError(f"padding is {mode!r}, but must be one of {', '.join(MODES)}")
     if mode != "CALCULATED":

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ge.compiler.passes.derived import DerivedConstants
 from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry import Site, Spec
@@ -20,6 +21,8 @@ from .planes import Planes, has_small_padding, rearrange_all
 from .runtime.arrays import allocate, float32_source
 from .runtime.threads import parallel_for
 from .stencils import depthwise
+
+_filters = DerivedConstants()
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
@@ -43,8 +46,11 @@ def _gemm_kernel(site: Site, convolution: Convolution) -> Kernel:
     def matrices(filter: Array) -> Array:
         return np.ascontiguousarray(convolution.weights(filter, site))
 
-    # This copies only a filter that is not in NCHW.
-    constant = None if site.input("filter").value is None else matrices(site.input("filter").value)
+    # This copies only a filter that is not in NCHW, and then once for the plans of all shapes.
+    if (constant := site.input("filter").value) is not None:
+        view = convolution.weights(constant, site)
+        recipe = (site.node.type, site.input("filter").format, image.order, view.shape, view.strides)
+        constant = _filters.get(recipe, [constant], lambda: np.ascontiguousarray(view))
 
     def kernel(
         x: Array, filter: Array, bias: Array | None = None, offset_w: None = None, addend: Array | None = None

@@ -7,8 +7,13 @@ import math
 import pytest
 
 from ge import GeError
-from ge.cases.table import parse_cell, parse_table
+from ge.cases.attributes import sort_attributes
+from ge.cases.case import read_case
+from ge.cases.table import Row, parse_cell, parse_table
 from ge.cases.workers import tasks_of
+from ge.registry import catalog
+
+from .tables import cells, outcome
 
 RECORDS = [
     ["testcase_name", "op_name", "input_shapes", "remark"],
@@ -109,3 +114,19 @@ def test_the_columns_of_older_tables_have_todays_names():
     (row,) = parse_table(table, "t")
     assert (row.cells["input_shapes"], row.cells["input_dtypes"]) == ("[[2]]", "float32")
     assert row.cells["attributes"] == "{}"
+
+
+@pytest.mark.parametrize("padding", ["valid", "VALID"])
+def test_a_mode_that_ge_ignores_leaves_the_pads_and_ceil_mode_to_decide(padding):
+    window = {"ksize": [2, 1, 1], "strides": [2], "pads": [0], "ceil_mode": True, "data_format": "NCDHW"}
+    attributes = window | {"padding": padding}
+    row = cells("avg_pool3_d", ((1, 1, 5, 1, 1),), outputs=((1, 1, 3, 1, 1),), attributes=attributes)
+    assert outcome(row).status == "passed"
+
+
+def test_an_attribute_may_have_the_suffix_of_a_reserved_name():
+    row = cells(
+        "nan_to_num", ((4,),), outputs="ELEWISE", attributes={"nan_in__": 1.0, "posinf": 2.0, "neginf": 3.0}
+    )
+    case = read_case(Row("t", 2, row), catalog.require("NanToNum"))
+    assert sort_attributes(case)[0] == {"nan": 1.0, "posinf": 2.0, "neginf": 3.0}

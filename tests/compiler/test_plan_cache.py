@@ -1,5 +1,6 @@
 import gc
 import sys
+import tracemalloc
 import weakref
 
 import numpy as np
@@ -62,3 +63,16 @@ def test_no_python_code_runs_when_results_and_plans_are_dropped():
         runner.plan.cache_clear()
         sys.setprofile(None)
     assert calls == []
+
+
+def test_the_plans_of_a_convolution_share_one_reordered_filter():
+    x, weights = data("x", [-1, 3, 3, 64]), normal(3, 3, 64, 64)
+    window = {"strides": [1] * 4, "pads": [0] * 4, "data_format": "NHWC"}
+    runner = Runner(graph([x], [apply("Conv2D", x, const(weights), **window)]), {"ge.run.kernels": "tuned"})
+    plan_of(runner, [normal(1, 3, 3, 64)])
+    tracemalloc.start()
+    for batch in range(2, 10):
+        plan_of(runner, [normal(batch, 3, 3, 64)])
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 4 * weights.nbytes

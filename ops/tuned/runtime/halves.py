@@ -9,9 +9,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from .numba_internals import target_of
-
 from .jit import ANY, intrinsic
+from .numba_internals import target_of
 from .tracing import FLOAT, INT16, INT32, Traced, where
 
 _INFINITY = 0x7F800000
