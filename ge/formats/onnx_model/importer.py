@@ -17,8 +17,9 @@ from ...error import GeError, UnsupportedError, located
 from ...graph import Graph, Node
 from ...graph.limits import MAX_NESTING
 from . import mappings, op_schemas  # noqa: F401 - importing the mappings fills the table
-from .builder import Builder, Names, Value, checked_name
+from .builder import Builder, Value
 from .model_file import Weights, parse_model
+from .names import Names, checked_name
 from .precheck import Precheck, all_nodes, in_run_order, key_of, label_of
 from .stand_ins import StandIns, known_spec
 from .table import EXPAND, EXPANDED_IN_FLOAT32, MAPPINGS, Call
