@@ -16,6 +16,43 @@ def Acos(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHo
 def AcosGrad(y: TensorLike, dy: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Acosh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def AcoshGrad(y: TensorLike, dy: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def ActULQClampMaxGrad(
+    y_grad: TensorLike,
+    clamp_max_mask: TensorLike,
+    x_clamped_loss: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ActULQClampMinGrad(
+    y_grad: TensorLike,
+    clamp_min_mask: TensorLike,
+    x_clamped_loss: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _ActsULQOutput(NamedTuple):
+    y: TensorHolder
+    clamp_min_mask: TensorHolder
+    clamp_max_mask: TensorHolder
+    x_clamped_loss: TensorHolder
+
+def ActsULQ(
+    x: TensorLike,
+    clamp_min: TensorLike,
+    clamp_max: TensorLike,
+    *,
+    fixed_min: bool = ...,
+    num_bits: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ActsULQOutput: ...
+def ActsULQInputGrad(
+    y_grad: TensorLike,
+    clamp_min_mask: TensorLike,
+    clamp_max_mask: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def AdaCast(x: TensorLike, *, pixel: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 
 class _AdamApplyOneOutput(NamedTuple):
@@ -154,6 +191,31 @@ def AddLayerNorm(
     additional_output: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _AddLayerNormOutput: ...
+
+class _AddLayerNormQuantOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+    x: TensorHolder
+    out_scales1: TensorHolder
+    out_scales2: TensorHolder
+
+def AddLayerNormQuant(
+    x1: TensorLike,
+    x2: TensorLike,
+    gamma: TensorLike,
+    beta: TensorLike,
+    bias: TensorLike | None = ...,
+    scales1: TensorLike | None = ...,
+    scales2: TensorLike | None = ...,
+    zero_points1: TensorLike | None = ...,
+    zero_points2: TensorLike | None = ...,
+    *,
+    quant_mode: str = ...,
+    epsilon: float = ...,
+    additional_output: bool = ...,
+    div_mode: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AddLayerNormQuantOutput: ...
 def AddMatMatElements(
     c: TensorLike,
     a: TensorLike,
@@ -202,6 +264,72 @@ def AddRmsNormCast(
     epsilon: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _AddRmsNormCastOutput: ...
+
+class _AddRmsNormDynamicQuantOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+    x: TensorHolder
+    scale1: TensorHolder
+    scale2: TensorHolder
+
+def AddRmsNormDynamicQuant(
+    x1: TensorLike,
+    x2: TensorLike,
+    gamma: TensorLike,
+    smooth_scale1: TensorLike | None = ...,
+    smooth_scale2: TensorLike | None = ...,
+    beta: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    output_mask: Sequence[bool] = ...,
+    dst_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AddRmsNormDynamicQuantOutput: ...
+
+class _AddRmsNormDynamicQuantV2Output(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+    y3: TensorHolder
+    y4: TensorHolder
+    x: TensorHolder
+    scale1: TensorHolder
+    scale2: TensorHolder
+
+def AddRmsNormDynamicQuantV2(
+    x1: TensorLike,
+    x2: TensorLike,
+    gamma: TensorLike,
+    smooth_scale1: TensorLike | None = ...,
+    smooth_scale2: TensorLike | None = ...,
+    beta: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    output_mask: Sequence[bool] = ...,
+    dst_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AddRmsNormDynamicQuantV2Output: ...
+
+class _AddRmsNormQuantOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+    x: TensorHolder
+
+def AddRmsNormQuant(
+    x1: TensorLike,
+    x2: TensorLike,
+    gamma: TensorLike,
+    scales1: TensorLike,
+    scales2: TensorLike | None = ...,
+    zero_points1: TensorLike | None = ...,
+    zero_points2: TensorLike | None = ...,
+    beta: TensorLike | None = ...,
+    *,
+    axis: int = ...,
+    epsilon: float = ...,
+    div_mode: bool = ...,
+    dst_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _AddRmsNormQuantOutput: ...
 def AddV2(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Addcdiv(
     input_data: TensorLike,
@@ -530,6 +658,54 @@ def AsStrided(
     stride: TensorLike,
     storage_offset: TensorLike,
     *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AscendAntiQuant(
+    x: TensorLike,
+    *,
+    scale: float,
+    offset: float,
+    dtype: int = ...,
+    sqrt_mode: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AscendAntiQuantV2(
+    x: TensorLike,
+    scale: TensorLike,
+    offset: TensorLike | None = ...,
+    *,
+    dst_type: int = ...,
+    sqrt_mode: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AscendDequant(
+    x: TensorLike,
+    deq_scale: TensorLike,
+    *,
+    sqrt_mode: bool = ...,
+    relu_flag: bool = ...,
+    dtype: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AscendQuant(
+    x: TensorLike,
+    *,
+    scale: float,
+    offset: float,
+    sqrt_mode: bool = ...,
+    round_mode: str = ...,
+    dst_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def AscendQuantV2(
+    x: TensorLike,
+    scale: TensorLike,
+    offset: TensorLike | None = ...,
+    *,
+    sqrt_mode: bool = ...,
+    round_mode: str = ...,
+    dst_type: int = ...,
+    axis: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Asin(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
@@ -1421,6 +1597,39 @@ def DepthwiseConv2D(
     offset_x: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _DequantSwigluQuantOutput(NamedTuple):
+    y: TensorHolder
+    scale: TensorHolder
+
+def DequantSwigluQuant(
+    x: TensorLike,
+    weight_scale: TensorLike | None = ...,
+    activation_scale: TensorLike | None = ...,
+    bias: TensorLike | None = ...,
+    quant_scale: TensorLike | None = ...,
+    quant_offset: TensorLike | None = ...,
+    group_index: TensorLike | None = ...,
+    *,
+    activate_left: bool = ...,
+    quant_mode: str = ...,
+    dst_type: int = ...,
+    round_mode: str = ...,
+    activate_dim: int = ...,
+    swiglu_mode: int = ...,
+    clamp_limit: float = ...,
+    glu_alpha: float = ...,
+    glu_bias: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DequantSwigluQuantOutput: ...
+def Dequantize(
+    x: TensorLike,
+    min_range: TensorLike,
+    max_range: TensorLike,
+    *,
+    mode: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Dilation2D(
     x: TensorLike,
     filter: TensorLike,
@@ -1448,6 +1657,9 @@ def Dilation2DBackpropFilter(
 ) -> TensorHolder: ...
 def Div(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def DivNoNan(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Dot(
+    input_x: TensorLike, input_y: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def DropOutDoMask(
     x: TensorLike, mask: TensorLike, keep_prob: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1485,6 +1697,131 @@ def Dropout(
     beta: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _DynamicBlockMxQuantOutput(NamedTuple):
+    y: TensorHolder
+    scale1: TensorHolder
+    scale2: TensorHolder
+
+def DynamicBlockMxQuant(
+    x: TensorLike,
+    *,
+    round_mode: str = ...,
+    dst_type: int = ...,
+    scale_alg: int = ...,
+    dst_type_max: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DynamicBlockMxQuantOutput: ...
+
+class _DynamicBlockQuantOutput(NamedTuple):
+    y: TensorHolder
+    scale: TensorHolder
+
+def DynamicBlockQuant(
+    x: TensorLike,
+    *,
+    min_scale: float = ...,
+    round_mode: str = ...,
+    dst_type: int = ...,
+    row_block_size: int = ...,
+    col_block_size: int = ...,
+    dst_type_max: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DynamicBlockQuantOutput: ...
+
+class _DynamicMxQuantOutput(NamedTuple):
+    y: TensorHolder
+    mxscale: TensorHolder
+
+def DynamicMxQuant(
+    x: TensorLike,
+    *,
+    axis: int = ...,
+    round_mode: str = ...,
+    dst_type: int = ...,
+    blocksize: int = ...,
+    scale_alg: int = ...,
+    dst_type_max: float = ...,
+    max_low_bound: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DynamicMxQuantOutput: ...
+
+class _DynamicMxQuantWithDualAxisOutput(NamedTuple):
+    y1: TensorHolder
+    mxscale1: TensorHolder
+    y2: TensorHolder
+    mxscale2: TensorHolder
+
+def DynamicMxQuantWithDualAxis(
+    x: TensorLike,
+    *,
+    round_mode: str = ...,
+    dst_type: int = ...,
+    scale_alg: int = ...,
+    dst_type_max: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DynamicMxQuantWithDualAxisOutput: ...
+
+class _DynamicQuantOutput(NamedTuple):
+    y: TensorHolder
+    scale: TensorHolder
+
+def DynamicQuant(
+    x: TensorLike,
+    smooth_scales: TensorLike | None = ...,
+    group_index: TensorLike | None = ...,
+    *,
+    dst_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DynamicQuantOutput: ...
+
+class _DynamicQuantUpdateScatterOutput(NamedTuple):
+    var: TensorHolder
+    var_scale: TensorHolder
+
+def DynamicQuantUpdateScatter(
+    var: TensorLike,
+    var_scale: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    smooth_scales: TensorLike | None = ...,
+    *,
+    reduce: str,
+    axis: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DynamicQuantUpdateScatterOutput: ...
+
+class _DynamicQuantUpdateScatterV2Output(NamedTuple):
+    var: TensorHolder
+    var_scale: TensorHolder
+    var_offset: TensorHolder
+
+def DynamicQuantUpdateScatterV2(
+    x: TensorLike,
+    indices: TensorLike,
+    var: TensorLike,
+    var_scale: TensorLike,
+    var_offset: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DynamicQuantUpdateScatterV2Output: ...
+
+class _DynamicQuantV2Output(NamedTuple):
+    y: TensorHolder
+    scale: TensorHolder
+    offset: TensorHolder
+
+def DynamicQuantV2(
+    x: TensorLike,
+    smooth_scales: TensorLike | None = ...,
+    group_index: TensorLike | None = ...,
+    *,
+    dst_type: int = ...,
+    is_symmetrical: bool = ...,
+    quant_mode: str = ...,
+    dst_type_max: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _DynamicQuantV2Output: ...
 def Einsum(
     x: Sequence[TensorLike], *, equation: str, N: int, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1579,8 +1916,110 @@ def ExpandDims(
     x: TensorLike, axis: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def Expm1(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _ExtendConv2DOutput(NamedTuple):
+    y0: TensorHolder
+    y1: TensorHolder
+
+def ExtendConv2D(
+    x: TensorLike,
+    filter: TensorLike,
+    bias: TensorLike | None = ...,
+    offset_w: TensorLike | None = ...,
+    scale0: TensorLike | None = ...,
+    relu_weight0: TensorLike | None = ...,
+    clip_value0: TensorLike | None = ...,
+    scale1: TensorLike | None = ...,
+    relu_weight1: TensorLike | None = ...,
+    clip_value1: TensorLike | None = ...,
+    *,
+    strides: Sequence[int],
+    pads: Sequence[int] = ...,
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    offset_x: int = ...,
+    round_mode: str = ...,
+    pad_mode: str = ...,
+    enable_hf32: bool = ...,
+    enable_relu0: bool = ...,
+    enable_relu1: bool = ...,
+    dual_output: bool = ...,
+    dtype0: int = ...,
+    dtype1: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ExtendConv2DOutput: ...
 def FFT(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def FFT2D(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def FakeQuantWithMinMaxArgs(
+    x: TensorLike,
+    *,
+    min: float = ...,
+    max: float = ...,
+    num_bits: int = ...,
+    narrow_range: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def FakeQuantWithMinMaxArgsGradient(
+    gradients: TensorLike,
+    x: TensorLike,
+    *,
+    min: float = ...,
+    max: float = ...,
+    num_bits: int = ...,
+    narrow_range: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def FakeQuantWithMinMaxVars(
+    x: TensorLike,
+    min: TensorLike,
+    max: TensorLike,
+    *,
+    num_bits: int = ...,
+    narrow_range: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
+    backprops_wrt_x: TensorHolder
+    backprop_wrt_min: TensorHolder
+    backprop_wrt_max: TensorHolder
+
+def FakeQuantWithMinMaxVarsGradient(
+    gradients: TensorLike,
+    x: TensorLike,
+    min: TensorLike,
+    max: TensorLike,
+    *,
+    num_bits: int = ...,
+    narrow_range: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _FakeQuantWithMinMaxVarsGradientOutput: ...
+def FakeQuantWithMinMaxVarsPerChannel(
+    x: TensorLike,
+    min: TensorLike,
+    max: TensorLike,
+    *,
+    num_bits: int = ...,
+    narrow_range: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
+    backprops_wrt_x: TensorHolder
+    backprops_wrt_min: TensorHolder
+    backprops_wrt_max: TensorHolder
+
+def FakeQuantWithMinMaxVarsPerChannelGradient(
+    gradients: TensorLike,
+    x: TensorLike,
+    min: TensorLike,
+    max: TensorLike,
+    *,
+    num_bits: int = ...,
+    narrow_range: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _FakeQuantWithMinMaxVarsPerChannelGradientOutput: ...
 def FastGelu(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def FastGeluGrad(
     dy: TensorLike, x: TensorLike, *, owner_builder: GraphBuilder | None = ...
@@ -2009,6 +2448,19 @@ def FusedCrossEntropyLossWithMaxSum(
     label_smoothing: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _FusedCrossEntropyLossWithMaxSumOutput: ...
+def FusedMatMul(
+    x1: TensorLike,
+    x2: TensorLike,
+    bias: TensorLike | None = ...,
+    x3: TensorLike | None = ...,
+    *,
+    transpose_x1: bool = ...,
+    transpose_x2: bool = ...,
+    enable_hf32: bool = ...,
+    fused_op_type: str = ...,
+    inner_precise: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def FusedMulAdd(
     x1: TensorLike, x2: TensorLike, x3: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -2163,9 +2615,37 @@ def GeluGrad(
 def GeluGradV2(
     dy: TensorLike, x: TensorLike, *, approximate: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _GeluQuantOutput(NamedTuple):
+    y: TensorHolder
+    out_scale: TensorHolder
+
+def GeluQuant(
+    x: TensorLike,
+    input_scale: TensorLike | None = ...,
+    input_offset: TensorLike | None = ...,
+    *,
+    approximate: str = ...,
+    quant_mode: str = ...,
+    dst_type: int = ...,
+    round_mode: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GeluQuantOutput: ...
 def GeluV2(
     x: TensorLike, *, approximate: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def GemmV2(
+    a: TensorLike,
+    b: TensorLike,
+    alpha: TensorLike,
+    beta: TensorLike,
+    c: TensorLike,
+    *,
+    transpose_a: bool = ...,
+    transpose_b: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Ger(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def GetRows(
     table: TensorLike, indices: TensorLike, *, table_type: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -2251,6 +2731,23 @@ def GroupNormSilu(
     owner_builder: GraphBuilder | None = ...,
 ) -> _GroupNormSiluOutput: ...
 
+class _GroupNormSiluQuantOutput(NamedTuple):
+    yOut: TensorHolder
+    meanOut: TensorHolder
+    rstdOut: TensorHolder
+
+def GroupNormSiluQuant(
+    x: TensorLike,
+    gamma: TensorLike | None,
+    beta: TensorLike | None,
+    quantScale: TensorLike,
+    *,
+    num_groups: int,
+    eps: float = ...,
+    activate_silu: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GroupNormSiluQuantOutput: ...
+
 class _GroupNormV2Output(NamedTuple):
     y: TensorHolder
     mean: TensorHolder
@@ -2267,6 +2764,40 @@ def GroupNormV2(
     is_training: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _GroupNormV2Output: ...
+
+class _GroupedDynamicBlockQuantOutput(NamedTuple):
+    y: TensorHolder
+    scale: TensorHolder
+
+def GroupedDynamicBlockQuant(
+    x: TensorLike,
+    group_list: TensorLike,
+    *,
+    min_scale: float = ...,
+    round_mode: str = ...,
+    dst_type: int = ...,
+    row_block_size: int = ...,
+    col_block_size: int = ...,
+    group_list_type: int = ...,
+    dst_type_max: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GroupedDynamicBlockQuantOutput: ...
+
+class _GroupedDynamicMxQuantOutput(NamedTuple):
+    y: TensorHolder
+    mxscale: TensorHolder
+
+def GroupedDynamicMxQuant(
+    x: TensorLike,
+    group_index: TensorLike,
+    *,
+    round_mode: str = ...,
+    dst_type: int = ...,
+    blocksize: int = ...,
+    scale_alg: int = ...,
+    dst_type_max: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GroupedDynamicMxQuantOutput: ...
 def HardShrink(
     input_x: TensorLike, *, lambd: float = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -2957,6 +3488,17 @@ def MatMulV3(
     opImplMode: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def MatmulEmuSplitWeight(
+    x: TensorLike,
+    w_high: TensorLike,
+    w_low: TensorLike,
+    *,
+    w_low_scale: float = ...,
+    transpose_x: bool = ...,
+    transpose_w: bool = ...,
+    y_dtype: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def MaxPool(
     x: TensorLike,
     *,
@@ -3193,6 +3735,25 @@ def MulAddn(
 def MulNoNan(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Muls(x: TensorLike, *, value: float, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 
+class _MultiAddRmsNormDynamicQuantOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+    x: TensorHolder
+    y: TensorHolder
+    scale1: TensorHolder
+    scale2: TensorHolder
+
+def MultiAddRmsNormDynamicQuant(
+    x1: Sequence[TensorLike],
+    x2: TensorLike,
+    gamma: TensorLike,
+    smooth_scale1: TensorLike | None = ...,
+    smooth_scale2: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MultiAddRmsNormDynamicQuantOutput: ...
+
 class _MultilabelMarginLossOutput(NamedTuple):
     y: TensorHolder
     is_target: TensorHolder
@@ -3218,6 +3779,15 @@ def MultinomialWithReplacement(
     replacement: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _MxToBlockMxQuantOutput(NamedTuple):
+    y: TensorHolder
+    scale1: TensorHolder
+    scale2: TensorHolder
+
+def MxToBlockMxQuant(
+    x: TensorLike, mxscale: TensorLike, *, dst_type: int = ..., owner_builder: GraphBuilder | None = ...
+) -> _MxToBlockMxQuantOutput: ...
 
 class _NLLLossOutput(NamedTuple):
     y: TensorHolder
@@ -3349,6 +3919,110 @@ def Power(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Pows(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def QuantBatchMatmulV3(
+    x1: TensorLike,
+    x2: TensorLike,
+    scale: TensorLike,
+    offset: TensorLike | None = ...,
+    bias: TensorLike | None = ...,
+    pertoken_scale: TensorLike | None = ...,
+    *,
+    dtype: int,
+    transpose_x1: bool = ...,
+    transpose_x2: bool = ...,
+    group_size: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def QuantBatchMatmulV4(
+    x1: TensorLike,
+    x2: TensorLike,
+    bias: TensorLike | None = ...,
+    x1_scale: TensorLike | None = ...,
+    x2_scale: TensorLike | None = ...,
+    y_scale: TensorLike | None = ...,
+    x1_offset: TensorLike | None = ...,
+    x2_offset: TensorLike | None = ...,
+    y_offset: TensorLike | None = ...,
+    x2_table: TensorLike | None = ...,
+    *,
+    dtype: int,
+    compute_type: int = ...,
+    transpose_x1: bool = ...,
+    transpose_x2: bool = ...,
+    group_size: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def QuantConv2D(
+    x: TensorLike,
+    filter: TensorLike,
+    scale: TensorLike,
+    bias: TensorLike | None = ...,
+    offset: TensorLike | None = ...,
+    *,
+    dtype: int,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    offset_x: int = ...,
+    round_mode: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def QuantConv3D(
+    x: TensorLike,
+    filter: TensorLike,
+    scale: TensorLike,
+    bias: TensorLike | None = ...,
+    offset: TensorLike | None = ...,
+    *,
+    dtype: int,
+    strides: Sequence[int],
+    pads: Sequence[int] = ...,
+    dilations: Sequence[int] = ...,
+    groups: int = ...,
+    data_format: str = ...,
+    offset_x: int = ...,
+    round_mode: str = ...,
+    pad_mode: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _QuantMaxOutput(NamedTuple):
+    y: TensorHolder
+    amax: TensorHolder
+
+def QuantMax(
+    x: TensorLike,
+    scale: TensorLike,
+    *,
+    round_mode: str = ...,
+    dst_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _QuantMaxOutput: ...
+def QuantUpdateScatter(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    quant_scales: TensorLike,
+    quant_zero_points: TensorLike | None = ...,
+    *,
+    reduce: str,
+    axis: int = ...,
+    quant_axis: int = ...,
+    reciprocal_scale: bool = ...,
+    round_mode: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Quantize(
+    x: TensorLike,
+    scales: TensorLike,
+    zero_points: TensorLike | None = ...,
+    *,
+    dtype: str,
+    axis: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def RandomStandardNormal(
     shape: TensorLike,
     *,
@@ -3589,6 +4263,21 @@ class _RmsNormOutput(NamedTuple):
 def RmsNorm(
     x: TensorLike, gamma: TensorLike, *, epsilon: float = ..., owner_builder: GraphBuilder | None = ...
 ) -> _RmsNormOutput: ...
+
+class _RmsNormDynamicQuantOutput(NamedTuple):
+    y: TensorHolder
+    scale: TensorHolder
+
+def RmsNormDynamicQuant(
+    x: TensorLike,
+    gamma: TensorLike,
+    smooth_scales: TensorLike | None = ...,
+    beta: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    dst_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _RmsNormDynamicQuantOutput: ...
 
 class _RmsNormGradOutput(NamedTuple):
     dx: TensorHolder
@@ -4025,6 +4714,16 @@ class _SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
 def SparseSoftmaxCrossEntropyWithLogits(
     features: TensorLike, labels: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> _SparseSoftmaxCrossEntropyWithLogitsOutput: ...
+def SparseTensorDenseMatMul(
+    x1_indices: TensorLike,
+    x1_values: TensorLike,
+    x1_shape: TensorLike,
+    x2: TensorLike,
+    *,
+    adjoint_a: bool = ...,
+    adjoint_b: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Split(
     split_dim: TensorLike,
     x: TensorLike,
@@ -4170,6 +4869,27 @@ def SwigluGroupGrad(
     clamp_limit: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _SwigluGroupGradOutput: ...
+
+class _SwigluGroupQuantOutput(NamedTuple):
+    y: TensorHolder
+    y_scale: TensorHolder
+    y_origin: TensorHolder
+
+def SwigluGroupQuant(
+    x: TensorLike,
+    weight: TensorLike | None = ...,
+    group_index: TensorLike | None = ...,
+    scale: TensorLike | None = ...,
+    *,
+    dst_type: int = ...,
+    quant_mode: int = ...,
+    block_size: int = ...,
+    round_scale: bool = ...,
+    clamp_limit: float = ...,
+    dst_type_max: float = ...,
+    output_origin: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SwigluGroupQuantOutput: ...
 def Swish(x: TensorLike, *, scale: float = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def SwishGrad(
     grad: TensorLike,
@@ -4310,8 +5030,28 @@ def TransData(
     groups: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def TransQuantParamV2(
+    scale: TensorLike,
+    offset: TensorLike | None = ...,
+    *,
+    round_mode: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Transpose(
     x: TensorLike, perm: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def TransposeBatchMatMul(
+    x1: TensorLike,
+    x2: TensorLike,
+    bias: TensorLike | None = ...,
+    scale: TensorLike | None = ...,
+    *,
+    perm_x1: Sequence[int] = ...,
+    perm_x2: Sequence[int] = ...,
+    perm_y: Sequence[int] = ...,
+    enable_hf32: bool = ...,
+    batch_split_factor: int = ...,
+    owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def TransposeD(
     x: TensorLike, *, perm: Sequence[int], owner_builder: GraphBuilder | None = ...
@@ -4365,6 +5105,22 @@ def ViewCopy(
     src_stride: TensorLike,
     src_storage_offset: TensorLike,
     *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def WeightQuantBatchMatmulV2(
+    x: TensorLike,
+    weight: TensorLike,
+    antiquant_scale: TensorLike,
+    antiquant_offset: TensorLike | None = ...,
+    quant_scale: TensorLike | None = ...,
+    quant_offset: TensorLike | None = ...,
+    bias: TensorLike | None = ...,
+    *,
+    transpose_x: bool = ...,
+    transpose_weight: bool = ...,
+    antiquant_group_size: int = ...,
+    dtype: int = ...,
+    inner_precise: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Where(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...

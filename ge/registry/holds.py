@@ -7,7 +7,7 @@ import enum
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from .site import Site
@@ -48,6 +48,8 @@ class Index:
     limit: Callable[["Site"], int | Sequence[int]]  # what they stay below; one for each coordinate of a point
     distinct: bool = False  # whether duplicates would make the result depend on the device
     lane_axis: str | None = None  # if they need only be distinct along one axis, the attribute that names it
+    # For a vector that splits `limit` rows into groups: whether it has their sizes or where each one ends.
+    groups: Literal["counts", "totals"] | None = None
 
 
 def index(into: str, axis: int | str = 0, *, distinct: bool = False) -> Index:

@@ -80,12 +80,21 @@ def index_limits(site: Site, slot: int) -> list[int]:
         return [1]
 
 
+def splits_rows(site: Site, slot: int) -> bool:
+    """Whether the input at `slot` holds the sizes or the ends of groups of rows."""
+    return isinstance(held := site.holds(slot), holds.Index) and held.groups is not None
+
+
 def draw_indices(
     rng: np.random.Generator, site: Site, slot: int, shape: Dims, asked: tuple[int, int]
 ) -> Array:
     """Valid indices for an input, from the inclusive range `asked` where they can be."""
     held, limits, (low, high) = site.holds(slot), index_limits(site, slot), asked
     assert isinstance(held, holds.Index)
+    if held.groups:
+        ends = np.sort(rng.integers(0, limits[0], math.prod(shape), endpoint=True))
+        ends[-1:] = limits[0]
+        return (ends if held.groups == "totals" else np.diff(ends, prepend=0)).reshape(shape)
     low = max(low, 0)
     spans = [(low, min(high + 1, limit)) if low <= min(high, limit - 1) else (0, limit) for limit in limits]
     starts, stops = np.array(spans, np.int64).reshape(-1, 2).T

@@ -16,7 +16,7 @@ from ..graph.node import CONST_TYPES
 from ..graph.order import reachable
 from ..registry import Site, Spec, catalog, holds
 from ..registry.settings import Settings
-from .drawing import Range, draw, draw_normal, index_limits, made_valid
+from .drawing import Range, draw, draw_indices, draw_normal, index_limits, made_valid, splits_rows
 
 
 def random_inputs(graph: Graph, seed: int) -> Callable[[int], Array]:
@@ -55,6 +55,8 @@ def _input(node: Node, inference: Inference, rng: np.random.Generator) -> Array:
     check_memory(16 * spec.size, Settings())
     if spec.dtype is DataType.DT_BOOL or dtypes.is_inexact(spec.dtype):
         values = draw_normal(rng, spec.dtype, spec.shape)
+    elif splitting := [each for each in _readers(node, inference, _keeps_values) if splits_rows(*each)]:
+        return cast(draw_indices(rng, *splitting[0], spec.shape, (0, 0)), spec.dtype)
     else:
         values = draw(rng, spec.dtype, spec.shape, _integer_range(node, inference))
     for site, slot in _readers(node, inference, _keeps_values):

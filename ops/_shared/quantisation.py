@@ -1,5 +1,6 @@
 """The arithmetic of quantisation: rounding into narrow types, scales for rows, packed scales and int4."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -7,8 +8,10 @@ import numpy as np
 from ge.error import GeError, UnsupportedError
 from ge.graph import DataType, casting, dtypes
 from ge.graph.dtypes import Array
-from ge.registry import Site, TensorType
+from ge.graph.shape import broadcasts_to
+from ge.registry import Attr, Input, OptionalInput, Site, TensorType, holds
 from ge.registry.tuning import tuned_cast
+from ge.registry.typesets import Types
 
 FLOAT8 = TensorType(DataType.DT_FLOAT8_E5M2, DataType.DT_FLOAT8_E4M3FN)
 PACKED = TensorType(DataType.DT_UINT64, DataType.DT_INT64)
@@ -17,6 +20,25 @@ PACKED = TensorType(DataType.DT_UINT64, DataType.DT_INT64)
 _SCALE_BITS = 0xFFFFE000
 _OFFSET_SHIFT = 37
 _SIGNED_RESULT = 1 << 46
+
+
+def _row_count(site: Site) -> int:
+    return math.prod(site.input("x").dims[:-1])
+
+
+# What a port holds that splits the rows of the input `x` into groups.
+ROW_COUNTS = holds.Index(_row_count, groups="counts")
+ROW_TOTALS = holds.Index(_row_count, groups="totals")
+
+
+def type_attr(name: str, default: int, *choices: Types, of: str = "y") -> Attr:
+    """An attribute that holds the number of the output's type: `default`, or one of `choices`."""
+    numbers = sorted(map(int, TensorType(DataType(default), choices)))
+    return Attr(name, int, int(default), choices=numbers, type_of=of)
+
+
+def optional_floats(*names: str) -> list[Input]:
+    return [OptionalInput(name, TensorType.FLOAT) for name in names]
 
 
 def round_half_away(x: Array) -> Array:
@@ -143,9 +165,14 @@ def unpack_int4(words: Array, axis: int = -1) -> Array:
 
 
 def along(x: Array, axis: int, parameter: Array, name: str) -> Array:
-    """A parameter with one value, or one for each position along `axis`, shaped to broadcast against `x`."""
+    """A parameter with one value, or one for each position along `axis`, shaped to broadcast against `x`.
+
+    One that has the rank of `x` tells its own axis.
+    """
     if parameter.size == 1:
         return parameter.reshape(())
+    if parameter.ndim == x.ndim and broadcasts_to(parameter.shape, x.shape):
+        return parameter
     if not -x.ndim <= axis < x.ndim:
         raise GeError(f"{name} runs along axis {axis}, but the rank is {x.ndim}")
     shape = (x.shape[axis], *[1] * (x.ndim - 1 - axis % x.ndim))
@@ -153,6 +180,16 @@ def along(x: Array, axis: int, parameter: Array, name: str) -> Array:
         found = f"{name} has shape {list(parameter.shape)}"
         raise GeError(f"{found}, but must hold 1 value, or {shape[0]} for axis {axis} of {list(x.shape)}")
     return parameter.reshape(shape)
+
+
+def scaled(x: Array, scale: Array | None, name: str, axis: int = -1) -> Array:
+    """`x` times an optional scale along `axis`."""
+    return x if scale is None else x * along(x, axis, scale, name)
+
+
+def shifted(x: Array, offset: Array | None, name: str, axis: int = -1) -> Array:
+    """`x` plus an optional offset along `axis`. Integer offsets do not widen the sum."""
+    return x if offset is None else x + along(x, axis, offset, name).astype(x.dtype, copy=False)
 
 
 def group_counts(groups: Array, rows: int, name: str, *, are_totals: bool) -> Array:

@@ -223,7 +223,7 @@ def inplace_index_add(var: Array, indices: Array, updates: Array, alpha: Array |
     return _scattered(_along_axis(var, indices, updates, alpha, axis=axis), "add")
 
 
-def _updated_runs(var: Spec, indices: Spec, updates: Spec, *, axis: int) -> Spec:
+def updated_runs(var: Spec, indices: Spec, updates: Spec, *, axis: int) -> Spec:
     with suppress(infer.NotKnown):
         if (at := infer.axis(axis, var.rank)) == 0:
             raise GeError(f"axis is {axis}, which is the batch axis of var")
@@ -257,7 +257,7 @@ def _in_runs(var: Array, indices: Array, updates: Array, *, axis: int) -> Writes
     return Writes(np.moveaxis(var, axis, 1), 2, rows, np.moveaxis(updates, axis, 1), axes)
 
 
-def _run_starts(site: Site) -> int:
+def run_starts(site: Site) -> int:
     """An index is where a run starts, and may come with the batch that it goes to."""
     var, updates, axis = site.input("var").dims, site.input("updates").dims, site.attrs["axis"]
     return min(var[axis] - updates[axis] + 1, var[0] if site.input("indices").rank > 1 else var[axis])
@@ -266,12 +266,12 @@ def _run_starts(site: Site) -> int:
 @reg_op(
     "Scatter",
     Input("var"),
-    Input("indices", TensorType.INDEX, holds.Index(_run_starts)),
+    Input("indices", TensorType.INDEX, holds.Index(run_starts)),
     Input("updates"),
     Output("var"),
     Attr("reduce", str, choices=("update", "none"), inert=True),  # both mean to replace
     Attr("axis", int, -1),
-    infer=_updated_runs,
+    infer=updated_runs,
     same_type=("var", "updates"),
     widen=False,
     kind="scatter",

@@ -78,13 +78,12 @@ def refuse_offsets(offset_w: Array | None, offset_x: int = 0) -> None:
 
 
 def transposes(site: Site) -> tuple[bool, bool]:
-    """Whether each factor is transposed. The operators of this family have three names for the flags."""
-    flags = ("transpose_x1", "transpose_x2", "adj_x1", "adj_x2", "transpose_a", "transpose_b")
-    first, second = (site.attrs[name] for name in flags if name in site.attrs)
+    """Whether each factor is transposed. The operators of this family have many names for the flags."""
+    first, second = (flag for name, flag in site.attrs.items() if name.startswith(("transpose_", "adj")))
     return first, second
 
 
-def _product_shape(x1: Spec, x2: Spec, site: Site) -> tuple[int, ...]:
+def product_shape(x1: Spec, x2: Spec, site: Site) -> tuple[int, ...]:
     """As numpy's: batch dims broadcast, and a vector has no dim but the one summed over."""
     if 0 in (x1.rank, x2.rank):
         raise GeError(f"the factors are {x1} and {x2}, but neither may be a scalar")
@@ -97,13 +96,13 @@ def _product_shape(x1: Spec, x2: Spec, site: Site) -> tuple[int, ...]:
     return (*infer.broadcast_shapes(x1.dims[:-2], x2.dims[:-2]), *rows, *columns)
 
 
-def _with_addend(shape: tuple[int, ...], name: str, addend: Spec | None) -> tuple[int, ...]:
+def with_addend(shape: tuple[int, ...], name: str, addend: Spec | None) -> tuple[int, ...]:
     if addend is not None and addend.has_rank and not broadcasts_to(addend.dims, shape):
         raise GeError(f"{name} is {addend}, which does not broadcast to the product's {list(shape)}")
     return shape
 
 
-def _check_matrices(**factors: Spec) -> None:
+def check_matrices(**factors: Spec) -> None:
     for name, factor in factors.items():
         if factor.has_rank and factor.rank != 2:
             raise GeError(f"{name} is {factor}, but must be a matrix. BatchMatMulV2 takes other ranks")
@@ -120,19 +119,19 @@ def _batch_product(x1: Spec, x2: Spec, bias: Spec | None = None, *, site: Site) 
     dtype = _result_type(product_type(x1), site)
     if not (x1.has_rank and x2.has_rank):
         return Spec(dtype)
-    return Spec(dtype, _with_addend(_product_shape(x1, x2, site), "bias", bias))
+    return Spec(dtype, with_addend(product_shape(x1, x2, site), "bias", bias))
 
 
 def _matrix_product(x1: Spec, x2: Spec, bias: Spec | None = None, *, site: Site) -> Spec:
-    _check_matrices(x1=x1, x2=x2)
-    return _batch_product(_as_matrix(x1), _as_matrix(x2), bias, site=site)
+    check_matrices(x1=x1, x2=x2)
+    return _batch_product(as_matrix(x1), as_matrix(x2), bias, site=site)
 
 
-def _as_matrix(factor: Spec) -> Spec:
+def as_matrix(factor: Spec) -> Spec:
     return factor if factor.has_rank else factor.like(shape=(UNKNOWN_DIM, UNKNOWN_DIM))
 
 
-def _flipped(x: Array, transpose: bool) -> Array:
+def flipped(x: Array, transpose: bool) -> Array:
     return x.mT if transpose and x.ndim > 1 else x
 
 
@@ -148,7 +147,7 @@ def mat_mul(
 ) -> Array:
     """`x1 @ x2 + bias`, with either factor transposed first."""
     refuse_offsets(offset_w, offset_x)
-    y = multiply(_flipped(x1, transpose_x1), _flipped(x2, transpose_x2))
+    y = multiply(flipped(x1, transpose_x1), flipped(x2, transpose_x2))
     return y if bias is None else y + bias
 
 
@@ -200,13 +199,13 @@ for _type, _extras in {
 
 
 def _gemm(a: Spec, b: Spec, c: Spec, alpha: Spec, beta: Spec, *, site: Site) -> Spec:
-    _check_matrices(a=a, b=b)
+    check_matrices(a=a, b=b)
     for name, scalar in (("alpha", alpha), ("beta", beta)):
         if scalar.size not in (1, UNKNOWN_DIM):
             raise GeError(f"{name} is {scalar}, but must be a single value")
     if dtypes.is_integer(c.dtype) and any(dtypes.is_inexact(each.dtype) for each in (a, alpha, beta)):
         raise GeError(f"c is {c} and gives the result its type, so a, b, alpha and beta must be integers too")
-    shape = _with_addend(_product_shape(_as_matrix(a), _as_matrix(b), site), "c", c)
+    shape = with_addend(product_shape(as_matrix(a), as_matrix(b), site), "c", c)
     return Spec(_result_type(c.dtype, site), shape)
 
 
@@ -225,8 +224,28 @@ def gemm(
     a: Array, b: Array, c: Array, alpha: Array, beta: Array, *, transpose_a: bool, transpose_b: bool
 ) -> Array:
     """`alpha * (a @ b) + beta * c`, in the type of `c`."""
-    product = multiply(_flipped(a, transpose_a), _flipped(b, transpose_b))
+    product = multiply(flipped(a, transpose_a), flipped(b, transpose_b))
     return alpha.reshape(()) * product + beta.reshape(()) * c
+
+
+def _gemm_v2(a: Spec, b: Spec, alpha: Spec, beta: Spec, c: Spec, *, site: Site) -> Spec:
+    return c.like(shape=infer.same_shape(c=c.shape, product=_gemm(a, b, c, alpha, beta, site=site).shape))
+
+
+@reg_op(
+    "GemmV2",
+    *(Input(name, TensorType.FLOAT, holds.FACTOR) for name in ("a", "b")),
+    *(Input(name, TensorType.FLOAT) for name in ("alpha", "beta", "c")),
+    Output("c", TensorType.FLOAT),
+    Attr("transpose_a", bool, False),
+    Attr("transpose_b", bool, False),
+    infer=_gemm_v2,
+    same_type=("a", "b"),
+    kind="matmul",
+)
+def gemm_v2(a: Array, b: Array, alpha: Array, beta: Array, c: Array, **transposes: bool) -> Array:
+    """GEMM, whose result is the new value of `c`."""
+    return gemm(a, b, c, alpha, beta, **transposes)
 
 
 _TERM = r"[a-zA-Z]*(?:\.\.\.[a-zA-Z]*)?"

@@ -193,7 +193,7 @@ def _check_one_for_each_filter(convolution: Convolution, **inputs: Spec | None) 
             raise GeError(f"{name} is {spec}, but the result has {convolution.output[1]} channels")
 
 
-def _rule(*, site: Site) -> Spec:
+def convolution_rule(*, site: Site) -> Spec:
     x, bias = site.input("x"), site.input("bias")
     convolution = Convolution.at(site)
     check_bias_type(x, bias)
@@ -244,7 +244,7 @@ def _sum_type(x: Array) -> np.dtype:
 
 def _scaled_rule(x: Spec, filter: Spec, bias: Spec | None, scale: Spec | None, *, site: Site) -> Spec:
     if scale is None:
-        return _rule(site=site)
+        return convolution_rule(site=site)
     if not dtypes.is_integer(x.dtype):
         raise UnsupportedError(f"input 'scale' is implemented only for integers, but x is {x}")
     convolution = Convolution.at(site)
@@ -306,7 +306,9 @@ for _type, _attrs in {
     "Conv3D": (*geometry_attrs("NDHWC"), _OFFSET_X),
     "Conv2DV2": (*geometry_attrs("NCHW", Attr("pads", list[int], [0] * 4)), *_V2_ATTRS),
 }.items():
-    reg_op(_type, *_PORTS, *_attrs, infer=_rule, same_type=("x", "filter"), kind="convolution")(convolve)
+    reg_op(_type, *_PORTS, *_attrs, infer=convolution_rule, same_type=("x", "filter"), kind="convolution")(
+        convolve
+    )
 
 reg_op(
     "Conv3DV2",
@@ -334,7 +336,7 @@ for _type, _format, _more in (
         Attr("output_padding", list[int], [0] * len(_format)),
         _OFFSET_X,
         *_more,
-        infer=_rule,
+        infer=convolution_rule,
         same_type=("x", "filter"),
         kind="convolution",
     )(convolve_transposed)
@@ -347,7 +349,7 @@ reg_op(
     Attr("pads", list[int]),
     Attr("data_format", str, "NHWC"),
     _OFFSET_X,
-    infer=_rule,
+    infer=convolution_rule,
     same_type=("x", "filter"),
     kind="convolution",
 )(convolve)

@@ -21,7 +21,7 @@ _DIM = Attr("dim", int, -1)
 _GROUP_INDEX = OptionalInput("group_index", TensorType.INDEX, holds.NON_NEGATIVE)
 
 
-def _halved(x: Spec, *, dim: int = -1) -> list[int]:
+def halved(x: Spec, *, dim: int = -1) -> list[int]:
     dims, axis = list(x.dims), chosen_axis(x, dim, "dim")
     if not dims or (dims[axis] > 0 and dims[axis] % 2):
         raise GeError(f"x is {x}, which cannot be halved along axis {axis}")
@@ -30,12 +30,12 @@ def _halved(x: Spec, *, dim: int = -1) -> list[int]:
     return dims
 
 
-_HALVED = infer.shaped(_halved, format="x")
+_HALVED = infer.shaped(halved, format="x")
 
 
 def _gradient_rule(dy: Spec, x: Spec, *, dim: int = -1) -> Spec:
     if x.has_rank:
-        infer.same_shape(**{"the gradient": dy.shape, "half of x": _halved(x, dim=dim)})
+        infer.same_shape(**{"the gradient": dy.shape, "half of x": halved(x, dim=dim)})
     return x.like()
 
 
@@ -116,7 +116,7 @@ def ge_glu_grad(
     return np.concatenate([d_gate, dy * gelu][::order], dim)
 
 
-def _in_groups(y: Array, group_index: Array | None, dim: int) -> Array:
+def in_groups(y: Array, group_index: Array | None, dim: int) -> Array:
     """`y` with zeros in the rows past those that the groups count. The axes before `dim` number the rows."""
     if group_index is None:
         return y
@@ -168,9 +168,9 @@ def clipped_swiglu(
     gate, linear = _halves(x, dim, interleaved)
     if clamp_mode:
         opened = np.minimum(swish(gate, scale=1), limit)
-        return _in_groups(opened * np.clip(linear, -limit, limit), group_index, dim)
+        return in_groups(opened * np.clip(linear, -limit, limit), group_index, dim)
     opened = swish(np.minimum(gate, limit), scale=alpha)
-    return _in_groups(opened * (np.clip(linear, -limit, limit) + bias), group_index, dim)
+    return in_groups(opened * (np.clip(linear, -limit, limit) + bias), group_index, dim)
 
 
 @reg_op(
@@ -203,7 +203,7 @@ def clipped_swiglu_grad(
         dy * (np.clip(linear, -limit, limit) + bias) * swish_slope(alpha * clipped) * (gate <= limit)
     )
     d_linear[...] = dy * swish(clipped, scale=alpha) * (np.abs(linear) <= limit)
-    return _in_groups(dx, group_index, dim)
+    return in_groups(dx, group_index, dim)
 
 
 def _row_weights(weight: Array | None, x: Array) -> Array | int:
@@ -234,7 +234,7 @@ def swiglu_group(x: Array, weight: Array | None, group_index: Array | None, *, c
     if not (clamp_limit > 0 or clamp_limit == -1):
         raise GeError(f"attribute 'clamp_limit' is {clamp_limit}, but must be positive, or -1 for no limit")
     gate, linear = _clamped_halves(x, clamp_limit)
-    return _in_groups(swish(gate, scale=1) * linear * _row_weights(weight, x), group_index, -1)
+    return in_groups(swish(gate, scale=1) * linear * _row_weights(weight, x), group_index, -1)
 
 
 def _swiglu_group_grad_rule(dy: Spec, x: Spec, weight: Spec | None, y: Spec | None) -> tuple[Spec, Spec]:
@@ -274,4 +274,4 @@ def swiglu_group_grad(
         gate, linear = np.split(x, 2, -1)
         dx = dx * np.concatenate([gate < clamp_limit, np.abs(linear) < clamp_limit], -1)
     d_weight = np.empty(0) if weight is None or y is None else total(dy * y, (-1,)).reshape(weight.shape)
-    return _in_groups(dx, group_index, -1), d_weight
+    return in_groups(dx, group_index, -1), d_weight

@@ -109,4 +109,11 @@ CASES = [
     Refusal("Einsum", [[A]], "do not fit", attrs={"equation": "ijk->i", "N": 1}),
     Refusal("Einsum", [[A]], "no operand has", attrs={"equation": "ij->k", "N": 1}),
     Refusal("Einsum", [[A]], "not of the form", attrs={"equation": "i.j", "N": 1}),
+    Case(
+        "GemmV2",
+        [random(4, 3, dtype=f16), random(4, 2, dtype=f16), f16([2]), f16([-0.5]), random(3, 2)],
+        lambda a, b, alpha, beta, c: alpha * (a.T @ b) + beta * c,
+        attrs={"transpose_a": True},
+        types=(f32,),
+    ),
 ]

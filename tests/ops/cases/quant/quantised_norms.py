@@ -1,0 +1,107 @@
+import numpy as np
+from scipy.stats import zscore
+
+from ...case import Case, Refusal, f32, random
+from ...quantised import dynamic, q8, silu
+
+A, B, C = (random(2, 3, 8, seed=seed) for seed in range(3))
+GAMMA, BETA, S1, S2 = (random(8, low=0.5, seed=seed) for seed in range(4))
+NO_VALUES, NO_SCALES = np.zeros(1, np.int8), np.zeros(1)
+EXACT = {"epsilon": 0.0}
+
+
+def rms(x, gamma):
+    return x * gamma * np.sqrt(x.shape[-1]) / np.linalg.norm(x, axis=-1, keepdims=True)
+
+
+def both(first, second, *between):
+    return [first[0], second[0], *between, first[1], second[1]]
+
+
+def group_norm(x, gamma, beta, scale):
+    groups = x.reshape(2, 2, -1)
+    y = zscore(groups, -1).reshape(x.shape) * gamma[:, None] + beta[:, None]
+    return [q8(silu(y) / scale[:, None]), groups.mean(-1), 1 / groups.std(-1)]
+
+
+CASES = [
+    Refusal("AddRmsNormDynamicQuant", [A, B, GAMMA[:1]], "must have the last dims"),
+    Case(
+        "RmsNormDynamicQuant",
+        [A, GAMMA, S1, BETA],
+        lambda x, g, s, b: dynamic((rms(x, g) + b) * s),
+        attrs=EXACT,
+    ),
+    Case(
+        "AddRmsNormDynamicQuant",
+        [A, B, GAMMA],
+        lambda a, b, g: both(dynamic(rms(a + b, g)), [NO_VALUES, NO_SCALES], a + b),
+        attrs=EXACT,
+    ),
+    Case(
+        "AddRmsNormDynamicQuant",
+        [A, B, GAMMA, S1, S2, BETA],
+        lambda a, b, g, s1, s2, beta: both(*(dynamic((rms(a + b, g) + beta) * s) for s in (s1, s2)), a + b),
+        attrs=EXACT,
+        note="two",
+    ),
+    Refusal("AddRmsNormDynamicQuant", [A, B, GAMMA, None, S2], "smooth_scale1 must be too"),
+    Refusal("AddRmsNormDynamicQuant", [A, B, GAMMA], "must have 2", attrs={"output_mask": [True]}),
+    Case(
+        "AddRmsNormDynamicQuantV2",
+        [A, B, GAMMA, None, S2, BETA],
+        lambda a, b, g, _, s, beta: both(
+            [NO_VALUES, NO_SCALES], dynamic((rms(a + b, g) + beta) * s), rms(a + b, g), np.zeros(1), a + b
+        ),
+        attrs=EXACT | {"output_mask": [False, True, True, False]},
+    ),
+    Case(
+        "MultiAddRmsNormDynamicQuant",
+        [[A, B], C, GAMMA, S1, S2],
+        lambda x1, c, g, *smooth: both(
+            *(dynamic(rms(sum(x1) + c, g) * s) for s in smooth), sum(x1) + c, rms(sum(x1) + c, g)
+        ),
+        attrs=EXACT,
+    ),
+    Case(
+        "AddRmsNormQuant",
+        [A, B, GAMMA, S1 / 50, None, np.arange(8, dtype=np.int32), None, BETA],
+        lambda a, b, g, s, _, z, __, beta: [q8((rms(a + b, g) + beta) / s + z), NO_VALUES, a + b],
+        attrs=EXACT,
+    ),
+    Case(
+        "AddRmsNormQuant",
+        [A, B, GAMMA, S1 * 9, S2 * 9, None, BETA],
+        lambda a, b, g, s1, s2, _, z: [q8(rms(a + b, g) * s1), q8(rms(a + b, g) * s2 + z), a + b],
+        attrs=EXACT | {"div_mode": False},
+        note="multiplying",
+    ),
+    Case(
+        "AddLayerNormQuant",
+        [A, B, GAMMA, BETA, C, S1, S2],
+        lambda a, b, g, beta, c, *smooth: both(
+            *(dynamic((zscore(a + b + c, -1) * g + beta) * s) for s in smooth), a + b + c
+        ),
+        attrs=EXACT,
+    ),
+    Case(
+        "AddLayerNormQuant",
+        [A, B, GAMMA, BETA, S2, S1 / 30, None, S2],
+        lambda a, b, g, beta, c, s, _, z: [
+            *(q8((zscore(a + b + c, -1) * g + beta) / s + z), NO_VALUES),
+            *(a + b + c, NO_SCALES, NO_SCALES),
+        ],
+        attrs=EXACT | {"quant_mode": "static"},
+        note="static",
+    ),
+    Refusal("AddLayerNormQuant", [A, B, GAMMA, BETA], "'scales1' must be", attrs={"quant_mode": "static"}),
+    Case(
+        "GroupNormSiluQuant",
+        [A.reshape(2, 8, 3), GAMMA, BETA, S1 / 30],
+        group_norm,
+        attrs={"num_groups": 2, "eps": 0.0},
+    ),
+    Refusal(
+        "GroupNormSiluQuant", [A, None, None, f32([1])], "must divide the 3 channels", attrs={"num_groups": 2}
+    ),
+]
