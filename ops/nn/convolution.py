@@ -25,7 +25,7 @@ _OPERAND = TensorType(
     DataType.DT_UINT8,
     DataType.DT_INT32,
 )
-_MATRICES: tuple[Any, ...] = (...,)  # the axes of the weights before the kernel's
+MATRICES: tuple[Any, ...] = (...,)  # the axes of the weights before the kernel's
 _PADDING_MODES = {"VALID": "VALID", "SAME": "SAME", "SAME_UPPER": "SAME", "SAME_LOWER": "SAME_LOWER"}
 
 
@@ -92,7 +92,7 @@ class Convolution:
         if y.size:
             x = pad(self.image.channels_first(x), self.windows, fill, site)
             for cell, met in taps(self.windows, y.shape[2:]):
-                matrices = np.ascontiguousarray(weights[_MATRICES + cell])
+                matrices = np.ascontiguousarray(weights[MATRICES + cell])
                 y += multiply(matrices, self.grouped(np.ascontiguousarray(x[met]))).reshape(y.shape)
         return y
 
@@ -102,7 +102,7 @@ class Convolution:
         padded = (each.before + each.size + each.after for each in self.windows)
         y = blank((len(x), self.groups * weights.shape[2], *padded), 0, _sum_type(x), site)
         for cell, met in taps(self.windows, x.shape[2:]):
-            matrices = np.ascontiguousarray(weights[_MATRICES + cell].mT)
+            matrices = np.ascontiguousarray(weights[MATRICES + cell].mT)
             y[met] += multiply(matrices, self.grouped(x)).reshape(*y.shape[:2], *x.shape[2:])
         return y[interior(self.windows)]
 

@@ -8,7 +8,7 @@ from ge.graph.layouts import is_blocked
 from ge.registry import Input, Output, Site, Spec, TensorType, holds, reg_op
 
 from .._shared.windows import described_by, pad, taps
-from .convolution import ENABLE_HF32, Convolution, geometry_attrs
+from .convolution import ENABLE_HF32, MATRICES, Convolution, geometry_attrs
 
 
 def _forward(site: Site, x: Spec, filter: Spec) -> Convolution:
@@ -57,9 +57,7 @@ def backprop_filter(
 
     rows, weights = by_group(dy), np.empty(convolution.filter.dims(site.output), x.dtype)
     for cell, met in taps(sliding, dy.shape[2:]):
-        weights[(slice(None), slice(None), *cell)] = (rows @ by_group(padded[met]).mT).reshape(
-            weights.shape[:2]
-        )
+        weights[MATRICES + cell] = (rows @ by_group(padded[met]).mT).reshape(weights.shape[:2])
     return convolution.filter.restore(weights)
 
 

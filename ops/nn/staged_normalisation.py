@@ -58,6 +58,10 @@ def _moments(sum: Array, square_sum: Array, count: int) -> Pair:
     return mean, square_sum.astype(np.float64).ravel() / count - mean * mean
 
 
+def _running(mean: Array, variance: Array, own_mean: Array, own_variance: Array, factor: float) -> Pair:
+    return moved(mean, 0, own_mean.ravel(), factor), moved(variance, 1, own_variance.ravel(), factor)
+
+
 def _count(site: Site) -> int:
     return math.prod(site.input("x").dims[axis] for axis in other_axes(site))
 
@@ -103,6 +107,39 @@ def bn_training_update_v3(
     return y, mean, unbiased(variance, _count(site)), mean, variance
 
 
+def bn_training_update(
+    x: Array,
+    sum: Array,
+    square_sum: Array,
+    scale: Array,
+    offset: Array,
+    mean: Array,
+    variance: Array,
+    *,
+    factor: float,
+    epsilon: float,
+    site: Site,
+) -> tuple[Array, ...]:
+    """BNTrainingUpdateV2 that also moves the running mean and unbiased variance in place, by `factor`."""
+    y, *own = bn_training_update_v2(x, sum, square_sum, scale, offset, epsilon=epsilon, site=site)
+    running = _running(mean, variance, own[0], unbiased(own[1], _count(site)), factor)
+    return y, *(each.reshape(scale.shape) for each in running), *own
+
+
+for _type in ("BNTrainingUpdate", "BN3DTrainingUpdate"):
+    reg_op(
+        _type,
+        *_UPDATE_INPUTS,
+        *float_inputs("mean"),
+        non_negative_input("variance"),
+        *float_outputs("y", "mean", "variance", "batch_mean", "batch_variance"),
+        Attr("factor", float),
+        Attr("epsilon", float),
+        infer=_update_rule,
+        kind="per_channel",
+    )(bn_training_update)
+
+
 def _gather_stats(
     total_sum: Spec, total_square_sum: Spec, counts: Spec, mean: Spec, variance: Spec
 ) -> list[Spec]:
@@ -140,7 +177,7 @@ def sync_batch_norm_gather_stats(
     """The mean and 1 / sqrt(variance + eps) from each device's sums. The running statistics move in place."""
     count = int(counts.sum())
     own_mean, own_variance = _moments(total(sums, (0,)), total(square_sums, (0,)), count)
-    running = moved(mean, 0, own_mean, momentum), moved(variance, 1, unbiased(own_variance, count), momentum)
+    running = _running(mean, variance, own_mean, unbiased(own_variance, count), momentum)
     return [each.reshape(mean.shape) for each in (own_mean, inverse_deviation(own_variance, eps), *running)]
 
 

@@ -24,6 +24,11 @@ def updated(x, total, squares, gamma, beta):
     return [np.moveaxis(y, -1, 1), mean, unbiased, mean, biased]
 
 
+def updated_in_place(*operands):
+    y, mean, unbiased, _, biased = updated(*operands[:5])
+    return [y, (3 * operands[5] + mean) / 4, (3 * operands[6] + unbiased) / 4, mean, biased]
+
+
 def gathered(totals, squares, counts, running_mean, running_variance):
     mean, biased, unbiased = moments(totals.sum(0), squares.sum(0), 12)
     return [
@@ -48,6 +53,15 @@ CASES = [
         attrs=EPSILON,
     ),
     Case("BNTrainingUpdateV3", [X, SUM, SQUARES, GAMMA, BETA], updated, attrs=EPSILON),
+    *(
+        Case(
+            op,
+            [x, SUM, SQUARES, GAMMA, BETA, -BETA, abs(GAMMA)],
+            updated_in_place,
+            attrs=EPSILON | {"factor": 0.25},
+        )
+        for op, x in (("BNTrainingUpdate", X), ("BN3DTrainingUpdate", X[..., None]))
+    ),
     Refusal("BNTrainingUpdateV3", [X, SUM[:3], SQUARES, GAMMA, BETA], "x has 4 channels", attrs=EPSILON),
     Case(
         "SyncBatchNormGatherStats",
