@@ -839,6 +839,27 @@ def BN3DTrainingReduceGrad(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 
+class _BN3DTrainingUpdateOutput(NamedTuple):
+    y: TensorHolder
+    mean: TensorHolder
+    variance: TensorHolder
+    batch_mean: TensorHolder
+    batch_variance: TensorHolder
+
+def BN3DTrainingUpdate(
+    x: TensorLike,
+    sum: TensorLike,
+    square_sum: TensorLike,
+    scale: TensorLike,
+    offset: TensorLike,
+    mean: TensorLike,
+    variance: TensorLike,
+    *,
+    factor: float,
+    epsilon: float,
+    owner_builder: GraphBuilder | None = ...,
+) -> _BN3DTrainingUpdateOutput: ...
+
 class _BN3DTrainingUpdateGradOutput(NamedTuple):
     diff_scale: TensorHolder
     diff_offset: TensorHolder
@@ -891,6 +912,27 @@ def BNTrainingReduceGrad(
     epsilon: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _BNTrainingUpdateOutput(NamedTuple):
+    y: TensorHolder
+    mean: TensorHolder
+    variance: TensorHolder
+    batch_mean: TensorHolder
+    batch_variance: TensorHolder
+
+def BNTrainingUpdate(
+    x: TensorLike,
+    sum: TensorLike,
+    square_sum: TensorLike,
+    scale: TensorLike,
+    offset: TensorLike,
+    mean: TensorLike,
+    variance: TensorLike,
+    *,
+    factor: float,
+    epsilon: float,
+    owner_builder: GraphBuilder | None = ...,
+) -> _BNTrainingUpdateOutput: ...
 
 class _BNTrainingUpdateGradOutput(NamedTuple):
     diff_scale: TensorHolder

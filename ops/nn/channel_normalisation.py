@@ -76,7 +76,7 @@ def per_channel(site: Site, *parameters: Array) -> list[Array]:
 
 
 def unbiased(variance: Array, count: int) -> Array:
-    return variance * (count / max(count - 1, 1))
+    return variance * (count / (count - 1) if count > 1 else 0)
 
 
 def _bn_infer(x: Spec, *, site: Site) -> Spec:
