@@ -108,7 +108,7 @@ class Compiler:
     def _free_unused_graphs(self) -> None:
         """Break the cycles in the graphs of dropped plans. The collector might let a hundred pile up."""
         for graph, plan in self._planned.copy().items():
-            if plan() is None and self._planned.pop(graph, None):
+            if plan() is None and self._planned.pop(graph, None) is not None:
                 for node in graph.get_all_nodes():
                     node.use_counts.clear()
 

@@ -251,7 +251,7 @@ def _updates(site: Site, arrays: Sequence[Any]) -> dict[int, Any]:
         None if x is None else spec and spec_of(x, spec) for x, spec in zip(arrays, site.inputs, strict=True)
     ]
     site = Inference(site.settings, check_types=False).site(site.node, specs)
-    layouts = [site.logical and spec and spec.layout for spec in site.inputs]
+    layouts = [spec.layout if site.logical and spec else None for spec in site.inputs]
     operands = (layout.unpack(x) if layout else x for x, layout in zip(arrays, layouts, strict=True))
     values = reference_kernel(site.logical or site, gives_updates=True)(*operands)
     pairs = zip(site.connected_slots(*site.operator.updates), values, strict=True)

@@ -25,6 +25,7 @@ def test_runs_with_ever_new_shapes_do_not_grow_memory():
         for size in sizes:
             runner.run([np.zeros(size, np.float32)])
         gc.collect()
+        sys._clear_type_cache()  # it keeps up to 4,096 names alive
         return sys.getallocatedblocks()
 
     settled = blocks_after(range(1, 50))
