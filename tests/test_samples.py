@@ -49,6 +49,12 @@ def test_a_sample_prints_its_result(run_sample, name, printed):
     assert printed in run_sample(name)
 
 
+def test_training_makes_the_loss_fall(run_sample):
+    losses = [float(line.split()[-1]) for line in run_sample("training").splitlines()]
+    assert losses[0] > 0.5  # guessing gives log(2)
+    assert losses[-1] < 0.1
+
+
 @pytest.mark.parametrize("name", GOLDEN)
 def test_the_kept_files_are_what_the_sample_writes(run_sample, name):
     run_sample(name)

@@ -1705,6 +1705,9 @@ def Dot(
 def DropOutDoMask(
     x: TensorLike, mask: TensorLike, keep_prob: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def DropOutDoMaskV3(
+    x: TensorLike, mask: TensorLike, keep_prob: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def DropOutDoMaskV3D(
     x: TensorLike, mask: TensorLike, *, keep_prob: float, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -4096,6 +4099,21 @@ def RandomUniform(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 
+class _RandomUniformIntV2Output(NamedTuple):
+    y: TensorHolder
+    offset: TensorHolder
+
+def RandomUniformIntV2(
+    shape: TensorLike,
+    min: TensorLike,
+    max: TensorLike,
+    offset: TensorLike,
+    *,
+    seed: int = ...,
+    seed2: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _RandomUniformIntV2Output: ...
+
 class _RandomUniformV2Output(NamedTuple):
     y: TensorHolder
     offset: TensorHolder
@@ -4816,6 +4834,16 @@ def StatelessDropOutGenMask(
     *,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def StatelessRandom(
+    shape: TensorLike,
+    seed: TensorLike,
+    offset: TensorLike,
+    from_: TensorLike | None = ...,
+    to: TensorLike | None = ...,
+    *,
+    dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def StatelessRandomNormalV2(
     shape: TensorLike,
     key: TensorLike,
@@ -4840,6 +4868,25 @@ def StatelessRandperm(
     offset: TensorLike,
     *,
     layout: int = ...,
+    dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StatelessTruncatedNormalV2(
+    shape: TensorLike,
+    key: TensorLike,
+    counter: TensorLike,
+    alg: TensorLike,
+    *,
+    dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StatelessUniform(
+    shape: TensorLike,
+    seed: TensorLike,
+    offset: TensorLike,
+    from_: TensorLike,
+    to: TensorLike,
+    *,
     dtype: DataType = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
@@ -5118,6 +5165,20 @@ def TruncatedNormal(
     dtype: DataType = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _TruncatedNormalV2Output(NamedTuple):
+    y: TensorHolder
+    offset: TensorHolder
+
+def TruncatedNormalV2(
+    shape: TensorLike,
+    offset: TensorLike,
+    *,
+    seed: int = ...,
+    seed2: int = ...,
+    dtype: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _TruncatedNormalV2Output: ...
 def Unpack(
     x: TensorLike, y_num: int, *, num: int, axis: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> list[TensorHolder]: ...

@@ -174,7 +174,12 @@ def _entropy_shapes(
     require_matrix(input, "input")
     _check_classes(input, target, weight, ("input", "target"))
     loss = target.shape if reduction == "none" else (1,)
-    return [loss, input.shape, target.shape, target.shape]
+    return [
+        loss,
+        input.shape,
+        loss,
+        input.shape,
+    ]  # GE infers no shapes for the last two, and its tests give these
 
 
 def _smoothing_weights(scores: Array, weight: Array | None, label_smoothing: float) -> Array:
@@ -217,8 +222,8 @@ def cross_entropy_loss(
     if label_smoothing:
         smoothed = log_prob * _smoothing_weights(input, weight, label_smoothing)
         losses = losses - labels.by_sample(smoothed.sum(1, dtype=np.float64))
-    unused = np.zeros(len(input), input.dtype)
-    return reduced(losses, reduction, labels.total_weight).ravel(), log_prob, unused, unused.copy()
+    loss = reduced(losses, reduction, labels.total_weight).ravel()
+    return loss, log_prob, np.zeros_like(loss), np.zeros_like(input)
 
 
 def _entropy_grad_rule(

@@ -148,7 +148,7 @@ def _joined_shapes(
     rows = UNKNOWN_RANK if logits is None else _samples(logits.shape, "vocab_parallel_logits")
     given = {"logits_max": peak.shape, "sum_exp_logits": total.shape, "predicted_logits": predicted.shape}
     samples = infer.same_shape(**given, **{"the logits' rows": rows})
-    return [samples, (0,) if logits is None else logits.shape]
+    return [samples, (1,) if logits is None else logits.shape]
 
 
 @reg_op(
@@ -171,9 +171,9 @@ def fused_cross_entropy_loss_with_max_sum(
     weight: Array | None,
     logits: Array | None,
 ) -> tuple[Array, Array]:
-    """A cross entropy from all devices' parts, and the softmax of the logits, which is empty without them.
+    """A cross entropy from all devices' parts, and the softmax of the logits, or [0] without them.
 
     As on the device, `input` and `weight` have no effect.
     """
-    softmax = np.empty(0) if logits is None else np.exp(logits - peak[..., None]) / total[..., None]
+    softmax = np.zeros(1) if logits is None else np.exp(logits - peak[..., None]) / total[..., None]
     return np.log(total) - predicted, softmax

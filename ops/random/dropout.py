@@ -3,7 +3,7 @@
 import numpy as np
 
 from ge.error import GeError, UnsupportedError
-from ge.graph import DataType
+from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
@@ -18,8 +18,8 @@ _MASKED_SHAPE = Input(
     "shape", TensorType.INDEX, holds.Size(lambda clues: [[*[1] * (clues.length - 1), 8 * clues.y[0]]])
 )
 _PROB = Input("prob", TensorType.FLOAT, holds.PROBABILITY)
+_MASKING = _X, Input("mask", _UINT8), Input("keep_prob", TensorType.FLOAT, holds.PROBABILITY), _Y
 _BLOCK_BITS = 128  # a mask is a whole number of these
-_BLOCK_THREADS, _MOST_BLOCKS = 256, 624  # the grid that DropOutV3 shares its elements among
 
 
 def _mask_bytes(count: int) -> int:
@@ -85,18 +85,20 @@ def drop_out_gen_mask(shape: Array, prob: Array, *, site: Site, **seeds: int) ->
     return _drawn_mask(shape, prob, from_attributes(site))
 
 
-@reg_op(
-    "DropOutDoMask",
-    _X,
-    Input("mask", _UINT8),
-    Input("keep_prob", TensorType.FLOAT, holds.PROBABILITY),
-    _Y,
-    infer=infer.like("x"),
-    kind="other",
-)
+@reg_op("DropOutDoMask", *_MASKING, infer=infer.like("x"), kind="other")
 def drop_out_do_mask(x: Array, mask: Array, keep_prob: Array) -> Array:
     """`x / keep_prob` where the element's bit in `mask` is set, and 0 elsewhere."""
     return _dropped(x, np.unpackbits(mask, bitorder="little"), _probability(keep_prob, "keep_prob"))
+
+
+@reg_op("DropOutDoMaskV3", *_MASKING, infer=infer.like("x"), kind="other")
+def drop_out_do_mask_v3(x: Array, mask: Array, keep_prob: Array) -> Array:
+    """DropOutDoMask. A longer mask is refused, since Huawei's sources disagree on whether it holds bytes."""
+    if mask.size > (most := _mask_bytes(x.size)):
+        raise UnsupportedError(
+            f"mask has {mask.size} bytes, but only a mask of bits is implemented: {most} bytes"
+        )
+    return drop_out_do_mask(x, mask, keep_prob)
 
 
 @reg_op(
@@ -113,16 +115,6 @@ def drop_out_do_mask_v3d(x: Array, mask: Array, *, keep_prob: float) -> Array:
     return _dropped(x, mask, _probability(keep_prob, "keep_prob"))
 
 
-def _threaded_words(stream: Stream, count: int) -> Array:
-    """Threads take turns at runs of 4, 2 or 1 elements, and each has counters of its own."""
-    threads = _BLOCK_THREADS * min(count // _BLOCK_THREADS + bool(count % _BLOCK_THREADS), _MOST_BLOCKS)
-    run = next(length for length in (4, 2, 1) if count % length == 0)
-    turns, lanes = np.divmod(np.arange(count // run), max(threads, 1))
-    if run == 1:
-        return np.asarray(stream.blocks(turns // 4, lanes)[np.arange(count), turns % 4])
-    return stream.blocks(turns, lanes)[:, :run].ravel()
-
-
 @reg_op(
     "DropOutV3",
     _X,
@@ -136,13 +128,16 @@ def _threaded_words(stream: Stream, count: int) -> Array:
     kind="random",
 )
 def drop_out_v3(
-    x: Array, noise_shape: Array | None, p: Array, seed: Array, offset: Array
+    x: Array, noise_shape: Array | None, p: Array, seed: Array, offset: Array, *, site: Site
 ) -> tuple[Array, Array]:
-    """Drop each element with the probability `p`. Every type gets the device's stream for float32."""
+    """Drop each element with the probability `p`. As on the device, the half types have another stream."""
     if noise_shape is not None and (noise := noise_shape.ravel().tolist()) not in ([], list(x.shape)):
         raise UnsupportedError(f"noise_shape is {noise}, but only the shape of x is implemented")
     keep_prob = 1 - _probability(p, "p")
     stream = Stream(*integers(seed, "seed"), integers(offset, "offset", 2)[1] % 2**64 // 4)
-    kept = centred(_threaded_words(stream, x.size)) <= keep_prob
+    # Under ge.run.float64 only the desc still tells that x is of a half type.
+    types = site.input("x").dtype, site.node.input_descs[0].data_type
+    longest = 8 if any(dtypes.widened(dtype) is not dtype for dtype in types) else 4
+    kept = centred(stream.runs_of_words(x.size, longest)) <= keep_prob
     padded = np.pad(kept, (0, -x.size % _BLOCK_BITS))
     return _dropped(x, kept, keep_prob), np.packbits(padded, bitorder="little")

@@ -1,5 +1,6 @@
 """The Philox4x32-10 generator of Salmon et al. (2011), and the floats that are made from its words."""
 
+import math
 import zlib
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from ge.registry import Site
 
 _MULTIPLIERS, _KEY_STEPS, _ROUNDS = (0xD2511F53, 0xCD9E8D57), (0x9E3779B9, 0xBB67AE85), 10
 _WORD = 2**32 - 1
+COUNTERS_PER_VALUE = 256  # what is reserved for a draw that may need any number of them
+_BLOCK_THREADS, _MOST_BLOCKS = 256, 624  # the grid of the GPU whose PyTorch streams the device reproduces
 
 
 class Stream(NamedTuple):
@@ -48,9 +51,45 @@ class Stream(NamedTuple):
 
     def normal(self, count: int, dtype: DataType) -> Array:
         """Standard normal values, by the Box-Muller transform of pairs of uniform ones."""
-        pairs = self.uniform(count + count % 2, dtypes.widened(dtype)).astype(np.float64).reshape(-1, 2)
-        radius, angle = np.sqrt(-2 * np.log(np.maximum(pairs[:, 0], 1e-7))), 2 * np.pi * pairs[:, 1]
-        return cast(np.stack([radius * np.sin(angle), radius * np.cos(angle)], -1).ravel()[:count], dtype)
+        return cast(_box_muller(self.uniform(count + count % 2, dtypes.widened(dtype)))[:count], dtype)
+
+    def truncated_normal(self, count: int, dtype: DataType) -> Array:
+        """Those within (-2, 2). Each four values have counters of their own, and are the first that fit."""
+        starts, tries = np.arange(-(-count // 4))[:, None] * COUNTERS_PER_VALUE, 2
+        groups, left = np.empty((len(starts), 4)), np.arange(len(starts))
+        while left.size:
+            values = _box_muller(self.blocks(starts[left] + np.arange(tries)) % 2**23 / 2**23)
+            is_far = np.abs(values := values.reshape(len(left), -1)) >= 2
+            groups[left] = np.take_along_axis(values, np.argsort(is_far, kind="stable")[:, :4], 1)
+            left, tries = left[(~is_far).sum(1) < 4], tries + 1
+        return cast(groups.ravel()[:count], dtype)
+
+    def strided_words(self, count: int, *, paired: bool = False) -> Array:
+        """Words as PyTorch's threads draw them, one element after another. `paired` makes each of two."""
+        turns, lanes = np.divmod(np.arange(count), _thread_count(count))
+        steps, parts = np.divmod(turns, 2 if paired else 4)
+        words = self.blocks(steps, lanes)
+        return np.asarray(
+            (words[:, 0::2] << 32 | words[:, 1::2] if paired else words)[np.arange(count), parts]
+        )
+
+    def runs_of_words(self, count: int, longest: int) -> Array:
+        """Words as drawn if each thread takes a run of elements, whose length must divide `count`."""
+        if (run := math.gcd(count, longest)) == 1:
+            return self.strided_words(count)
+        turns, lanes = np.divmod(np.arange(count // run)[:, None], _thread_count(count))
+        blocks = -(-run // 4)
+        return self.blocks(turns * blocks + np.arange(blocks), lanes).reshape(-1, 4 * blocks)[:, :run].ravel()
+
+
+def _thread_count(count: int) -> int:
+    return _BLOCK_THREADS * min(max(-(-count // _BLOCK_THREADS), 1), _MOST_BLOCKS)
+
+
+def _box_muller(uniform: Array) -> Array:
+    pairs = uniform.astype(np.float64).reshape(-1, 2)
+    radius, angle = np.sqrt(-2 * np.log(np.maximum(pairs[:, 0], 1e-7))), 2 * np.pi * pairs[:, 1]
+    return np.stack([radius * np.sin(angle), radius * np.cos(angle)], -1).ravel()
 
 
 def centred(words: Array) -> Array:

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import ge
 from ge.ops.random.philox import Stream
+from tests.accuracy.locating.planting import dump, output_of, overwrite
 
 from .case import Application
 
@@ -45,3 +47,23 @@ def two_draws():
 
 def test_nodes_without_seeds_are_not_merged():
     assert ge.run(two_draws(), [])[0].numpy().std() == pytest.approx(6**-0.5, rel=0.15)
+
+
+@pytest.mark.parametrize("count", [256 * 624 * 4 + 8, 256 * 624 + 1])
+def test_threads_that_take_a_second_turn_repeat_no_words(count):
+    for words in (Stream(1).strided_words(count), Stream(1).runs_of_words(count, 8)):
+        assert np.unique(words).size > 0.999 * count
+
+
+def test_truncated_values_follow_their_distribution():
+    values = Stream(3).truncated_normal(20000, ge.DataType.DT_FLOAT)
+    assert stats.kstest(values, stats.truncnorm(-2, 2).cdf).pvalue > 0.01
+
+
+def test_locate_does_not_blame_a_node_that_drew_other_values(tmp_path):
+    net = two_draws()
+    dump(net, [], tmp_path)
+    stored = output_of(tmp_path, "a")
+    overwrite(stored, stored.array()[::-1])
+    # The reader did not get the reversed values, so it is the one that disagrees with its inputs.
+    assert ge.locate(net, tmp_path).faulty == ["difference"]

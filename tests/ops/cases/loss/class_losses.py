@@ -17,7 +17,7 @@ SMOOTHED = {"label_smoothing": 0.25, "ignore_index": 0}
 def smoothed_entropy(x, t, w):
     log_probs = special.log_softmax(x, 1)
     losses = -((0.75 * HOT + 0.25 / 3) * w * log_probs).sum(1)[t != 0]
-    return [np.array([losses.sum() / w[t[t != 0]].sum()]), log_probs, np.zeros(3), np.zeros(3)]
+    return [np.array([losses.sum() / w[t[t != 0]].sum()]), log_probs, np.zeros(1), np.zeros((3, 3))]
 
 
 def margins(x, _):

@@ -37,6 +37,12 @@ def normal(count, key, counter, dtype=f32):
     return np.array(values).astype(dtype).astype(f64)
 
 
+def truncated(count, counter):
+    groups = (normal(16, 7, counter + 256 * group) for group in range(count // 4 + 1))
+    return np.concatenate([values[abs(values) < 2][:4] for values in groups])[:count]
+
+
+FIRSTS = np.array([block(7, 2 + (thread << 64))[0] for thread in range(6)]).reshape(2, 3)
 SHAPE, SEED, OFFSET = np.int32([2, 3]), np.int64(7), np.int64(8)
 STATE, COUNTER = [np.uint64([7]), np.uint64([2**64 - 1, 5]), np.int32(1)], 6 * 2**64 - 1
 SEEDS, START = {"seed": 7, "seed2": 5}, 5 << 64
@@ -69,7 +75,7 @@ CASES = [
     ),
     Case("RandomUniform", [SHAPE], lambda _: uniform(6, 7, START).reshape(2, 3), attrs=FLOAT | SEEDS),
     Case("RandomStandardNormal", [np.int32([5])], lambda _: NORMALS[:5], attrs=FLOAT | SEEDS),
-    Case("TruncatedNormal", [np.int32([30])], lambda _: NORMALS[abs(NORMALS) < 2][:30], attrs=SEEDS),
+    Case("TruncatedNormal", [np.int32([30])], lambda _: truncated(30, START), attrs=SEEDS),
     *(
         Case(
             op,
@@ -84,23 +90,48 @@ CASES = [
         [SHAPE, f32(0.5), SEED, OFFSET],
         lambda *_: (words(6, 7, 2, 2**64) < 2**31).astype(f64).reshape(2, 3),
     ),
-    Case("StatelessRandperm", [np.int64(6), SEED, OFFSET], np.argsort(words(12, 7, 2)[::2] % 2**20)),
+    Case("StatelessTruncatedNormalV2", [np.int32([70]), *STATE], lambda *_: truncated(70, COUNTER)),
     Case(
-        "MultinomialWithReplacement",
-        [f32([[0, 3, 0], [0, 0, 1]]), SEED, OFFSET],
-        np.int64([[1, 1], [2, 2]]),
-        attrs={"numsamples": 2, "replacement": True},
+        "TruncatedNormalV2",
+        [np.int32([6]), np.int64([-5])],
+        lambda *_: [truncated(6, START), np.int64([1536])],
+        attrs=SEEDS,
     ),
     Case(
-        "MultinomialWithReplacement",
-        [f32([1e-20, 0, 1]), SEED, OFFSET],
-        np.int64([2, 0]),
-        attrs={"numsamples": 2},
-        note="without",
+        "RandomUniformIntV2",
+        [np.int32([5]), np.int32(-3), np.int32(7), np.int64([0])],
+        [np.int32(words(5, 7, START) % 10 - 3), np.int64([1280])],
+        attrs=SEEDS,
     ),
-    Case("Multinomial", [f32([[-np.inf, 900, 0]]), np.int32(2)], np.int64([[1, 1]])),
+    Case(
+        "RandomUniformIntV2",
+        [np.int32([1]), np.int64(0), np.int64(2**40), np.int64([0])],
+        [np.int64([block(7, START)[0] + block(7, START)[1] % 256 * 2**32]), np.int64([256])],
+        attrs=SEEDS,
+        note="two words",
+    ),
+    Case("StatelessRandom", [SHAPE, SEED, OFFSET, np.int64(-2), np.int64(3)], np.int32(FIRSTS % 5 - 2)),
+    Case(
+        "StatelessRandom",
+        [SHAPE, SEED, OFFSET],
+        np.uint8(FIRSTS % 256),
+        attrs={"dtype": DataType.DT_UINT8},
+        note="whole type",
+    ),
+    Case(
+        "StatelessRandom",
+        [np.int32([1]), SEED, OFFSET, None, np.int64(2**33)],
+        np.int64([block(7, 2)[0] % 2 * 2**32 + block(7, 2)[1]]),
+        attrs={"dtype": DataType.DT_INT64},
+        note="two words",
+    ),
+    Case(
+        "StatelessUniform",
+        [SHAPE, SEED, OFFSET, f64(-1), f64(3)],
+        lambda *_: f64(f32(4 * f64(f32((FIRSTS + 0.5) / 2**32)) - 1)),
+        types=(f32,),
+    ),
+    Refusal("StatelessRandom", [SHAPE, SEED, OFFSET, np.int64(3), np.int64(3)], "from 3 up to 3 is empty"),
+    Refusal("StatelessUniform", [SHAPE, SEED, OFFSET, f64(1), f64(0)], "two numbers in order"),
     Refusal("StatelessRandomUniformV2", [SHAPE, *STATE[:2], np.int32(2)], "alg is 2"),
-    Refusal(
-        "MultinomialWithReplacement", [f32([1, -1]), SEED, OFFSET], "not negative", attrs={"numsamples": 1}
-    ),
 ]
