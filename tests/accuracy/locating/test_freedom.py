@@ -198,3 +198,10 @@ def test_an_overflow_is_pointed_out_but_is_no_fault(tmp_path, kind, overflow):
     location = ge.locate(net, tmp_path)
     assert location.passed, location
     assert "node 'big' (Exp) overflows float16" in str(location)
+
+
+@pytest.mark.parametrize("options", [{}, {"ge.socVersion": "Ascend310P3"}, {"ge.graphRunMode": "0"}])
+def test_a_constant_that_was_narrowed_out_of_range_is_no_fault(tmp_path, options):
+    x = data("x", [4], "bfloat16")
+    subject = graph([x], [apply("Maximum", x, const(-3.38e38, "bfloat16"))])
+    assert ge.locate(subject, dump(subject, [np.ones(4, "bfloat16")], tmp_path, "all", options)).passed
