@@ -67,7 +67,7 @@ class Scatter:
 
     writes: Callable[..., Writes]  # called like the kernel, with indices that are valid
     reduction: str = "none"  # `none` replaces
-    reduction_attr: str | None = None  # the attribute that names the reduction instead
+    reduction_attr: str | None = None  # the attribute that names the reduction instead, or a flag for `add`
 
 
 def writes_of(site: "Site", operands: Sequence[Any]) -> Writes:
@@ -80,7 +80,8 @@ def reduction_of(site: "Site") -> str | None:
     """How a scatter combines its updates, such as `add` or `none`. None for other operators."""
     if (scatter := site.operator.scatter) is None:
         return None
-    return str(site.attrs[scatter.reduction_attr]) if scatter.reduction_attr else scatter.reduction
+    chosen = site.attrs[scatter.reduction_attr] if scatter.reduction_attr else scatter.reduction
+    return ("add" if chosen else "none") if isinstance(chosen, bool) else str(chosen)
 
 
 def only_copies(site: "Site") -> bool:

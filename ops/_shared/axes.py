@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ge.error import GeError, UnsupportedError
 from ge.graph import Format, layouts
+from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Spec, infer
 
 
@@ -37,3 +38,11 @@ def require_single(spec: Spec | None, name: str) -> None:
     """Check an input that stands for one number, such as an axis."""
     if spec is not None and spec.size not in (1, -1):
         raise GeError(f"{name} is {spec}, but must hold one value")
+
+
+def require_rank(spec: Spec, rank: int, name: str) -> tuple[int, ...]:
+    """The dims of an input that must have `rank` axes. They are unknown where even its rank is."""
+    if spec.has_rank and spec.rank != rank:
+        wanted = {1: "be a vector", 2: "be a matrix"}.get(rank, f"have {rank} axes")
+        raise GeError(f"{name} is {spec}, but must {wanted}")
+    return spec.shape if spec.has_rank else (UNKNOWN_DIM,) * rank

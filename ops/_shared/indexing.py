@@ -1,7 +1,8 @@
 """What the operators that take indices share: the bounds check, and the elements that indices point to."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -60,3 +61,9 @@ def checked_points(indices: Array, shape: Sequence[int], *, of: str, wrap: bool)
         name = f"coordinate {axis} of indices"
         rows = rows * length + checked(indices[..., axis], length, axis=axis, name=name, of=of, wrap=wrap)
     return np.asarray(rows)
+
+
+def indexed(x: Array, positions: Mapping[int, Array]) -> Array:
+    """`x` indexed with an array on each of the given axes. A result of rank 0 stays an array."""
+    index: list[Any] = [positions.get(axis, slice(None)) for axis in range(x.ndim)]
+    return x[(*index, ...)]

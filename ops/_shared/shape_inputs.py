@@ -8,6 +8,8 @@ from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Spec
 from ge.registry.spec import NotKnown
 
+from .axes import require_single
+
 _MAX_ENTRIES = 2 * MAX_RANK  # paddings have two for each axis
 
 
@@ -33,6 +35,12 @@ def sizes(vector: Spec, name: str) -> list[int]:
     if min(found := entries(vector, name), default=0) < 0:
         raise GeError(f"{name} is {found}, but no entry may be negative")
     return found
+
+
+def single_size(scalar: Spec, name: str) -> int:
+    """The one size that an input holds, which is unknown if it is no constant."""
+    require_single(scalar, name)
+    return UNKNOWN_DIM if scalar.value is None else sizes(scalar, name)[0]
 
 
 def unknown(rank: int) -> list[int]:

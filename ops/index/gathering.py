@@ -1,8 +1,6 @@
 """Reading the elements or slices of a tensor that indices point to."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -10,9 +8,9 @@ from ge.error import GeError
 from ge.graph.dtypes import Array
 from ge.graph.limits import MAX_RANK
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, DynamicInput, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
+from ge.registry import Attr, Input, Output, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.indexing import checked, checked_points, point_length
+from .._shared.indexing import checked, checked_points, indexed, point_length
 from .._shared.shape_inputs import unknown
 
 _BATCH_DIMS = Attr("batch_dims", int, 0)
@@ -44,18 +42,12 @@ def _gathered_by_input(x: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -
     return _gathered(x, indices, axis=axis.item(), batch_dims=batch_dims)
 
 
-def _index(x: Array, positions: Mapping[int, Array]) -> Array:
-    """`x` indexed with an array on each of the given axes. A result of rank 0 stays an array."""
-    index: list[Any] = [positions.get(axis, slice(None)) for axis in range(x.ndim)]
-    return x[(*index, ...)]
-
-
 def _take(x: Array, indices: Array, axis: int, batch: int, wrap: bool) -> Array:
     axis %= x.ndim
     positions = checked(indices, x.shape[axis], axis=axis, of="x", wrap=wrap)
     if batch == 0:
         # Unlike np.take, indexing does not first copy all of an x that is not contiguous.
-        return _index(x, {axis: positions})
+        return indexed(x, {axis: positions})
     before, picked, after = x.shape[batch:axis], indices.shape[batch:], x.shape[axis + 1 :]
     count = math.prod(x.shape[:batch])
     tables = x.reshape(count, math.prod(before), x.shape[axis], math.prod(after))
@@ -172,44 +164,3 @@ def gather_nd(x: Array, indices: Array, *, negative_index_support: bool) -> Arra
     rows = checked_points(indices, x.shape, of="x", wrap=negative_index_support)
     depth = indices.shape[-1]
     return x.reshape(math.prod(x.shape[:depth]), *x.shape[depth:])[rows, ...]
-
-
-def _indexed_axes(indices_mask: Sequence[int], count: int, rank: int) -> list[int]:
-    axes = [axis for axis, flag in enumerate(indices_mask) if flag] if indices_mask else list(range(count))
-    if len(axes) != count or count == 0:
-        raise GeError(f"indices_mask is {list(indices_mask)}, but there are {count} tensors of indices")
-    if axes[-1] >= rank:
-        raise GeError(f"axis {axes[-1]} is indexed, but the rank of x is {rank}")
-    return axes
-
-
-def _indexed(x: Spec, indices: list[Spec], *, indices_mask: list[int]) -> list[int]:
-    axes = _indexed_axes(indices_mask, len(indices), x.rank)
-    picked = infer.broadcast_shapes(*(each.dims for each in indices))
-    kept = [dim for axis, dim in enumerate(x.dims) if axis not in axes]
-    at = axes[0] if axes[-1] - axes[0] == len(axes) - 1 else 0
-    return [*kept[:at], *picked, *kept[at:]]
-
-
-def _shortest_indexed(site: Site) -> int:
-    dims = site.input("x").dims
-    axes = _indexed_axes(site.attrs["indices_mask"], len(site.input("indices")), len(dims))
-    return min(dims[axis] for axis in axes)
-
-
-@reg_op(
-    "IndexByTensor",
-    Input("x"),
-    DynamicInput("indices", TensorType.INDEX, holds.Index(_shortest_indexed)),
-    Output("y"),
-    Attr("indices_mask", list[int], []),
-    infer=infer.shaped(_indexed),
-    kind="movement",
-)
-def index_by_tensor(x: Array, indices: list[Array], *, indices_mask: list[int]) -> Array:
-    """Index `x` with tensors, as numpy and PyTorch do, on the axes where `indices_mask` has a 1."""
-    positions = {
-        axis: checked(indices[at], x.shape[axis], axis=axis, name=f"indices{at}", of="x")
-        for at, axis in enumerate(_indexed_axes(indices_mask, len(indices), x.ndim))
-    }
-    return _index(x, positions)

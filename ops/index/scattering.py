@@ -1,63 +1,27 @@
 """Writing slices into a tensor where indices point. Updates of one place apply in row-major order."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 
 from ge.error import GeError
 from ge.graph.dtypes import Array
-from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 from ge.registry.traits import Scatter, Writes
 
-from .._shared.axes import require_single
+from .._shared.axes import require_rank, require_single
 from .._shared.indexing import checked, checked_points, point_length
+from .._shared.scatters import check_updates, scattered
 from .._shared.shape_inputs import replaced, sizes
 
 _USE_LOCKING = Attr("use_locking", bool, False, inert=True)
-_WIDE_ROW = 256  # elements: from here on a call for each row beats ufunc.at, which goes element by element
-
-
-_COMBINE = {"none": None, "add": np.add, "max": np.maximum, "min": np.minimum}
-
-
-def _scattered(writes: Writes, reduction: str) -> Array:
-    """A copy of the data after the writes."""
-    result = _written(writes.data, writes.addressed, writes.targets, writes.updates, _COMBINE[reduction])
-    return result.transpose(writes.axes or range(result.ndim))
-
-
-def _written(target: Array, depth: int, rows: Array, updates: Array, combine: np.ufunc | None) -> Array:
-    result = np.array(target, order="C")
-    if updates.size == 0:
-        return result
-    table, rows = result.reshape(math.prod(target.shape[:depth]), -1), rows.ravel()
-    updates = updates.reshape(rows.size, -1)
-    distinct, from_end = np.unique(rows[::-1], return_index=True)
-    if distinct.size == rows.size:
-        table[rows] = updates if combine is None else combine(table[rows], updates)
-    elif combine is None:
-        # numpy does not promise which of several assignments to one place wins.
-        table[distinct] = updates[::-1][from_end]
-    elif table.shape[1] >= _WIDE_ROW:
-        for row, update in zip(rows, updates, strict=True):
-            combine(table[row], update, out=table[row])
-    else:
-        combine.at(table, rows, updates)
-    return result
-
-
-def _check_updates(updates: Spec, expected: Sequence[int], name: str = "updates") -> None:
-    if not fits(updates.shape, expected):
-        raise GeError(f"{name} is {updates}, but the indices call for the shape {list(expected)}")
 
 
 def _updated_at_points(var: Spec, indices: Spec, updates: Spec, *, site: Site) -> Spec:
     with suppress(infer.NotKnown):
         depth = point_length(indices, var, site.operator.inputs[0].name)
-        _check_updates(updates, [*indices.dims[:-1], *var.dims[depth:]])
+        check_updates(updates, [*indices.dims[:-1], *var.dims[depth:]])
     return var.like()
 
 
@@ -68,7 +32,7 @@ def _at_points(var: Array, indices: Array, updates: Array, *, site: Site) -> Wri
 
 def _point_kernel(reduction: str, action: str) -> Callable[..., Array]:
     def kernel(var: Array, indices: Array, updates: Array, *, site: Site) -> Array:
-        return _scattered(_at_points(var, indices, updates, site=site), reduction)
+        return scattered(_at_points(var, indices, updates, site=site), reduction)
 
     kernel.__doc__ = f"{action} the slices at points whose coordinates lie along the last axis of `indices`."
     return kernel
@@ -77,6 +41,7 @@ def _point_kernel(reduction: str, action: str) -> Callable[..., Array]:
 for _type, _types, _reduction, _action in [
     ("ScatterNdUpdate", TensorType.ALL, "none", "Replace"),
     ("ScatterNdAdd", TensorType.ORDINARY, "add", "Add `updates` to"),
+    ("ScatterNdSub", TensorType.NUMBER, "sub", "Subtract `updates` from"),
     ("ScatterNdMax", TensorType.REAL | TensorType.BOOL, "max", "Keep the larger of `updates` and"),
     ("ScatterNdMin", TensorType.REAL | TensorType.BOOL, "min", "Keep the smaller of `updates` and"),
 ]:
@@ -111,7 +76,7 @@ reg_op(
 def _summed_at_points(indices: Spec, x: Spec, shape: Spec) -> tuple[int, ...]:
     y = Spec(x.dtype, tuple(sizes(shape, "shape")))
     with suppress(infer.NotKnown):
-        _check_updates(x, [*indices.dims[:-1], *y.dims[point_length(indices, y, "y") :]], "x")
+        check_updates(x, [*indices.dims[:-1], *y.dims[point_length(indices, y, "y") :]], "x")
     return y.shape
 
 
@@ -136,7 +101,7 @@ def _output_extent(site: Site) -> list[int]:
 )
 def scatter_nd(indices: Array, x: Array, *, site: Site) -> Array:
     """Add the slices of `x` to zeros of the given `shape`, at the points in `indices`."""
-    return _scattered(_into_zeros(indices, x, site=site), "add")
+    return scattered(_into_zeros(indices, x, site=site), "add")
 
 
 def _updated_rows(var: Spec, indices: Spec, updates: Spec) -> Spec:
@@ -144,7 +109,7 @@ def _updated_rows(var: Spec, indices: Spec, updates: Spec) -> Spec:
         if var.rank == 0:
             raise GeError("var is a scalar, but needs an axis to index")
         if updates.rank > 0:
-            _check_updates(updates, [*indices.dims, *var.dims[1:]])
+            check_updates(updates, [*indices.dims, *var.dims[1:]])
     return var.like()
 
 
@@ -168,7 +133,7 @@ def _in_rows(var: Array, indices: Array, updates: Array) -> Writes:
 )
 def scatter_update(var: Array, indices: Array, updates: Array) -> Array:
     """Replace the slices `var[indices]` with `updates`, which may be one scalar."""
-    return _scattered(_in_rows(var, indices, updates), "none")
+    return scattered(_in_rows(var, indices, updates), "none")
 
 
 @reg_op(
@@ -185,7 +150,76 @@ def scatter_update(var: Array, indices: Array, updates: Array) -> Array:
 )
 def scatter_add(var: Array, indices: Array, updates: Array) -> Array:
     """Add `updates`, which may be one scalar, to the slices `var[indices]`."""
-    return _scattered(_in_rows(var, indices, updates), "add")
+    return scattered(_in_rows(var, indices, updates), "add")
+
+
+def _in_existing_rows(var: Array, indices: Array, updates: Array) -> Writes:
+    exists = (indices >= 0) & (indices < len(var))
+    return Writes(var, 1, indices[exists], np.broadcast_to(updates, indices.shape + var.shape[1:])[exists])
+
+
+def _row_kernel(writes: Callable[..., Writes], reduction: str, summary: str) -> Callable[..., Array]:
+    def kernel(var: Array, indices: Array, updates: Array) -> Array:
+        return scattered(writes(var, indices, updates), reduction)
+
+    kernel.__doc__ = summary
+    return kernel
+
+
+for _type, _reduction, _action in [
+    ("ScatterMax", "max", "Keep the larger of `var[indices]` and `updates`."),
+    ("ScatterMin", "min", "Keep the smaller of `var[indices]` and `updates`."),
+    ("ScatterMul", "mul", "Multiply `var[indices]` by `updates`."),
+    ("ScatterDiv", "div", "Divide `var[indices]` by `updates`. Integers truncate, and skip a divisor of 0."),
+]:
+    reg_op(
+        _type,
+        Input("var", TensorType.REAL),
+        Input("indices", TensorType.INDEX, holds.index("var")),
+        Input("updates", TensorType.REAL, holds.DIVISOR if _reduction == "div" else None),
+        Output("var", TensorType.REAL),
+        _USE_LOCKING,
+        infer=_updated_rows,
+        same_type=("var", "updates"),
+        kind="scatter",
+        scatter=Scatter(_in_existing_rows, _reduction),
+    )(_row_kernel(_in_existing_rows, _reduction, f"{_action} An index that is out of range is skipped."))
+
+
+def _copy_with_rows(x: Spec, indices: Spec, v: Spec) -> Spec:
+    count = require_rank(indices, 1, "indices")
+    if x.shape == ():
+        raise GeError("x is a scalar, but needs an axis to index")
+    if x.has_rank:
+        check_updates(v, [*count, *x.dims[1:]], "v")
+    return x.like()
+
+
+def _in_rows_of_copy(x: Array, indices: Array, v: Array) -> Writes:
+    return Writes(x, 1, checked(indices, len(x), axis=0, of="x", wrap=False), v)
+
+
+def _in_wrapped_rows(x: Array, indices: Array, v: Array) -> Writes:
+    return _in_rows_of_copy(x, indices % max(len(x), 1), v)
+
+
+for _type, _writes, _reduction, _action in [
+    ("InplaceUpdate", _in_rows_of_copy, "none", "replace the rows `indices` with `v`"),
+    ("InplaceAdd", _in_wrapped_rows, "add", "add `v` to the rows `indices`, modulo their number"),
+    ("InplaceSub", _in_wrapped_rows, "sub", "subtract `v` from the rows `indices`, modulo their number"),
+]:
+    reg_op(
+        _type,
+        Input("x", TensorType.NUMBER),
+        Input("indices", TensorType.INDEX, holds.index("x", distinct=True)),
+        Input("v", TensorType.NUMBER),
+        Output("y", TensorType.NUMBER),
+        infer=_copy_with_rows,
+        same_type=("x", "v"),
+        widen=_reduction != "none",
+        kind="scatter",
+        scatter=Scatter(_writes, _reduction),
+    )(_row_kernel(_writes, _reduction, f"In a copy of `x`, {_action}."))
 
 
 def _added_along_axis(var: Spec, indices: Spec, updates: Spec, alpha: Spec | None, *, axis: int) -> Spec:
@@ -193,7 +227,7 @@ def _added_along_axis(var: Spec, indices: Spec, updates: Spec, alpha: Spec | Non
     with suppress(infer.NotKnown):
         if indices.rank > 1:
             raise GeError(f"indices is {indices}, but must be a vector")
-        _check_updates(updates, replaced(var.dims, infer.axis(axis, var.rank), indices.size))
+        check_updates(updates, replaced(var.dims, infer.axis(axis, var.rank), indices.size))
     return var.like()
 
 
@@ -220,66 +254,4 @@ def _along_axis(var: Array, indices: Array, updates: Array, alpha: Array | None,
 )
 def inplace_index_add(var: Array, indices: Array, updates: Array, alpha: Array | None, *, axis: int) -> Array:
     """Add slice i of `updates` along `axis`, times `alpha`, to slice `indices[i]` of `var`."""
-    return _scattered(_along_axis(var, indices, updates, alpha, axis=axis), "add")
-
-
-def updated_runs(var: Spec, indices: Spec, updates: Spec, *, axis: int) -> Spec:
-    with suppress(infer.NotKnown):
-        if (at := infer.axis(axis, var.rank)) == 0:
-            raise GeError(f"axis is {axis}, which is the batch axis of var")
-        if indices.rank > 1 and not fits(indices.dims, (UNKNOWN_DIM, 2)):
-            raise GeError(f"indices is {indices}, but must hold starts, or pairs of a batch and a start")
-        batch = indices.dims[0] if indices.dims else 1
-        _check_updates(updates, replaced([batch, *var.dims[1:]], at, UNKNOWN_DIM))
-        if UNKNOWN_DIM < var.dims[at] < updates.dims[at]:
-            raise GeError(f"updates is {updates}, which is longer on axis {at} than var, which is {var}")
-        if indices.rank < 2 and UNKNOWN_DIM < var.dims[0] < batch:
-            raise GeError(f"indices has {batch} starts, but the batch of var is {var.dims[0]}")
-    return var.like()
-
-
-def _in_runs(var: Array, indices: Array, updates: Array, *, axis: int) -> Writes:
-    axis %= var.ndim
-    if indices.ndim == 2:
-        batches = checked(indices[:, 0], len(var), axis=0, name="column 0 of indices", of="var", wrap=False)
-        starts = indices[:, 1]
-    else:
-        batches, starts = np.arange(indices.size), indices.ravel()
-    run, length = updates.shape[axis], var.shape[axis]
-    if (outside := (starts < 0) | (starts > length - run)).any():
-        at = int(np.argmax(outside))
-        raise GeError(
-            f"indices[{at}] starts {run} elements at {starts[at]}, "
-            f"but axis {axis} of var has {length} (valid: 0 to {length - run})"
-        )
-    rows = (batches * length + starts)[:, None] + np.arange(run)
-    axes = (0, *range(2, axis + 1), 1, *range(axis + 1, var.ndim))
-    return Writes(np.moveaxis(var, axis, 1), 2, rows, np.moveaxis(updates, axis, 1), axes)
-
-
-def run_starts(site: Site) -> int:
-    """An index is where a run starts, and may come with the batch that it goes to."""
-    var, updates, axis = site.input("var").dims, site.input("updates").dims, site.attrs["axis"]
-    return min(var[axis] - updates[axis] + 1, var[0] if site.input("indices").rank > 1 else var[axis])
-
-
-@reg_op(
-    "Scatter",
-    Input("var"),
-    Input("indices", TensorType.INDEX, holds.Index(run_starts)),
-    Input("updates"),
-    Output("var"),
-    Attr("reduce", str, choices=("update", "none"), inert=True),  # both mean to replace
-    Attr("axis", int, -1),
-    infer=updated_runs,
-    same_type=("var", "updates"),
-    widen=False,
-    kind="scatter",
-    scatter=Scatter(_in_runs),
-)
-def scatter(var: Array, indices: Array, updates: Array, *, axis: int) -> Array:
-    """Write `updates[b]` into `var[b]` from position `indices[b]` of `axis` on, as into a key-value cache.
-
-    With two columns, `indices[b]` is the entry of the batch to write to, and then the position.
-    """
-    return _scattered(_in_runs(var, indices, updates, axis=axis), "none")
+    return scattered(_along_axis(var, indices, updates, alpha, axis=axis), "add")

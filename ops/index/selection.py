@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ge.error import GeError
+from ge.error import GeError, UnsupportedError
 from ge.graph import DataType
 from ge.graph.casting import cast, widen
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.axes import require_single
+from .._shared.axes import require_rank, require_single
 from ..tensor.creation import WITH_ZERO
 
 
@@ -64,6 +64,26 @@ def select_v2(condition: Array, then: Array, otherwise: Array) -> Array:
 def masked_fill(x: Array, mask: Array, value: Array, *, site: Site) -> Array:
     """`value`, in the type of `x`, where `mask` holds, and `x` elsewhere."""
     return np.where(mask, cast(value, site.output.dtype), x)
+
+
+@reg_op(
+    "MaskedScatter",
+    Input("x"),
+    Input("mask", TensorType.BOOL),
+    Input("updates"),
+    Output("y"),
+    infer=infer.broadcast("x", "mask"),
+    same_type=("x", "updates"),
+    kind="movement",
+)
+def masked_scatter(x: Array, mask: Array, updates: Array) -> Array:
+    """Replace the elements of `x` where `mask` holds with those of `updates`, in row-major order."""
+    x, mask = np.broadcast_arrays(x, mask)
+    if (count := np.count_nonzero(mask)) > updates.size:
+        raise GeError(f"mask chooses {count} elements, but updates has only {updates.size}")
+    y = x.copy()
+    y[mask] = updates.ravel()[:count]
+    return y
 
 
 def _matrices(x: Spec, k: Spec | None = None) -> Spec:
@@ -151,3 +171,35 @@ def where(x: Array) -> Array:
 def non_zero(x: Array, *, transpose: bool) -> Array:
     """The coordinates of the elements that are not zero: one row each, or one column with `transpose`."""
     return np.argwhere(x).T if transpose else np.argwhere(x)
+
+
+def _room_for_all(x: Spec, *, transpose: bool) -> list[list[int]]:
+    if not transpose:
+        raise UnsupportedError("attribute 'transpose' is False, but only the layout of True is published")
+    size = infer.product(require_rank(x, 2, "x"))
+    return [[size], [infer.product([2, size])], [1]]
+
+
+@reg_op(
+    "NonZeroWithValue",
+    Input("x", TensorType.ORDINARY),
+    Output("value", TensorType.ORDINARY),
+    Output("index", DataType.DT_INT32),
+    Output("count", DataType.DT_INT32),
+    Attr("transpose", bool, False),
+    Attr("dtype", DataType, DataType.DT_INT32, choices=[DataType.DT_INT32], type_of="index"),
+    infer=infer.shaped(_room_for_all, ("x", "dtype", DataType.DT_INT32)),
+    kind="sort",
+)
+def non_zero_with_value(x: Array) -> tuple[Array, Array, Array]:
+    """The elements of a matrix that are not zero, their rows and then their columns, and their number.
+
+    Each list has room for all of `x`. Its rest is zero here, and unspecified on a device.
+    """
+    found = np.nonzero(x)
+    spare = x.size - len(found[0])
+    return (
+        np.pad(x[found], (0, spare)),
+        np.pad(found, [(0, 0), (0, spare)]).ravel(),
+        np.array([len(found[0])]),
+    )

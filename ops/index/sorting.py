@@ -11,7 +11,7 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.axes import chosen_axis, require_single
+from .._shared.axes import chosen_axis, require_rank, require_single
 from .._shared.elementwise import ORDERED
 from .._shared.indexing import checked
 from .._shared.ties import ranked
@@ -148,6 +148,47 @@ def _sorted_shape(x: Spec, *, axis: int) -> tuple[int, ...]:
 def sort(x: Array, *, axis: int, descending: bool) -> tuple[Array, Array]:
     """`x` sorted along `axis`, and where each element came from. The sort is always stable."""
     return _first_in_order(x, axis, descending)
+
+
+def _radix_shape(x: Spec) -> tuple[int, ...]:
+    return require_rank(x, 1, "x")
+
+
+@reg_op(
+    "RadixSort",
+    Input("x", TensorType.INTEGER),
+    Output("sorted_values", TensorType.INTEGER),
+    Output("sorted_indices", DataType.DT_INT64),
+    Attr("descending", bool, False),
+    infer=infer.shaped(_radix_shape, ("x", DataType.DT_INT64)),
+    kind="sort",
+)
+def radix_sort(x: Array, *, descending: bool) -> tuple[Array, Array]:
+    """A vector of integers after a stable sort, and where each came from."""
+    return _first_in_order(x, 0, descending)
+
+
+def _shape_with_index(x: Spec, index: Spec, *, axis: int) -> tuple[int, ...]:
+    return infer.same_shape(x=_sorted_shape(x, axis=axis), index=index.shape)
+
+
+@reg_op(
+    "SortWithIndex",
+    Input("x", ORDERED),
+    Input("index", TensorType.INDEX),
+    Output("y", ORDERED),
+    Output("sorted_index", TensorType.INDEX),
+    Attr("axis", int, -1),
+    Attr("descending", bool, False),
+    Attr("stable", bool, False, inert=True),
+    infer=infer.shaped(_shape_with_index, ("x", "index"), format="x"),
+    kind="sort",
+    rounds_once=True,
+)
+def sort_with_index(x: Array, index: Array, *, axis: int, descending: bool) -> tuple[Array, Array]:
+    """`x` sorted along `axis`, and `index` in the same new order. The sort is always stable."""
+    y, order = _first_in_order(x, axis, descending)
+    return y, np.take_along_axis(index, order, axis) if x.ndim else index
 
 
 def _top_shape(x: Spec, k: Spec, *, dim: int) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from ge.graph.shape import fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.quantisation import FLOAT8, along, quantise, scaled, shifted
-from ..index.scattering import run_starts, scatter, updated_runs
+from ..index.cache_updates import run_starts, scatter, updated_runs
 
 _INDICES = Input("indices", TensorType.INDEX, holds.Index(run_starts))
 _UPDATES = Input("updates", TensorType.FLOAT)

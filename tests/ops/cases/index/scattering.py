@@ -91,4 +91,23 @@ CASES = [
         lambda var, _, rows, alpha: var + alpha * rows[::-1],
         attrs={"axis": 0},
     ),
+    *(
+        Case(
+            op,
+            [random(3, 2), i32([2, 7, 2, -1]), random(4, 2)],
+            lambda x, _, u, f=f: np.array([x[0], x[1], f(f(x[2], u[0]), u[2])]),
+        )
+        for op, f in [
+            ("ScatterMax", np.maximum),
+            ("ScatterMin", np.minimum),
+            ("ScatterMul", np.multiply),
+            ("ScatterDiv", np.divide),
+        ]
+    ),
+    Case("ScatterDiv", [i32([-7, 5, 9]), i32([0, 1, 2, 2]), i32([2, 0, 2, -3])], i32([-3, 5, -1])),
+    Case("ScatterNdSub", [random(2), i32([[1], [1]]), random(2, seed=1)], lambda x, _, u: x - [0, u.sum()]),
+    Case("InplaceAdd", [random(3), i32([-1, 3]), random(2)], lambda x, _, v: x + np.array([v[1], 0, v[0]])),
+    Case("InplaceSub", [random(3), i32([1, 0]), random(2)], lambda x, _, v: x - [v[1], v[0], 0]),
+    Case("InplaceUpdate", [ROWS, i32([1]), f16([[7, 8]])], lambda x, _, v: np.array([x[0], v[0], x[2]])),
+    Refusal("InplaceUpdate", [ROWS, i32([3]), f16([[7, 8]])], "axis 0 of x has 3 elements"),
 ]

@@ -44,4 +44,13 @@ CASES = [
     Case("Select", [MASK, SQUARE[0], SQUARE[1]], np.where),
     Case("SelectV2", [MASK, SQUARE, f16(5)], np.where),
     Case("MaskedFill", [SQUARE, MASK, f16(5)], lambda x, mask, value: np.where(mask, value, x)),
+    Case("MaskedScatter", [SQUARE, MASK, f16([7, 8, 9])], f16([[7, 2], [8, 4]])),
+    Refusal("MaskedScatter", [SQUARE, MASK, f16([7])], "mask chooses 2 elements"),
+    Case(
+        "NonZeroWithValue",
+        [f16([[0, 2], [3, 0]])],
+        lambda x: [np.array([x[0, 1], x[1, 0], 0, 0]), i32([0, 1, 0, 0, 1, 0, 0, 0]), i32([2])],
+        attrs={"transpose": True},
+    ),
+    Refusal("NonZeroWithValue", [SQUARE], "'transpose' is False"),
 ]

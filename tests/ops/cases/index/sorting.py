@@ -82,4 +82,12 @@ CASES = [
     Refusal("SearchSorted", [f32([1, 2]), f32(1), i64([0, 2])], r"sorter\[1\] is 2"),
     Case("ArgMaxWithValue", [X], lambda x: [i32(x.argmax(1)), x.max(1)], attrs={"dimension": 1}),
     Case("ArgMinWithValue", [X], lambda x: [i32(x.argmin(1)), x.min(1)], attrs={"dimension": 1}),
+    Case(
+        "RadixSort", [i32([2, -1, 2, 5])], [i32([5, 2, 2, -1]), i64([3, 0, 2, 1])], attrs={"descending": True}
+    ),
+    Case(
+        "SortWithIndex",
+        [ROWS, i32([[5, 6, 7], [8, 9, 3]])],
+        lambda x, _: [np.sort(x), i32([[5, 6, 7], [9, 3, 8]])],
+    ),
 ]
