@@ -348,6 +348,9 @@ def Addcmul(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Adds(x: TensorLike, *, value: float, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def AdjacentDifference(
+    x: TensorLike, *, y_dtype: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Aipp(
     images: TensorLike,
     params: TensorLike | None = ...,
@@ -1095,10 +1098,19 @@ def BatchNormV3(
     is_training: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _BatchNormV3Output: ...
+def BatchToSpace(
+    x: TensorLike, crops: TensorLike, *, block_size: int, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def BatchToSpaceND(
+    x: TensorLike, block_shape: TensorLike, crops: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def BesselI0e(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def BesselI1e(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def BiasAdd(
     x: TensorLike, bias: TensorLike, *, data_format: str = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def BiasAddGrad(
+    x: TensorLike, *, data_format: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def BinaryCrossEntropy(
     x: TensorLike,
@@ -1117,6 +1129,9 @@ def BinaryCrossEntropyGrad(
     reduction: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def Bincount(
+    array: TensorLike, size: TensorLike, weights: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Bitcast(
     x: TensorLike, *, type: DataType, keep_dim: bool = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1129,8 +1144,32 @@ def BitwiseOr(
 def BitwiseXor(
     x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _BroadcastGradientArgsOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+
+def BroadcastGradientArgs(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _BroadcastGradientArgsOutput: ...
 def BroadcastTo(
     x: TensorLike, shape: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def Bucketize(
+    x: TensorLike,
+    *,
+    boundaries: Sequence[float],
+    dtype: DataType = ...,
+    right: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def BucketizeV2(
+    x: TensorLike,
+    boundaries: TensorLike,
+    *,
+    out_int32: bool = ...,
+    right: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 
 class _CTCLossV2Output(NamedTuple):
@@ -1157,6 +1196,9 @@ def Case(
     owner_builder: GraphBuilder | None = ...,
 ) -> list[TensorHolder]: ...
 def Cast(x: TensorLike, *, dst_type: int, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Cdist(
+    x1: TensorLike, x2: TensorLike, *, p: float = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Ceil(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Celu(
     x: TensorLike,
@@ -1294,6 +1336,14 @@ def Concat(
 def ConcatD(
     x: Sequence[TensorLike], *, concat_dim: int, N: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def ConcatOffset(
+    concat_dim: TensorLike,
+    x: Sequence[TensorLike],
+    y_num: int,
+    *,
+    N: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
 def ConcatV2(
     x: Sequence[TensorLike], concat_dim: TensorLike, *, N: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1303,7 +1353,18 @@ def ConcatV2D(
 def ConfusionSoftmaxGrad(
     grad: TensorLike, x: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def ConfusionTransposeD(
+    x: TensorLike,
+    *,
+    perm: Sequence[int],
+    shape: Sequence[int],
+    transpose_first: bool,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Conj(input: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def ConjugateTranspose(
+    x: TensorLike, perm: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Const(
     owner_builder: GraphBuilder | None = ..., *, value: Tensor | NDArray[Any] = ...
 ) -> TensorHolder: ...
@@ -1506,6 +1567,14 @@ def CosineEmbeddingLoss(
     reduction: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def CosineSimilarity(
+    input_x1: TensorLike,
+    input_x2: TensorLike,
+    *,
+    dim: int = ...,
+    eps: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Cross(
     x1: TensorLike, x2: TensorLike, *, dim: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1575,6 +1644,14 @@ def Cumsum(
     reverse: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def CumulativeLogsumexp(
+    x: TensorLike,
+    axis: TensorLike,
+    *,
+    exclusive: bool = ...,
+    reverse: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Data(x: TensorLike, *, index: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def DataCompare(
     x1: TensorLike,
@@ -1583,6 +1660,9 @@ def DataCompare(
     atol: float = ...,
     rtol: float = ...,
     owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def DataFormatDimMap(
+    x: TensorLike, *, src_format: str = ..., dst_format: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 
 class _DeepNormOutput(NamedTuple):
@@ -1671,6 +1751,14 @@ def Dequantize(
     *,
     mode: str = ...,
     owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Diag(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def DiagFlat(
+    x: TensorLike, *, diagonal: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def DiagPart(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def DiagV2(
+    x: TensorLike, *, diagonal: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def Dilation2D(
     x: TensorLike,
@@ -1806,6 +1894,14 @@ def DynamicMxQuantWithDualAxis(
     dst_type_max: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _DynamicMxQuantWithDualAxisOutput: ...
+def DynamicPartition(
+    x: TensorLike,
+    partitions: TensorLike,
+    y_num: int,
+    *,
+    num_partitions: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
 
 class _DynamicQuantOutput(NamedTuple):
     y: TensorHolder
@@ -1867,6 +1963,13 @@ def DynamicQuantV2(
     dst_type_max: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _DynamicQuantV2Output: ...
+def DynamicStitch(
+    indices: Sequence[TensorLike],
+    x: Sequence[TensorLike],
+    *,
+    N: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Einsum(
     x: Sequence[TensorLike], *, equation: str, N: int, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1948,6 +2051,9 @@ def Equal(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None 
 def Erf(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Erfc(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Erfinv(input_x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def EuclideanNorm(
+    x: TensorLike, axes: TensorLike, *, keep_dims: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Exp(
     x: TensorLike,
     *,
@@ -1994,6 +2100,14 @@ def ExtendConv2D(
     dtype1: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _ExtendConv2DOutput: ...
+def Eye(
+    owner_builder: GraphBuilder | None = ...,
+    *,
+    num_rows: int,
+    num_columns: int = ...,
+    batch_shape: Sequence[int] = ...,
+    dtype: int = ...,
+) -> TensorHolder: ...
 def FFT(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def FFT2D(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def FakeQuantWithMinMaxArgs(
@@ -2694,6 +2808,7 @@ def Ger(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = 
 def GetRows(
     table: TensorLike, indices: TensorLike, *, table_type: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def GetShape(x: Sequence[TensorLike], *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def GlobalAveragePool(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def GlobalLpPool(
     x: TensorLike, *, p: float = ..., owner_builder: GraphBuilder | None = ...
@@ -2809,6 +2924,13 @@ def GroupNormV2(
     is_training: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _GroupNormV2Output: ...
+def GroupedBiasAddGrad(
+    grad_y: TensorLike,
+    group_idx: TensorLike | None = ...,
+    *,
+    group_idx_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 
 class _GroupedDynamicBlockQuantOutput(NamedTuple):
     y: TensorHolder
@@ -2879,6 +3001,23 @@ def HardtanhGrad(
     max_val: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def HistogramFixedWidth(
+    x: TensorLike,
+    range: TensorLike,
+    nbins: TensorLike,
+    *,
+    dtype: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def HistogramV2(
+    x: TensorLike,
+    min: TensorLike,
+    max: TensorLike,
+    *,
+    bins: int = ...,
+    y_dtype: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def IFFT(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def IFFT2D(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 
@@ -2944,12 +3083,44 @@ def Im2col(
 def Imag(
     input: TensorLike, *, Tout: DataType = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def Index(
+    x: TensorLike,
+    indexed_sizes: TensorLike,
+    indexed_strides: TensorLike,
+    indices: Sequence[TensorLike],
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def IndexByTensor(
     x: TensorLike,
     indices: Sequence[TensorLike],
     *,
     indices_mask: Sequence[int] = ...,
     owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def IndexFill(
+    x: TensorLike, indices: TensorLike, val: TensorLike, *, dim: int, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def IndexFillD(
+    x: TensorLike,
+    assist1: TensorLike,
+    assist2: TensorLike,
+    *,
+    dim: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def IndexPutV2(
+    x: TensorLike,
+    value: TensorLike,
+    indexed_sizes: TensorLike,
+    indexed_strides: TensorLike,
+    indices: Sequence[TensorLike],
+    *,
+    accumulate: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def InplaceAdd(
+    x: TensorLike, indices: TensorLike, v: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 
 class _InplaceAddLayerNormOutput(NamedTuple):
@@ -3131,6 +3302,12 @@ def InplaceIndexAdd(
     axis: int,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def InplaceSub(
+    x: TensorLike, indices: TensorLike, v: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def InplaceUpdate(
+    x: TensorLike, indices: TensorLike, v: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 
 class _InstanceNormOutput(NamedTuple):
     y: TensorHolder
@@ -3164,6 +3341,7 @@ def InstanceNormGrad(
 def Inv(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def InvGrad(x: TensorLike, grad: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Invert(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def InvertPermutation(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def IsClose(
     x1: TensorLike,
     x2: TensorLike,
@@ -3495,11 +3673,22 @@ def LpNormV2(
 def MVNV2(
     x: TensorLike, *, eps: float = ..., axes: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def MapIndex(
+    x: TensorLike,
+    data_seq: TensorLike,
+    level_index: TensorLike | None = ...,
+    *,
+    transpose: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def MaskedFill(
     x: TensorLike, mask: TensorLike, value: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def MaskedScale(
     x: TensorLike, mask: TensorLike, *, value: float, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def MaskedScatter(
+    x: TensorLike, mask: TensorLike, updates: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def MatMul(
     x1: TensorLike,
@@ -3543,6 +3732,32 @@ def MatmulEmuSplitWeight(
     transpose_w: bool = ...,
     y_dtype: int = ...,
     owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MatrixDiag(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def MatrixDiagPart(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def MatrixDiagPartV3(
+    x: TensorLike,
+    k: TensorLike,
+    padding_value: TensorLike,
+    *,
+    align: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MatrixDiagV3(
+    x: TensorLike,
+    k: TensorLike,
+    num_rows: TensorLike,
+    num_cols: TensorLike,
+    padding_value: TensorLike,
+    *,
+    align: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MatrixSetDiag(
+    x: TensorLike, diagonal: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def MatrixSetDiagV2(
+    input: TensorLike, diagonal: TensorLike, k: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def MaxPool(
     x: TensorLike,
@@ -3882,6 +4097,15 @@ def NonMaxSuppressionV6(
 def NonZero(
     x: TensorLike, *, transpose: bool = ..., dtype: DataType = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _NonZeroWithValueOutput(NamedTuple):
+    value: TensorHolder
+    index: TensorHolder
+    count: TensorHolder
+
+def NonZeroWithValue(
+    x: TensorLike, *, transpose: bool = ..., dtype: DataType = ..., owner_builder: GraphBuilder | None = ...
+) -> _NonZeroWithValueOutput: ...
 def NotEqual(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def OneHot(
     x: TensorLike,
@@ -4068,6 +4292,23 @@ def Quantize(
     axis: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _RadixSortOutput(NamedTuple):
+    sorted_values: TensorHolder
+    sorted_indices: TensorHolder
+
+def RadixSort(
+    x: TensorLike, *, descending: bool = ..., owner_builder: GraphBuilder | None = ...
+) -> _RadixSortOutput: ...
+def RaggedBinCount(
+    splits: TensorLike,
+    values: TensorLike,
+    size: TensorLike,
+    weights: TensorLike,
+    *,
+    binary_output: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def RandomStandardNormal(
     shape: TensorLike,
     *,
@@ -4225,6 +4466,17 @@ def ReduceStdV2(
     is_mean_out: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _ReduceStdV2Output: ...
+def ReduceStdV2Update(
+    x: TensorLike,
+    mean: TensorLike,
+    *,
+    dim: Sequence[int],
+    if_std: bool = ...,
+    unbiased: bool = ...,
+    keepdim: bool = ...,
+    correction: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def ReduceStdWithMean(
     x: TensorLike,
     mean: TensorLike,
@@ -4248,6 +4500,20 @@ def ReduceSum(
 def ReduceSumD(
     x: TensorLike, *, axes: Sequence[int], keep_dims: bool = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _ReduceVarOutput(NamedTuple):
+    var: TensorHolder
+    mean: TensorHolder
+
+def ReduceVar(
+    x: TensorLike,
+    *,
+    dim: Sequence[int] = ...,
+    correction: int = ...,
+    keepdim: bool = ...,
+    is_mean_out: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ReduceVarOutput: ...
 def RefData(x: TensorLike, *, index: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Relu(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Relu6(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
@@ -4269,6 +4535,12 @@ class _ReluV2Output(NamedTuple):
     mask: TensorHolder
 
 def ReluV2(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> _ReluV2Output: ...
+def RepeatInterleave(
+    x: TensorLike, repeats: TensorLike, *, axis: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def RepeatInterleaveGrad(
+    y_grad: TensorLike, repeats: TensorLike, *, axis: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Reshape(
     x: TensorLike,
     shape: TensorLike,
@@ -4308,6 +4580,14 @@ def ResizeNearestNeighborV2(
     align_corners: bool = ...,
     half_pixel_centers: bool = ...,
     scales: Sequence[float] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ReverseSequence(
+    x: TensorLike,
+    seq_lengths: TensorLike,
+    *,
+    seq_dim: int,
+    batch_dim: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def ReverseV2(
@@ -4351,6 +4631,13 @@ def RmsNormGrad(
     *,
     owner_builder: GraphBuilder | None = ...,
 ) -> _RmsNormGradOutput: ...
+def Roll(
+    x: TensorLike,
+    *,
+    shifts: Sequence[int],
+    dims: Sequence[int] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Round(
     x: TensorLike, *, decimals: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -4386,6 +4673,14 @@ def ScatterAdd(
     use_locking: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def ScatterDiv(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def ScatterElements(
     data: TensorLike,
     indices: TensorLike,
@@ -4403,6 +4698,49 @@ def ScatterElementsV2(
     axis: int = ...,
     reduction: str = ...,
     include_self: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterList(
+    var: Sequence[TensorLike],
+    indice: TensorLike,
+    updates: TensorLike,
+    mask: TensorLike | None,
+    var_num: int,
+    *,
+    reduce: str = ...,
+    axis: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
+def ScatterMax(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _ScatterMaxWithArgmaxOutput(NamedTuple):
+    y: TensorHolder
+    argmax: TensorHolder
+
+def ScatterMaxWithArgmax(
+    x: TensorLike, indices: TensorLike, updates: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _ScatterMaxWithArgmaxOutput: ...
+def ScatterMin(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterMul(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def ScatterNd(
@@ -4425,6 +4763,14 @@ def ScatterNdMax(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def ScatterNdMin(
+    var: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    *,
+    use_locking: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ScatterNdSub(
     var: TensorLike,
     indices: TensorLike,
     updates: TensorLike,
@@ -4457,6 +4803,9 @@ def SearchSorted(
     right: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def SegmentSum(
+    x: TensorLike, segment_ids: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Select(
     condition: TensorLike, x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -4468,6 +4817,9 @@ def SeluGrad(
     gradients: TensorLike, outputs: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def Shape(x: TensorLike, *, dtype: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def ShapeN(
+    x: Sequence[TensorLike], y_num: int, *, dtype: int = ..., owner_builder: GraphBuilder | None = ...
+) -> list[TensorHolder]: ...
 def Sigmoid(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def SigmoidCrossEntropyWithLogits(
     predict: TensorLike, target: TensorLike, *, owner_builder: GraphBuilder | None = ...
@@ -4510,6 +4862,17 @@ def Sinh(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHo
 def Size(x: TensorLike, *, dtype: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Slice(
     x: TensorLike, offsets: TensorLike, size: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SliceLastDim(
+    x: TensorLike, *, start: int, end: int, stride: int = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SliceWithAxes(
+    x: TensorLike,
+    offsets: TensorLike,
+    size: TensorLike,
+    *,
+    axes: Sequence[int],
+    owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def SmoothL1Loss(
     predict: TensorLike, label: TensorLike, *, sigma: float = ..., owner_builder: GraphBuilder | None = ...
@@ -4649,6 +5012,26 @@ def Sort(
     y2_dtype: DataType = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _SortOutput: ...
+
+class _SortWithIndexOutput(NamedTuple):
+    y: TensorHolder
+    sorted_index: TensorHolder
+
+def SortWithIndex(
+    x: TensorLike,
+    index: TensorLike,
+    *,
+    axis: int = ...,
+    descending: bool = ...,
+    stable: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SortWithIndexOutput: ...
+def SpaceToBatch(
+    x: TensorLike, paddings: TensorLike, *, block_size: int, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SpaceToBatchND(
+    x: TensorLike, block_shape: TensorLike, paddings: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def SpaceToDepth(
     x: TensorLike, *, block_size: int, data_format: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -4766,6 +5149,61 @@ def SparseApplyRMSProp(
     use_locking: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _SparseApplyRMSPropOutput: ...
+def SparseBincount(
+    indices: TensorLike,
+    values: TensorLike,
+    dense_shape: TensorLike,
+    size: TensorLike,
+    weights: TensorLike,
+    *,
+    binary_output: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _SparseReshapeOutput(NamedTuple):
+    y_indices: TensorHolder
+    y_shape: TensorHolder
+
+def SparseReshape(
+    indices: TensorLike, shape: TensorLike, new_shape: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _SparseReshapeOutput: ...
+def SparseSegmentMean(
+    x: TensorLike, indices: TensorLike, segment_ids: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SparseSegmentMeanGrad(
+    x: TensorLike,
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    output_dim0: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def SparseSegmentSum(
+    x: TensorLike, indices: TensorLike, segment_ids: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SparseSegmentSumGrad(
+    grad: TensorLike,
+    indices: TensorLike,
+    segment_ids: TensorLike,
+    output_dim0: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _SparseSliceOutput(NamedTuple):
+    y_indices: TensorHolder
+    y_values: TensorHolder
+    y_shape: TensorHolder
+
+def SparseSlice(
+    indices: TensorLike,
+    values: TensorLike,
+    shape: TensorLike,
+    start: TensorLike,
+    size: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SparseSliceOutput: ...
 
 class _SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: TensorHolder
@@ -4782,6 +5220,15 @@ def SparseTensorDenseMatMul(
     *,
     adjoint_a: bool = ...,
     adjoint_b: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def SparseToDense(
+    indices: TensorLike,
+    output_shape: TensorLike,
+    values: TensorLike,
+    default_value: TensorLike,
+    *,
+    validate_indices: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Split(
@@ -4807,10 +5254,29 @@ def SplitV(
 def Sqrt(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def SqrtGrad(y: TensorLike, dy: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Square(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _SquareSumAllOutput(NamedTuple):
+    y1: TensorHolder
+    y2: TensorHolder
+
+def SquareSumAll(
+    x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> _SquareSumAllOutput: ...
+def SquareSumV1(
+    x: TensorLike,
+    *,
+    axis: Sequence[int],
+    keep_dims: bool = ...,
+    noop_with_empty_axes: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def SquaredDifference(
     x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def Squeeze(
+    x: TensorLike, *, axis: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def SqueezeV2(
     x: TensorLike, *, axis: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def SqueezeV3(
@@ -4890,6 +5356,15 @@ def StatelessUniform(
     dtype: DataType = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def StrideAdd(
+    x1: TensorLike,
+    x2: TensorLike,
+    *,
+    x1_c1_offset: int,
+    x2_c1_offset: int,
+    c1_len: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def StridedSlice(
     x: TensorLike,
     begin: TensorLike,
@@ -4903,12 +5378,36 @@ def StridedSlice(
     shrink_axis_mask: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def StridedSliceAssignV2(
+    var: TensorLike,
+    input_value: TensorLike,
+    begin: TensorLike,
+    end: TensorLike,
+    strides: TensorLike,
+    axes: TensorLike | None = ...,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def StridedSliceD(
     x: TensorLike,
     *,
     begin: Sequence[int],
     end: Sequence[int],
     strides: Sequence[int],
+    begin_mask: int = ...,
+    end_mask: int = ...,
+    ellipsis_mask: int = ...,
+    new_axis_mask: int = ...,
+    shrink_axis_mask: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StridedSliceGrad(
+    shape: TensorLike,
+    begin: TensorLike,
+    end: TensorLike,
+    strides: TensorLike,
+    dy: TensorLike,
+    *,
     begin_mask: int = ...,
     end_mask: int = ...,
     ellipsis_mask: int = ...,
@@ -4928,6 +5427,15 @@ def StridedSliceV2(
     ellipsis_mask: int = ...,
     new_axis_mask: int = ...,
     shrink_axis_mask: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StridedSliceV3(
+    x: TensorLike,
+    begin: TensorLike,
+    end: TensorLike,
+    axes: TensorLike | None = ...,
+    strides: TensorLike | None = ...,
+    *,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Sub(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
@@ -5061,6 +5569,7 @@ def TensorEqual(
     input_x: TensorLike, input_y: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def TensorMove(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def TensorRedirect(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def TensorScatterUpdate(
     x: TensorLike, indices: TensorLike, updates: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -5079,6 +5588,12 @@ def ThresholdV2(
 ) -> TensorHolder: ...
 def Tile(
     x: TensorLike, multiples: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def TileD(
+    x: TensorLike, *, multiples: Sequence[int], owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def TileWithAxis(
+    x: TensorLike, *, axis: int = ..., tiles: int, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 
 class _TopKOutput(NamedTuple):
@@ -5109,6 +5624,7 @@ def TopKV2(
     indices_dtype: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _TopKV2Output: ...
+def Trace(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def TransData(
     src: TensorLike,
     *,
@@ -5179,11 +5695,107 @@ def TruncatedNormalV2(
     dtype: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _TruncatedNormalV2Output: ...
+
+class _UniqueOutput(NamedTuple):
+    y: TensorHolder
+    idx: TensorHolder
+
+def Unique(
+    x: TensorLike, *, out_idx: DataType = ..., owner_builder: GraphBuilder | None = ...
+) -> _UniqueOutput: ...
+
+class _UniqueConsecutiveOutput(NamedTuple):
+    y: TensorHolder
+    idx: TensorHolder
+    count: TensorHolder
+
+def UniqueConsecutive(
+    x: TensorLike,
+    *,
+    return_idx: bool = ...,
+    return_counts: bool = ...,
+    axis: int = ...,
+    out_idx: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _UniqueConsecutiveOutput: ...
+
+class _UniqueWithCountsOutput(NamedTuple):
+    y: TensorHolder
+    idx: TensorHolder
+    count: TensorHolder
+
+def UniqueWithCounts(
+    x: TensorLike, *, out_idx: DataType, owner_builder: GraphBuilder | None = ...
+) -> _UniqueWithCountsOutput: ...
+
+class _UniqueWithCountsAndSortingOutput(NamedTuple):
+    y: TensorHolder
+    indices: TensorHolder
+    counts: TensorHolder
+
+def UniqueWithCountsAndSorting(
+    x: TensorLike,
+    *,
+    return_inverse: bool = ...,
+    return_counts: bool = ...,
+    sorted: bool = ...,
+    out_idx: DataType = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _UniqueWithCountsAndSortingOutput: ...
+
+class _UniqueWithCountsExt2Output(NamedTuple):
+    y: TensorHolder
+    idx: TensorHolder
+    count: TensorHolder
+    inverse_idx: TensorHolder
+
+def UniqueWithCountsExt2(
+    x: TensorLike,
+    axis: TensorLike,
+    *,
+    out_idx: DataType = ...,
+    sorted: bool = ...,
+    return_inverse: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _UniqueWithCountsExt2Output: ...
 def Unpack(
     x: TensorLike, y_num: int, *, num: int, axis: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> list[TensorHolder]: ...
+def UnsortedSegmentMax(
+    x: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def UnsortedSegmentMin(
+    x: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def UnsortedSegmentProd(
+    x: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def UnsortedSegmentSum(
+    x: TensorLike,
+    segment_ids: TensorLike,
+    num_segments: TensorLike,
+    *,
+    is_preprocessed: bool = ...,
+    check_ids: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Unsqueeze(
     x: TensorLike, *, axes: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def UnsqueezeV2(
+    x: TensorLike, *, axis: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def UnsqueezeV3(
     x: TensorLike, axes: TensorLike, *, owner_builder: GraphBuilder | None = ...

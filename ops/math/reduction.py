@@ -8,7 +8,7 @@ import numpy as np
 
 from ge.error import GeError
 from ge.graph import DataType, dtypes
-from ge.graph.casting import cast, widen
+from ge.graph.casting import cast
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, UNKNOWN_RANK
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
@@ -79,6 +79,12 @@ def _log_sum_exp(x: Array, axes: _Axes) -> Array:
     return log_total_exp(x - peak, axes) + peak
 
 
+def _euclidean_norm(x: Array, axes: _Axes) -> Array:
+    """The square root of the sum of squared magnitudes over `axes`, truncated for integers."""
+    norm = np.sqrt(total(np.square(np.abs(x.astype(np.promote_types(x.dtype, np.float64)))), axes))
+    return cast(np.asarray(norm), dtypes.from_numpy(x.dtype)) if is_exact(x) else norm
+
+
 _SELECTING = (_max, _min)
 
 
@@ -86,7 +92,7 @@ def reduced_axes(x: Spec, axes: Sequence[int], noop_with_empty_axes: bool = Fals
     return chosen_axes(x, axes if axes or noop_with_empty_axes else range(x.rank))
 
 
-def _reduced_shape(
+def reduced_shape(
     x: Spec, *, axes: Sequence[int], keep_dims: bool, noop_with_empty_axes: bool = False
 ) -> tuple[int, ...]:
     if not (axes or keep_dims or noop_with_empty_axes):
@@ -102,7 +108,7 @@ def _shape_by_input(x: Spec, axes: Spec, *, keep_dims: bool, noop_with_empty_axe
         raise GeError(f"axes is {axes}, but must be a scalar or a vector")
     if axes.value is not None or axes.size == 0:
         given = axes.values() if axes.size else []
-        return _reduced_shape(x, axes=given, keep_dims=keep_dims, noop_with_empty_axes=noop_with_empty_axes)
+        return reduced_shape(x, axes=given, keep_dims=keep_dims, noop_with_empty_axes=noop_with_empty_axes)
     if keep_dims:
         return tuple(1 if dim == 1 else UNKNOWN_DIM for dim in x.dims)
     # Of several axes, some may be the same.
@@ -116,7 +122,7 @@ def _declare(
 
     def kernel(x: Array, axes: Array, *, noop_with_empty_axes: bool = False, site: Site) -> Array:
         over = reduced_axes(site.input("x"), axes.ravel().tolist(), noop_with_empty_axes)
-        return _finished(reducer(x, over), over, site.attrs["keep_dims"])
+        return finished(reducer(x, over), over, site.attrs["keep_dims"])
 
     kernel.__doc__ = reducer.__doc__
     ports = (
@@ -135,17 +141,17 @@ def _declare_d(type: str, reducer: _Reducer, types: TensorType, *attrs: Attr) ->
 
     def kernel(x: Array, *, axes: list[int], noop_with_empty_axes: bool = False, site: Site) -> Array:
         over = reduced_axes(site.input("x"), axes, noop_with_empty_axes)
-        return _finished(reducer(x, over), over, site.attrs["keep_dims"])
+        return finished(reducer(x, over), over, site.attrs["keep_dims"])
 
     kernel.__doc__ = reducer.__doc__
-    rule = infer.shaped(_reduced_shape, format="x")
+    rule = infer.shaped(reduced_shape, format="x")
     attrs = (Attr("axes", list[int]), _KEEP_DIMS, *attrs)
     reg_op(type, *unary(types), *attrs, infer=rule, kind="reduction", rounds_once=reducer in _SELECTING)(
         kernel
     )
 
 
-def _finished(y: Array, axes: _Axes, keep_dims: bool) -> Array:
+def finished(y: Array, axes: _Axes, keep_dims: bool) -> Array:
     return y if keep_dims else np.squeeze(y, axes)
 
 
@@ -160,6 +166,7 @@ _declare("ReduceProd", _product, TensorType.NUMBER, _noop(True))
 _declare("ReduceMax", _max, ORDERED, _noop(True))
 _declare("ReduceMin", _min, ORDERED, _noop(True))
 _declare("ReduceLogSumExp", _log_sum_exp, TensorType.FLOAT, _noop(False))
+_declare("EuclideanNorm", _euclidean_norm, TensorType.NUMBER)
 _declare("ReduceAll", _all, TensorType.ORDINARY, result=DataType.DT_BOOL)
 _declare("ReduceAny", _any, TensorType.ORDINARY, result=DataType.DT_BOOL)
 _declare_d("ReduceSumD", _sum, TensorType.NUMBER)
@@ -193,112 +200,4 @@ def mean_with_cast(
     """ReduceMean of `x` once it is cast to `dtype`, if that is given."""
     over = reduced_axes(site.input("x"), axes.ravel().tolist(), noop_with_empty_axes)
     x = cast(cast(x, site.output.dtype), dtypes.widened(site.output.dtype))
-    return _finished(_mean(x, over), over, keep_dims)
-
-
-def _variance(x: Array, mean: Array, axes: _Axes, correction: int) -> Array:
-    count = math.prod(x.shape[axis] for axis in axes)
-    return total(np.square(x.astype(np.float64) - mean), axes) / max(count - correction, 0)
-
-
-def _deviation_shape(x: Spec, *, dim: list[int], keepdim: bool) -> _Axes:
-    return _reduced_shape(x, axes=dim, keep_dims=keepdim)
-
-
-@reg_op(
-    "ReduceStdV2",
-    Input("x", TensorType.FLOAT),
-    Output("std", TensorType.FLOAT),
-    Output("mean", TensorType.FLOAT),
-    Attr("dim", list[int], []),
-    Attr("correction", int, 1),
-    Attr("keepdim", bool, False),
-    Attr("is_mean_out", bool, True, inert=True),  # without it, GE may leave the mean unwritten
-    infer=infer.shaped(_deviation_shape, format="x"),
-    kind="reduction",
-)
-def std_and_mean(
-    x: Array, *, dim: list[int], correction: int, keepdim: bool, site: Site
-) -> tuple[Array, Array]:
-    """The standard deviation and the mean over `dim`, or over all axes if it is empty.
-
-    The squares are divided by their number less `correction`.
-    """
-    over = reduced_axes(site.input("x"), dim)
-    mean = _mean(x, over)
-    std = np.sqrt(_variance(x, mean, over, correction))
-    return _finished(std, over, keepdim), _finished(mean, over, keepdim)
-
-
-def _deviation_from_mean_shape(x: Spec, mean: Spec, *, dim: list[int], keepdim: bool) -> _Axes:
-    infer.same_shape(x=x.shape, mean=mean.shape)
-    return _deviation_shape(x, dim=dim, keepdim=keepdim)
-
-
-@reg_op(
-    "ReduceStdWithMean",
-    Input("x", TensorType.FLOAT),
-    Input("mean", TensorType.FLOAT),
-    Output("y", TensorType.FLOAT),
-    Attr("dim", list[int], []),
-    Attr("unbiased", bool, True),
-    Attr("keepdim", bool, False),
-    Attr("invert", bool, False),
-    Attr("epsilon", float, 0.001),
-    Attr("correction", int, 1),
-    infer=infer.shaped(_deviation_from_mean_shape, format="x"),
-    kind="reduction",
-)
-def std_with_mean(
-    x: Array,
-    mean: Array,
-    *,
-    dim: list[int],
-    unbiased: bool,
-    keepdim: bool,
-    invert: bool,
-    epsilon: float,
-    correction: int,
-    site: Site,
-) -> Array:
-    """The standard deviation about `mean`, which has the shape of `x`, as in ReduceStdV2.
-
-    With `invert` it is 1 / sqrt(variance + epsilon). That, like `unbiased` false, takes no correction.
-    """
-    over = reduced_axes(site.input("x"), dim)
-    variance = _variance(x, mean, over, correction if unbiased and not invert else 0)
-    return _finished(1 / np.sqrt(variance + epsilon) if invert else np.sqrt(variance), over, keepdim)
-
-
-def _norm(magnitudes: Array, axes: _Axes, p: float) -> Array:
-    if p == 0:
-        return total(np.where(magnitudes == 0, 0.0, 1.0), axes)
-    extreme = np.maximum(_max(magnitudes, axes), 0) if p > 0 else _min(magnitudes, axes)
-    if abs(p) >= 2**31:  # torchair writes the infinities as the limits of int32
-        return extreme
-    # In units of the element that dominates, no power overflows.
-    unit = np.where(np.isfinite(extreme) & (extreme > 0), extreme, 1).astype(np.float64)
-    return unit * total((magnitudes / unit) ** p, axes) ** (1 / p)
-
-
-def _norm_shape(x: Spec, *, axes: list[int], keepdim: bool) -> tuple[int, ...]:
-    return _reduced_shape(x, axes=axes, keep_dims=keepdim)
-
-
-@reg_op(
-    "LpNormV2",
-    *unary(TensorType.FLOAT),
-    Attr("p", float, 2.0),
-    Attr("axes", list[int], []),
-    Attr("keepdim", bool, False),
-    Attr("epsilon", float, 1e-12),
-    infer=infer.shaped(_norm_shape, format="x"),
-    widen=False,  # the kernel must see a float16 output, on every device
-    kind="reduction",
-)
-def lp_norm(x: Array, *, p: float, axes: list[int], keepdim: bool, epsilon: float, site: Site) -> Array:
-    """The p-norm over `axes`, or over all if there are none, and at least `epsilon`."""
-    over = reduced_axes(site.input("x"), axes)
-    if epsilon > 0 and site.output.dtype is DataType.DT_FLOAT16:
-        epsilon = max(epsilon, 1e-7)  # as GE does, lest it round to zero
-    return _finished(np.maximum(_norm(np.abs(widen(x)), over, p), epsilon), over, keepdim)
+    return finished(_mean(x, over), over, keep_dims)

@@ -1,4 +1,4 @@
-"""Running sums and products along an axis."""
+"""Running sums, products and log-sum-exps along an axis."""
 
 from functools import partial
 
@@ -31,12 +31,16 @@ def _accumulate(
     return y.reshape(x.shape)
 
 
-for _type, _step in (("Cumsum", np.add), ("Cumprod", np.multiply)):
+for _type, _step, _types, _axis_types in (
+    ("Cumsum", np.add, TensorType.NUMBER, TensorType.INDEX),
+    ("Cumprod", np.multiply, TensorType.NUMBER, TensorType.INDEX),
+    ("CumulativeLogsumexp", np.logaddexp, TensorType.FLOAT, TensorType.SIGNED),
+):
     reg_op(
         _type,
-        Input("x", TensorType.NUMBER),
-        Input("axis", TensorType.INDEX, holds.AXES),
-        Output("y", TensorType.NUMBER),
+        Input("x", _types),
+        Input("axis", _axis_types, holds.AXES),
+        Output("y", _types),
         Attr("exclusive", bool, False),
         Attr("reverse", bool, False),
         infer=_rule,

@@ -1,5 +1,6 @@
 """Operators that put the same elements in another order."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
+from .._shared.axes import require_rank
 from .._shared.shape_inputs import entries, length, unknown
 
 _IMAGE_FORMAT = Attr("data_format", str, "NHWC", choices=("NHWC", "NCHW"))
@@ -59,6 +61,44 @@ def transpose_d(x: Array, *, perm: list[int]) -> Array:
     return x.transpose(perm)
 
 
+@reg_op(
+    "ConjugateTranspose",
+    Input("x", TensorType.ORDINARY),
+    Input("perm", TensorType.INDEX, holds.Size(_permutation)),
+    Output("y", TensorType.ORDINARY),
+    infer=infer.shaped(_transposed_by_input),
+    kind="other",
+    rounds_once=True,
+)
+def conjugate_transpose(x: Array, perm: Array) -> Array:
+    """Transpose, with the imaginary parts negated."""
+    return transpose(np.asarray(x.conj()) if x.dtype.kind == "c" else x, perm)
+
+
+def _reshaped_and_transposed(
+    x: Spec, *, perm: list[int], shape: list[int], transpose_first: bool
+) -> list[int]:
+    if min(shape, default=0) < 0 or x.size not in (math.prod(shape), UNKNOWN_DIM):
+        raise GeError(f"x is {x}, whose elements do not fill the shape {list(shape)}")
+    transposed = _transposed(x if transpose_first else x.like(shape=shape), perm=perm)
+    return shape if transpose_first else transposed
+
+
+@reg_op(
+    "ConfusionTransposeD",
+    Input("x"),
+    Output("y"),
+    Attr("perm", list[int]),
+    Attr("shape", list[int]),
+    Attr("transpose_first", bool),
+    infer=infer.shaped(_reshaped_and_transposed),
+    kind="movement",
+)
+def confusion_transpose(x: Array, *, perm: list[int], shape: list[int], transpose_first: bool) -> Array:
+    """A Reshape to `shape` and a Transpose by `perm`, or with `transpose_first` the other way round."""
+    return x.transpose(perm).reshape(shape) if transpose_first else x.reshape(shape).transpose(perm)
+
+
 def _whole_order(order: Sequence[int], rank: int) -> list[int]:
     first = infer.axes(order, rank, "order")
     return [*first, *(axis for axis in range(rank) if axis not in first)]
@@ -99,6 +139,59 @@ def reverse(x: Array, axis: Array) -> Array:
     """Reverse `x` along each of the axes in `axis`."""
     axes = infer.axes(axis.ravel(), x.ndim or 1, "axis")
     return np.flip(x, axes) if x.ndim else x
+
+
+def _sequences(x: Spec, seq_lengths: Spec, *, seq_dim: int, batch_dim: int) -> Spec:
+    count = require_rank(seq_lengths, 1, "seq_lengths")
+    if x.has_rank:
+        batch, _ = infer.axes([batch_dim, seq_dim], x.rank, "batch_dim and seq_dim")
+        infer.same_shape(**{"the batch of x": [x.dims[batch]]}, seq_lengths=count)
+    return x.like()
+
+
+@reg_op(
+    "ReverseSequence",
+    Input("x"),
+    Input("seq_lengths", TensorType.INDEX, holds.index("x", "seq_dim")),
+    Output("y"),
+    Attr("seq_dim", int),
+    Attr("batch_dim", int, 0),
+    infer=_sequences,
+    kind="movement",
+)
+def reverse_sequence(x: Array, seq_lengths: Array, *, seq_dim: int, batch_dim: int) -> Array:
+    """In entry b along `batch_dim`, reverse the first `seq_lengths[b]` slices along `seq_dim`."""
+    steps, lengths = np.arange(x.shape[seq_dim]), seq_lengths[:, None]
+    if (is_bad := (seq_lengths < 0) | (seq_lengths > steps.size)).any():
+        at = np.argmax(is_bad)
+        raise GeError(f"seq_lengths[{at}] is {seq_lengths[at]}, but must be from 0 to {steps.size}")
+    sources = np.where(steps < lengths, lengths - 1 - steps, steps)
+    sequences = np.moveaxis(x, (batch_dim, seq_dim), (0, 1))
+    return np.moveaxis(sequences[np.arange(len(lengths))[:, None], sources], (0, 1), (batch_dim, seq_dim))
+
+
+def _rolled(x: Spec, *, shifts: list[int], dims: list[int]) -> Spec:
+    if len(shifts) != max(len(dims), 1):
+        raise GeError(
+            f"shifts is {list(shifts)}, but needs one entry for each of dims, or one if that is empty"
+        )
+    for dim in dims if x.has_rank else ():
+        infer.axis(dim, x.rank or 1, "an entry of dims")
+    return x.like()
+
+
+@reg_op(
+    "Roll",
+    Input("x"),
+    Output("y"),
+    Attr("shifts", list[int]),
+    Attr("dims", list[int], []),
+    infer=_rolled,
+    kind="movement",
+)
+def roll(x: Array, *, shifts: list[int], dims: list[int]) -> Array:
+    """Rotate `x` by `shifts[i]` along `dims[i]`, or with no `dims` rotate its elements in row-major order."""
+    return np.roll(x, shifts, tuple(dims) or None) if x.ndim else x
 
 
 def _image_dims(x: Spec, block_size: int, data_format: str, site: Site) -> dict[str, int]:

@@ -9,7 +9,20 @@ from ge.error import GeError
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
+from ge.registry import (
+    Attr,
+    DynamicInput,
+    DynamicOutput,
+    Input,
+    OptionalInput,
+    Output,
+    Site,
+    Spec,
+    TensorType,
+    holds,
+    infer,
+    reg_op,
+)
 
 from .._shared.shape_inputs import entries, length, unknown
 
@@ -43,6 +56,36 @@ def _rank_of(x: Spec) -> Spec:
 def shape(x: Array) -> Array:
     """The dims of `x`."""
     return np.array(x.shape, np.int64)
+
+
+def _shapes_of(x: list[Spec], *, dtype: int) -> list[Spec]:
+    return [_shape_of(each, dtype=dtype) for each in x]
+
+
+@reg_op(
+    "ShapeN",
+    DynamicInput("x"),
+    DynamicOutput("y", TensorType.INDEX),
+    _INDEX_TYPE,
+    infer=_shapes_of,
+    kind="shape",
+)
+def shape_n(x: list[Array]) -> list[Array]:
+    """The dims of each tensor."""
+    return [shape(each) for each in x]
+
+
+def _joined_shapes(x: list[Spec]) -> Spec:
+    if not all(each.has_rank for each in x):
+        return Spec(DataType.DT_INT32, (UNKNOWN_DIM,))
+    dims = tuple(dim for each in x for dim in each.dims)
+    return _shape_of(Spec(DataType.DT_UNDEFINED, dims), dtype=DataType.DT_INT32)
+
+
+@reg_op("GetShape", DynamicInput("x"), Output("y", DataType.DT_INT32), infer=_joined_shapes, kind="shape")
+def get_shape(x: list[Array]) -> Array:
+    """The dims of all the tensors, in one vector."""
+    return np.array([dim for each in x for dim in each.shape], np.int64)
 
 
 @reg_op("Size", Input("x"), Output("y", TensorType.INDEX), _INDEX_TYPE, infer=_size_of, kind="shape")
@@ -187,6 +230,14 @@ def _squeezed_by_input(x: Spec, axes: Spec | None) -> list[int]:
     kind="movement",
 )
 @reg_op(
+    "SqueezeV2",
+    Input("x"),
+    Output("y"),
+    Attr("axis", list[int], []),
+    infer=infer.shaped(_squeezed),
+    kind="movement",
+)
+@reg_op(
     "SqueezeV3",
     Input("x"),
     OptionalInput("axes", TensorType.INDEX, holds.AXES),
@@ -203,6 +254,10 @@ def _unsqueezed(x: Spec, *, axes: Sequence[int]) -> list[int]:
     rank = x.rank + len(axes)
     added, dims = set(infer.axes(axes, rank)), iter(x.dims)
     return [1 if axis in added else next(dims) for axis in range(rank)]
+
+
+def _unsqueezed_at(x: Spec, *, axis: Sequence[int]) -> list[int]:
+    return _unsqueezed(x, axes=axis)
 
 
 def _unsqueezed_by_input(x: Spec, axes: Spec) -> list[int]:
@@ -224,6 +279,14 @@ def _expanded(x: Spec, axis: Spec) -> list[int]:
     kind="movement",
 )
 @reg_op(
+    "UnsqueezeV2",
+    Input("x"),
+    Output("y"),
+    Attr("axis", list[int], []),
+    infer=infer.shaped(_unsqueezed_at),
+    kind="movement",
+)
+@reg_op(
     "UnsqueezeV3",
     Input("x"),
     Input("axes", TensorType.INDEX, holds.AXES),
@@ -242,3 +305,9 @@ def _expanded(x: Spec, axis: Spec) -> list[int]:
 def unsqueeze(x: Array, *, site: Site) -> Array:
     """Insert axes of one element. Their positions count in the result."""
     return x.reshape(site.output.shape)
+
+
+@reg_op("TensorRedirect", Input("x"), Output("output_x"), infer=infer.like("x"), kind="movement")
+def tensor_redirect(x: Array) -> Array:
+    """The input, unchanged."""
+    return x

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
+import numpy as np
+
 from ge.error import GeError, UnsupportedError
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.shape_inputs import entries, length, unknown
+from .._shared.shape_inputs import entries, length, sizes, unknown
 
 # A numpy index: a slice or a position for each axis, and None for each new one.
 _Index: TypeAlias = list[slice | int | None]
@@ -52,6 +54,61 @@ def slice_(x: Array, offsets: Array, size: Array) -> Array:
     starts = _listed(offsets)
     bounds = zip(starts, _block_sizes(x.shape, starts, _listed(size)), strict=True)
     return _indexed(x, [slice(start, start + count) for start, count in bounds])
+
+
+def _block_on_axes(x: Spec, offsets: Spec, size: Spec, *, axes: list[int]) -> list[int]:
+    if offsets.value is None or size.value is None:
+        return [UNKNOWN_DIM if at in infer.axes(axes, x.rank) else dim for at, dim in enumerate(x.dims)]
+    return _block(
+        x,
+        *(
+            Spec(size.dtype, (x.rank,), value=each)
+            for each in _on_all_axes(x.rank, offsets.value, size.value, axes)
+        ),
+    )
+
+
+def _on_all_axes(rank: int, offsets: Array, size: Array, axes: Sequence[int]) -> tuple[Array, Array]:
+    _check_entries(_listed(offsets), _listed(size), axes)
+    starts, counts, chosen = np.zeros(rank, np.int64), np.full(rank, -1), list(infer.axes(axes, rank))
+    starts[chosen], counts[chosen] = offsets.ravel(), size.ravel()
+    return starts, counts
+
+
+@reg_op(
+    "SliceWithAxes",
+    Input("x"),
+    Input("offsets", TensorType.INDEX, holds.OFFSETS),
+    Input("size", TensorType.INDEX, holds.Size(lambda clues: [[clues.y[at] for at in clues.attrs["axes"]]])),
+    Output("y"),
+    Attr("axes", list[int]),
+    infer=infer.shaped(_block_on_axes, format="x"),
+    kind="movement",
+)
+def slice_with_axes(x: Array, offsets: Array, size: Array, *, axes: list[int]) -> Array:
+    """Slice along `axes` only."""
+    return slice_(x, *_on_all_axes(x.ndim, offsets, size, axes))
+
+
+def _last_dim_sliced(x: Spec, *, start: int, end: int, stride: int) -> list[int]:
+    if stride < 1:
+        raise GeError(f"stride is {stride}, but must be positive")
+    return _indexed_shape(x.dims, [*[_WHOLE] * infer.axis(-1, x.rank), slice(start, end, stride)])
+
+
+@reg_op(
+    "SliceLastDim",
+    Input("x"),
+    Output("y"),
+    Attr("start", int),
+    Attr("end", int),
+    Attr("stride", int, 1),
+    infer=infer.shaped(_last_dim_sliced, format="x"),
+    kind="movement",
+)
+def slice_last_dim(x: Array, *, start: int, end: int, stride: int) -> Array:
+    """`x[..., start:end:stride]`."""
+    return x[..., start:end:stride]
 
 
 def _indexed(x: Array, index: _Index) -> Array:
@@ -150,6 +207,37 @@ def strided_slice(x: Array, begin: Array, end: Array, strides: Array, **masks: i
     return _indexed(x, _masked_index(x.ndim, _listed(begin), _listed(end), _listed(strides), masks))
 
 
+def _whole(shape: Spec) -> list[int]:
+    return sizes(shape, "shape")
+
+
+@reg_op(
+    "StridedSliceGrad",
+    Input("shape", TensorType.INDEX, holds.OUTPUT_SHAPE),
+    Input("begin", TensorType.INDEX, holds.OFFSETS),
+    Input("end", TensorType.INDEX, holds.Size(lambda clues: [clues.x[: clues.length]])),
+    Input("strides", TensorType.INDEX, holds.STRIDES),
+    Input("dy", TensorType.ORDINARY),
+    Output("output", TensorType.ORDINARY),
+    *_MASKS,
+    infer=infer.shaped(_whole, "dy"),
+    kind="movement",
+)
+def strided_slice_grad(
+    shape: Array, begin: Array, end: Array, strides: Array, dy: Array, **masks: int
+) -> Array:
+    """The gradient of StridedSlice: zeros of `shape`, with `dy` in the slice."""
+    index = _masked_index(shape.size, _listed(begin), _listed(end), _listed(strides), masks)
+    return _assigned(np.zeros(_listed(shape), dy.dtype), index, dy, "dy")
+
+
+def _assigned(y: Array, index: _Index, value: Array, name: str) -> Array:
+    if (target := _indexed(y, index)).shape != value.shape:
+        raise GeError(f"{name} has the shape {list(value.shape)}, but the slice has {list(target.shape)}")
+    target[...] = value
+    return y
+
+
 def _listed(vector: Array) -> list[int]:
     return vector.ravel().tolist()
 
@@ -210,21 +298,44 @@ def _strided_on_axes(
     return _indexed_shape(x.dims, index, is_known=is_known)
 
 
-@reg_op(
-    "StridedSliceV2",
+_PORTS_WITH_AXES = (
     Input("x"),
     Input("begin", TensorType.INDEX, holds.OFFSETS),
     Input("end", TensorType.INDEX, holds.OUTPUT_SHAPE),
     OptionalInput("axes", TensorType.INDEX, holds.AXES),
     OptionalInput("strides", TensorType.INDEX, holds.STRIDES),
     Output("y"),
-    *_MASKS,
-    infer=infer.shaped(_strided_on_axes, format="x"),
-    kind="movement",
 )
+_RULE_WITH_AXES = infer.shaped(_strided_on_axes, format="x")
+
+
+@reg_op("StridedSliceV2", *_PORTS_WITH_AXES, *_MASKS, infer=_RULE_WITH_AXES, kind="movement")
+@reg_op("StridedSliceV3", *_PORTS_WITH_AXES, infer=_RULE_WITH_AXES, kind="movement")
 def strided_slice_v2(
     x: Array, begin: Array, end: Array, axes: Array | None, strides: Array | None, **masks: int
 ) -> Array:
     """Take `begin[i]:end[i]:strides[i]` on `axes[i]`. By default the axes lead and the strides are 1."""
     bounds = _listed(begin), _listed(end), [1] * begin.size if strides is None else _listed(strides)
     return _indexed(x, _index_on_axes(x.shape, bounds, None if axes is None else _listed(axes), masks))
+
+
+@reg_op(
+    "StridedSliceAssignV2",
+    Input("var"),
+    Input("input_value"),
+    Input("begin", TensorType.INDEX, holds.OFFSETS),
+    Input("end", TensorType.INDEX, holds.OUTPUT_SHAPE),
+    Input("strides", TensorType.INDEX, holds.STRIDES),
+    OptionalInput("axes", TensorType.INDEX, holds.AXES),
+    Output("var"),
+    infer=infer.like("var"),
+    same_type=("var", "input_value"),
+    kind="movement",
+)
+def strided_slice_assign(
+    var: Array, value: Array, begin: Array, end: Array, strides: Array, axes: Array | None
+) -> Array:
+    """Replace the slice of `var` that StridedSliceV3 would take with `input_value`, which has its shape."""
+    bounds = _listed(begin), _listed(end), _listed(strides)
+    index = _index_on_axes(var.shape, bounds, None if axes is None else _listed(axes), {})
+    return _assigned(var.copy(), index, value, "input_value")

@@ -124,4 +124,7 @@ CASES = [
     ),
     Refusal("ReduceStdWithMean", [X, X[0]], "must be equal"),
     Case("ReduceStdWithMean", [X, X * X], lambda x, mean: np.sqrt(np.sum((x - mean) ** 2) / (x.size - 1))),
+    Case("EuclideanNorm", [X, i32([-1])], lambda x, _: np.linalg.norm(x, axis=-1)),
+    Case("EuclideanNorm", [i32([[2, -3]]), NO_AXES], i32([[3]]), attrs={"keep_dims": True}),
+    Case("EuclideanNorm", [np.complex64([3j, 4]), i32([0])], np.complex64(5)),
 ]

@@ -24,4 +24,11 @@ CASES = [
     Refusal("Cumsum", [random(2), i32(1)], "axis is 1, but the rank is 1"),
     Refusal("Cumsum", [random(2), i32([0, 0])], "must hold one value"),
     Case("Cumprod", [random(2, 3), i32(1)], np.cumprod),
+    Case("CumulativeLogsumexp", [random(2, 3), np.int16(1)], lambda x, _: np.log(np.exp(x).cumsum(1))),
+    Case(
+        "CumulativeLogsumexp",
+        [f32([1, 500, -np.inf]), i32(0)],
+        f32([500, -np.inf, -np.inf]),
+        attrs={"exclusive": True, "reverse": True},
+    ),
 ]

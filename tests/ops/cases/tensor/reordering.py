@@ -46,4 +46,33 @@ CASES = [
     Case("SpaceToDepth", [random(0, 2, 2, 1)], np.empty((0, 1, 1, 4), f32), attrs={"block_size": 2}),
     Refusal("SpaceToDepth", [random(1, 3, 2, 1)], "H is 3", attrs={"block_size": 2}),
     Refusal("SpaceToDepth", [X], "4 axes", attrs={"block_size": 2}),
+    Case(
+        "ConjugateTranspose",
+        [random(2, 3, dtype=np.complex64), i32([1, 0])],
+        lambda x, _: x.T.real - 1j * x.T.imag,
+    ),
+    *(
+        Case(
+            "ConfusionTransposeD",
+            [f16([[1, 2, 3], [4, 5, 6]])],
+            f16(y),
+            attrs={"perm": [1, 0], "shape": shape, "transpose_first": first},
+        )
+        for first, shape, y in [(True, [6], [1, 4, 2, 5, 3, 6]), (False, [3, 2], [[1, 3, 5], [2, 4, 6]])]
+    ),
+    Case(
+        "ReverseSequence",
+        [X, i64([2, 1, 2])],
+        onnx_runtime("ReverseSequence", X, i64([2, 1, 2]), batch_axis=1, time_axis=0),
+        attrs={"seq_dim": 0, "batch_dim": 1},
+    ),
+    Refusal("ReverseSequence", [X, i64([2, 4])], "from 0 to 3", attrs={"seq_dim": 1}),
+    Case("Roll", [f16([[1, 2, 3], [4, 5, 6]])], f16([[6, 1, 2], [3, 4, 5]]), attrs={"shifts": [1]}),
+    Case(
+        "Roll",
+        [f16([[1, 2, 3], [4, 5, 6]])],
+        f16([[5, 6, 4], [2, 3, 1]]),
+        attrs={"shifts": [-4, 1], "dims": [-1, 0]},
+    ),
+    Refusal("Roll", [X], "one entry for each", attrs={"shifts": [1], "dims": [0, 1]}),
 ]

@@ -64,4 +64,9 @@ CASES = [
     becomes("ExpandDims", [HALF, i32(-1)], (2, 6, 1)),
     becomes("ExpandDims", [EMPTY, i64([0])], (1, 0, 3)),
     Refusal("ExpandDims", [X, i32(4)], "rank is 4"),
+    Case("ShapeN", [[X, f16(1)]], [i64([2, 3, 4]), i64([])], attrs=INT64, counts=(2,)),
+    Case("GetShape", [[X, f16(1), EMPTY]], i32([2, 3, 4, 0, 3])),
+    Case("SqueezeV2", [ONES[None]], ONES[:, :, 0], attrs={"axis": [0, -1]}),
+    Case("UnsqueezeV2", [HALF], HALF[None, :, :, None], attrs={"axis": [0, -1]}),
+    Case("TensorRedirect", [HALF], HALF),
 ]

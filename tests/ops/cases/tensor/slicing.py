@@ -1,6 +1,7 @@
 import numpy as np
 
 from ...case import Case, Refusal, bf16, f16, random
+from ...gradient import Forward, Gradient
 from ...oracles import onnx_runtime
 
 i32, i64 = np.int32, np.int64
@@ -51,4 +52,26 @@ CASES = [
     Case("StridedSliceV2", [X, i64([1]), i64([2]), None, None], X[1], attrs={"shrink_axis_mask": 1}, rtol=0),
     Refusal("StridedSliceV2", [X, i64([1]), i64([2]), i64([1]), None], "end_mask", attrs={"end_mask": 1}),
     Refusal("StridedSliceV2", [X, i64([1]), i64([2, 2]), None, None], "equally long"),
+    Case("SliceWithAxes", [X, i32([1, 2]), i32([-1, 1])], X[2:, :, 1:], attrs={"axes": [-1, 0]}),
+    Case("SliceLastDim", [X], X[:, :, [1, 3]], attrs={"start": -4, "end": 9, "stride": 2}),
+    Case("StridedSliceV3", [X, i64([-1]), i64([-END]), i64([1]), i64([-2])], X[:, [3, 1]]),
+    Case("StridedSliceGrad", [i32([4]), i32([3]), i32([0]), i32([-2]), f16([1, 2])], f16([0, 2, 0, 1])),
+    Case(
+        "StridedSliceAssignV2",
+        [f16([[1, 2, 3]]), f16([[7, 8]]), i64([0]), i64([3]), i64([2]), i64([-1])],
+        f16([[7, 2, 8]]),
+    ),
+    Refusal("StridedSliceAssignV2", [X, X, i64([0]), i64([1]), i64([1]), None], "but the slice has"),
+]
+
+GRADIENTS = [
+    Gradient(
+        "StridedSliceGrad",
+        Forward(
+            "StridedSlice",
+            [X, i32([1, 0, 4]), i32([2, 0, 0]), i32([1, 1, -2])],
+            attrs={"shrink_axis_mask": 1, "ellipsis_mask": 2},
+        ),
+        lambda dy, x, begin, end, strides, y: [i32(x.shape), begin, end, strides, dy],
+    ),
 ]
