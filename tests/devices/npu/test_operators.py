@@ -70,3 +70,8 @@ def test_the_torchair_corpus_runs_in_every_mode(corpus, options, tolerance):
     assert len(errors) >= 12
     for name, dtype, error in errors:
         assert error <= max(tolerance, {"float16": 2**-8, "bfloat16": 2**-6}.get(dtype, 0)), name
+
+
+def test_hf32_leaves_the_factors_of_a_quantised_product_alone():
+    case = next(case for case in CASES if case.id.startswith("QuantConv3D-float8"))
+    case.check(run(case.graph(), case.arrays, {**EXACT, "ge.exec.allow_hf32": "true"})[0])

@@ -121,7 +121,9 @@ class _PrecisionPass:
         wanted = _HF32_BY_IMPL_MODE.get(
             site.attrs.get("opImplMode", 0), wanted or site.attrs.get("enable_hf32", False)
         )
-        if wanted and types == {_FP32} and config.chip.hf32_bits:
+        # A quantised product has float32 scales, but no float32 factors.
+        has_floats = all(slot in _float_inputs(site) for slot in site.factors())
+        if wanted and has_floats and types == {_FP32} and config.chip.hf32_bits:
             node.attrs[marks.PRECISION] = "hf32"
             node.attrs[marks.HF32_BITS] = config.chip.hf32_bits[0 if is_convolution else 1]
 
