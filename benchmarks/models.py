@@ -3,6 +3,7 @@
 `python -m benchmarks.models` fills the cache: `$GE_RUN_MODELS`, or `~/.cache/ge-run/models`.
 """
 
+import importlib
 import os
 import shutil
 import sys
@@ -11,6 +12,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,12 +29,12 @@ def cache_folder() -> Path:
 @dataclass(frozen=True)
 class Model:
     name: str
-    checkpoint: str  # on the Hugging Face hub
-    architecture: str  # the class of `transformers` that loads it
+    network: Callable[[list[str]], Any] | None  # makes it in PyTorch, given the names of its inputs
     make_inputs: Callable[[np.random.Generator, Size], Inputs]
     sizes: tuple[Size, Size]
     free_axes: tuple[str | None, ...]  # of every input
     published: tuple[str, str] | None = None  # the repository and file of a ready ONNX model
+    tolerance: float = 1e-4  # between two runtimes, as a share of the largest output
 
     def inputs(self, size: Size | None = None) -> Inputs:
         """Sample inputs in feed order, the same at every call. By default they have the first of `sizes`."""
@@ -51,22 +53,7 @@ class Model:
 
     def torch_module(self):
         """The same model in PyTorch. It takes tensors in feed order and returns the first output."""
-        import torch
-        import transformers
-
-        names = list(self.inputs())
-        model = getattr(transformers, self.architecture).from_pretrained(self.checkpoint)
-        model.config.use_cache = False
-
-        class FirstOutput(torch.nn.Module):
-            def __init__(self):
-                super().__init__()
-                self.model = model
-
-            def forward(self, *inputs):
-                return self.model(**dict(zip(names, inputs, strict=True)))[0]
-
-        return FirstOutput().eval().requires_grad_(False)
+        return self.network(list(self.inputs())).eval().requires_grad_(False)
 
     def _fetch(self, path: Path) -> None:
         from huggingface_hub import hf_hub_download
@@ -93,6 +80,33 @@ class Model:
             )
 
 
+def _pretrained(checkpoint: str, architecture: str) -> Callable[[list[str]], Any]:
+    """`checkpoint` is on the Hugging Face hub, and `architecture` is the class of `transformers` for it."""
+
+    def load(names: list[str]) -> Any:
+        import torch
+        import transformers
+
+        model = getattr(transformers, architecture).from_pretrained(checkpoint)
+        model.config.use_cache = False
+
+        class FirstOutput(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.model = model
+
+            def forward(self, *inputs):
+                return self.model(**dict(zip(names, inputs, strict=True)))[0]
+
+        return FirstOutput()
+
+    return load
+
+
+def _seeded(name: str) -> Callable[[list[str]], Any]:
+    return lambda names: getattr(importlib.import_module(".networks", __package__), name)()
+
+
 def _tokens(rng: np.random.Generator, size: Size) -> Inputs:
     """Token ids. Every row but the first ends in padding, so that the mask matters."""
     mask = np.ones(size, np.int64)
@@ -108,13 +122,28 @@ def _images(rng: np.random.Generator, size: Size) -> Inputs:
     return {"pixel_values": rng.standard_normal(size, np.float32)}
 
 
+def _tokens_to_translate(rng: np.random.Generator, size: Size) -> Inputs:
+    return {**_tokens(rng, size), "decoder_input_ids": rng.integers(1000, 30000, size)}
+
+
+def _speech(rng: np.random.Generator, size: Size) -> Inputs:
+    """Thirty seconds of a mel spectrogram for each row of tokens."""
+    features = rng.uniform(-1, 1, (size[0], 80, 3000)).astype(np.float32)
+    return {"input_features": features, "decoder_input_ids": rng.integers(1000, 30000, size)}
+
+
+def _phonemes(rng: np.random.Generator, size: Size) -> Inputs:
+    """The scales are those of the noise, of the length, and of the durations' noise."""
+    lengths = np.full(size[:1], size[1], np.int64)
+    return {"input": rng.integers(3, 60, size), "input_lengths": lengths, "scales": np.float32([0, 1, 0])}
+
+
 MODELS = {
     model.name: model
     for model in (
         Model(
             "all-MiniLM-L6-v2",
-            "sentence-transformers/all-MiniLM-L6-v2",
-            "AutoModel",
+            _pretrained("sentence-transformers/all-MiniLM-L6-v2", "AutoModel"),
             _tokens_with_types,
             ((1, 128), (8, 48)),
             ("batch", "sequence"),
@@ -122,27 +151,76 @@ MODELS = {
         ),
         Model(
             "resnet-50",
-            "microsoft/resnet-50",
-            "AutoModelForImageClassification",
+            _pretrained("microsoft/resnet-50", "AutoModelForImageClassification"),
             _images,
             ((1, 3, 224, 224), (2, 3, 160, 192)),
             ("batch", None, "height", "width"),
         ),
         Model(
             "distilgpt2",
-            "distilbert/distilgpt2",
-            "AutoModelForCausalLM",
+            _pretrained("distilbert/distilgpt2", "AutoModelForCausalLM"),
             _tokens,
             ((1, 128), (2, 24)),
             ("batch", "sequence"),
         ),
         Model(
             "vit-base",
-            "google/vit-base-patch16-224",
-            "AutoModelForImageClassification",
+            _pretrained("google/vit-base-patch16-224", "AutoModelForImageClassification"),
             _images,
             ((1, 3, 224, 224), (2, 3, 224, 224)),
             ("batch",),
+        ),
+        Model(
+            "dinov2-small",
+            _pretrained("facebook/dinov2-small", "AutoModel"),
+            _images,
+            ((1, 3, 112, 112), (2, 3, 112, 112)),
+            ("batch",),
+        ),
+        Model(
+            "whisper-tiny",
+            _pretrained("openai/whisper-tiny", "WhisperForConditionalGeneration"),
+            _speech,
+            ((1, 16), (2, 16)),
+            ("batch",),
+        ),
+        Model(
+            "t5-small",
+            _pretrained("google-t5/t5-small", "AutoModelForSeq2SeqLM"),
+            _tokens_to_translate,
+            ((1, 22), (2, 40)),
+            ("batch", "sequence"),
+        ),
+        Model(
+            "piper-ljspeech",
+            None,
+            _phonemes,
+            ((1, 80), (1, 31)),
+            (),
+            published=("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+        ),
+        Model(
+            "mobilenet-v2",
+            _seeded("mobilenet_v2"),
+            _images,
+            ((1, 3, 224, 224), (2, 3, 160, 192)),
+            ("batch", None, "height", "width"),
+        ),
+        Model(
+            "unet",
+            _seeded("unet"),
+            _images,
+            ((1, 3, 256, 256), (2, 3, 96, 128)),
+            ("batch", None, "height", "width"),
+        ),
+        Model(
+            "all-MiniLM-L6-v2-int8",
+            None,
+            _tokens_with_types,
+            ((1, 128), (8, 48)),
+            (),
+            published=("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"),
+            tolerance=0.1,  # a difference in the last place can move an activation by a whole step
         ),
     )
 }

@@ -37,7 +37,9 @@ def run(bench: Bench) -> None:
             inputs, title = list(model.inputs(size).values()), f"{name} {'x'.join(map(str, size))}"
             expected = onnx_runtime(model.path(), inputs, bench.threads)()[0]
             error = _error(ge_run(graph, inputs, bench.threads)()[0], expected)
-            bench.record(f"{title}, error", error * 1e6, "ppm", target=100, at_most=True)
+            bench.record(
+                f"{title}, error", error * 1e6, "ppm", target=round(model.tolerance * 1e6), at_most=True
+            )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ge.GeWarning)  # an attention mask overflows float16 by design
             on_npu = ge_run(graph, inputs, bench.threads, _SATURATING_NPU)()[0]
