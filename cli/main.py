@@ -16,7 +16,19 @@ from ge.graph.collector import collector_paused
 from .terminal import complain
 
 # Each is the function `command` in the module of its name, imported only when it is called.
-_COMMANDS = ("run", "atc", "compare", "locate", "print", "convert", "inspect", "ops", "test", "precision")
+_COMMANDS = (
+    "run",
+    "ranks",
+    "atc",
+    "compare",
+    "locate",
+    "print",
+    "convert",
+    "inspect",
+    "ops",
+    "test",
+    "precision",
+)
 
 _FAILED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 

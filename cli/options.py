@@ -10,7 +10,7 @@ import click
 
 from ge.graph import Shape
 from ge.graph.shape import parse_shape
-from ge.session.options import checked
+from ge.session.options import checked, environment_options, over_defaults
 
 # Each flag stands for a session option.
 _SESSION_FLAGS = {
@@ -108,7 +108,7 @@ def session_options(command: Callable[..., None]) -> Callable[..., None]:
                 raise click.UsageError(
                     f"--{flag.replace('_', '-')} {value} contradicts -O {key}={options[key]}"
                 )
-        command(options=checked(options), **arguments)
+        command(options=over_defaults(environment_options(), checked(options)), **arguments)
 
     flags = [
         click.option(f"--{flag.replace('_', '-')}", metavar=metavar, help=help)

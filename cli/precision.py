@@ -12,6 +12,7 @@ from ge.compiler.origins import atc_names
 from ge.devices.npu.recorded import recorded_options
 from ge.graph import Shape
 from ge.session.inputs import GraphFile
+from ge.session.options import over_defaults
 
 from .options import input_options, plugin_option, require_apart, session_options
 from .tensor_options import tolerance_options
@@ -53,7 +54,7 @@ def command(
     if options.setdefault("ge.run.device", "npu") != "npu":
         raise click.UsageError("precision searches on the npu device only")
     source = GraphFile(path, shapes, seed, options)
-    options = recorded_options(source.graph, options) | source.options
+    options = over_defaults(recorded_options(source.graph), source.options)
     inputs, read = source.read_inputs(files)
     require_apart(output, *read)
     with progress("searching") as update:

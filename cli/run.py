@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ge.formats.dumps.dumped import Dump
+from ge.formats.tensors.tensor_file import is_npz
 from ge.graph import Graph, Shape, Tensor, dtypes, format_tensor
 from ge.graph.casting import widen
 from ge.graph.shape import describe
@@ -15,7 +16,7 @@ from ge.session.inputs import GraphFile
 from ge.session.job import DumpMode, Job
 
 from .npu import reported_findings, show_findings
-from .options import input_options, plugin_option, session_options
+from .options import input_options, plugin_option, session_options, together
 from .terminal import (
     all_option,
     complain,
@@ -35,6 +36,20 @@ _VALUES_SHOWN = 8
 _NODES_SHOWN = 15
 
 
+dump_options = together(
+    click.option("--float64", is_flag=True, help="Compute every float in float64, for golden data."),
+    click.option(
+        "-o", "--output", "folder", metavar="DIR", default="ge_dump", help="Where to dump. Default: ge_dump."
+    ),
+    click.option(
+        "--dump",
+        type=click.Choice(["io", "all", "none"]),
+        default="io",
+        help="What to dump: inputs and outputs (the default), every node's outputs too, or nothing.",
+    ),
+)
+
+
 @click.command()
 @click.argument("path", metavar="GRAPH")
 @input_options
@@ -42,16 +57,7 @@ _NODES_SHOWN = 15
     "--samples", metavar="DIR[,DIR...]", help="Run each sample in these folders, one for each input."
 )
 @session_options
-@click.option("--float64", is_flag=True, help="Compute every float in float64, for golden data.")
-@click.option(
-    "-o", "--output", "folder", metavar="DIR", default="ge_dump", help="Where to dump. Default: ge_dump."
-)
-@click.option(
-    "--dump",
-    type=click.Choice(["io", "all", "none"]),
-    default="io",
-    help="What to dump: inputs and outputs (the default), every node's outputs too, or nothing.",
-)
+@dump_options
 @click.option(
     "--golden", metavar="PATH", type=click.Path(exists=True), help="Compare with this file or folder."
 )
@@ -88,11 +94,11 @@ def command(
         standard = Criterion(standard.lower()).standard
     if samples is not None and (files or seed is not None or trace or dump != "io"):
         raise click.UsageError("--samples does not go with -i, --random, --profile or --dump")
-    source = GraphFile(path, shapes, seed, options)
+    source = GraphFile(path, shapes, seed, with_updates(options, golden))
     graph, options = source.graph, source.options
     options = (options | {"ge.run.float64": "1"}) if float64 else options
     comparisons: list[Comparison] = []
-    review = (lambda own: comparisons.append(_compare(own, golden, graph, standard))) if golden else None
+    review = (lambda own: comparisons.append(compare_run(own, golden, graph, standard))) if golden else None
     if samples is not None:
         document, errors = _run_samples(source, samples, options, folder, golden, review, as_json)
         _conclude(comparisons, document, everything, errors)
@@ -109,9 +115,13 @@ def command(
     document = None
     if as_json:
         document = {"graph": graph.name, "device": job.device}
-        document |= {"outputs": _described(graph, outputs, dumped), "findings": findings, "profile": slowest}
+        document |= {
+            "outputs": described_outputs(graph, outputs, dumped),
+            "findings": findings,
+            "profile": slowest,
+        }
     else:
-        _show(graph, outputs, folder if dump != "none" else None, slowest)
+        show_outputs(graph, outputs, folder if dump != "none" else None, slowest)
         show_findings(findings)
     _conclude(comparisons, document, everything)
 
@@ -139,7 +149,17 @@ def _run_samples(
     return None, errors
 
 
-def _compare(own: Dump, golden: str, graph: Graph, standard: str | None) -> "Comparison":
+def with_updates(options: dict[str, str], golden: str | None) -> dict[str, str]:
+    """Golden data with an `after_<i>` asks for the inputs to be updated."""
+    if golden is None or not (Path(golden).is_file() and is_npz(Path(golden))):
+        return options
+    from ge.formats.dumps.reader import read_dump
+
+    has_updates = any(each.place.role == "after" for each in read_dump(golden).tensors)
+    return {"ge.run.updateInputs": "1"} | options if has_updates else options
+
+
+def compare_run(own: Dump, golden: str, graph: Graph, standard: str | None) -> "Comparison":
     from ge.accuracy import compare
     from ge.formats.dumps.reader import read_dump
 
@@ -171,7 +191,7 @@ def _conclude(
     finish(all(comparisons), errors)
 
 
-def _described(graph: Graph, outputs: Sequence[Tensor], files: Sequence[Path]) -> list[dict[str, Any]]:
+def described_outputs(graph: Graph, outputs: Sequence[Tensor], files: Sequence[Path]) -> list[dict[str, Any]]:
     return [
         {
             "name": repr(port),
@@ -184,7 +204,9 @@ def _described(graph: Graph, outputs: Sequence[Tensor], files: Sequence[Path]) -
     ]
 
 
-def _show(graph: Graph, outputs: Sequence[Tensor], folder: str | None, slowest: list[dict[str, Any]]) -> None:
+def show_outputs(
+    graph: Graph, outputs: Sequence[Tensor], folder: str | None, slowest: list[dict[str, Any]]
+) -> None:
     for index, (port, tensor) in enumerate(zip(graph.outputs, outputs, strict=True)):
         size = tensor.numpy().size
         values = format_tensor(tensor, min(size, _VALUES_SHOWN)) + (" ..." if size > _VALUES_SHOWN else "")

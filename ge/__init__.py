@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from .registry.headers.reader import load_op_protos
     from .session import Session, run
     from .session.dumping import dump_io
+    from .session.ranks import run_ranks
 
 __all__ = [
     "SUCCESS",
@@ -89,6 +90,7 @@ __all__ = [
     "reg_op",
     "register_device",
     "run",
+    "run_ranks",
     "save",
 ]
 
@@ -103,6 +105,7 @@ _HOMES = {
     "devices": "Device register_device",
     "session.dumping": "dump_io",
     "session": "Session run",
+    "session.ranks": "run_ranks",
     "ge_global": "GeApi",
 }
 

@@ -25,6 +25,7 @@ def corpus():
 @pytest.fixture(autouse=True)
 def _default_device(monkeypatch):
     monkeypatch.delenv("GE_RUN_DEVICE", raising=False)
+    monkeypatch.delenv("GE_RUN_OPTIONS", raising=False)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from ..error import GeError
-from ..formats.dumps.dumped import Dump, DumpedTensor
+from ..formats.dumps.dumped import BOUNDARY_ROLES, RESULT_ROLES, Dump, DumpedTensor
 from ..formats.graphs.graph_file import load
 from ..formats.json_values import plain
 from ..graph import Format, Graph
@@ -189,13 +189,15 @@ def compare(
     golden = as_dump(golden, "golden", graph.name if graph else None, step, device_id)
     actual = as_dump(actual, "actual", graph.name if graph else golden.graph, step, device_id)
     actual, golden = by_sample(actual, golden)
-    facts = None
+    facts = undefined = None
     if graph is not None:
         from .reading.graph_facts import GraphFacts  # it loads the compiler
+        from .undefined import UndefinedElements
 
         facts = GraphFacts(graph)
         actual, golden = (with_input_ports(each, facts.input_ports) for each in (actual, golden))
         actual, golden = (replace(x, tensors=list(map(facts.named, x.tensors))) for x in (actual, golden))
+        undefined = UndefinedElements(graph, facts.specs, [*golden.tensors, *actual.tensors])
     else:
         actual, golden = (
             with_input_ports(actual, input_ports(golden)),
@@ -205,7 +207,8 @@ def compare(
     @cache
     def resolve(pair: Pair) -> tuple[LogicalTensor, LogicalTensor]:
         in_graph = (facts.desc(pair.golden.place) or facts.desc(pair.actual.place)) if facts else None
-        return resolve_pair(*pair, overrides, in_graph)
+        tensors = resolve_pair(*pair, overrides, in_graph)
+        return undefined.left_out(pair.golden.place, *tensors) if undefined else tensors
 
     pairing = pair_dumps(actual, golden, same_graph=graph is not None)
     results = list(_results(pairing.pairs, resolve, comparer, progress))
@@ -215,9 +218,13 @@ def compare(
         results = [replace(results[0], name=pairing.pairs[0].actual.file or "tensor")]
     if facts is not None:
         results = [replace(x, is_output=True) if _is_output(x, facts.outputs) else x for x in results]
-    no_partner = Verdict(f"{actual.name} has no partner for this result")
     missing = missing_results(actual, golden, pairing, facts.outputs if facts else None)
-    results += [TensorResult.of(None, each, no_partner) for each in missing]
+    for each in missing:
+        advice = ": run with -O ge.run.updateInputs=1" if each.place.role == "after" else ""
+        results.append(
+            TensorResult.of(None, each, Verdict(f"{actual.name} has no partner for this result{advice}"))
+        )
+    pairing.notes.extend(undefined.notes if undefined else ())
     return replace(_comparison(actual, golden, pairing, results), standard=standard)
 
 
@@ -277,7 +284,7 @@ def _comparison(actual: Dump, golden: Dump, pairing: Pairing, results: list[Tens
 
 
 def _is_result(pair: Pair) -> bool:
-    return any(each.place.role == "output" for each in pair) or not any(
+    return any(each.place.role in RESULT_ROLES for each in pair) or not any(
         is_source(each.place) for each in pair
     )
 
@@ -290,5 +297,5 @@ def _has_results(actual: Dump, golden: Dump) -> bool:
 
 def _label(tensor: DumpedTensor) -> str:
     """Several graphs may dump into one folder, so inputs and outputs are listed by file name."""
-    is_boundary = tensor.place.role in ("input", "output")
+    is_boundary = tensor.place.role in BOUNDARY_ROLES
     return tensor.file if is_boundary and tensor.graph else str(tensor.place)

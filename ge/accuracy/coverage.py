@@ -22,6 +22,8 @@ def missing_results(
     missing = [each for each in pairing.only_golden if each.place.role == "output"]
     if actual.single:
         return missing
+    if golden.is_keyed or actual.graph is not None:  # other tools do not dump updated inputs
+        missing += [each for each in pairing.only_golden if each.place.role == "after"]
     fed = {each.place.node for each in actual.tensors if is_source(each.place)}
     computed = [each for each in golden.tensors if _is_computed(each) and each.place.node not in fed]
     unpaired = set(pairing.only_golden).intersection(computed)

@@ -6,11 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..error import GeError
-from ..formats.dumps.dumped import Dump, DumpedTensor, Place
+from ..formats.dumps.dumped import BOUNDARY_ROLES, Dump, DumpedTensor, Place
 from ..formats.dumps.names import flattened
 from ..graph.node import INPUT_TYPES
-
-_BOUNDARY = ("input", "output")
 
 
 class Pair(NamedTuple):
@@ -125,7 +123,7 @@ class _Index:
 
     def node_of(self, tensor: DumpedTensor) -> DumpedTensor | None:
         place = tensor.place
-        if place.role not in _BOUNDARY or place.node is None or place.sample:
+        if place.role not in ("input", "output") or place.node is None or place.sample:
             return None
         return self._find(tensor, _name_keys("node_output", place.node, place.port, 0))
 
@@ -159,7 +157,7 @@ class _Index:
 
 def _keys(tensor: DumpedTensor) -> list[tuple[Hashable, ...]]:
     place = tensor.place
-    if place.role in _BOUNDARY:
+    if place.role in BOUNDARY_ROLES:
         return [("exact", place.role, place.index, place.sample), *_output_name_keys(place.name)]
     # Our own file names hold the run order, which separates node names that are equal after flattening.
     keys: list[tuple[Hashable, ...]] = [("file", tensor.file)] if tensor.graph else []

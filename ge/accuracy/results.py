@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..formats.dumps.dumped import DumpedTensor, Place
+from ..formats.dumps.dumped import BOUNDARY_ROLES, RESULT_ROLES, DumpedTensor, Place
 from ..graph import dtypes
 from ..graph.layouts import format_name
 from .reading.logical import LogicalTensor
@@ -42,9 +42,9 @@ class TensorResult:
         verdict: Verdict,
         tensors: Sequence[LogicalTensor | None] = (None, None),
     ) -> "TensorResult":
-        by_golden = actual is None or golden.place.role in ("input", "output") or not actual.file
+        by_golden = actual is None or golden.place.role in BOUNDARY_ROLES or not actual.file
         name = str(golden.place if actual is None or by_golden else actual.place)
-        is_output = any(each.place.role == "output" for each in (actual, golden) if each)
+        is_output = any(each.place.role in RESULT_ROLES for each in (actual, golden) if each)
         sides = _info(actual, tensors[0]) if actual else None, _info(golden, tensors[1])
         return cls(name, verdict, *sides, is_output=is_output)
 

@@ -3,13 +3,39 @@
 What such a port holds depends on when it is read, so no pass may move, merge or share its readers.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from ..graph import Graph, Node, Port
 from ..graph.node import STATE_TYPES
-from ..graph.order import run_order
-from ..registry import catalog
+from ..graph.order import reachable, run_order
+from ..registry import catalog, holds
 from ..registry.operator import grouped, locate_ports
+
+IN_PLACE_ATTR = "_ge_run_in_place"  # on an input whose memory is written to, through views too
+
+
+def mark_updated_inputs(graph: Graph) -> None:
+    """Make a RefData of each input that a node may write to, as `ge.run.updateInputs` asks."""
+
+    def aliases(node: Node) -> list[Node]:
+        return [x for x in node.users if (is_view(x) or x.type == "Switch") and _reads(x, [0], node)]
+
+    def writes(writer: Node, node: Node) -> bool:
+        inner = (each for subgraph in writer.subgraphs for each in subgraph.get_all_nodes())
+        return _reads(writer, written_slots(writer), node) or any(map(written_slots, inner))
+
+    for node in graph.inputs:
+        if any(writes(user, each) for each in reachable([node], aliases) for user in each.users):
+            node.type, node.attrs[IN_PLACE_ATTR] = "RefData", True
+
+
+def is_view(node: Node) -> bool:
+    operator = catalog.find(node.type)
+    return operator is not None and any(port.holds is holds.VIEW for port in operator.outputs)
+
+
+def _reads(reader: Node, slots: Iterable[int], node: Node) -> bool:
+    return any(source and source.node is node for at in slots for source in reader.inputs[at : at + 1])
 
 
 def state_ports(graph: Graph, also: Collection[Node] = ()) -> dict[Port, Node]:
@@ -27,6 +53,8 @@ def state_ports(graph: Graph, also: Collection[Node] = ()) -> dict[Port, Node]:
             owners.update(dict.fromkeys(node.outputs, node))
         elif read:
             passed = {0: 0, 1: 0} if node.type == "Switch" else updated_slots(node)
+            if 0 in read and IN_PLACE_ATTR in read[0].attrs and is_view(node):
+                passed = {0: 0}
             owners.update({Port(node, output): read[slot] for output, slot in passed.items() if slot in read})
     return owners
 

@@ -7,21 +7,24 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ..error import GeError, located
 from ..graph import DataType, Format, Graph, Node, dtypes
 from ..graph.casting import cast
 from ..graph.node import VARIABLE_TYPES
 from ..graph.shape import describe, fits
 from ..registry import Site
-from .aliasing import updated_slots
+from .aliasing import is_view, updated_slots, written_slots
 from .binding import conformed_results, reference_kernel
 from .checking import check_memory
 from .inference import Inference
 from .origins import at_node
 from .plan import Plan, spec_of
-from .state import Cell
+from .state import Buffer, Cell, lending
 from .step import Step
 
+_CELLS = frozenset({Cell, Buffer})
 _LOOP_TYPES = ("While", "For")  # the last subgraph of each is its body
 
 
@@ -78,7 +81,7 @@ class Execution:
         self._held = 0  # the bytes in the slots of all running plans, counted only under a memory limit
 
     def run(self, plan: Plan, arguments: Sequence[Any]) -> list[Any]:
-        if plan.is_straight and not self._watchers and Cell not in map(type, arguments):
+        if plan.is_straight and not self._watchers and _CELLS.isdisjoint(map(type, arguments)):
             return execute_straight(plan, arguments)
         slots = plan.slots.copy()
         for index, slot, _ in plan.inputs:
@@ -137,12 +140,14 @@ class Execution:
     def _step(self, step: Step, values: list[Any]) -> Sequence[Any]:
         site, started = step.site, time.perf_counter()
         inputs = [_peek(value) for value in values] if self._watchers else values
+        for slot in written_slots(site.node) if self._watchers and Buffer in map(type, values) else ():
+            inputs[slot] = np.array(inputs[slot]) if type(values[slot]) is Buffer else inputs[slot]
         try:
             if site.node.type in VARIABLE_TYPES:
                 results: Sequence[Any] = [self._variable(site)]
             elif step.kernel is None:
                 results = self._call_subgraphs(site, values)
-            elif Cell in map(type, values):
+            elif not _CELLS.isdisjoint(map(type, values)):
                 results = _apply_to_cells(step, values)
             else:
                 results = step.kernel(*values)
@@ -193,7 +198,7 @@ class Execution:
             self._callers = outer
         # A cell that a loop carries stays one, so that every iteration writes to the same variable.
         carried = set(map(id, arguments))
-        return [result if id(result) in carried else read(result) for result in results]
+        return [x if id(x) in carried else np.array(x) if type(x) is Buffer else read(x) for x in results]
 
 
 def check_iterations(count: int, site: Site) -> None:
@@ -203,11 +208,11 @@ def check_iterations(count: int, site: Site) -> None:
 
 def read(value: Any) -> Any:
     """The array that a slot stands for."""
-    return value.read() if type(value) is Cell else value
+    return value.read() if isinstance(value, Cell) else value
 
 
 def _peek(value: Any) -> Any:
-    return value.value if type(value) is Cell else value
+    return value.value if isinstance(value, Cell) else value
 
 
 def _type_and_shape(argument: Any, spec: Any) -> tuple[Any, tuple[int, ...]]:
@@ -230,16 +235,27 @@ def _apply_to_cells(step: Step, values: list[Any]) -> list[Any]:
     assert step.kernel is not None
     if node.type == "Assign" and type(values[0]) is Cell and values[0].value is None:
         values[0].write(read(values[1]))
-    arrays = list(map(read, values))
+    if type(values[0]) is Buffer and is_view(node):
+        spec = step.site.output
+        return [values[0].view(spec.shape if spec.is_static else step.kernel(*map(read, values))[0].shape)]
+    arrays, in_place = list(map(read, values)), updated_slots(node)
     updates = _updates(step.site, arrays) if step.site.operator.updates else {}
-    results: list[Any] = [] if updates and not node.outputs else list(step.kernel(*arrays))
+    buffers = {slot: value.memory for slot, value in enumerate(values) if type(value) is Buffer}
+    lent = {slot: buffers[slot] for slot in in_place.values() if slot in buffers}
+    with lending(list(lent.values())):
+        operands = (lent.get(slot, array) for slot, array in enumerate(arrays))
+        results: list[Any] = [] if updates and not node.outputs else list(step.kernel(*operands))
+    # Any other result has memory of its own on a device, so a later write must not reach it.
+    for slot, result in enumerate(results if buffers and node.type != "Switch" else ()):
+        if in_place.get(slot) not in lent and any(np.may_share_memory(result, x) for x in buffers.values()):
+            results[slot] = np.array(result)
     for slot, value in updates.items():
-        if type(cell := values[slot]) is Cell:
+        if isinstance(cell := values[slot], Cell):
             cell.write(value)
     if node.type == "Switch":
         return [None if result is None else values[0] for result in results]
-    for written, source in updated_slots(node).items():
-        if type(cell := values[source]) is Cell:
+    for written, source in in_place.items():
+        if isinstance(cell := values[source], Cell):
             cell.write(results[written])
             results[written] = cell
     return results

@@ -238,6 +238,7 @@ def _with_values(site: Site) -> list[Spec]:
     if not inputs or any(spec.value is None for spec in inputs):
         return site.outputs
     is_plain = site.operator.is_builtin and not node.subgraphs and node.type not in ("Switch", "Merge")
+    is_plain = is_plain and site.operator.kind != "collective"
     if is_plain and all(spec.is_static and spec.size <= SMALL for spec in (*inputs, *site.outputs)):
         # The run reports a failure, if it reaches this node.
         with suppress(GeError):

@@ -60,7 +60,7 @@ def _is_arithmetic(site: Site | None) -> bool:
     """Whether the outputs follow from the values of the inputs alone."""
     if site is None or site.operator.in_place or site.node.subgraphs:
         return False
-    return site.operator.kind not in ("shape", "framework", "random", "control")
+    return site.operator.kind not in ("shape", "framework", "random", "collective", "control")
 
 
 def casts_to_integer(site: Site) -> bool:

@@ -1,7 +1,8 @@
 """The tensors that a graph may write to: Variables and RefData."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,44 @@ class Cell:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.read(), dtype=dtype, copy=copy)
+
+
+class Buffer(Cell):
+    """An input's memory under `ge.run.updateInputs`. A write changes the array itself, and all its views."""
+
+    __slots__ = ("memory", "root")
+
+    def __init__(self, name: str, memory: Array, root: "Buffer | None" = None) -> None:
+        super().__init__(name, memory.view())
+        self.read().setflags(write=False)
+        self.memory, self.root = memory, root
+
+    def view(self, shape: Sequence[int]) -> "Buffer":
+        return Buffer(self.name, self.memory.reshape(shape), self.root or self)
+
+    def write(self, value: Array) -> None:
+        if value.__array_interface__ != self.memory.__array_interface__:
+            self.memory[...] = value
+        (self.root or self).is_written = True
+
+
+_lent: ContextVar[Sequence[Array]] = ContextVar("lent", default=())
+
+
+@contextmanager
+def lending(arrays: Sequence[Array]) -> Iterator[None]:
+    """Let the kernel that runs meanwhile change these operands."""
+    token = _lent.set(arrays)
+    try:
+        yield
+    finally:
+        _lent.reset(token)
+
+
+def updatable(x: Array) -> Array:
+    """The array in which a kernel updates its input `x`: a row-major copy, unless `x` is lent to it."""
+    is_lent = x.flags.writeable and any(np.may_share_memory(x, each) for each in _lent.get())
+    return x if is_lent else np.array(x, order="C")
 
 
 class Variables:

@@ -3001,6 +3001,86 @@ def HardtanhGrad(
     max_val: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def HcomAllGather(
+    x: TensorLike,
+    *,
+    rank_size: int,
+    group: str,
+    fusion: int = ...,
+    fusion_id: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def HcomAllGatherV(
+    x: TensorLike,
+    send_count: TensorLike,
+    recv_counts: TensorLike,
+    recv_displacements: TensorLike | None = ...,
+    *,
+    group: str,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def HcomAllReduce(
+    x: TensorLike,
+    *,
+    reduction: str,
+    group: str,
+    fusion: int = ...,
+    fusion_id: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def HcomAllToAll(x: TensorLike, *, group: str, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def HcomAllToAllV(
+    send_data: TensorLike,
+    send_counts: TensorLike,
+    send_displacements: TensorLike,
+    recv_counts: TensorLike,
+    recv_displacements: TensorLike,
+    *,
+    group: str,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def HcomBroadcast(
+    x: Sequence[TensorLike],
+    y_num: int,
+    *,
+    root_rank: int,
+    group: str,
+    fusion: int = ...,
+    fusion_id: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
+def HcomReceive(
+    owner_builder: GraphBuilder | None = ...,
+    *,
+    group: str,
+    sr_tag: int,
+    src_rank: int,
+    shape: Sequence[int],
+    dtype: DataType,
+) -> TensorHolder: ...
+def HcomReduceScatter(
+    x: TensorLike,
+    *,
+    reduction: str,
+    fusion: int = ...,
+    fusion_id: int = ...,
+    group: str,
+    rank_size: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def HcomReduceScatterV(
+    x: TensorLike,
+    recv_count: TensorLike,
+    send_counts: TensorLike,
+    send_displacements: TensorLike | None = ...,
+    *,
+    reduction: str,
+    group: str,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def HcomSend(
+    x: TensorLike, *, group: str, sr_tag: int, dest_rank: int, owner_builder: GraphBuilder | None = ...
+) -> None: ...
 def HistogramFixedWidth(
     x: TensorLike,
     range: TensorLike,

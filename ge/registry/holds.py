@@ -36,9 +36,17 @@ class Values(enum.Enum):
     BITS = "is read as bits, so no other type can stand for its own"
     UNDEFINED = "an output whose values are not specified"
     VARIABLE_LENGTH = "an output whose shape depends on the values of the inputs"
+    VIEW = "an output that is the first input's memory, in another shape"
 
 
-DIVISOR, NON_NEGATIVE, PROBABILITY, RESERVED, FACTOR, BITS, UNDEFINED, VARIABLE_LENGTH = Values
+DIVISOR, NON_NEGATIVE, PROBABILITY, RESERVED, FACTOR, BITS, UNDEFINED, VARIABLE_LENGTH, VIEW = Values
+
+
+@dataclass(frozen=True)
+class DefinedRows:
+    """An output of which only the first rows are specified. A device may leave anything in the others."""
+
+    count: Callable[["Site"], int]  # it is given a site whose inputs have their values
 
 
 @dataclass(frozen=True)
@@ -89,4 +97,4 @@ OUTPUT_DIM = Size(lambda clues: ([dim] for dim in clues.y))
 OFFSETS = Size(lambda clues: [[0] * clues.length])
 STRIDES = Size(lambda clues: [[1] * clues.length])
 
-Holds: TypeAlias = Values | Index | Size
+Holds: TypeAlias = Values | Index | Size | DefinedRows

@@ -32,9 +32,11 @@ Kind: TypeAlias = Literal[
     "loss",
     "recurrent",
     "random",  # draws values, and a device may draw others
+    "collective",  # exchanges tensors with other ranks
     "other",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+IMPURE_KINDS = ("random", "collective")  # their results do not follow from their inputs alone
 
 # Tells where two arrays are so close that a device may take them as equal.
 IsTied: TypeAlias = Callable[[Array, Array], Array]

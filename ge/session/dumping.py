@@ -50,6 +50,7 @@ class RunDump:
             raise TypeError(f"expected a Graph, not {graph!r}")
         self._graph, self._options = graph, dict(options or {})
         self._runs: Counter[tuple[str | None, str]] = Counter()
+        self.updated: dict[int, Array] = {}  # by index, the inputs that the run writes to
         self._sample_types: _Types | None = None
         self._output_places = _places("output", graph.outputs, output_names(graph))
         self._writer = DumpWriter(Path(directory), graph.name, map(Path, keep))
@@ -119,7 +120,8 @@ class RunDump:
             declared = _declared_types(self._graph, [entry.desc for entry, _ in fed])
             self._writer.staged = [_with_declared(entry, declared) for entry in self._writer.staged]
             results = [(_with_declared(entry, declared), array) for entry, array in results]
-        return fed + results
+        places = [replace(fed[index][0].place, role="after") for index in self.updated]
+        return fed + results + self._boundary("after", list(self.updated.values()), places)
 
     def _boundary(
         self, role: Any, values: Sequence[Any], places: Sequence[Place]

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..compiler.aliasing import IN_PLACE_ATTR
 from ..compiler.plan import Signature, dtype_of, spec_of
+from ..compiler.state import Buffer, Cell
 from ..error import GeError
 from ..graph import Format, Graph, Node, Tensor, dtypes, encoding
 from ..graph.casting import cast
@@ -68,12 +70,25 @@ def hand_over(results: Sequence[Array], specs: Sequence[Spec]) -> list[Tensor]:
     return tensors
 
 
+def cell_for(node: Node, given: Any, array: Array) -> Cell:
+    """The cell of a RefData. `array` has the values of `given`, which is what the caller fed."""
+    if IN_PLACE_ATTR not in node.attrs:
+        return Cell(node.name, array)
+    target = _writable(node, given)
+    return Buffer(node.name, target.view() if np.may_share_memory(target, array) else np.array(array))
+
+
 def write_back(node: Node, given: Any, value: Array) -> None:
-    """Store the new value of a RefData in the array that the caller fed it."""
+    """Store the new value of a RefData in the array that the caller fed it, unless it is there already."""
+    if not np.may_share_memory(target := _writable(node, given), value):
+        target[...] = cast(value, dtypes.from_numpy(target.dtype))
+
+
+def _writable(node: Node, given: Any) -> Array:
     target = given.memory() if isinstance(given, Tensor) else given
     if not isinstance(target, np.ndarray) or not target.flags.writeable:
         raise GeError(f"the graph writes to {node}, but the array that feeds it is read-only")
-    target[...] = cast(value, dtypes.from_numpy(target.dtype))
+    return np.asarray(target)
 
 
 def reshape_inputs(graph: Graph, shapes: Mapping[str, Sequence[int]]) -> None:

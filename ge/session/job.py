@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
+from ..compiler.aliasing import IN_PLACE_ATTR
 from ..compiler.executor import NodeRun, Watcher
 from ..formats.dumps.dumped import Dump
 from ..graph import Graph, Tensor
@@ -54,9 +53,11 @@ class Job:
         watchers: list[Watcher] = [profile] if trace else []
         watchers += [_node_counter(progress)] if progress else []
         # The graph may write to a RefData, and the dump must hold what was fed.
-        nodes = self._graph.inputs
-        fed = [np.array(x) if node.type == "RefData" else x for node, x in zip(nodes, inputs, strict=True)]
+        fed, nodes = self._runner.fed_copies(inputs), self._runner.graph.inputs
         with RunDump(folder, self._graph, self._runner.options, keep) as dump:
+            dump.updated = {
+                index: fed[index] for index, node in enumerate(nodes) if IN_PLACE_ATTR in node.attrs
+            }
             if self._dump != "none":
                 dump.check_free()
             watchers += [dump.watch] if self._dump == "all" else []

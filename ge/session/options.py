@@ -28,6 +28,7 @@ _GENERAL = {
     "ge.run.kernels": _one_of("auto", "reference", "tuned"),
     "ge.run.threads": _Values(r"[1-9]\d{0,2}", "a whole number from 1 to 999"),
     "ge.run.float64": _SWITCH,
+    "ge.run.updateInputs": _SWITCH,
     "ge.run.memoryLimit": _Values(r"\d{1,19}", "a number of bytes"),
     "ge.run.maxLoopIterations": _COUNT,
     "ge.run.weightsDir": _TEXT,
@@ -158,6 +159,26 @@ def _near_misses(key: str) -> list[str]:
         return difflib.SequenceMatcher(None, typed, meant).ratio()
 
     return [known for known in KNOWN_OPTIONS if likeness(known) >= 0.85]
+
+
+def over_defaults(defaults: Mapping[str, str], options: Mapping[str, str]) -> dict[str, str]:
+    """Both in one. The two spellings of the precision mode are one choice."""
+    modes = {"ge.exec.precision_mode", "ge.exec.precision_mode_v2"}
+    overridden = modes if modes & options.keys() else ()
+    return {key: value for key, value in defaults.items() if key not in overridden} | dict(options)
+
+
+def environment_options() -> dict[str, str]:
+    """The defaults in GE_RUN_OPTIONS. A value may hold semicolons, so only one before a key separates."""
+    if not (text := os.environ.get("GE_RUN_OPTIONS", "").strip("; ")):
+        return {}
+    entries = [entry.partition("=") for entry in re.split(r";[;\s]*(?=[\w.]+\s*=)", text)]
+    if not entries[0][1]:
+        raise GeError(f"GE_RUN_OPTIONS is {text!r}, but must be of the form KEY=VALUE;KEY=VALUE")
+    options = checked({key.strip(): value.strip() for key, _, value in entries})
+    if os.environ.get("GE_RUN_DEVICE"):
+        options.pop("ge.run.device", None)
+    return options
 
 
 def split_interface(options: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:

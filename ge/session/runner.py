@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..compiler.aliasing import mark_updated_inputs
 from ..compiler.binding import read_only
 from ..compiler.checking import check_has_weights, check_memory
 from ..compiler.compile import Compiler, may_be_size
@@ -20,7 +21,7 @@ from ..graph.dtypes import Array
 from ..graph.forking import cached_property
 from ..graph.node import VARIABLE_TYPES, complete_input
 from . import feeding
-from .options import device_name, settings_of, split_interface, warn_of_npu_options
+from .options import device_name, over_defaults, settings_of, split_interface, warn_of_npu_options
 
 if TYPE_CHECKING:
     from .operator_dumps import ContainerDump
@@ -49,10 +50,12 @@ class Runner:
             from .interface import adapt
 
             adapt(self.graph, interface)
+        if options.get("ge.run.updateInputs") == "1":
+            mark_updated_inputs(self.graph)
         if device_name(options) != "numpy":
             from ..devices.npu.recorded import recorded_options
 
-            options = {**recorded_options(graph, options), **options}
+            options = over_defaults(recorded_options(graph), options)
         self.options = {**options, "ge.run.device": device_name(options)}
         self.settings = settings_of(options)
         self.device = find_device(device_name(options))(self.options)
@@ -97,8 +100,8 @@ class Runner:
         if plan.is_straight and not watchers:
             return feeding.hand_over(execute_straight(plan, arrays), plan.output_specs)
         arguments = [
-            Cell(node.name, array) if node.type == "RefData" else array
-            for node, array in zip(self._inputs, arrays, strict=True)
+            feeding.cell_for(node, given, array) if node.type == "RefData" else array
+            for node, given, array in zip(self._inputs, inputs, arrays, strict=True)
         ]
         # A graph without variables need not wait for those that have them.
         with (self._variables if self._has_variables else Variables()).transaction() as variables:
@@ -110,6 +113,12 @@ class Runner:
                 if isinstance(argument, Cell) and argument.is_written:
                     feeding.write_back(node, given, argument.read())
         return outputs
+
+    def fed_copies(self, inputs: Sequence[Any]) -> list[Any]:
+        """`inputs`, with a copy of each that a run may write to."""
+        return [
+            np.array(x) if node.type == "RefData" else x for node, x in zip(self._inputs, inputs, strict=True)
+        ]
 
     def check(self) -> Graph:
         """Refuse a graph that no inputs could make run, and return the part of it that does run."""

@@ -90,7 +90,7 @@ def run_samples(
         dump.check_free(samples.files)
         for count, sample in enumerate(samples.files, 1):
             try:
-                outputs = runner.run(inputs := samples.read(sample))
+                outputs = runner.run(runner.fed_copies(inputs := samples.read(sample)))
             except GeError as error:
                 result.errors[sample] = str(error)
             else:

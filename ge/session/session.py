@@ -9,7 +9,7 @@ from ..devices.device import find_device
 from ..error import SUCCESS, GeError
 from ..graph import Graph, Tensor
 from ..graph.forking import Lock
-from .options import checked, device_name
+from .options import checked, device_name, environment_options, over_defaults
 from .runner import Runner
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ class Session:
     """Holds graphs and runs them. Any number of threads may use one session."""
 
     def __init__(self, options: Mapping[str, str] | None = None) -> None:
-        self._options = {**global_options, **checked(options)}
-        find_device(device_name(self._options))
+        self._defaults, self._options = environment_options(), {**global_options, **checked(options)}
+        find_device(device_name(self._defaults | self._options))
         self._variables = Variables()
         self._runners: dict[int, Runner] = {}
         self._queues: dict[int, ThreadPoolExecutor] = {}  # by process: a fork inherits no threads
@@ -35,7 +35,8 @@ class Session:
         """Add a graph as it is now: later edits to it do not reach the session."""
         if not isinstance(graph_id, int) or not isinstance(add_graph, Graph):
             raise TypeError(f"add_graph takes an int and a Graph, not {graph_id!r} and {add_graph!r}")
-        runner = Runner(add_graph, {**self._options, **checked(options)}, self._variables)
+        options = over_defaults(self._defaults, self._options | checked(options))
+        runner = Runner(add_graph, options, self._variables)
         with self._lock:
             self._check_open()
             if graph_id in self._runners:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ge.compiler.state import updatable
 from ge.error import GeError
 from ge.graph.dtypes import Array
 from ge.graph.shape import fits
@@ -44,9 +45,15 @@ def scattered(writes: Writes, reduction: str) -> Array:
 def _written(
     target: Array, depth: int, rows: Array, updates: Array, combine: Callable[..., Array] | None
 ) -> Array:
-    result = np.array(target, order="C")
+    result = updatable(target)
     if updates.size == 0:
         return result
+    if not result.flags.c_contiguous:  # it is lent, with its axes moved
+        if combine is None and np.unique(rows).size == rows.size:
+            places = np.unravel_index(rows.ravel(), target.shape[:depth])
+            result[places] = updates.reshape(rows.size, *target.shape[depth:])
+            return result
+        result = np.array(target, order="C")
     table, rows = result.reshape(math.prod(target.shape[:depth]), -1), rows.ravel()
     updates = updates.reshape(rows.size, -1)
     distinct, from_end = np.unique(rows[::-1], return_index=True)

@@ -187,8 +187,8 @@ def identity(x: Array | list[Array]) -> Array | list[Array]:
     return x
 
 
-for _type in ("Identity", "TensorMove"):
-    reg_op(_type, Input("x"), Output("y"), infer=_unchanged, kind="movement")(identity)
+for _type, _held in (("Identity", holds.VIEW), ("TensorMove", None)):
+    reg_op(_type, Input("x"), Output("y", TensorType.ALL, _held), infer=_unchanged, kind="movement")(identity)
 
 reg_op("IdentityN", DynamicInput("x"), DynamicOutput("y"), infer=_unchanged, kind="movement")(identity)
 

@@ -16,6 +16,8 @@ from .._shared.summation import total
 from .._shared.windows import axis_letters
 from .argmax_pooling import index_type_attr, legal_argmax
 
+FAMILY = "pooling"
+
 _X_AND_Y = (Input("x", TensorType.FLOAT), Output("y", TensorType.FLOAT))
 _OUTPUT_SIZE = Attr("output_size", list[int])
 _VOLUME_FORMAT = Attr("data_format", str, "NDHWC", choices=("NDHWC", "NCDHW"))

@@ -14,6 +14,8 @@ from .._shared.ties import clipped
 from .._shared.windows import Axes
 from .pooling import BATCH_OPTIONAL, ORDERED, PADDING, WINDOW, Pooling
 
+FAMILY = "pooling"
+
 
 def index_type_attr(name: str, default: DataType, output: str) -> Attr:
     choices = (DataType.DT_INT32.value, DataType.DT_INT64.value)

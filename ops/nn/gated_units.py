@@ -16,6 +16,8 @@ from .._shared.summation import total
 from .activation import gelu_v2, sigmoid, swish
 from .activation_gradients import gelu_grad_v2, swish_slope
 
+FAMILY = "activation"
+
 _FLOAT = TensorType.FLOAT
 _DIM = Attr("dim", int, -1)
 _GROUP_INDEX = OptionalInput("group_index", TensorType.INDEX, holds.NON_NEGATIVE)

@@ -28,6 +28,8 @@ from .._shared.shape_inputs import entries, length, unknown
 
 _INDEX_TYPE = Attr("dtype", int, DataType.DT_INT32, choices=sorted(map(int, TensorType.INDEX)), type_of="y")
 
+_VIEW = Output("y", TensorType.ALL, holds.VIEW)
+
 
 def _constant(value: int | Sequence[int], dtype: DataType) -> Spec:
     held_as = dtypes.to_numpy(dtype)
@@ -149,7 +151,7 @@ def _completed(dims: list[int], x: Spec) -> list[int]:
     "Reshape",
     Input("x"),
     Input("shape", TensorType.INDEX, holds.OUTPUT_SHAPE),
-    Output("y"),
+    _VIEW,
     Attr("axis", int, 0),
     Attr("num_axes", int, -1),
     infer=infer.shaped(_reshaped),
@@ -171,9 +173,7 @@ def _flattened(x: Spec, *, axis: int) -> list[int]:
     return [infer.product(x.dims[:cut]), infer.product(x.dims[cut:])]
 
 
-@reg_op(
-    "Flatten", Input("x"), Output("y"), Attr("axis", int, 1), infer=infer.shaped(_flattened), kind="movement"
-)
+@reg_op("Flatten", Input("x"), _VIEW, Attr("axis", int, 1), infer=infer.shaped(_flattened), kind="movement")
 def flatten(x: Array, *, site: Site) -> Array:
     """Make a matrix: the axes before `axis` become its rows, and the rest its columns."""
     return x.reshape(site.output.shape)
@@ -190,7 +190,7 @@ def _merged(x: Spec, *, axis: int, end_axis: int) -> list[int]:
 @reg_op(
     "FlattenV2",
     Input("x"),
-    Output("y"),
+    _VIEW,
     Attr("axis", int, 1),
     Attr("end_axis", int, -1),
     infer=infer.shaped(_merged),
@@ -224,7 +224,7 @@ def _squeezed_by_input(x: Spec, axes: Spec | None) -> list[int]:
 @reg_op(
     "Squeeze",
     Input("x"),
-    Output("y"),
+    _VIEW,
     Attr("axis", list[int], []),
     infer=infer.shaped(_squeezed),
     kind="movement",
@@ -232,7 +232,7 @@ def _squeezed_by_input(x: Spec, axes: Spec | None) -> list[int]:
 @reg_op(
     "SqueezeV2",
     Input("x"),
-    Output("y"),
+    _VIEW,
     Attr("axis", list[int], []),
     infer=infer.shaped(_squeezed),
     kind="movement",
@@ -241,7 +241,7 @@ def _squeezed_by_input(x: Spec, axes: Spec | None) -> list[int]:
     "SqueezeV3",
     Input("x"),
     OptionalInput("axes", TensorType.INDEX, holds.AXES),
-    Output("y"),
+    _VIEW,
     infer=infer.shaped(_squeezed_by_input),
     kind="movement",
 )
@@ -273,7 +273,7 @@ def _expanded(x: Spec, axis: Spec) -> list[int]:
 @reg_op(
     "Unsqueeze",
     Input("x"),
-    Output("y"),
+    _VIEW,
     Attr("axes", list[int], []),
     infer=infer.shaped(_unsqueezed),
     kind="movement",
@@ -281,7 +281,7 @@ def _expanded(x: Spec, axis: Spec) -> list[int]:
 @reg_op(
     "UnsqueezeV2",
     Input("x"),
-    Output("y"),
+    _VIEW,
     Attr("axis", list[int], []),
     infer=infer.shaped(_unsqueezed_at),
     kind="movement",
@@ -290,7 +290,7 @@ def _expanded(x: Spec, axis: Spec) -> list[int]:
     "UnsqueezeV3",
     Input("x"),
     Input("axes", TensorType.INDEX, holds.AXES),
-    Output("y"),
+    _VIEW,
     infer=infer.shaped(_unsqueezed_by_input),
     kind="movement",
 )
@@ -298,7 +298,7 @@ def _expanded(x: Spec, axis: Spec) -> list[int]:
     "ExpandDims",
     Input("x"),
     Input("axis", TensorType.INDEX, holds.AXES),
-    Output("y"),
+    _VIEW,
     infer=infer.shaped(_expanded),
     kind="movement",
 )

@@ -23,6 +23,7 @@ REFUSALS = [case for case in ALL if isinstance(case, Refusal)]
 BUILT_IN = [operator for operator in catalog.all_operators() if operator.is_builtin and operator.is_public]
 # These mean something only in a larger graph, and are tested with the session.
 STRUCTURAL = {"Data", "RefData", "FileConstant", "NetOutput", "NoOp", "Switch", "Variable", "VariableV2"}
+STRUCTURAL |= {operator.type for operator in BUILT_IN if operator.kind == "collective"}
 
 
 def each(cases):

@@ -104,7 +104,7 @@ def test_a_node_may_declare_a_float32_result(type, dtype, operands, usual, wide,
 # table what Huawei publishes. The builders spell `+` and its kin as operators.
 MAY_NAME_OPERATORS = (
     *("ge/compiler/passes/", "ge/devices/npu/passes/", "ge/formats/onnx_model/", "ge/compiler/ufuncs.py"),
-    *("ge/devices/npu/facts.py", "ge/es/graph_builder.py"),
+    *("ge/devices/npu/facts.py", "ge/es/graph_builder.py", "ge/session/interface/"),
 )
 
 
@@ -114,7 +114,7 @@ def test_features_name_no_operator_that_computes():
         for each in catalog.all_operators()
         if each.is_public and each.kind not in ("framework", "control")
     }
-    structural = {"Assign", "Bitcast", "Cast", "Merge", "Shape", "Switch", "TransData"}
+    structural = {"Assign", "Bitcast", "Cast", "Identity", "Merge", "Reshape", "Shape", "Switch", "TransData"}
     named = {
         (name, word)
         for path in (*ROOT.glob("ge/**/*.py"), *ROOT.glob("cli/*.py"))

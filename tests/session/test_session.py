@@ -211,3 +211,18 @@ def test_a_data_whose_output_desc_is_the_default_is_as_its_input_desc_says(tmp_p
         built.load_from_air(str(tmp_path / "g.air"))
         assert built.inputs[0].get_output_desc(0).shape == [2]
     assert ge.run(built, [np.int32([1, 2])])[0].data == [-1, -2]
+
+
+def test_the_environment_gives_defaults_below_all_other_options(monkeypatch):
+    monkeypatch.setenv("GE_RUN_OPTIONS", "ge.run.float64=1; ge.inputShape=x:2;x:1;")
+    fed = [np.float32([1])]
+    assert ge.run(doubling(), fed)[0].numpy().dtype == np.float64
+    assert ge.run(doubling(), fed, {"ge.run.float64": "0"})[0].numpy().dtype == np.float32
+    monkeypatch.setenv("GE_RUN_OPTIONS", "float64")
+    with pytest.raises(ge.GeError, match="GE_RUN_OPTIONS"):
+        Session()
+
+
+def test_a_graph_loads_from_bytes(tmp_path):
+    ge.save(doubling(), tmp_path / "g.air")
+    assert lists(ge.run(ge.load((tmp_path / "g.air").read_bytes()), [np.float32([1])])) == [[2]]

@@ -15,7 +15,7 @@ from ...graph import Graph, Node, Port
 from ...graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from ...graph.order import reachable
 from ...registry import Spec, catalog, holds
-from ...registry.operator import grouped, locate_ports
+from ..undefined import undefined_slots
 from ..verdict import Verdict
 from .dump_index import DumpedRun
 from .findings import Findings
@@ -54,7 +54,7 @@ class GraphChecker:
             if node.type in SOURCE_TYPES:
                 self._check_source(node, tensors.get(0))
                 return
-            for slot in _undefined_slots(node) & tensors.keys():
+            for slot in undefined_slots(node) & tensors.keys():
                 self._use_unchecked(Port(node, slot), tensors.pop(slot))
             if tensors:
                 self._check_outputs(node, tensors, read)
@@ -147,15 +147,21 @@ class GraphChecker:
             if self._has_branches:
                 yield from (other for other in reader.control_inputs if Port(other) not in self._known)
 
-        nodes = sorted(reachable([node], missing), key=lambda each: self._position.get(each, -1))
+        nodes = sorted(reachable([node], missing), key=self._order)
         for each in reversed(nodes):
             if problem := self._findings.unreadable_weights.get(each) or why_not_replayable(each):
                 raise GeError(problem if each is node else f"it depends on {each}: {problem}")
         sources = dict.fromkeys(source for each in nodes for source in read_sources(each) if source)
         known = [source for source in sources if source in read or source in self._known]
-        if undefined := [x for x in sources.keys() - known if x.slot in _undefined_slots(x.node)]:
+        if undefined := [x for x in sources.keys() - known if x.slot in undefined_slots(x.node)]:
             raise GeError(f"it depends on {min(map(repr, undefined))}, whose values are unspecified")
         return nodes, {source: read.get(source) or self._known[source].load() for source in known}
+
+    def _order(self, node: Node) -> float:
+        """A node's position in the run. One that `prepared` made up comes just after those that it reads."""
+        if node in self._position:
+            return self._position[node]
+        return max(map(self._order, node.producers), default=-2) + 0.25
 
     # Edges
 
@@ -251,17 +257,9 @@ def why_not_replayable(node: Node) -> str | None:
         return "its values are unspecified"
     if operator.kind == "random":
         return "its values are random, and a device may draw others"
+    if operator.kind == "collective":
+        return "its results depend on the other ranks"
     return None
-
-
-def _undefined_slots(node: Node) -> set[int]:
-    """The outputs in which a device may leave anything."""
-    ports = operator.outputs if (operator := catalog.find(node.type)) else ()
-    if not any(port.holds is holds.UNDEFINED for port in ports):
-        return set()
-    found = grouped(range(len(node.outputs)), locate_ports(ports, node.output_names, "output"))
-    entries = (entry for port, entry in zip(ports, found, strict=True) if port.holds is holds.UNDEFINED)
-    return {slot for entry in entries for slot in (entry if isinstance(entry, list) else [entry])}
 
 
 def _is_far(verdict: Verdict) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
-from ...compiler.aliasing import state_ports, written_slots
+from ...compiler.aliasing import IN_PLACE_ATTR, mark_updated_inputs, state_ports, written_slots
 from ...compiler.passes.dead_nodes import remove_dead_nodes
 from ...error import GeError
 from ...formats.dumps.dumped import Dump
@@ -13,6 +13,7 @@ from ...formats.weights import attach_weights, is_external
 from ...graph import Graph, Node, Port
 from ...graph.node import INPUT_TYPES
 from ...graph.order import run_order
+from ...registry.nodes import make_node
 from .replay import called_by
 
 _Branches: TypeAlias = frozenset[tuple[Port | None, int]]  # each a Switch's predicate, and one of its outputs
@@ -23,6 +24,10 @@ def prepared(graph: Graph, dump: Dump, weights_dir: str | None) -> tuple[Graph, 
     if graph.why_unrunnable:
         raise GeError(graph.why_unrunnable)
     graph = remove_dead_nodes(graph.copy())
+    if (
+        dump.options.get("ge.run.updateInputs") == "1" or dump.graph is None
+    ):  # a device always writes in place
+        mark_updated_inputs(graph)
     states = set()
     for each in graph.walk():
         # Data keep their stored order, which may be all that numbers them.
@@ -61,7 +66,9 @@ def _follow_writes(graph: Graph, dump: Dump | None) -> set[Port]:
                 continue
             # The new edge must still tell whether the reader runs.
             if last.port and _branches_of(source, branches) <= last.branches <= certain:
-                node.connect(slot, last.port)
+                node.connect(
+                    slot, _in_shape_of(source, last.port) if IN_PLACE_ATTR in state.attrs else last.port
+                )
             else:
                 node.connect(slot, Node(state.name, "Variable").add_output("y", state.output_descs[0]))
         written = written_slots(node) if read else {}
@@ -71,6 +78,12 @@ def _follow_writes(graph: Graph, dump: Dump | None) -> set[Port]:
                 port = None if writes_inside else written[slot]
                 writes[owners[source]].append(_Write(positions[node], branches[node], port))
     return set(owners)
+
+
+def _in_shape_of(read: Port, written: Port) -> Port:
+    """The writer and the reader may have different views. These nodes are replayed, but are in no graph."""
+    shape = Port(make_node("Shape", read.node.name, [read]))
+    return Port(make_node("Reshape", written.node.name, [written, shape]))
 
 
 def _branches(graph: Graph) -> dict[Node, _Branches]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...compiler.inference import Inference
-from ...formats.dumps.dumped import DumpedTensor, Place
+from ...formats.dumps.dumped import BOUNDARY_ROLES, DumpedTensor, Place
 from ...formats.dumps.names import flattened
 from ...graph import Graph, Node, Port, TensorDesc
 from ...session.dumping import output_names
@@ -11,10 +11,11 @@ from ...session.dumping import output_names
 
 class GraphFacts:
     def __init__(self, graph: Graph) -> None:
-        self._boundary = {"input": [Port(node) for node in graph.inputs], "output": graph.outputs}
+        inputs = [Port(node) for node in graph.inputs]
+        self._boundary = {"input": inputs, "after": inputs, "output": graph.outputs}
         self.outputs = {(port.node.name, port.slot) for port in graph.outputs}
         self._output_names = output_names(graph)
-        self._specs = Inference(lenient=True).visit(graph).outputs
+        self.specs = Inference(lenient=True).visit(graph).outputs
         nodes = graph.get_all_nodes()
         self._by_name = {node.name: node for node in reversed(nodes)}
         self._by_file_name: dict[str, Node | None] = {}
@@ -25,7 +26,7 @@ class GraphFacts:
     def named(self, tensor: DumpedTensor) -> DumpedTensor:
         """The tensor with its node's exact name. A node's input also records the output that feeds it."""
         place = tensor.place
-        if place.role in ("input", "output"):
+        if place.role in BOUNDARY_ROLES:
             if place.role == "output" and place.name is None:
                 place = replace(place, name=self._output_names.get(place.index))
             if place.node is None and (port := self._port(place)) is not None:
@@ -49,11 +50,11 @@ class GraphFacts:
 
     def desc(self, place: Place) -> TensorDesc | None:
         port = self._port(place)
-        specs = self._specs.get(port.node, ()) if port else ()
+        specs = self.specs.get(port.node, ()) if port else ()
         return specs[port.slot].to_desc() if port and port.slot < len(specs) else None
 
     def _port(self, place: Place) -> Port | None:
-        if place.role in ("input", "output"):
+        if place.role in BOUNDARY_ROLES:
             ports = self._boundary[place.role]
             return ports[place.index] if place.index < len(ports) else None
         name, slot = place.original or (place.node or "", place.index)

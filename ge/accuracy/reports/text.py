@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...formats.dumps.dumped import BOUNDARY_ROLES
 from ...wording import table
 from ..coverage import is_source
 from ..results import TensorInfo, TensorResult
@@ -73,7 +74,7 @@ def _row(result: TensorResult) -> list[str]:
 
 def details(result: TensorResult) -> Iterator[str]:
     verdict = result.verdict
-    is_boundary = result.golden.place.role in ("input", "output")
+    is_boundary = result.golden.place.role in BOUNDARY_ROLES
     node = f" (node {result.node!r})" if is_boundary and result.node else ""
     yield f"{result.name}{node}: {verdict.reason}"
     if result.actual is None or result.error:

@@ -16,6 +16,7 @@ from ...graph.node import CONST_TYPES, INPUT_TYPES, STATE_TYPES, VARIABLE_TYPES
 from ...graph.order import run_order
 from ...registry import Site, Spec
 from ...registry.nodes import make_node
+from ...registry.traits import IMPURE_KINDS
 from ..aliasing import state_ports
 from ..inference import PRECISION_ATTR, Inference
 from ..origins import ORIGINS_ATTR, Origins
@@ -237,7 +238,7 @@ def _set_input_value(site: Site, slot: int, value: Array | None) -> None:
 def _is_plain(site: Site) -> bool:
     if not site.operator.is_builtin or site.node.type in _NEVER_REWRITABLE or not site.is_positional:
         return False
-    if site.operator.kind == "random" or not 0 < len(site.outputs) <= _MAX_OUTPUTS:
+    if site.operator.kind in IMPURE_KINDS or not 0 < len(site.outputs) <= _MAX_OUTPUTS:
         return False
     specs = (*site.inputs, *site.outputs)
     return all(spec is None or (spec.is_static and spec.layout is None) for spec in specs)

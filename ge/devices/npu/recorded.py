@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from ...error import GeError
 from ...graph import Graph
-from .config import MODES
 from .lists import FILE_OPTIONS, RecordedFile, read_text
 
 OPTIONS_ATTR, _TEXT_ATTR = "_ge_run_options", "_ge_run_text_of_"
@@ -16,14 +15,11 @@ def record_options(graph: Graph, options: Mapping[str, str]) -> None:
     graph.attrs |= {_TEXT_ATTR + key: read_text(options, key) for key in FILE_OPTIONS if key in options}
 
 
-def recorded_options(graph: Graph, overrides: Mapping[str, str]) -> dict[str, str]:
-    """Those that `overrides` leave in force."""
+def recorded_options(graph: Graph) -> dict[str, str]:
     entries = graph.attrs.get(OPTIONS_ATTR, [])
     if not isinstance(entries, list) or not all(isinstance(entry, str) and "=" in entry for entry in entries):
         raise GeError(f"attribute {OPTIONS_ATTR!r} of {graph} must be a list of KEY=VALUE")
-    # The two spellings of the precision mode are one choice.
-    overridden = {*overrides, *(MODES if MODES.keys() & overrides.keys() else ())}
     options = {key: value for key, _, value in (entry.partition("=") for entry in entries)}
     for key in options.keys() & FILE_OPTIONS:
         options[key] = RecordedFile(options[key], str(graph.attrs.get(_TEXT_ATTR + key, "")))
-    return {key: value for key, value in options.items() if key not in overridden}
+    return options

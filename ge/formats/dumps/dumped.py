@@ -7,7 +7,9 @@ from ...error import GeError
 from ...graph import DataType
 from ..tensors.stored_tensor import StoredTensor
 
-Role: TypeAlias = Literal["input", "output", "node_input", "node_output"]
+Role: TypeAlias = Literal["input", "output", "after", "node_input", "node_output"]
+# The graph's own tensors. One that is "after" is an input as a run left it.
+BOUNDARY_ROLES, RESULT_ROLES = ("input", "output", "after"), ("output", "after")
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,11 @@ class Place:
         """The node and port in the user's graph."""
         return self.original or (
             self.node or "",
-            self.port if self.role in ("input", "output") else self.index,
+            self.port if self.role in BOUNDARY_ROLES else self.index,
         )
 
     def __str__(self) -> str:
-        if self.role in ("input", "output"):
+        if self.role in BOUNDARY_ROLES:
             return f"{f'{self.sample}/' if self.sample else ''}{self.role}_{self.index}"
         scope = f"{self.subgraph}/" if self.subgraph else ""
         side = "input:" if self.role == "node_input" else ""

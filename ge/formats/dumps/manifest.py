@@ -13,7 +13,7 @@ from ...graph.layouts import format_name
 from ..atomic import atomic_replace
 from ..tensors.byte_sources import first_bytes
 from ..tensors.stored_tensor import StoredTensor, check_shape
-from .dumped import DumpedTensor, Place, Role
+from .dumped import BOUNDARY_ROLES, DumpedTensor, Place, Role
 
 VERSION = 1
 SUFFIX = ".manifest.json"
@@ -70,14 +70,14 @@ def file_name(graph: str, place: Place, sequence: int = 0) -> str:
     """The sequence number keeps apart the nodes whose names differ only in case or in unsafe characters."""
     if place.sample is not None:
         return f"{safe_name(place.sample)}_{place.index}.bin"
-    if place.role in ("input", "output"):
+    if place.role in BOUNDARY_ROLES:
         return f"{safe_name(graph)}_{place.role}_{place.index}.bin"
     return f"{safe_name(graph)}_node_{sequence:05}_{safe_name(place.node or '_')}_{place.index}.bin"
 
 
 def is_file_of(graph: str, file: str) -> bool:
     """Whether a dump of `graph` could have written a file of this name."""
-    pattern = rf"{re.escape(safe_name(graph))}_(input|output|node_[0-9]+_.+)_[0-9]+\.bin"
+    pattern = rf"{re.escape(safe_name(graph))}_(input|output|after|node_[0-9]+_.+)_[0-9]+\.bin"
     return re.fullmatch(pattern, file) is not None
 
 

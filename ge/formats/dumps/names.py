@@ -69,9 +69,11 @@ def keyed_tensor(key: str, content: StoredTensor | GeError, file: str = "") -> D
 
 
 def parse_key(key: str) -> Place:
-    """Read the name of an array in an .npz: `input_<i>`, `output_<i>`, a node, or `<node>:<port>`."""
+    """Read a key of an .npz: `input_<i>`, `output_<i>`, `after_<i>`, a node, or `<node>:<port>`."""
     if (match := _BOUNDARY.fullmatch(key)) and not match["graph"]:
         return Place("input" if match["side"] == "input" else "output", int(match["index"]))
+    if match := re.fullmatch(f"after_{_INDEX}", key):
+        return Place("after", int(match["index"]))
     if match := re.fullmatch(rf"(?P<node>.+?):(?P<side>input:)?{_INDEX}", key):
         return Place(
             "node_input" if match["side"] else "node_output",

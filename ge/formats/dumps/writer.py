@@ -97,7 +97,7 @@ class DumpWriter:
 
     def _in_run_order(self, graph_io: Sequence[tuple[Entry, Array]]) -> list[Entry]:
         inputs = [entry for entry, _ in graph_io if entry.place.role == "input"]
-        return [*inputs, *self.staged, *(entry for entry, _ in graph_io if entry.place.role == "output")]
+        return [*inputs, *self.staged, *(entry for entry, _ in graph_io if entry.place.role != "input")]
 
     def _is_kept(self, path: Path) -> bool:
         return bool(self._kept) and not path.is_dir() and not self._kept.isdisjoint(_file_ids(path))

@@ -20,9 +20,21 @@ _LARGE_FILE_BYTES = 2**22
 _BYTES_PER_NODE = 8192  # a high estimate, without weights
 
 
-def load(path: str | os.PathLike[str]) -> Graph:
-    """Read a graph file, whose kind is recognised by its content."""
-    return load_for_shapes(path, {})
+def load(path: str | os.PathLike[str] | bytes) -> Graph:
+    """Read a graph file, or the bytes of one. Its kind is recognised by its content."""
+    if not isinstance(path, bytes):
+        return load_for_shapes(path, {})
+    from ..onnx_model import ONNX_START, read_onnx
+    from .file_kinds import read_graph
+
+    if not path.startswith(ONNX_START):
+        with collector_paused():
+            return read_graph(path)
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:  # the importer reads weights from a file
+        (file := Path(folder, "graph")).write_bytes(path)
+        return read_onnx(file, {}, lenient=False)
 
 
 def load_for_shapes(
