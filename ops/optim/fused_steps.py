@@ -29,8 +29,8 @@ def _step(
             return tuple(y if y.shape == shape else np.broadcast_to(y, shape).copy() for y in results)
 
         kernel.__doc__ = formula.__doc__
-        signature = *ports, *(Output(name, TensorType.FLOAT) for name in outputs.split()), *attrs
-        reg_op(type, *signature, infer=infer.broadcast(dtype=like), kind="elementwise")(kernel)
+        returned = (Output(name, TensorType.FLOAT) for name in outputs.split())
+        reg_op(type, *ports, *returned, *attrs, infer=infer.broadcast(dtype=like), kind="elementwise")(kernel)
         return formula
 
     return declare

@@ -90,7 +90,11 @@ def _optimiser(type: str, rule: _Rule, inputs: str, outputs: int, *attrs: Attr) 
         )
 
     kernel.__doc__ = f"{rule.__doc__} Only the rows at `indices` change." if is_sparse else rule.__doc__
-    signature = *ports, *(Output(name, TensorType.FLOAT) for name in returned), *attrs
+    signature: tuple[Input | Output | Attr, ...] = (
+        *ports,
+        *(Output(name, TensorType.FLOAT) for name in returned),
+        *attrs,
+    )
     reg_op(type, *signature, infer=shapes, kind="other" if is_sparse else "elementwise", updates=slots)(
         kernel
     )

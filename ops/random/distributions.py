@@ -14,7 +14,7 @@ from ge.graph.shape import UNKNOWN_RANK
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.shape_inputs import sizes
-from .philox import COUNTERS_PER_VALUE, Stream, centred, from_attributes, from_inputs, integers
+from .philox import COUNTERS_PER_VALUE, Stream, centred, from_attributes, from_inputs, integer, integers
 
 SHAPE = Input("shape", TensorType.INDEX, holds.OUTPUT_SHAPE)
 SEED_ATTRS = Attr("seed", int, 0), Attr("seed2", int, 0)
@@ -48,9 +48,9 @@ def _filled(draw: _Draw, stream: Stream, shape: Array, dtype: DataType) -> Array
 
 def _stateless(type: str, draw: _Draw, summary: str) -> None:
     def kernel(shape: Array, key: Array, counter: Array, alg: Array, *, dtype: DataType) -> Array:
-        if (algorithm := integers(alg, "alg")[0]) not in _PHILOX_ALGORITHMS:
+        if (algorithm := integer(alg, "alg")) not in _PHILOX_ALGORITHMS:
             raise UnsupportedError(f"alg is {algorithm}, but only Philox (1 or 3) is implemented")
-        return _filled(draw, Stream(*integers(key, "key"), *integers(counter, "counter", 2)), shape, dtype)
+        return _filled(draw, Stream(integer(key, "key"), *integers(counter, "counter", 2)), shape, dtype)
 
     kernel.__doc__ = summary
     state = Input("key", DataType.DT_UINT64), Input("counter", DataType.DT_UINT64)
@@ -76,7 +76,7 @@ _seeded("TruncatedNormal", Stream.truncated_normal, _TRUNCATED, *SEED_ATTRS, _DT
 
 def _resumed(site: Site, shape: Array, offset: Array) -> tuple[Stream, Array]:
     """The stream from the counter `offset`, where a negative one means 0, and the offset of the next run."""
-    start = max(integers(offset, "offset")[0], 0)
+    start = max(integer(offset, "offset"), 0)
     after = np.full_like(offset, start + COUNTERS_PER_VALUE * math.prod(shape.ravel().tolist()))
     return from_attributes(site)._replace(low=start), after
 
@@ -131,7 +131,7 @@ def random_uniform_int(
     (stream, after), dims = _resumed(site, shape, offset), shape.ravel().tolist()
     words = stream.words(math.prod(dims) * low.itemsize // 4)
     words = words[0::2] | words[1::2] << 32 if low.itemsize == 8 else words
-    return _wrapped(words, *integers(low, "min"), *integers(high, "max")).reshape(dims), after
+    return _wrapped(words, integer(low, "min"), integer(high, "max")).reshape(dims), after
 
 
 @reg_op(
@@ -149,8 +149,8 @@ def stateless_random(
     shape: Array, seed: Array, offset: Array, start: Array | None, stop: Array | None, *, dtype: DataType
 ) -> Array:
     """Whole numbers in [from, to), as PyTorch's `random_` draws them: by default all from 0 upwards."""
-    (low,) = [0] if start is None else integers(start, "from")
-    (high,) = [_LARGEST[dtype] + 1] if stop is None else integers(stop, "to")
+    low = 0 if start is None else integer(start, "from")
+    high = _LARGEST[dtype] + 1 if stop is None else integer(stop, "to")
     if high > _LARGEST[dtype] + 1 and not dtypes.is_float(dtype):
         raise GeError(f"to is {high}, but {dtypes.name(dtype)} ends at {_LARGEST[dtype]}")
     is_whole_type = start is None and stop is None

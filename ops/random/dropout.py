@@ -10,7 +10,7 @@ from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorTy
 
 from .._shared.shape_inputs import sizes
 from .distributions import SEED_ATTRS
-from .philox import Stream, centred, from_attributes, integers
+from .philox import Stream, centred, from_attributes, integer, integers
 
 _UINT8 = DataType.DT_UINT8
 _X, _Y = Input("x", TensorType.FLOAT), Output("y", TensorType.FLOAT)
@@ -68,7 +68,7 @@ def stateless_drop_out_gen_mask(
 ) -> Array:
     """A bit for each element, set with the probability `prob`. As on Ascend 950, `seed1` has no effect."""
     counter = [] if offset is None else integers(offset, "offset", 1 if offset.size == 1 else 2)
-    return _drawn_mask(shape, prob, Stream(*integers(seed, "seed"), *counter))
+    return _drawn_mask(shape, prob, Stream(integer(seed, "seed"), *counter))
 
 
 @reg_op(
@@ -134,7 +134,7 @@ def drop_out_v3(
     if noise_shape is not None and (noise := noise_shape.ravel().tolist()) not in ([], list(x.shape)):
         raise UnsupportedError(f"noise_shape is {noise}, but only the shape of x is implemented")
     keep_prob = 1 - _probability(p, "p")
-    stream = Stream(*integers(seed, "seed"), integers(offset, "offset", 2)[1] % 2**64 // 4)
+    stream = Stream(integer(seed, "seed"), integers(offset, "offset", 2)[1] % 2**64 // 4)
     # Under ge.run.float64 only the desc still tells that x is of a half type.
     types = site.input("x").dtype, site.node.input_descs[0].data_type
     longest = 8 if any(dtypes.widened(dtype) is not dtype for dtype in types) else 4

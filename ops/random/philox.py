@@ -104,6 +104,10 @@ def integers(array: Array, name: str, count: int = 1) -> list[int]:
     return [int(entry) for entry in array.flat]
 
 
+def integer(array: Array, name: str) -> int:
+    return integers(array, name)[0]
+
+
 def from_attributes(site: Site) -> Stream:
     """The stream of `seed` and `seed2`. If both are 0 a device picks any, and here the node's name does."""
     seed, seed2 = site.attrs["seed"], site.attrs["seed2"]
@@ -112,4 +116,4 @@ def from_attributes(site: Site) -> Stream:
 
 def from_inputs(seed: Array, offset: Array) -> Stream:
     """The stream of a PyTorch generator, whose offset counts words."""
-    return Stream(*integers(seed, "seed"), -(-(integers(offset, "offset")[0] % 2**64) // 4))
+    return Stream(integer(seed, "seed"), -(-(integer(offset, "offset") % 2**64) // 4))
