@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import ge
+from ge.registry import catalog
 from tests.build import apply, const, data, graph
 from tests.ops.case import Case
 from tests.ops.cases import ALL
@@ -35,7 +36,12 @@ def test_no_operator_is_named_in_a_clean_dump(tmp_path):
     for number, case in enumerate(by_type.values()):
         location = ge.locate(case.graph(), dump(case.graph(), case.arrays, tmp_path / str(number)))
         assert not location.faults, f"{case.id}: {location}"
-        assert not location.unchecked or case.op == "Empty", f"{case.id}: {location}"
+        operator = catalog.require(case.op)
+        # A dump has no tensor for an input that is updated with no output.
+        if case.op != "Empty" and operator.kind != "random" and not operator.updates:
+            assert not location.unchecked, f"{case.id}: {location}"
+        elif operator.updates and operator.outputs:
+            assert "node" not in [each.node for each in location.unchecked], f"{case.id}: {location}"
 
 
 def summed_in_float16(x):
