@@ -97,7 +97,10 @@ def function_stubs():
             result = f"_{operator.type}Output"
             lines += [
                 f"class {result}(NamedTuple):",
-                *(f"    {name}: {type}" for name, type in outputs.items()),
+                *(
+                    f"    {name}: {type}" + "  # type: ignore[assignment]" * hasattr(tuple, name)
+                    for name, type in outputs.items()
+                ),
             ]
         declared = parameters(operator)
         positional = [parameter_stub(*pair) for pair in declared if not isinstance(pair[1], Attr)]

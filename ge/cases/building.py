@@ -170,6 +170,7 @@ def check_held(case: Case) -> None:
 
 
 _MOST_GUESSES = 256
+_LONGEST_GUESS = 2**20  # elements: sorted segment ids have one for each row of the data
 
 
 def guesses(case: Case, attrs: Mapping[str, Any], given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
@@ -190,7 +191,7 @@ def _options(case: Case, wanted: CaseTensor, size: Size, attrs: Mapping[str, Any
     x = next((each for each in case.inputs if not isinstance(each.port.holds, Size)), case.inputs[0])
     clues = Clues(x.dims, [each.dims for each in case.outputs], wanted.size, attrs)
     try:
-        found = size.guesses(clues) if size.guesses and wanted.size <= _MOST_GUESSES else ()
+        found = size.guesses(clues) if size.guesses and wanted.size <= _LONGEST_GUESS else ()
         return list(map(tuple, itertools.islice(found, _MOST_GUESSES))) or [max(low, 0)]
     except (ValueError, IndexError):
         return [max(low, 0)]  # the row's shapes contradict each other, which the operator's rule will say

@@ -4180,8 +4180,8 @@ def NonZero(
 
 class _NonZeroWithValueOutput(NamedTuple):
     value: TensorHolder
-    index: TensorHolder
-    count: TensorHolder
+    index: TensorHolder  # type: ignore[assignment]
+    count: TensorHolder  # type: ignore[assignment]
 
 def NonZeroWithValue(
     x: TensorLike, *, transpose: bool = ..., dtype: DataType = ..., owner_builder: GraphBuilder | None = ...
@@ -5787,7 +5787,7 @@ def Unique(
 class _UniqueConsecutiveOutput(NamedTuple):
     y: TensorHolder
     idx: TensorHolder
-    count: TensorHolder
+    count: TensorHolder  # type: ignore[assignment]
 
 def UniqueConsecutive(
     x: TensorLike,
@@ -5802,7 +5802,7 @@ def UniqueConsecutive(
 class _UniqueWithCountsOutput(NamedTuple):
     y: TensorHolder
     idx: TensorHolder
-    count: TensorHolder
+    count: TensorHolder  # type: ignore[assignment]
 
 def UniqueWithCounts(
     x: TensorLike, *, out_idx: DataType, owner_builder: GraphBuilder | None = ...
@@ -5826,7 +5826,7 @@ def UniqueWithCountsAndSorting(
 class _UniqueWithCountsExt2Output(NamedTuple):
     y: TensorHolder
     idx: TensorHolder
-    count: TensorHolder
+    count: TensorHolder  # type: ignore[assignment]
     inverse_idx: TensorHolder
 
 def UniqueWithCountsExt2(

@@ -166,7 +166,7 @@ def sparse_bincount(
         return _counted(values, weights, np.zeros(values.size, np.intp), (1, size.item()), binary_output)[
             0, :
         ]
-    count = int(dense_shape[0])
+    count = int(dense_shape.flat[0])
     rows = checked(indices[:, 0], count, axis=0, name="column 0 of indices", of="output", wrap=False)
     return _counted(values, weights, rows, (count, size.item()), binary_output)
 

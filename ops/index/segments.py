@@ -215,7 +215,7 @@ def scatter_max_with_argmax(x: Array, indices: Array, updates: Array) -> tuple[A
     ids, none = checked(indices, len(x), axis=0, of="x", wrap=False), len(updates)
     counts = updates > np.float32(-3.4e38)
     maxima = by_segment(np.maximum, np.where(counts, updates, -np.inf), ids, len(x))
-    rows = np.where(counts & (updates == maxima[ids]), np.indices(updates.shape, sparse=True)[0], none)
+    rows = np.where(counts & (updates == maxima[ids]), np.arange(none).reshape(-1, *[1] * (x.ndim - 1)), none)
     argmax = by_segment(np.minimum, rows, ids, len(x), none)
     return np.where(argmax == none, 0, maxima), argmax
 

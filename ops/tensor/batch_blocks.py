@@ -100,6 +100,8 @@ def _declare(
         return shape_for(x.like(shape=require_rank(x, 4, "x")), [block_size] * 2, margins)
 
     def any_shape(x: Spec, block_shape: Spec, margins: Spec) -> list[int]:
+        if x.rank == 0:
+            raise GeError("x is a scalar, but needs a batch axis")
         return (
             unknown(x.rank)
             if block_shape.value is None

@@ -26,6 +26,8 @@ def _transposed(x: Spec, *, perm: Sequence[int]) -> list[int]:
 
 def _transposed_by_input(x: Spec, perm: Spec) -> list[int]:
     if perm.value is None:
+        if x.has_rank and perm.size not in (x.rank, UNKNOWN_DIM):
+            raise GeError(f"perm has {perm.size} entries, but must name each axis of x, which is {x}")
         return unknown(x.rank if x.has_rank else length(perm, "perm"))
     return _transposed(x, perm=entries(perm, "perm"))
 

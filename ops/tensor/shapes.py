@@ -246,7 +246,10 @@ def _squeezed_by_input(x: Spec, axes: Spec | None) -> list[int]:
     kind="movement",
 )
 def squeeze(x: Array, *, site: Site) -> Array:
-    """Drop the given axes, which have one element each; if none is given, drop all such axes."""
+    """Drop the given axes, which have one element each; if none is given, drop all such axes.
+
+    GE's shape rule for SqueezeV2 leaves a tensor of rank 3 as it is. Here it is squeezed like any other.
+    """
     return x.reshape(site.output.shape)
 
 

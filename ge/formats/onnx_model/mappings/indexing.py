@@ -86,3 +86,14 @@ def non_zero(call: Call, x: Value) -> Value:
 def compress(call: Call, x: Value, condition: Value, *, axis: int | None = None) -> Value:
     chosen = condition.op("NonZero").squeeze(1)
     return x.reshape([-1]).take(chosen) if axis is None else x.take(chosen, axis)
+
+
+@maps("Unique")
+def unique(call: Call, x: Value, *, axis: int | None = None, sorted: int = 1) -> list[Value]:
+    """GE's operator does not tell where each slice first occurs: that is the least position in its group."""
+    builder, (x, axis) = call.builder, (x.reshape([-1]), 0) if axis is None else (x, axis)
+    y, _, counts, inverse = builder.node(
+        "UniqueWithCountsExt2", x, [axis], sorted=bool(sorted), return_inverse=True
+    )
+    firsts = builder.arange(x.dim(axis)).op("UnsortedSegmentMin", inverse, counts.dims())
+    return [y, firsts, inverse, counts]
