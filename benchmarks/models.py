@@ -129,7 +129,7 @@ def _tokens_to_translate(rng: np.random.Generator, size: Size) -> Inputs:
 def _speech(rng: np.random.Generator, size: Size) -> Inputs:
     """Thirty seconds of a mel spectrogram for each row of tokens."""
     features = rng.uniform(-1, 1, (size[0], 80, 3000)).astype(np.float32)
-    return {"input_features": features, "decoder_input_ids": rng.integers(1000, 30000, size)}
+    return {"input_features": features, **{f"decoder_{name}": x for name, x in _tokens(rng, size).items()}}
 
 
 def _phonemes(rng: np.random.Generator, size: Size) -> Inputs:
