@@ -9,6 +9,7 @@ from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.indexing import checked
+from .._shared.summation import accumulator
 from .matrix import as_matrix, check_matrices, multiply, product_shape
 
 
@@ -98,6 +99,6 @@ def sparse_tensor_dense_mat_mul(
         for axis in ((1, 0) if adjoint_a else (0, 1))
     )
     values, dense = x1_values.conj() if adjoint_a else x1_values, x2.conj().T if adjoint_b else x2
-    y = np.zeros(site.output.shape, x2.dtype)
-    np.add.at(y, rows, values[:, None] * dense[columns])
+    y = np.zeros(site.output.shape, accumulator(x2))
+    np.add.at(y, rows, values[:, None].astype(y.dtype) * dense[columns])
     return y

@@ -12,6 +12,7 @@ from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.quantisation import FLOAT8, divided, group_counts, limits, quantise, type_attr
+from .._shared.quantised_ties import quantised
 
 Blocks: TypeAlias = Mapping[int, Array]  # for each axis that is cut, the lengths of the pieces
 GROUP_ENDS = holds.Index(lambda site: site.input("x").dims[-2], groups="totals")
@@ -108,6 +109,7 @@ _RULE = infer.shaped(_shapes, dtype=("dst_type", DataType.DT_FLOAT))
     infer=_RULE,
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def dynamic_block_quant(
     x: Array, *, min_scale: float, dst_type: int, row_block_size: int, col_block_size: int
@@ -128,6 +130,7 @@ def dynamic_block_quant(
     infer=_RULE,
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def grouped_dynamic_block_quant(
     x: Array,

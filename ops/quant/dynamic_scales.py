@@ -17,6 +17,7 @@ from .._shared.quantisation import (
     scaled,
     type_attr,
 )
+from .._shared.quantised_ties import quantised
 from .static_scales import NARROW
 
 _AXES = {"pertoken": -1, "perchannel": -2, "pertensor": None}
@@ -73,6 +74,7 @@ def _shapes(x: Spec, *, quant_mode: str = "pertoken") -> list[tuple[int, ...]]:
     infer=infer.shaped(_shapes, dtype=("dst_type", DataType.DT_FLOAT)),
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def dynamic_quant(
     x: Array, smooth_scales: Array | None, group_index: Array | None, *, dst_type: int
@@ -95,6 +97,7 @@ def dynamic_quant(
     infer=infer.shaped(_shapes, dtype=("dst_type", DataType.DT_FLOAT, DataType.DT_FLOAT)),
     kind="other",
     discontinuous=True,
+    ties=quantised(lambda site: ["offset"] if site.attrs["is_symmetrical"] else []),
 )
 def dynamic_quant_v2(
     x: Array,

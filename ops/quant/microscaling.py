@@ -14,6 +14,7 @@ from ge.graph.dtypes import Array
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
 
 from .._shared.quantisation import FLOAT8, ROW_COUNTS, limits, quantise, rounded_to, type_attr
+from .._shared.quantised_ties import quantised
 from ..nn.gated_units import halved, in_groups, swiglu_group
 from .block_scales import (
     GROUP_ENDS,
@@ -112,6 +113,7 @@ _ALGORITHM = (Attr("scale_alg", int, 0, choices=(0, 1, 2)), Attr("dst_type_max",
     ),
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def dynamic_mx_quant(x: Array, *, axis: int, blocksize: int = MX_BLOCK, **attrs: Any) -> tuple[Array, Array]:
     """Quantise blocks along `axis`, each with a power of two as its scale."""
@@ -137,6 +139,7 @@ def _dual_shapes(x: Spec) -> list[tuple[int, ...]]:
     infer=infer.shaped(_dual_shapes, dtype=("dst_type", _E8M0) * 2),
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def dynamic_mx_quant_with_dual_axis(x: Array, **attrs: Any) -> tuple[Array, ...]:
     """DynamicMxQuant along the last axis, and again along the one before it."""
@@ -171,6 +174,7 @@ _SQUARE_RULE = infer.shaped(_square_shapes, dtype=("dst_type", _E8M0, _E8M0))
     infer=_SQUARE_RULE,
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def dynamic_block_mx_quant(x: Array, **attrs: Any) -> tuple[Array, ...]:
     """Quantise blocks of 32 by 32. Their scales are given twice, as DynamicMxQuant's along either axis."""
@@ -187,6 +191,7 @@ def dynamic_block_mx_quant(x: Array, **attrs: Any) -> tuple[Array, ...]:
     infer=_SQUARE_RULE,
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def mx_to_block_mx_quant(x: Array, mxscale: Array, *, dst_type: int) -> tuple[Array, ...]:
     """Turn float4 with scales along rows into float8 with the scales of DynamicBlockMxQuant."""
@@ -218,6 +223,7 @@ def _grouped_shapes(x: Spec, group_index: Spec, *, blocksize: int) -> list[tuple
     infer=infer.shaped(_grouped_shapes, dtype=("dst_type", _E8M0)),
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def grouped_dynamic_mx_quant(
     x: Array, group_index: Array, *, blocksize: int, **attrs: Any
@@ -274,6 +280,7 @@ def _swiglu_specs(
     infer=_swiglu_specs,
     kind="other",
     discontinuous=True,
+    ties=quantised(lambda site: [] if site.attrs["output_origin"] else ["y_origin"]),
 )
 def swiglu_group_quant(
     x: Array,

@@ -25,6 +25,7 @@ from .._shared.quantisation import (
     shifted,
     type_attr,
 )
+from .._shared.quantised_ties import quantised
 from ..nn.activation import gelu_v2
 from ..nn.gated_units import clipped_swiglu, halved, in_groups, swi_glu
 from .dynamic_scales import for_each_row, without_axis
@@ -37,6 +38,10 @@ def _quantised(x: Array, quant_mode: str, dst_type: int, round_mode: str = "rint
     if quant_mode == "dynamic":
         return quantise_rows(x, dst_type, round_mode=round_mode)
     return quantise(x, dst_type, round_mode), np.zeros(x.shape[:-1], x.dtype)
+
+
+def _static_scale(site: Site) -> list[str]:
+    return ["scale", "out_scale"] if site.attrs["quant_mode"] == "static" else []
 
 
 @reg_op(
@@ -52,6 +57,7 @@ def _quantised(x: Array, quant_mode: str, dst_type: int, round_mode: str = "rint
     infer=infer.shaped(lambda x: [x.shape, without_axis(x)], dtype=("dst_type", DataType.DT_FLOAT)),
     kind="other",
     discontinuous=True,
+    ties=quantised(_static_scale),
 )
 def gelu_quant(
     x: Array,
@@ -108,6 +114,7 @@ def _gated(x: Array, attrs: Mapping[str, Any]) -> Array:
     infer=infer.shaped(_gated_shapes, dtype=("dst_type", DataType.DT_FLOAT)),
     kind="other",
     discontinuous=True,
+    ties=quantised(_static_scale),
 )
 def dequant_swiglu_quant(
     x: Array,

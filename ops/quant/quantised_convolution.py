@@ -18,6 +18,7 @@ from .._shared.quantisation import (
     unpack_offsets,
     unpack_scales,
 )
+from .._shared.quantised_ties import quantised
 from ..nn.convolution import ENABLE_HF32, Convolution, convolution_rule, convolve, geometry_attrs
 
 _FLOAT8 = DataType.DT_FLOAT8_E4M3FN
@@ -88,6 +89,7 @@ for _type, _attrs in {
         infer=lambda *, dtype, site: _result(dtype, site),
         same_type=("x", "filter"),
         kind="convolution",
+        ties=quantised(),
     )(quant_conv)
 
 
@@ -120,6 +122,7 @@ def _output_inputs(number: int) -> list[Input]:
     infer=_extended,
     same_type=("x", "filter"),
     kind="convolution",
+    ties=quantised(lambda site: [] if site.attrs["dual_output"] else ["y1"]),
 )
 def extend_conv_2d(
     x: Array,

@@ -21,6 +21,7 @@ from .._shared.quantisation import (
     scaled,
     unpack_scales,
 )
+from .._shared.quantised_ties import quantised
 from ..math.matrix import flipped, multiply, product_shape, transposes, with_addend
 from .microscaling import MX_BLOCK, unpaired
 
@@ -164,6 +165,7 @@ _TRANSPOSE = (Attr("transpose_x1", bool, False), Attr("transpose_x2", bool, Fals
     Attr("group_size", int, 0),
     infer=_product,
     kind="matmul",
+    ties=quantised(),
 )
 def quant_batch_matmul_v3(
     x1: Array,
@@ -208,6 +210,7 @@ def quant_batch_matmul_v3(
     Attr("group_size", int, -1),
     infer=_product,
     kind="matmul",
+    ties=quantised(),
 )
 def quant_batch_matmul_v4(
     x1: Array,

@@ -36,6 +36,7 @@ from .._shared.quantisation import (
     shifted,
     type_attr,
 )
+from .._shared.quantised_ties import quantised
 from ..nn.activation import swish
 from ..nn.normalisation import (
     float_inputs,
@@ -130,6 +131,7 @@ def _rms_norm_dynamic(x: Spec, gamma: Spec) -> list[Spec]:
     infer=_rms_norm_dynamic,
     kind="normalisation",
     discontinuous=True,
+    ties=quantised(),
 )
 def rms_norm_dynamic_quant(
     x: Array, gamma: Array, smooth_scales: Array | None, beta: Array | None, *, epsilon: float, dst_type: int
@@ -148,6 +150,11 @@ def _wanted(site: Site, count: int = 2) -> Sequence[bool]:
     if second and not first:
         raise GeError("smooth_scale2 is connected, so smooth_scale1 must be too")
     return [True, second, True, True][:count]
+
+
+def _not_asked_for(site: Site) -> list[str]:
+    wanted = _wanted(site, len(site.attrs.get("output_mask", ())) or 2)
+    return [f"{stem}{number}" for number, each in enumerate(wanted, 1) if not each for stem in ("y", "scale")]
 
 
 def _dynamic_specs(site: Site, wanted: Sequence[bool], *between: Spec) -> list[Spec]:
@@ -233,6 +240,7 @@ for _type, _norms, _rule, _kernel in (
         same_type=("x1", "x2"),
         kind="normalisation",
         discontinuous=True,
+        ties=quantised(_not_asked_for),
     )(_kernel)
 
 
@@ -252,6 +260,7 @@ def _multi_add(*, site: Site) -> list[Spec]:
     same_type=("x1", "x2"),
     kind="normalisation",
     discontinuous=True,
+    ties=quantised(_not_asked_for),
 )
 def multi_add_rms_norm_dynamic_quant(
     x1: list[Array],
@@ -269,6 +278,13 @@ def multi_add_rms_norm_dynamic_quant(
     return _dynamic_pair(
         rows, x, (smooth_scale1, smooth_scale2), _wanted(site), _INT8, x, rows.reshape(x.shape)
     )
+
+
+def _without_scales(site: Site) -> list[str]:
+    """The outputs that mean nothing, for the operators that take `scales1` and `scales2`."""
+    unused = [] if site.input("scales2") else ["y2", "out_scales2"]
+    unused += ["out_scales1", "out_scales2"] if site.attrs.get("quant_mode") == "static" else []
+    return unused if site.attrs.get("additional_output", True) else [*unused, "x"]
 
 
 def _add_rms_norm_static(*, dst_type: int, site: Site) -> list[Spec]:
@@ -294,6 +310,7 @@ def _add_rms_norm_static(*, dst_type: int, site: Site) -> list[Spec]:
     same_type=("x1", "x2"),
     kind="normalisation",
     discontinuous=True,
+    ties=quantised(_without_scales),
 )
 def add_rms_norm_quant(
     x1: Array,
@@ -342,6 +359,7 @@ def _add_layer_norm(*, quant_mode: str, site: Site) -> list[Spec]:
     same_type=("x1", "x2"),
     kind="normalisation",
     discontinuous=True,
+    ties=quantised(_without_scales),
 )
 def add_layer_norm_quant(
     x1: Array,
@@ -393,6 +411,7 @@ def _group_norm_shapes(x: Spec, *, num_groups: int) -> list[tuple[int, ...]]:
     infer=infer.shaped(_group_norm_shapes, dtype=(_INT8, "x", "x")),
     kind="normalisation",
     discontinuous=True,
+    ties=quantised(),
 )
 def group_norm_silu_quant(
     x: Array,

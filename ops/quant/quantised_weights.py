@@ -17,6 +17,7 @@ from .._shared.quantisation import (
     unpack_int4,
     unpack_scales,
 )
+from .._shared.quantised_ties import quantised
 from ..math.matrix import as_matrix, check_matrices, flipped, product_shape
 from .quantised_matmul import QUANTISED_FACTOR, SCALE, by_blocks
 
@@ -68,6 +69,7 @@ def _weight_product(x: Spec, weight: Spec, *, dtype: int, site: Site) -> Spec:
     Attr("inner_precise", int, 0, inert=True),  # lets a chip trade precision for speed
     infer=_weight_product,
     kind="matmul",
+    ties=quantised(),
 )
 def weight_quant_batch_matmul_v2(
     x: Array,

@@ -22,6 +22,7 @@ from .._shared.quantisation import (
     type_attr,
     unpack_scales,
 )
+from .._shared.quantised_ties import quantised
 
 NARROW = TensorType(DataType.DT_INT8, DataType.DT_INT4, FLOAT8)
 _MODES = {"round": "rint", "floor": "floor", "ceil": "ceil", "trunc": "trunc"}
@@ -46,6 +47,7 @@ def _to_narrow(x: Array, dst_type: int, round_mode: str) -> Array:
     infer=infer.like("x", dtype="dst_type"),
     kind="elementwise",
     discontinuous=True,
+    ties=quantised(),
 )
 def ascend_quant(
     x: Array, *, scale: float, offset: float, sqrt_mode: bool, round_mode: str, dst_type: int
@@ -70,6 +72,7 @@ def ascend_quant(
     infer=infer.like("x", dtype="dst_type"),
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def ascend_quant_v2(
     x: Array,
@@ -110,6 +113,7 @@ def _quantized(x: Spec, *, dtype: str) -> Spec:
     infer=_quantized,
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def quantize(x: Array, scales: Array, zero_points: Array | None, *, dtype: str, axis: int) -> Array:
     """`x / scales + zero_points` along `axis`, rounded to even and saturated."""
@@ -128,6 +132,7 @@ def quantize(x: Array, scales: Array, zero_points: Array | None, *, dtype: str, 
     infer=infer.shaped(lambda x: [x.shape, (1,)], dtype=("dst_type", "x")),
     kind="other",
     discontinuous=True,
+    ties=quantised(),
 )
 def quant_max(x: Array, scale: Array, *, dst_type: int) -> tuple[Array, Array]:
     """`x * scale` saturated to float8, with 0 for NaN; and the largest magnitude in `x`."""

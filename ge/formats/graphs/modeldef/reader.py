@@ -12,6 +12,7 @@ from ....graph.node import CONST_TYPES, INPUT_TYPES, complete_input
 from ...schemas import ge_ir_pb2 as ir
 from ...schemas import outline_pb2 as outline
 from .representation import DECLARING_TYPES, WHY_UNRUNNABLE
+from .stored_inputs import complete_stored_inputs
 from .value_reader import PortDesc, ValueReader, unmodelled
 
 _CONTROL = -1
@@ -71,6 +72,7 @@ def _read_graph(message: outline.Graph, values: ValueReader, subgraph_names: dic
         while name in nodes:
             name += "_"
         _connect(graph.add_node(Node(name, "NetOutput")), message.output, nodes)
+    complete_stored_inputs(graph)
     graph.unmodelled["graph"] = unmodelled(message)
     return graph
 

@@ -1,0 +1,56 @@
+"""The trait `ties` of quantising operators: what a device may give otherwise than the reference."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+
+import numpy as np
+
+from ge.graph import DataType, dtypes
+from ge.graph.casting import widen
+from ge.graph.dtypes import Array
+from ge.registry import Site, TensorType
+from ge.registry.traits import IsTied, Ties
+
+from .quantisation import FLOAT8, ROW_COUNTS
+
+_QUANTISED = TensorType(
+    DataType.DT_INT4, DataType.DT_INT8, DataType.DT_UINT8, FLOAT8, DataType.DT_FLOAT4_E2M1
+)
+# Kernels divide by a scale or multiply by its inverse, which moves the few values that lie near a tie.
+_SHARE_NEAR_TIES = 0.01
+
+
+def quantised(unused: Callable[[Site], Collection[str]] = lambda site: ()) -> Ties:
+    """A few quantised values may be one step off. Rows in no group and `unused` outputs may hold anything."""
+
+    def ties(
+        site: Site, golden: Mapping[int, Array], actual: Mapping[int, Array], _: IsTied
+    ) -> dict[int, Array]:
+        chosen, names = dict(golden), unused(site)
+        for slot, given in actual.items():
+            if site.operator.outputs[slot].name in names:
+                chosen[slot] = given.astype(golden[slot].dtype)
+            else:
+                is_free = _in_no_group(site, given) | _near_ties(golden[slot], given)
+                chosen[slot] = np.where(is_free, given.astype(golden[slot].dtype), golden[slot])
+        return chosen
+
+    return ties
+
+
+def _near_ties(golden: Array, actual: Array) -> Array:
+    dtype = dtypes.from_numpy(actual.dtype)
+    if dtype not in _QUANTISED or golden.dtype != actual.dtype:
+        return np.zeros((), bool)
+    first, second = (widen(x) if dtypes.is_integer(dtype) else x.view(np.uint8) for x in (golden, actual))
+    is_next = (np.abs(first.astype(np.int16) - second) == 1) & np.isfinite(widen(actual))
+    return np.asarray(is_next & (is_next.sum() <= math.ceil(_SHARE_NEAR_TIES * is_next.size)))
+
+
+def _in_no_group(site: Site, output: Array) -> Array:
+    for slot, counts in enumerate(site.inputs):
+        if counts is not None and counts.value is not None and site.holds(slot) is ROW_COUNTS:
+            leading = site.input("x").dims[:-1]
+            rows = np.arange(math.prod(leading)).reshape(leading + (1,) * (output.ndim - len(leading)))
+            return np.asarray(rows >= counts.value.sum())
+    return np.zeros((), bool)

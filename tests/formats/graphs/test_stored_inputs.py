@@ -1,0 +1,27 @@
+"""Weights that torchair marks as FRACTAL_NZ."""
+
+import numpy as np
+import pytest
+
+import ge
+from tests.build import apply, const, data, graph
+
+X, WEIGHT = (np.random.default_rng(0).integers(-9, 9, shape, np.int8) for shape in ((3, 40), (40, 40)))
+
+
+@pytest.mark.parametrize("device", ["numpy", "npu"])
+@pytest.mark.parametrize("is_transposed", [False, True])
+def test_readers_get_the_logical_weight(tmp_path, device, is_transposed):
+    x, weight = data("x", X.shape, "int8"), data("weight", [], "int8")
+    factor = apply("Transpose", weight, const([1, 0])) if is_transposed else weight
+    net = graph([x, weight], [apply("QuantBatchMatmulV3", x, factor, const([1], "float32"), dtype=3)])
+    marked = ge.TensorDesc([], ge.Format.FORMAT_FRACTAL_NZ, ge.DataType.DT_INT8)
+    net.inputs[1].update_output_desc(
+        0, marked.set_origin_shape([40, 40]).set_origin_format(ge.Format.FORMAT_ND)
+    )
+    net.inputs[1].attrs["_enable_storage_format_spread"] = False
+    ge.save(net, tmp_path / "model.air")
+
+    tiles = np.pad(WEIGHT, ((0, 8), (0, 24))).reshape(3, 16, 2, 32).transpose(2, 0, 1, 3)
+    (y,) = ge.run(ge.load(tmp_path / "model.air"), [X, tiles], {"ge.run.device": device})
+    np.testing.assert_array_equal(y.numpy(), X.astype(int) @ (WEIGHT.T if is_transposed else WEIGHT))
