@@ -1,7 +1,9 @@
 """The arithmetic of quantisation: rounding into narrow types, scales for rows, packed scales and int4."""
 
+import functools
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -107,6 +109,22 @@ def quantise_rows_with_offset(x: Array, dtype: int, axis: int | None = -1) -> tu
 def as_working_floats(x: Array, site: Site) -> Array:
     """Integers as float32, or as float64 if the run asks for it. Floats stay as they are."""
     return x if x.dtype.kind == "f" else x.astype(np.float64 if site.settings.float64 else np.float32)
+
+
+def widening(kernel: Callable[..., Array]) -> Callable[..., Array]:
+    """Widen the operands of a kernel that rounds inner steps to their types.
+
+    Its operator says `widen=False`, so that every device shows it those types in `site`.
+    """
+
+    @functools.wraps(kernel)
+    def widened(*operands: Array | None, site: Site, **attrs: Any) -> Array:
+        def wide(x: Array) -> Array:
+            return tuned_cast(x, dtypes.widened(dtypes.from_numpy(x.dtype)), site.settings)
+
+        return kernel(*(None if x is None else wide(x) for x in operands), site=site, **attrs)
+
+    return widened
 
 
 def rounded_to(x: Array, dtype: DataType, site: Site) -> Array:

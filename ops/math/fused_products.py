@@ -10,7 +10,7 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.quantisation import PACKED, along, requantise, rounded_to
+from .._shared.quantisation import PACKED, along, requantise, rounded_to, widening
 from .._shared.quantised_ties import quantised
 from ..nn.activation import gelu_v2
 from .matrix import flipped, mat_mul, product_shape, with_addend
@@ -134,9 +134,11 @@ def _fused_product(
     Attr("inner_precise", int, 1, choices=(0, 1)),
     infer=_fused_product,
     same_type=("x1", "x2"),
+    widen=False,
     kind="matmul",
     ties=quantised(),
 )
+@widening
 def fused_mat_mul(
     x1: Array,
     x2: Array,

@@ -20,6 +20,7 @@ from .._shared.quantisation import (
     rounded_to,
     scaled,
     unpack_scales,
+    widening,
 )
 from .._shared.quantised_ties import quantised
 from ..math.matrix import flipped, multiply, product_shape, transposes, with_addend
@@ -164,9 +165,11 @@ _TRANSPOSE = (Attr("transpose_x1", bool, False), Attr("transpose_x2", bool, Fals
     *_TRANSPOSE,
     Attr("group_size", int, 0),
     infer=_product,
+    widen=False,
     kind="matmul",
     ties=quantised(),
 )
+@widening
 def quant_batch_matmul_v3(
     x1: Array,
     x2: Array,
@@ -209,9 +212,11 @@ def quant_batch_matmul_v3(
     *_TRANSPOSE,
     Attr("group_size", int, -1),
     infer=_product,
+    widen=False,
     kind="matmul",
     ties=quantised(),
 )
+@widening
 def quant_batch_matmul_v4(
     x1: Array,
     x2: Array,

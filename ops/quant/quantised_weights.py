@@ -16,6 +16,7 @@ from .._shared.quantisation import (
     shifted,
     unpack_int4,
     unpack_scales,
+    widening,
 )
 from .._shared.quantised_ties import quantised
 from ..math.matrix import as_matrix, check_matrices, flipped, product_shape
@@ -68,9 +69,11 @@ def _weight_product(x: Spec, weight: Spec, *, dtype: int, site: Site) -> Spec:
     Attr("dtype", int, -1, choices=(-1, 1, 2, 27), type_of="y"),
     Attr("inner_precise", int, 0, inert=True),  # lets a chip trade precision for speed
     infer=_weight_product,
+    widen=False,
     kind="matmul",
     ties=quantised(),
 )
+@widening
 def weight_quant_batch_matmul_v2(
     x: Array,
     weight: Array,

@@ -25,7 +25,7 @@ def test_every_operator_runs(case):
             run(case.graph(), case.arrays, EXACT)
         return
     case.check(run(case.graph(), case.arrays, EXACT)[0])
-    if not any(x.dtype == bf16 for x in case.arrays):
+    if not any(x.dtype == bf16 for x in [*case.arrays, *case.outputs]):
         # On inputs that float16 holds, the default mode gives the numpy device's results, rounded.
         with np.errstate(over="ignore"):
             inputs = [x.astype(f16).astype(f32) if x.dtype == f32 else x for x in case.arrays]
