@@ -5,7 +5,8 @@ from ...quantised import q8, words
 
 OP = "WeightQuantBatchMatmulV2"
 X, W = random(3, 16), random(16, 8, dtype=np.int8, low=-8, high=8)
-SCALE, OFFSET = random(2, 8), random(2, 8, seed=1)
+# Of few bits, so that a device which narrows x to float16 still has exact weights.
+SCALE, OFFSET = (np.round(random(2, 8, seed=seed) * 4) / 4 for seed in (0, 1))
 GROUPS = {"antiquant_group_size": 10}
 
 
