@@ -37,9 +37,15 @@ class Values(enum.Enum):
     UNDEFINED = "an output whose values are not specified"
     VARIABLE_LENGTH = "an output whose shape depends on the values of the inputs"
     VIEW = "an output that is the first input's memory, in another shape"
+    TYPE_LIMIT = "an output that may have the limit of its declared type, which another type would change"
 
 
-DIVISOR, NON_NEGATIVE, PROBABILITY, RESERVED, FACTOR, BITS, UNDEFINED, VARIABLE_LENGTH, VIEW = Values
+DIVISOR, NON_NEGATIVE, PROBABILITY, RESERVED, FACTOR, BITS, UNDEFINED, VARIABLE_LENGTH, VIEW, TYPE_LIMIT = (
+    Values
+)
+
+# Where a node with a TYPE_LIMIT output computes in float64, this attribute has the type that was declared.
+DECLARED_TYPE_ATTR = "_ge_run_declared_type"
 
 
 @dataclass(frozen=True)

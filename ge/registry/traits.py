@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 
 from ..graph.dtypes import Array
+from .holds import TYPE_LIMIT
 
 if TYPE_CHECKING:
     from .site import Site
@@ -89,3 +90,7 @@ def reduction_of(site: "Site") -> str | None:
 def only_copies(site: "Site") -> bool:
     """Whether every value in the outputs is one from the inputs, so that nothing rounds or overflows."""
     return site.operator.kind == "movement" or reduction_of(site) == "none"
+
+
+def gives_type_limit(site: "Site") -> bool:
+    return any(port.holds is TYPE_LIMIT for port in site.operator.outputs)

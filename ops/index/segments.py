@@ -54,9 +54,10 @@ def _unsorted(x: Spec, segment_ids: Spec, num_segments: Spec) -> list[int]:
     return [single_size(num_segments, "num_segments"), *_row_shape(x, segment_ids, "segment_ids")]
 
 
-def _of_no_rows(combine: np.ufunc, dtype: DataType) -> Any:
+def _of_no_rows(combine: np.ufunc, site: Site) -> Any:
     if combine.identity is not None:
         return combine.identity
+    dtype = DataType(site.node.attrs.get(holds.DECLARED_TYPE_ATTR, site.output.dtype))
     limits = dtypes.float_info(dtype) if dtypes.is_float(dtype) else np.iinfo(dtypes.to_numpy(dtype))
     return limits.min if combine is np.maximum else limits.max
 
@@ -65,9 +66,7 @@ def _unsorted_kernel(combine: np.ufunc, result: str, empty: str) -> Callable[...
     def kernel(x: Array, segment_ids: Array, num_segments: Array, *, site: Site) -> Array:
         count, is_kept = num_segments.item(), segment_ids >= 0
         checked(segment_ids[is_kept], count, axis=0, name="the non-negative segment_ids", of="y")
-        return by_segment(
-            combine, x[is_kept], segment_ids[is_kept], count, _of_no_rows(combine, site.output.dtype)
-        )
+        return by_segment(combine, x[is_kept], segment_ids[is_kept], count, _of_no_rows(combine, site))
 
     kernel.__doc__ = (
         f"Row i is the {result} of the slices of `x` whose id is i, or {empty}. Negative ids are skipped."
@@ -91,7 +90,7 @@ for _type, _types, _combine, _result, _empty, _attrs in [
         Input("x", _types),
         Input("segment_ids", TensorType.INDEX, holds.Index(lambda site: site.input("num_segments").item())),
         Input("num_segments", TensorType.INDEX, holds.OUTPUT_DIM),
-        Output("y", _types),
+        Output("y", _types, holds.TYPE_LIMIT if _combine.identity is None else None),
         *_attrs,
         infer=infer.shaped(_unsorted),
         kind="reduction",

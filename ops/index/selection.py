@@ -183,7 +183,7 @@ def _room_for_all(x: Spec, *, transpose: bool) -> list[list[int]]:
 @reg_op(
     "NonZeroWithValue",
     Input("x", TensorType.ORDINARY),
-    Output("value", TensorType.ORDINARY),
+    Output("value", TensorType.ORDINARY, holds.DefinedRows(lambda site: _coordinates(site.input("x"))[0])),
     Output("index", DataType.DT_INT32),
     Output("count", DataType.DT_INT32),
     Attr("transpose", bool, False),

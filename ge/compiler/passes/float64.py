@@ -6,8 +6,10 @@ from ...graph import DataType, Graph, Node, Port, Tensor, dtypes
 from ...graph.casting import cast
 from ...graph.node import CONST_TYPES, INPUT_TYPES
 from ...graph.order import run_order
+from ...registry.holds import DECLARED_TYPE_ATTR
 from ...registry.nodes import make_node
 from ...registry.promotion import with_precision
+from ...registry.traits import gives_type_limit
 from ..inference import PRECISION_ATTR, Inference
 from ..shape_arithmetic import shape_arithmetic, size_slots
 from .derived import DerivedConstants
@@ -31,6 +33,8 @@ def compute_in_float64(graph: Graph, declared: Inference, derived: DerivedConsta
                 _keep_declared_bits(each, node, declared)
             else:
                 node.attrs[PRECISION_ATTR] = _DOUBLE
+                if (site := declared.sites.get(node)) and gives_type_limit(site):
+                    node.attrs[DECLARED_TYPE_ATTR] = site.output.dtype
     return graph
 
 
