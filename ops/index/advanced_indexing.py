@@ -29,6 +29,8 @@ from .._shared.indexing import checked, indexed
 from .._shared.scatters import scattered
 from .._shared.shape_inputs import entries
 
+FAMILY = "gathering"
+
 
 def _indexed_axes(indices_mask: Sequence[int], count: int, rank: int) -> list[int]:
     axes = [axis for axis, flag in enumerate(indices_mask) if flag] if indices_mask else list(range(count))

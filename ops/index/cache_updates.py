@@ -28,6 +28,8 @@ from .._shared.indexing import checked
 from .._shared.scatters import check_updates, scattered
 from .._shared.shape_inputs import replaced
 
+FAMILY = "scattering"
+
 
 def updated_runs(var: Spec, indices: Spec, updates: Spec, *, axis: int) -> Spec:
     with suppress(infer.NotKnown):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ge.error import GeError
 from ge.graph import DataType, dtypes
+from ge.graph.casting import widen
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import (
@@ -66,7 +67,7 @@ def _unsorted_kernel(combine: np.ufunc, result: str, empty: str) -> Callable[...
     def kernel(x: Array, segment_ids: Array, num_segments: Array, *, site: Site) -> Array:
         count, is_kept = num_segments.item(), segment_ids >= 0
         checked(segment_ids[is_kept], count, axis=0, name="the non-negative segment_ids", of="y")
-        return by_segment(combine, x[is_kept], segment_ids[is_kept], count, _of_no_rows(combine, site))
+        return by_segment(combine, widen(x[is_kept]), segment_ids[is_kept], count, _of_no_rows(combine, site))
 
     kernel.__doc__ = (
         f"Row i is the {result} of the slices of `x` whose id is i, or {empty}. Negative ids are skipped."
@@ -93,6 +94,7 @@ for _type, _types, _combine, _result, _empty, _attrs in [
         Output("y", _types, holds.TYPE_LIMIT if _combine.identity is None else None),
         *_attrs,
         infer=infer.shaped(_unsorted),
+        widen=False,  # the kernel must see a half type for its limits, on every device
         kind="reduction",
     )(_unsorted_kernel(_combine, _result, _empty))
 

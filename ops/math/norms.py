@@ -22,6 +22,8 @@ from .._shared.elementwise import unary
 from .._shared.summation import total
 from .reduction import finished, reduced_axes, reduced_shape
 
+FAMILY = "reduction"
+
 _BLOCK = 2**20  # differences that Cdist holds at a time
 
 

@@ -19,6 +19,8 @@ from ge.registry import (
 from .._shared.summation import total
 from .reduction import finished, reduced_axes, reduced_shape
 
+FAMILY = "reduction"
+
 
 def _variance(x: Array, mean: Array, axes: tuple[int, ...], correction: int) -> Array:
     count = math.prod(x.shape[axis] for axis in axes)
