@@ -9,18 +9,25 @@ import pytest
 import ge
 from ge.compiler.inference import Inference
 from ge.graph.dtypes import COMPLEX32
+from ge.registry import catalog
 
 from .case import Case, f32
 from .cases.index import gathering, scattering
 from .cases.tensor import joining, padding, reordering, repetition, shapes, slicing, views
 
 FAMILIES = (gathering, joining, padding, reordering, repetition, scattering, shapes, slicing, views)
-COMPUTING = {"InplaceIndexAdd", "ScatterAdd", "ScatterNd", "ScatterNdAdd", "ScatterNdMax", "ScatterNdMin"}
+
+
+def only_moves(case):
+    operator = catalog.require(case.op)
+    return operator.kind == "movement" or (operator.scatter and operator.scatter.reduction == "none")
+
+
 MOVES = [
     case
     for family in FAMILIES
     for case in family.CASES
-    if isinstance(case, Case) and case.op not in COMPUTING and any(x.dtype == f32 for x in case.arrays)
+    if isinstance(case, Case) and only_moves(case) and any(x.dtype == f32 for x in case.arrays)
 ]
 
 
