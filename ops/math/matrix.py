@@ -51,9 +51,9 @@ def _integer_product(a: Array, b: Array, wrapping: np.dtype) -> Array:
     depth, largest_a, largest_b = a.shape[-1], _magnitude(a), _magnitude(b)
     for exact, whole, bits in ((np.float32, np.int32, 24), (np.float64, np.int64, 53)):
         if (block := 2**bits // (largest_a * largest_b)) >= _SHORTEST_BLOCK:
-            left, right = a.astype(exact), b.astype(exact)
             spans = (slice(start, start + block) for start in range(0, max(depth, 1), block))
-            sums = (left[..., span] @ (right[..., span, :] if b.ndim > 1 else right[span]) for span in spans)
+            parts = ((a[..., span], b[..., span, :] if b.ndim > 1 else b[span]) for span in spans)
+            sums = (np.matmul(left.astype(exact), right.astype(exact)) for left, right in parts)
             return functools.reduce(np.add, (each.astype(whole).astype(wrapping) for each in sums))
     # Even float64 would round, so the larger factor is split into its high and its low bits.
     shift = max(largest_a, largest_b).bit_length() // 2

@@ -116,7 +116,11 @@ _ALGORITHM = (Attr("scale_alg", int, 0, choices=(0, 1, 2)), Attr("dst_type_max",
     ties=quantised(),
 )
 def dynamic_mx_quant(x: Array, *, axis: int, blocksize: int = MX_BLOCK, **attrs: Any) -> tuple[Array, Array]:
-    """Quantise blocks along `axis`, each with a power of two as its scale."""
+    """Quantise blocks along `axis`, each with a power of two as its scale.
+
+    With `scale_alg` 2, Huawei's kernels first narrow a float16 maximum to bfloat16, each in its own way.
+    Here it stays exact, so a block whose maximum lies at a threshold may get another scale.
+    """
     y, scale = _quantised(x, {axis: cut(x.shape[axis], blocksize)}, **attrs)
     return y, paired(scale, axis)
 

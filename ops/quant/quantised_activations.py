@@ -134,7 +134,7 @@ def dequant_swiglu_quant(
     """Dequantise int32 sums, apply SwiGLU, and quantise. The second half is the gate, unless `activate_left`.
 
     `quant_scale` multiplies in dynamic mode and divides in static mode, as Huawei's kernel has it; the
-    documentation multiplies in both. `swiglu_mode` 1 to 3 clamp, and 1 takes the gate from the even columns.
+    documentation multiplies in both. `swiglu_mode` 1 to 3 clamp; 1 takes the gate from the even columns.
     `group_index` holds counts of rows, and each group has its own scales and bias. Rows after the last group
     are undefined, and are 0 here.
     """

@@ -101,17 +101,17 @@ def _finished(y: Array, bias: Array | None, site: Site) -> Array:
     return y if bias is None else y + bias
 
 
-def _scaled_product(
-    x1: Array,
-    x2: Array,
+def scaled_sums(
+    sums: Array,
     scale: Array,
     offset: Array | None,
     bias: Array | None,
     row_scale: Array | None,
+    *,
     site: Site,
 ) -> Array:
-    """The product with a scale for each column, and perhaps one for each row."""
-    sums, result = multiply(x1, x2), site.output.dtype
+    """The end of a product with a scale for each column, and perhaps one for each row."""
+    result = site.output.dtype
     has_integers = sums.dtype.kind == "i"
     if bias is not None and (bias.dtype.kind == "i" or not (has_integers or row_scale is not None)):
         sums, bias = sums + bias.astype(sums.dtype), None
@@ -192,7 +192,7 @@ def quant_batch_matmul_v3(
     """
     x1, x2 = flipped(x1, transpose_x1), flipped(x2, transpose_x2)
     if pertoken_scale is None or not _has_blocks(pertoken_scale, scale):
-        return _scaled_product(x1, x2, scale, offset, bias, pertoken_scale, site)
+        return scaled_sums(multiply(x1, x2), scale, offset, bias, pertoken_scale, site=site)
     _refuse("with scales by blocks", offset=offset)
     return _finished(
         _block_product(x1, x2, pertoken_scale, scale, _group_sizes(group_size), site), bias, site
@@ -251,7 +251,7 @@ def quant_batch_matmul_v4(
         x2 = rounded_to(rounded_to(x2, site.input("x2_scale").dtype, site), site.input("x1").dtype, site)
         return _finished(scaled(x1 @ x2, unpack_scales(y_scale), "y_scale"), bias, site)
     if x1_scale is None or not _has_blocks(x1_scale, x2_scale):
-        return _scaled_product(x1, x2, x2_scale, x2_offset, bias, x1_scale, site)
+        return scaled_sums(multiply(x1, x2), x2_scale, x2_offset, bias, x1_scale, site=site)
     if site.input("x1").dtype is DataType.DT_INT4 and x2_offset is not None:
         # These parameters are [groups, n] even when x2 is transposed.
         offset = by_blocks(x2_offset, x2.shape, (_INT4_GROUP, 1), "x2_offset")

@@ -82,6 +82,7 @@ def _gemm_work(site: Site) -> int:
 
 _register("matmul.tune", "MatMul", "MatMulV2", "MatMulV3", work=_gemm_work)
 _register("matmul.tune", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", work=_gemm_work)
+_register("quantised_matmul.tune", "QuantBatchMatmulV3")
 _register("convolution.tune", "Conv2D", "DepthwiseConv2D", work=_gemm_work)
 _register("stencils.tune_max_pool", "MaxPool", "MaxPoolV3", "MaxPoolWithArgmaxV1")
 _register("stencils.tune_avg_pool", "AvgPool", "AvgPoolV2")
