@@ -9,6 +9,7 @@ import numpy as np
 from ge.error import GeError
 from ge.graph import DataType
 from ge.graph.dtypes import Array
+from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.quantisation import (
@@ -26,8 +27,9 @@ from .._shared.quantisation import (
     type_attr,
 )
 from .._shared.quantised_ties import quantised
-from ..nn.activation import gelu_v2
+from ..nn.activation import gelu_v2, swish
 from ..nn.gated_units import clipped_swiglu, halved, in_groups, swi_glu
+from ..nn.normalisation import float_outputs, inverse_deviation, standardise
 from .dynamic_scales import for_each_row, without_axis
 
 _MODES = ("static", "dynamic")
@@ -166,3 +168,49 @@ def dequant_swiglu_quant(
     if quant_offset is not None and quant_mode == "static":
         x = x + spread(quant_offset, "quant_offset")
     return _quantised(in_groups(x, counts, -1), quant_mode, dst_type, round_mode)
+
+
+def _group_norm_shapes(x: Spec, *, num_groups: int) -> list[tuple[int, ...]]:
+    if x.rank < 2:
+        raise GeError(f"x is {x}, but must have a batch and channels")
+    if num_groups < 1 or (x.dims[1] != UNKNOWN_DIM and x.dims[1] % num_groups):
+        raise GeError(f"num_groups is {num_groups}, but must divide the {x.dims[1]} channels of x")
+    return [x.dims, *[(x.dims[0], num_groups)] * 2]
+
+
+@reg_op(
+    "GroupNormSiluQuant",
+    Input("x", TensorType.FLOAT),
+    *optional_floats("gamma", "beta"),
+    Input("quantScale", TensorType.FLOAT, holds.DIVISOR),
+    Output("yOut", DataType.DT_INT8),
+    *float_outputs("meanOut", "rstdOut"),
+    Attr("num_groups", int),
+    Attr("eps", float, 1e-5),
+    Attr("activate_silu", bool, True),
+    infer=infer.shaped(_group_norm_shapes, dtype=(DataType.DT_INT8, "x", "x")),
+    kind="normalisation",
+    discontinuous=True,
+    ties=quantised(),
+)
+def group_norm_silu_quant(
+    x: Array,
+    gamma: Array | None,
+    beta: Array | None,
+    scale: Array,
+    *,
+    num_groups: int,
+    eps: float,
+    activate_silu: bool,
+) -> tuple[Array, ...]:
+    """GroupNormV2 with the channels on axis 1, Swish if `activate_silu`, then Quantize by `quantScale`."""
+    y, mean, variance = standardise(
+        x.reshape(len(x), num_groups, math.prod(x.shape[1:]) // num_groups), [2], eps
+    )
+    y = shifted(scaled(y.reshape(x.shape), gamma, "gamma", 1), beta, "beta", 1)
+    y = swish(y, scale=1) if activate_silu else y
+    return (
+        quantise(y / along(y, 1, scale, "quantScale")),
+        mean[..., 0],
+        inverse_deviation(variance[..., 0], eps),
+    )

@@ -3,7 +3,6 @@
 Many have a second quantised result. As in GE, an output that the node does not ask for has the shape [1].
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +10,6 @@ import numpy as np
 from ge.error import GeError
 from ge.graph import DataType
 from ge.graph.dtypes import Array
-from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import (
     Attr,
     DynamicInput,
@@ -37,11 +35,9 @@ from .._shared.quantisation import (
     type_attr,
 )
 from .._shared.quantised_ties import quantised
-from ..nn.activation import swish
 from ..nn.normalisation import (
     float_inputs,
     float_outputs,
-    inverse_deviation,
     rms_norm,
     standardise,
 )
@@ -140,8 +136,9 @@ def rms_norm_dynamic_quant(
     return _dynamic(shifted(_rms_rows(x, gamma, epsilon), _vector(beta), "beta"), x, smooth_scales, dst_type)
 
 
-def _wanted(site: Site, count: int = 2) -> Sequence[bool]:
+def _wanted(site: Site) -> Sequence[bool]:
     """Which results the node asks for. Without a mask, a second smooth scale asks for the second."""
+    count = sum(port.name[1:].isdigit() for port in site.operator.outputs)  # y1, y2 and so on
     if mask := site.attrs.get("output_mask"):
         if len(mask) != count:
             raise GeError(f"output_mask has {len(mask)} entries, but must have {count}")
@@ -153,7 +150,7 @@ def _wanted(site: Site, count: int = 2) -> Sequence[bool]:
 
 
 def _not_asked_for(site: Site) -> list[str]:
-    wanted = _wanted(site, len(site.attrs.get("output_mask", ())) or 2)
+    wanted = _wanted(site)
     return [f"{stem}{number}" for number, each in enumerate(wanted, 1) if not each for stem in ("y", "scale")]
 
 
@@ -164,12 +161,8 @@ def _dynamic_specs(site: Site, wanted: Sequence[bool], *between: Spec) -> list[S
 
 
 def _add_rms_norm_dynamic(*, output_mask: list[bool], site: Site) -> list[Spec]:
-    return _dynamic_specs(site, _wanted(site), _summed(site))
-
-
-def _add_rms_norm_dynamic_v2(*, output_mask: list[bool], site: Site) -> list[Spec]:
-    x, wanted = _summed(site), _wanted(site, 4)
-    return _dynamic_specs(site, wanted, _if(wanted[2], x.like(dtype=_FLOAT)), _if(wanted[3], x), x)
+    x, wanted = _summed(site), _wanted(site)
+    return _dynamic_specs(site, wanted, *map(_if, wanted[2:], (x.like(dtype=_FLOAT), x)), x)
 
 
 def _dynamic_pair(
@@ -196,36 +189,18 @@ def add_rms_norm_dynamic_quant(
     dst_type: int,
     site: Site,
 ) -> tuple[Array, ...]:
-    """DynamicQuant of `RmsNorm(x1 + x2) + beta` with each smooth scale, and that sum."""
-    x = x1 + x2
-    rows = shifted(_rms_rows(x, gamma, epsilon), _vector(beta), "beta")
-    return _dynamic_pair(rows, x, (smooth_scale1, smooth_scale2), _wanted(site), dst_type, x)
+    """DynamicQuant of `RmsNorm(x1 + x2) + beta` with each smooth scale, and that sum.
 
-
-def add_rms_norm_dynamic_quant_v2(
-    x1: Array,
-    x2: Array,
-    gamma: Array,
-    smooth_scale1: Array | None,
-    smooth_scale2: Array | None,
-    beta: Array | None,
-    *,
-    epsilon: float,
-    dst_type: int,
-    site: Site,
-) -> tuple[Array, ...]:
-    """AddRmsNormDynamicQuant, and the norm without `beta`, in float32 and in the type of `x1`."""
-    x, wanted = x1 + x2, _wanted(site, 4)
+    V2 also gives the norm without `beta`, in float32 and in the type of `x1`.
+    """
+    x, wanted = x1 + x2, _wanted(site)
     rows = _rms_rows(x, gamma, epsilon)
     norms = (rows.reshape(x.shape) if each else _unused() for each in wanted[2:])
     rows_with_beta = shifted(rows, _vector(beta), "beta")
     return _dynamic_pair(rows_with_beta, x, (smooth_scale1, smooth_scale2), wanted, dst_type, *norms, x)
 
 
-for _type, _norms, _rule, _kernel in (
-    ("AddRmsNormDynamicQuant", (), _add_rms_norm_dynamic, add_rms_norm_dynamic_quant),
-    ("AddRmsNormDynamicQuantV2", ("y3", "y4"), _add_rms_norm_dynamic_v2, add_rms_norm_dynamic_quant_v2),
-):
+for _type, _norms in (("AddRmsNormDynamicQuant", ()), ("AddRmsNormDynamicQuantV2", ("y3", "y4"))):
     reg_op(
         _type,
         *float_inputs("x1", "x2", "gamma"),
@@ -236,12 +211,12 @@ for _type, _norms, _rule, _kernel in (
         _EPSILON,
         Attr("output_mask", list[bool], []),
         type_attr("dst_type", _INT8, NARROW, of="y1"),
-        infer=_rule,
+        infer=_add_rms_norm_dynamic,
         same_type=("x1", "x2"),
         kind="normalisation",
         discontinuous=True,
         ties=quantised(_not_asked_for),
-    )(_kernel)
+    )(add_rms_norm_dynamic_quant)
 
 
 def _multi_add(*, site: Site) -> list[Spec]:
@@ -388,49 +363,3 @@ def add_layer_norm_quant(
         return _dynamic_pair(rows, x, (scales1, scales2), (True, scales2 is not None), _INT8, x)
     pairs = (scales1, zero_points1), (scales2, zero_points2)
     return *(_static(rows, x, *pair, _INT8, div_mode) for pair in pairs), x, _unused(), _unused()
-
-
-def _group_norm_shapes(x: Spec, *, num_groups: int) -> list[tuple[int, ...]]:
-    if x.rank < 2:
-        raise GeError(f"x is {x}, but must have a batch and channels")
-    if num_groups < 1 or (x.dims[1] != UNKNOWN_DIM and x.dims[1] % num_groups):
-        raise GeError(f"num_groups is {num_groups}, but must divide the {x.dims[1]} channels of x")
-    return [x.dims, *[(x.dims[0], num_groups)] * 2]
-
-
-@reg_op(
-    "GroupNormSiluQuant",
-    Input("x", TensorType.FLOAT),
-    *optional_floats("gamma", "beta"),
-    Input("quantScale", TensorType.FLOAT, holds.DIVISOR),
-    Output("yOut", _INT8),
-    *float_outputs("meanOut", "rstdOut"),
-    Attr("num_groups", int),
-    Attr("eps", float, 1e-5),
-    Attr("activate_silu", bool, True),
-    infer=infer.shaped(_group_norm_shapes, dtype=(_INT8, "x", "x")),
-    kind="normalisation",
-    discontinuous=True,
-    ties=quantised(),
-)
-def group_norm_silu_quant(
-    x: Array,
-    gamma: Array | None,
-    beta: Array | None,
-    scale: Array,
-    *,
-    num_groups: int,
-    eps: float,
-    activate_silu: bool,
-) -> tuple[Array, ...]:
-    """GroupNormV2 with the channels on axis 1, Swish if `activate_silu`, then Quantize by `quantScale`."""
-    y, mean, variance = standardise(
-        x.reshape(len(x), num_groups, math.prod(x.shape[1:]) // num_groups), [2], eps
-    )
-    y = shifted(scaled(y.reshape(x.shape), gamma, "gamma", 1), beta, "beta", 1)
-    y = swish(y, scale=1) if activate_silu else y
-    return (
-        quantise(y / along(y, 1, scale, "quantScale")),
-        mean[..., 0],
-        inverse_deviation(variance[..., 0], eps),
-    )

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 import ge
+from ge.session.random_data import random_inputs
+from tests.build import apply, data, graph
 
 
 @pytest.mark.corpus
@@ -23,3 +25,10 @@ def test_results_are_those_of_pytorch(corpus, name):
         else:
             rtol = 2 * float(ml_dtypes.finfo(expected.dtype).eps)
             np.testing.assert_allclose(y.numpy().astype(float), expected.astype(float), rtol, 1e-6)
+
+
+def test_random_inputs_split_the_rows_into_groups():
+    x, ends = data("x", [100, 2], "float16"), data("ends", [6], "int32")
+    drawn = random_inputs(graph([x, ends], [apply("GroupedDynamicMxQuant", x, ends)]), 0)(1).tolist()
+    assert drawn == sorted(drawn)
+    assert 0 <= drawn[0] < drawn[-1] == 100

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-import ge
-from tests.ops.case import Application, f32, random
+from tests.ops.case import f32, random
+
+from .running import tuned_and_reference
 
 
 @pytest.mark.parametrize("is_transposed", [False, True])
@@ -15,6 +16,5 @@ def test_sums_are_exact(rows, depth, columns, is_transposed):
     )
     x[0], weight[:, 0], weight[0, 0] = -127, -127, 2  # an odd sum, in the larger case beyond float32
     inputs = [x, weight.T if is_transposed else weight, f32([1])]
-    node = Application("QuantBatchMatmulV3", inputs, attrs={"dtype": 3, "transpose_x2": is_transposed})
-    (y,) = ge.run(node.graph(), node.arrays, {"ge.run.kernels": "tuned", "ge.run.threads": "2"})
-    np.testing.assert_array_equal(y.numpy(), x.astype(float) @ weight)
+    (y,), _ = tuned_and_reference("QuantBatchMatmulV3", *inputs, dtype=3, transpose_x2=is_transposed)
+    np.testing.assert_array_equal(y, x.astype(float) @ weight)

@@ -1,5 +1,6 @@
 import numpy as np
 from scipy.special import expit, ndtr
+from scipy.stats import zscore
 
 from ...case import Case, Refusal, f32, random
 from ...quantised import dynamic, q8, silu
@@ -24,6 +25,12 @@ def grouped(x, weight, token, bias, smooth, offset, counts):
     groups = [0, 2, 2]
     y, scale = dynamic(left((x[:3] + bias[groups]) * weight[groups] * token[:3, None]) * smooth[groups])
     return [np.pad(y, ((0, 1), (0, 0))), np.append(scale, 0)]
+
+
+def group_norm(x, gamma, beta, scale):
+    groups = x.reshape(2, 2, -1)
+    y = zscore(groups, -1).reshape(x.shape) * gamma[:, None] + beta[:, None]
+    return [q8(silu(y) / scale[:, None]), groups.mean(-1), 1 / groups.std(-1)]
 
 
 CASES = [
@@ -80,4 +87,16 @@ CASES = [
     Refusal("DequantSwigluQuant", [SUMS], "'weight_scale' must be connected"),
     Refusal("DequantSwigluQuant", [X, WEIGHT[0]], "only to an x of int32"),
     Refusal("DequantSwigluQuant", [X, *[None] * 5, np.int64([3, 2])], "counts of at most 4 rows"),
+    Case(
+        "GroupNormSiluQuant",
+        [random(2, 6, 3), X[0], X[1], WEIGHT[0] * 9],
+        group_norm,
+        attrs={"num_groups": 2, "eps": 0.0},
+    ),
+    Refusal(
+        "GroupNormSiluQuant",
+        [random(2, 3, 8), None, None, f32([1])],
+        "must divide the 3 channels",
+        attrs={"num_groups": 2},
+    ),
 ]

@@ -1,8 +1,8 @@
 import numpy as np
 from scipy.stats import zscore
 
-from ...case import Case, Refusal, f32, random
-from ...quantised import dynamic, q8, silu
+from ...case import Case, Refusal, random
+from ...quantised import dynamic, q8
 
 A, B, C = (random(2, 3, 8, seed=seed) for seed in range(3))
 GAMMA, BETA, S1, S2 = (random(8, low=0.5, seed=seed) for seed in range(4))
@@ -16,12 +16,6 @@ def rms(x, gamma):
 
 def both(first, second, *between):
     return [first[0], second[0], *between, first[1], second[1]]
-
-
-def group_norm(x, gamma, beta, scale):
-    groups = x.reshape(2, 2, -1)
-    y = zscore(groups, -1).reshape(x.shape) * gamma[:, None] + beta[:, None]
-    return [q8(silu(y) / scale[:, None]), groups.mean(-1), 1 / groups.std(-1)]
 
 
 CASES = [
@@ -95,13 +89,4 @@ CASES = [
         note="static",
     ),
     Refusal("AddLayerNormQuant", [A, B, GAMMA, BETA], "'scales1' must be", attrs={"quant_mode": "static"}),
-    Case(
-        "GroupNormSiluQuant",
-        [A.reshape(2, 8, 3), GAMMA, BETA, S1 / 30],
-        group_norm,
-        attrs={"num_groups": 2, "eps": 0.0},
-    ),
-    Refusal(
-        "GroupNormSiluQuant", [A, None, None, f32([1])], "must divide the 3 channels", attrs={"num_groups": 2}
-    ),
 ]
