@@ -174,6 +174,7 @@ class Builder:
         self.names = names
         self.prefix = name
         self.added: list[Node] = []
+        self.is_in_loop = False
         self._inference = Inference()
         self._values: dict[Port, Value] = {}
         self._arguments: list[Value] = []  # what the parent node is given, shared by all its subgraphs
@@ -257,6 +258,7 @@ class Builder:
         inner = Builder(self.names.fresh(f"{self.prefix}/{role}"), self.names)
         inner._arguments, inner._own_arguments = arguments, len(arguments)
         inner._model_inputs = self._model_inputs or frozenset(self.graph.inputs)
+        inner.is_in_loop = self.is_in_loop or role == "body"
         return inner
 
     def argument(self, index: int, spec: Spec) -> Value:

@@ -24,8 +24,13 @@ RELEASE = "onnx " + ".".join(onnx.__version__.split(".")[:2])
 @dataclass
 class Outcomes:
     passed: list = field(default_factory=list)
+    drawn: list = field(default_factory=list)  # right in type and shape, but of other random values
     refused: dict = field(default_factory=dict)  # the reason for each case
     wrong: dict = field(default_factory=dict)  # the message of each that gave a wrong result or another error
+
+
+class _OtherDraws(Exception):
+    """ONNX defines no stream, so only the generator that wrote a random case can give its values."""
 
 
 def run_cases(scratch):
@@ -38,6 +43,8 @@ def run_cases(scratch):
             _run(case, scratch)
         except UnsupportedError as error:
             outcomes.refused[case.name] = _reason(error)
+        except _OtherDraws:
+            outcomes.drawn.append(case.name)
         except (AssertionError, ge.GeError) as error:
             outcomes.wrong[case.name] = str(error)
         else:
@@ -63,8 +70,16 @@ def _run(case, scratch):
     for inputs, outputs in data_sets:
         results = ge.run(graph, [*map(_array, inputs)])
         assert len(results) == len(outputs)
-        for result, expected in zip(results, outputs, strict=True):
-            _check(result.numpy(), _array(expected), case)
+        pairs = [(y.numpy(), _array(expected)) for y, expected in zip(results, outputs, strict=True)]
+        for y, expected in pairs:
+            assert (y.dtype, y.shape) == (expected.dtype, expected.shape), f"it is {y.dtype} {y.shape}"
+        try:
+            for y, expected in pairs:
+                _check(y, expected, case)
+        except AssertionError:
+            if any(node.type.startswith("Random") for node in graph.nodes):
+                raise _OtherDraws from None
+            raise
 
 
 def _array(value):
@@ -80,9 +95,6 @@ def _array(value):
 
 
 def _check(result, expected, case):
-    assert (result.dtype, result.shape) == (expected.dtype, expected.shape), (
-        f"it is {result.dtype} {result.shape}"
-    )
     if expected.dtype.kind in "biuO":
         np.testing.assert_array_equal(result, expected)
         return
@@ -117,7 +129,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         found = run_cases(Path(folder))
     write_list(found.refused)
-    print(
-        f"{RELEASE}: {len(found.passed)} pass, {len(found.refused)} are refused, {len(found.wrong)} are wrong"
-    )
+    print(RELEASE, {outcome: len(cases) for outcome, cases in vars(found).items()})
     print(*found.wrong, sep="\n")

@@ -112,15 +112,16 @@ def test_external_data_may_be_rewritten_after_the_load(size, tmp_path):
 
 @pytest.mark.parametrize("flags", [[], ["--device", "npu"], ["--shape", "a=3,3,3"]])
 def test_a_model_with_unsupported_operators_can_be_inspected(flags, tmp_path):
-    body = "t = Relu (a)  d = Det (t)  y = Add (d, a)  m = local.Mystery (y)  z = Transpose (m)"
-    onnx.save(one_node(body, [random(2, 2, 2)], 17), tmp_path / "model.onnx")
+    body = """t = Relu (a)  d = OptionalGetElement (t)  y = Add (d, a)
+        m = local.Mystery (y)  z = Transpose (m)"""
+    onnx.save(one_node(body, [random(2, 2, 2)], 18), tmp_path / "model.onnx")
     result = CliRunner().invoke(main, ["inspect", str(tmp_path / "model.onnx"), "--json", *flags])
     assert result.exit_code == 0, result.output
     summary = json.loads(result.stdout)
-    assert summary["unsupported"] == ["local.Mystery", "onnx.Det"]
+    assert summary["unsupported"] == ["local.Mystery", "onnx.OptionalGetElement"]
     assert summary["operators"].keys() >= {"Relu", "Add", "onnx.Transpose"}
     assert (summary["outputs"][0]["dtype"], summary["problems"]) == ("float32", [])
-    assert "Det x1, local.Mystery x1" in summary["why_unrunnable"]
+    assert "OptionalGetElement x1, local.Mystery x1" in summary["why_unrunnable"]
 
 
 @pytest.mark.parametrize("wrong", ["", "y", "z"])
@@ -166,14 +167,14 @@ def test_bad_external_data_is_refused(notes, message, tmp_path):
 
 
 def test_everything_unsupported_is_listed_at_once(tmp_path):
-    body = """t = RandomNormalLike (a)  u = RandomNormalLike (t)  v = local.Mystery (u)
+    body = """t = StringNormalizer (a)  u = StringNormalizer (t)  v = local.Mystery (u)
         p = Relu <leak = 1> (a)  q = Cast <to = 18> (a)  r = Neg (q)
-        y = If (b) <then_branch = t () => (float o) { o = Det (a) },
+        y = If (b) <then_branch = t () => (float o) { o = ImageDecoder (a) },
             else_branch = e () => (float o) { o = Neg (a) }>"""
     with pytest.raises(UnsupportedError) as refusal:
         load(one_node(body, [X, np.array(True)], 19), tmp_path)
     assert str(refusal.value).splitlines()[1:] == [
-        "  operators with no mapping: Det x1, RandomNormalLike x2, local.Mystery x1",
+        "  operators with no mapping: ImageDecoder x1, StringNormalizer x2, local.Mystery x1",
         "  Relu node: attribute 'leak' is unknown in this opset ('p')",
         "  Cast node: GE has no type float8e4m3fnuz ('q')",
     ]

@@ -12,6 +12,7 @@ from . import (  # noqa: F401
     movement,
     normalisation,
     pooling,
+    random,
     recurrent,
     reduction,
     sampling,

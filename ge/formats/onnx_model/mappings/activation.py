@@ -1,6 +1,5 @@
 """Activations."""
 
-from ....error import UnsupportedError
 from ....graph import DataType
 from ..builder import Value
 from ..table import Call, maps, renames, same_inputs
@@ -66,22 +65,3 @@ def hardmax(call: Call, x: Value, *, axis: int) -> Value:
         return x.op("ArgMaxV2", axis).op("OneHot", x.dim(axis), x.like(1), x.like(0), axis=x.axis(axis))
 
     return along(x, axis) if call.version >= 13 else along(x.op("Flatten", axis=axis), 1).reshape(x.dims())
-
-
-@maps("Dropout")
-def dropout(
-    call: Call,
-    x: Value,
-    rate: Value | None = None,
-    training_mode: Value | None = None,
-    *,
-    ratio: float = 0.5,
-    seed: int = 0,
-) -> list[Value]:
-    """Outside training nothing is dropped, whatever the ratio and the seed."""
-    if training_mode and training_mode.constant != [False] and not (rate and rate.constant == [0]):
-        raise UnsupportedError("in training mode its result is random")
-    if call.output_count == 1:
-        return [x]
-    mask_type = DataType.DT_BOOL if call.version >= 10 else x.dtype
-    return [x, x.dims().op("Fill", call.builder.const(1, mask_type))]
