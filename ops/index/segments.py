@@ -221,9 +221,9 @@ def scatter_max_with_argmax(x: Array, indices: Array, updates: Array) -> tuple[A
     return np.where(argmax == none, 0, maxima), argmax
 
 
-def _partitioned(x: Spec, partitions: Spec, *, num_partitions: int) -> list[list[int]]:
-    if num_partitions < 1:
-        raise GeError(f"num_partitions is {num_partitions}, but must be positive")
+def _partitioned(x: Spec, partitions: Spec, *, num_partitions: int, site: Site) -> list[list[int]]:
+    if not 0 < num_partitions == site.output_count:
+        raise GeError(f"num_partitions is {num_partitions}, but the node has {site.output_count} outputs")
     return [[UNKNOWN_DIM, *_row_shape(x, partitions, "partitions")]] * num_partitions
 
 

@@ -18,7 +18,7 @@ FUNCTIONS = {
     "tanh": ("Tanh", np.tanh, 3),
     "sigmoid": ("Sigmoid", lambda x: 1 / (1 + np.exp(-x)), 3),
     "erf": ("Erf", special.erf, 2),
-    "gelu": ("GeluV2", lambda x: np.maximum(x, -1e300) * special.ndtr(x), 8),
+    "gelu": ("GeluV2", lambda x: x * special.ndtr(x), 8),
 }
 
 

@@ -8,8 +8,6 @@ from ..builder import Value
 from ..table import Call, maps
 from .scaling import Reduce, lp_norm, magnitude
 
-_LARGE_TERM = 1024  # smaller terms are summed unscaled, so that a logarithm near zero keeps its digits
-
 
 def _l2_norm(reduce: Reduce, x: Value) -> Value:
     if dtypes.is_float(x.dtype):
@@ -18,7 +16,7 @@ def _l2_norm(reduce: Reduce, x: Value) -> Value:
 
 
 def _log_sum(reduce: Reduce, x: Value) -> Value:
-    unit = magnitude(x := _as_float(x), reduce, least=_LARGE_TERM)
+    unit = magnitude(x := _as_float(x), reduce, least=1)
     return reduce("ReduceSum", x / unit).op("Log") + unit.op("Log")
 
 
