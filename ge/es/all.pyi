@@ -2838,6 +2838,46 @@ def GridSampler2D(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 
+class _GridSampler2DGradOutput(NamedTuple):
+    dx: TensorHolder
+    dgrid: TensorHolder
+
+def GridSampler2DGrad(
+    grad: TensorLike,
+    x: TensorLike,
+    grid: TensorLike,
+    *,
+    interpolation_mode: str = ...,
+    padding_mode: str = ...,
+    align_corners: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GridSampler2DGradOutput: ...
+def GridSampler3D(
+    x: TensorLike,
+    grid: TensorLike,
+    *,
+    interpolation_mode: str = ...,
+    padding_mode: str = ...,
+    data_format: str = ...,
+    align_corners: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _GridSampler3DGradOutput(NamedTuple):
+    dx: TensorHolder
+    dgrid: TensorHolder
+
+def GridSampler3DGrad(
+    grad: TensorLike,
+    x: TensorLike,
+    grid: TensorLike,
+    *,
+    interpolation_mode: str = ...,
+    padding_mode: str = ...,
+    align_corners: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GridSampler3DGradOutput: ...
+
 class _GroupNormOutput(NamedTuple):
     y: TensorHolder
     mean: TensorHolder
@@ -4653,8 +4693,26 @@ def ResizeBilinearV2(
     scales: Sequence[float] = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def ResizeBilinearV2Grad(
+    grads: TensorLike,
+    original_image: TensorLike,
+    *,
+    align_corners: bool = ...,
+    half_pixel_centers: bool = ...,
+    scales: Sequence[float] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def ResizeNearestNeighborV2(
     x: TensorLike,
+    size: TensorLike,
+    *,
+    align_corners: bool = ...,
+    half_pixel_centers: bool = ...,
+    scales: Sequence[float] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ResizeNearestNeighborV2Grad(
+    grads: TensorLike,
     size: TensorLike,
     *,
     align_corners: bool = ...,

@@ -1,10 +1,8 @@
 """Sampling a tensor between its cells: on a regular grid of any rank, or at given points."""
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
-from typing import TypeAlias
+from functools import reduce
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, reg_op
 
-_Taps: TypeAlias = list[tuple[Array, Array]]  # for each neighbour of some positions: its cell and its weight
+from .taps import GridSampling, clamped, cubic_taps, linear_taps
 
 _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda positions: np.ceil(positions - 0.5),
@@ -26,27 +24,6 @@ _TRANSFORMATIONS = (
     *("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "tf_half_pixel_for_nn"),
     *("align_corners", "asymmetric", "tf_crop_and_resize"),
 )
-
-
-def _linear_taps(positions: Array) -> _Taps:
-    below = np.floor(positions)
-    return [(below, 1 - (positions - below)), (below + 1, positions - below)]
-
-
-def _cubic_taps(positions: Array, a: float) -> _Taps:
-    """Keys' kernel, whose slope at a distance of one cell is `a`."""
-    taps = []
-    for offset in (-1, 0, 1, 2):
-        cells = np.floor(positions) + offset
-        d = np.abs(positions - cells)
-        taps.append(
-            (cells, ((a + 2) * d - (a + 3)) * d * d + 1 if offset in (0, 1) else a * (d - 1) * (d - 2) ** 2)
-        )
-    return taps
-
-
-def _clamped(cells: Array, size: int) -> Array:
-    return np.clip(np.nan_to_num(cells), 0, size - 1).astype(np.intp)
 
 
 def _resize_rule(x: Spec, roi: Spec | None, scales: Spec | None, sizes: Spec | None) -> Spec:
@@ -150,14 +127,14 @@ def resize(
         if is_crop:
             outside = outside | ((positions < 0) | (positions > old - 1)).reshape(along)
         if mode == "nearest":
-            x = x.take(_clamped(_ROUNDINGS[nearest_mode](positions), old), axis)
+            x = x.take(clamped(_ROUNDINGS[nearest_mode](positions), old), axis)
             continue
-        taps = _linear_taps(positions) if mode == "linear" else _cubic_taps(positions, cubic_coeff_a)
+        taps = linear_taps(positions) if mode == "linear" else cubic_taps(positions, cubic_coeff_a)
         if exclude_outside:
             taps = [(cells, weights * (cells >= 0) * (cells < old)) for cells, weights in taps]
         total = sum(weights for _, weights in taps)
         terms = (
-            x.take(_clamped(at, old), axis) * (w / total).astype(x.dtype).reshape(along) for at, w in taps
+            x.take(clamped(at, old), axis) * (w / total).astype(x.dtype).reshape(along) for at, w in taps
         )
         x = reduce(np.add, terms)
     return np.where(outside, np.asarray(extrapolation_value).astype(x.dtype), x) if is_crop else x
@@ -173,14 +150,6 @@ def _grid_rule(x: Spec, grid: Spec, *, channel_last: bool) -> Spec:
     if 0 in x.dims[2:]:
         raise GeError(f"x is {x}, which has no cells to sample")
     return x.like(shape=(*x.dims[:2], *grid.dims[1:-1]))
-
-
-def _folded(positions: Array, size: int, padding_mode: str, align_corners: bool) -> Array:
-    """Positions outside an axis, brought inside it as the padding does."""
-    if padding_mode == "reflection":
-        start, length = (0, size - 1) if align_corners else (-0.5, size)
-        positions = start + length - np.abs((positions - start) % max(2 * length, 1) - length)
-    return positions if padding_mode == "zeros" else np.clip(positions, 0, size - 1)
 
 
 @reg_op(
@@ -200,22 +169,4 @@ def grid_sample(
     x: Array, grid: Array, *, interpolation_mode: str, padding_mode: str, align_corners: bool
 ) -> Array:
     """Sample each image at the points of its grid, whose coordinates run from -1 to 1, last axis first."""
-    axes = []
-    for size, coordinate in zip(x.shape[2:], np.moveaxis(grid, -1, 0)[::-1], strict=True):
-        positions = (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2
-        fold = partial(_folded, size=size, padding_mode=padding_mode, align_corners=align_corners)
-        if interpolation_mode == "bicubic":
-            taps = [(fold(cells), weights) for cells, weights in _cubic_taps(positions, -0.75)]
-        elif interpolation_mode == "bilinear":
-            taps = _linear_taps(fold(positions))
-        else:
-            taps = [(np.rint(fold(positions)), np.ones_like(positions))]
-        axes.append([(_clamped(at, size), weights, (at >= 0) & (at < size)) for at, weights in taps])
-    images = np.arange(len(x)).reshape(len(x), *[1] * len(axes))
-    channels_last = np.moveaxis(x, 1, -1)
-    y = np.zeros((*grid.shape[:-1], x.shape[1]), x.dtype)
-    for neighbour in itertools.product(*axes):
-        cells, weights, is_inside = zip(*neighbour, strict=True)
-        found = np.where(np.all(is_inside, 0)[..., None], channels_last[(images, *cells)], 0)
-        y += found * np.prod(weights, 0)[..., None]
-    return np.moveaxis(y, -1, 1)
+    return GridSampling(interpolation_mode, padding_mode, align_corners).sample(x, grid)

@@ -3,6 +3,7 @@ import numpy as np
 from ge import DataType
 
 from ...case import Case, Refusal, f16, f32, random
+from ...gradient import Forward, Gradient
 from ...images import laid_out, results_in
 from ...oracles import onnx_runtime
 
@@ -20,7 +21,35 @@ def resize(op, size, format, transformation, rounding="floor", **attrs):
     return Case(op, inputs, results_in(format, theirs), attrs=attrs, formats={"x": format}, note=note)
 
 
+def gradient(op, size, format, **attrs):
+    inputs, note = [laid_out(X[:1, :2], format), np.int32(size)], "-".join([format, *attrs])
+    forward = Forward(op, inputs, attrs=attrs, formats={"x": format}, note=note)
+    if op == NEAREST:
+        return Gradient(
+            f"{op}Grad", forward, lambda dy, *_: [dy, np.int32([4, 5])], formats={"grads": format}
+        )
+    return Gradient(f"{op}Grad", forward, lambda dy, x, *_: [dy, x], formats={"original_image": format})
+
+
+GRADIENTS = [
+    gradient(op, size, format, **attrs)
+    for op in (NEAREST, BILINEAR)
+    for format, size in (("NCHW", [7, 3]), ("NHWC", [3, 9]))
+    for attrs in ({}, {"align_corners": True}, {"half_pixel_centers": True}, {"scales": [1.5, 0.75]})
+]
+
 CASES = [
+    Case(f"{NEAREST}Grad", [X, np.int32([2, 1])], lambda dy, _: dy.reshape(2, 3, 2, 1, 10).sum(-1)),
+    Case(f"{NEAREST}Grad", [np.int8([[[[1, 2]]]]), np.int32([1, 4])], np.int8([[[[1, 0, 2, 0]]]])),
+    Case(f"{NEAREST}Grad", [X[:, :, :0], np.int32([4, 5])], 0 * X, note="empty"),
+    Refusal(f"{NEAREST}Grad", [X, np.int32([0, 5])], "no cells to sample"),
+    Case(
+        f"{BILINEAR}Grad",
+        [X[..., :4], X[..., :2]],
+        lambda dy, _: dy @ np.array([[1, 0], [0.5, 0.5], [0, 1], [0, 1]]),
+    ),
+    Case(f"{BILINEAR}Grad", [ROW, f16([[[[7]]]])], f16([[[[30]]]]), note="half"),
+    Refusal(f"{BILINEAR}Grad", [X, X[:1]], "forward operator gives the shape"),
     *(
         case
         for op in (NEAREST, BILINEAR)
