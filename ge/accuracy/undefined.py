@@ -22,6 +22,7 @@ from ..wording import listed
 from .reading.logical import LogicalTensor
 
 _TRIALS = 3
+_PARTIAL = holds.DefinedRows, holds.UndefinedWhere
 
 
 def undefined_slots(node: Node) -> set[int]:
@@ -29,16 +30,20 @@ def undefined_slots(node: Node) -> set[int]:
     return {slot for slot, held in _held(node).items() if held is holds.UNDEFINED}
 
 
-def defined_rows(site: Site) -> dict[int, int]:
-    """For each output that is specified in part, how many rows are. The site's inputs have their values."""
-    found = _held(site.node).items()
-    return {slot: held.count(site) for slot, held in found if isinstance(held, holds.DefinedRows)}
+def undefined_elements(site: Site, slot: int, shape: Sequence[int]) -> Array:
+    """Which elements of an output that is specified in part are not. The site's inputs have their values."""
+    mask, held = np.zeros(shape, bool), _held(site.node).get(slot)
+    if isinstance(held, holds.DefinedRows):
+        mask[held.count(site) :] = True
+    elif isinstance(held, holds.UndefinedWhere):
+        mask[...] = held.mask(site)
+    return mask
 
 
 def _held(node: Node) -> dict[int, object]:
     """The output slots that are unspecified in whole or in part, with their declarations."""
     ports = operator.outputs if (operator := catalog.find(node.type)) else ()
-    marked = [port.holds is holds.UNDEFINED or isinstance(port.holds, holds.DefinedRows) for port in ports]
+    marked = [port.holds is holds.UNDEFINED or isinstance(port.holds, _PARTIAL) for port in ports]
     if not any(marked):
         return {}
     found = grouped(range(len(node.outputs)), locate_ports(ports, node.output_names, "output"))
@@ -114,10 +119,8 @@ class UndefinedElements:
         if reads_undefined:
             with suppress(GeError):
                 masks = self._changed(node, kernel, operands)
-        for slot, rows in defined_rows(site).items():
-            if not site.outputs[slot].is_static:
-                continue
-            masks.setdefault(slot, np.zeros(site.outputs[slot].shape, bool))[rows:] = True
+        for slot in (slot for slot in held if site.outputs[slot].is_static):
+            masks[slot] = masks.get(slot, False) | undefined_elements(site, slot, site.outputs[slot].shape)
         kept = (slot for slot, mask in masks.items() if mask.any() and slot not in undefined_slots(node))
         yield from ((Port(node, slot), masks[slot]) for slot in kept)
 

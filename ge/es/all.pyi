@@ -617,6 +617,21 @@ def ApplyRMSProp(
     use_locking: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _ApplyRotaryPosEmbOutput(NamedTuple):
+    query: TensorHolder
+    key: TensorHolder
+
+def ApplyRotaryPosEmb(
+    query: TensorLike,
+    key: TensorLike,
+    cos: TensorLike,
+    sin: TensorLike,
+    *,
+    layout: int = ...,
+    rotary_mode: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ApplyRotaryPosEmbOutput: ...
 def ApproximateEqual(
     x1: TensorLike, x2: TensorLike, *, tolerance: float = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -1267,6 +1282,14 @@ def ClippedSwigluGrad(
     interleaved: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def Cmo(
+    src: TensorLike,
+    *,
+    max_size: int,
+    type: int = ...,
+    offset: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> None: ...
 def Col2im(
     x: TensorLike,
     output_size: TensorLike,
@@ -2196,6 +2219,38 @@ def Fill(
     dims: TensorLike, value: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 def Fills(x: TensorLike, *, value: float, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+
+class _FlashAttentionScoreOutput(NamedTuple):
+    softmax_max: TensorHolder
+    softmax_sum: TensorHolder
+    softmax_out: TensorHolder
+    attention_out: TensorHolder
+
+def FlashAttentionScore(
+    query: TensorLike,
+    key: TensorLike,
+    value: TensorLike,
+    real_shift: TensorLike | None = ...,
+    drop_mask: TensorLike | None = ...,
+    padding_mask: TensorLike | None = ...,
+    atten_mask: TensorLike | None = ...,
+    prefix: TensorLike | None = ...,
+    actual_seq_qlen: TensorLike | None = ...,
+    actual_seq_kvlen: TensorLike | None = ...,
+    q_start_idx: TensorLike | None = ...,
+    kv_start_idx: TensorLike | None = ...,
+    *,
+    scale_value: float = ...,
+    keep_prob: float = ...,
+    pre_tockens: int = ...,
+    next_tockens: int = ...,
+    head_num: int,
+    input_layout: str,
+    inner_precise: int = ...,
+    sparse_mode: int = ...,
+    pse_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _FlashAttentionScoreOutput: ...
 def Flatten(x: TensorLike, *, axis: int = ..., owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def FlattenV2(
     x: TensorLike, *, axis: int = ..., end_axis: int = ..., owner_builder: GraphBuilder | None = ...
@@ -2607,6 +2662,62 @@ def FusedCrossEntropyLossWithMaxSum(
     label_smoothing: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _FusedCrossEntropyLossWithMaxSumOutput: ...
+
+class _FusedInferAttentionScoreOutput(NamedTuple):
+    attention_out: TensorHolder
+    softmax_lse: TensorHolder
+
+def FusedInferAttentionScore(
+    query: TensorLike,
+    key: Sequence[TensorLike],
+    value: Sequence[TensorLike],
+    pse_shift: TensorLike | None = ...,
+    atten_mask: TensorLike | None = ...,
+    actual_seq_lengths: TensorLike | None = ...,
+    actual_seq_lengths_kv: TensorLike | None = ...,
+    dequant_scale1: TensorLike | None = ...,
+    quant_scale1: TensorLike | None = ...,
+    dequant_scale2: TensorLike | None = ...,
+    quant_scale2: TensorLike | None = ...,
+    quant_offset2: TensorLike | None = ...,
+    antiquant_scale: TensorLike | None = ...,
+    antiquant_offset: TensorLike | None = ...,
+    block_table: TensorLike | None = ...,
+    query_padding_size: TensorLike | None = ...,
+    kv_padding_size: TensorLike | None = ...,
+    key_antiquant_scale: TensorLike | None = ...,
+    key_antiquant_offset: TensorLike | None = ...,
+    value_antiquant_scale: TensorLike | None = ...,
+    value_antiquant_offset: TensorLike | None = ...,
+    key_shared_prefix: TensorLike | None = ...,
+    value_shared_prefix: TensorLike | None = ...,
+    actual_shared_prefix_len: TensorLike | None = ...,
+    query_rope: TensorLike | None = ...,
+    key_rope: TensorLike | None = ...,
+    key_rope_antiquant_scale: TensorLike | None = ...,
+    dequant_scale_query: TensorLike | None = ...,
+    learnable_sink: TensorLike | None = ...,
+    q_start_idx: TensorLike | None = ...,
+    kv_start_idx: TensorLike | None = ...,
+    *,
+    num_heads: int,
+    scale: float = ...,
+    pre_tokens: int = ...,
+    next_tokens: int = ...,
+    input_layout: str = ...,
+    num_key_value_heads: int = ...,
+    sparse_mode: int = ...,
+    inner_precise: int = ...,
+    block_size: int = ...,
+    antiquant_mode: int = ...,
+    softmax_lse_flag: bool = ...,
+    key_antiquant_mode: int = ...,
+    value_antiquant_mode: int = ...,
+    query_quant_mode: int = ...,
+    pse_type: int = ...,
+    out_dtype: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _FusedInferAttentionScoreOutput: ...
 def FusedMatMul(
     x1: TensorLike,
     x2: TensorLike,
@@ -3203,6 +3314,31 @@ def Im2col(
 def Imag(
     input: TensorLike, *, Tout: DataType = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def IncreFlashAttention(
+    query: TensorLike,
+    key: Sequence[TensorLike],
+    value: Sequence[TensorLike],
+    pse_shift: TensorLike | None = ...,
+    atten_mask: TensorLike | None = ...,
+    actual_seq_lengths: TensorLike | None = ...,
+    dequant_scale1: TensorLike | None = ...,
+    quant_scale1: TensorLike | None = ...,
+    dequant_scale2: TensorLike | None = ...,
+    quant_scale2: TensorLike | None = ...,
+    quant_offset2: TensorLike | None = ...,
+    antiquant_scale: TensorLike | None = ...,
+    antiquant_offset: TensorLike | None = ...,
+    block_table: TensorLike | None = ...,
+    kv_padding_size: TensorLike | None = ...,
+    *,
+    num_heads: int,
+    scale_value: float = ...,
+    input_layout: str = ...,
+    num_key_value_heads: int = ...,
+    block_size: int = ...,
+    inner_precise: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Index(
     x: TensorLike,
     indexed_sizes: TensorLike,
@@ -3458,6 +3594,9 @@ def InstanceNormGrad(
     *,
     owner_builder: GraphBuilder | None = ...,
 ) -> _InstanceNormGradOutput: ...
+def InterleaveRope(
+    x: TensorLike, cos: TensorLike, sin: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def Inv(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def InvGrad(x: TensorLike, grad: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Invert(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
@@ -3493,6 +3632,32 @@ def KlDivLossGrad(
     log_target: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _KvRmsNormRopeCacheOutput(NamedTuple):
+    k_cache: TensorHolder
+    ckv_cache: TensorHolder
+    k_rope: TensorHolder
+    c_kv: TensorHolder
+
+def KvRmsNormRopeCache(
+    kv: TensorLike,
+    gamma: TensorLike,
+    cos: TensorLike,
+    sin: TensorLike,
+    index: TensorLike,
+    k_cache: TensorLike,
+    ckv_cache: TensorLike,
+    k_rope_scale: TensorLike | None = ...,
+    c_kv_scale: TensorLike | None = ...,
+    k_rope_offset: TensorLike | None = ...,
+    c_kv_offset: TensorLike | None = ...,
+    v: TensorLike | None = ...,
+    *,
+    epsilon: float = ...,
+    cache_mode: str = ...,
+    is_output_kv: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _KvRmsNormRopeCacheOutput: ...
 def L1LossGrad(
     grads: TensorLike,
     predict: TensorLike,
@@ -3738,6 +3903,28 @@ def Less(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None =
 def LessEqual(
     x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _LightningIndexerOutput(NamedTuple):
+    sparse_indices: TensorHolder
+    sparse_values: TensorHolder
+
+def LightningIndexer(
+    query: TensorLike,
+    key: TensorLike,
+    weights: TensorLike,
+    actual_seq_lengths_query: TensorLike | None = ...,
+    actual_seq_lengths_key: TensorLike | None = ...,
+    block_table: TensorLike | None = ...,
+    *,
+    layout_query: str = ...,
+    layout_key: str = ...,
+    sparse_count: int = ...,
+    sparse_mode: int = ...,
+    pre_tokens: int = ...,
+    next_tokens: int = ...,
+    return_values: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _LightningIndexerOutput: ...
 def LinSpace(
     start: TensorLike, stop: TensorLike, num: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -4096,6 +4283,120 @@ def MishGrad(
     *,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _MlaPrologOutput(NamedTuple):
+    query: TensorHolder
+    query_rope: TensorHolder
+    kv_cache: TensorHolder
+    kr_cache: TensorHolder
+
+def MlaProlog(
+    token_x: TensorLike,
+    weight_dq: TensorLike,
+    weight_uq_qr: TensorLike,
+    weight_uk: TensorLike,
+    weight_dkv_kr: TensorLike,
+    rmsnorm_gamma_cq: TensorLike,
+    rmsnorm_gamma_ckv: TensorLike,
+    rope_sin: TensorLike,
+    rope_cos: TensorLike,
+    cache_index: TensorLike,
+    kv_cache: TensorLike,
+    kr_cache: TensorLike,
+    dequant_scale_x: TensorLike | None = ...,
+    dequant_scale_w_dq: TensorLike | None = ...,
+    dequant_scale_w_uq_qr: TensorLike | None = ...,
+    dequant_scale_w_dkv_kr: TensorLike | None = ...,
+    quant_scale_ckv: TensorLike | None = ...,
+    quant_scale_ckr: TensorLike | None = ...,
+    smooth_scales_cq: TensorLike | None = ...,
+    *,
+    rmsnorm_epsilon_cq: float = ...,
+    rmsnorm_epsilon_ckv: float = ...,
+    cache_mode: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MlaPrologOutput: ...
+
+class _MlaPrologV2Output(NamedTuple):
+    query: TensorHolder
+    query_rope: TensorHolder
+    kv_cache: TensorHolder
+    kr_cache: TensorHolder
+    dequant_scale_q_nope: TensorHolder
+
+def MlaPrologV2(
+    token_x: TensorLike,
+    weight_dq: TensorLike,
+    weight_uq_qr: TensorLike,
+    weight_uk: TensorLike,
+    weight_dkv_kr: TensorLike,
+    rmsnorm_gamma_cq: TensorLike,
+    rmsnorm_gamma_ckv: TensorLike,
+    rope_sin: TensorLike,
+    rope_cos: TensorLike,
+    cache_index: TensorLike,
+    kv_cache: TensorLike,
+    kr_cache: TensorLike,
+    dequant_scale_x: TensorLike | None = ...,
+    dequant_scale_w_dq: TensorLike | None = ...,
+    dequant_scale_w_uq_qr: TensorLike | None = ...,
+    dequant_scale_w_dkv_kr: TensorLike | None = ...,
+    quant_scale_ckv: TensorLike | None = ...,
+    quant_scale_ckr: TensorLike | None = ...,
+    smooth_scales_cq: TensorLike | None = ...,
+    *,
+    rmsnorm_epsilon_cq: float = ...,
+    rmsnorm_epsilon_ckv: float = ...,
+    cache_mode: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MlaPrologV2Output: ...
+
+class _MlaPrologV3Output(NamedTuple):
+    query: TensorHolder
+    query_rope: TensorHolder
+    kv_cache: TensorHolder
+    kr_cache: TensorHolder
+    dequant_scale_q_nope: TensorHolder
+    query_norm: TensorHolder
+    dequant_scale_q_norm: TensorHolder
+
+def MlaPrologV3(
+    token_x: TensorLike,
+    weight_dq: TensorLike,
+    weight_uq_qr: TensorLike,
+    weight_uk: TensorLike,
+    weight_dkv_kr: TensorLike,
+    rmsnorm_gamma_cq: TensorLike,
+    rmsnorm_gamma_ckv: TensorLike,
+    rope_sin: TensorLike,
+    rope_cos: TensorLike,
+    kv_cache: TensorLike,
+    kr_cache: TensorLike,
+    cache_index: TensorLike | None = ...,
+    dequant_scale_x: TensorLike | None = ...,
+    dequant_scale_w_dq: TensorLike | None = ...,
+    dequant_scale_w_uq_qr: TensorLike | None = ...,
+    dequant_scale_w_dkv_kr: TensorLike | None = ...,
+    quant_scale_ckv: TensorLike | None = ...,
+    quant_scale_ckr: TensorLike | None = ...,
+    smooth_scales_cq: TensorLike | None = ...,
+    actual_seq_len: TensorLike | None = ...,
+    k_nope_clip_alpha: TensorLike | None = ...,
+    *,
+    rmsnorm_epsilon_cq: float = ...,
+    rmsnorm_epsilon_ckv: float = ...,
+    cache_mode: str = ...,
+    query_norm_flag: bool = ...,
+    weight_quant_mode: int = ...,
+    kv_cache_quant_mode: int = ...,
+    query_quant_mode: int = ...,
+    ckvkr_repo_mode: int = ...,
+    quant_scale_repo_mode: int = ...,
+    tile_size: int = ...,
+    qc_qr_scale: float = ...,
+    kc_scale: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MlaPrologV3Output: ...
 def Mod(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def MseLoss(
     predict: TensorLike, label: TensorLike, *, reduction: str = ..., owner_builder: GraphBuilder | None = ...
@@ -4308,6 +4609,30 @@ def Power(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Pows(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def PromptFlashAttention(
+    query: TensorLike,
+    key: TensorLike,
+    value: TensorLike,
+    pse_shift: TensorLike | None = ...,
+    atten_mask: TensorLike | None = ...,
+    actual_seq_lengths: TensorLike | None = ...,
+    actual_seq_lengths_kv: TensorLike | None = ...,
+    deq_scale1: TensorLike | None = ...,
+    quant_scale1: TensorLike | None = ...,
+    deq_scale2: TensorLike | None = ...,
+    quant_scale2: TensorLike | None = ...,
+    quant_offset2: TensorLike | None = ...,
+    *,
+    num_heads: int,
+    scale_value: float = ...,
+    pre_tokens: int = ...,
+    next_tokens: int = ...,
+    input_layout: str = ...,
+    num_key_value_heads: int = ...,
+    sparse_mode: int = ...,
+    inner_precise: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def QuantBatchMatmulV3(
     x1: TensorLike,
     x2: TensorLike,
@@ -4776,6 +5101,18 @@ def Roll(
     dims: Sequence[int] = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def RotaryMul(
+    x: TensorLike, r1: TensorLike, r2: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def RotaryPositionEmbedding(
+    x: TensorLike,
+    cos: TensorLike,
+    sin: TensorLike,
+    rotate: TensorLike | None = ...,
+    *,
+    mode: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Round(
     x: TensorLike, *, decimals: int = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -4924,6 +5261,27 @@ def ScatterNdUpdate(
     use_locking: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _ScatterPaKvCacheOutput(NamedTuple):
+    key_cache: TensorHolder
+    value_cache: TensorHolder
+
+def ScatterPaKvCache(
+    key: TensorLike,
+    key_cache: TensorLike,
+    slot_mapping: TensorLike,
+    value: TensorLike,
+    value_cache: TensorLike,
+    compress_lens: TensorLike | None = ...,
+    compress_seq_offset: TensorLike | None = ...,
+    seq_lens: TensorLike | None = ...,
+    *,
+    cache_mode: str = ...,
+    scatter_mode: str = ...,
+    strides: Sequence[int] = ...,
+    offsets: Sequence[int] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _ScatterPaKvCacheOutput: ...
 def ScatterUpdate(
     var: TensorLike,
     indices: TensorLike,
@@ -5297,6 +5655,34 @@ def SparseBincount(
     binary_output: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _SparseFlashAttentionOutput(NamedTuple):
+    attention_out: TensorHolder
+    softmax_max: TensorHolder
+    softmax_sum: TensorHolder
+
+def SparseFlashAttention(
+    query: TensorLike,
+    key: TensorLike,
+    value: TensorLike,
+    sparse_indices: TensorLike,
+    block_table: TensorLike | None = ...,
+    actual_seq_lengths_query: TensorLike | None = ...,
+    actual_seq_lengths_kv: TensorLike | None = ...,
+    query_rope: TensorLike | None = ...,
+    key_rope: TensorLike | None = ...,
+    *,
+    scale_value: float,
+    sparse_block_size: int = ...,
+    layout_query: str = ...,
+    layout_kv: str = ...,
+    sparse_mode: int = ...,
+    pre_tokens: int = ...,
+    next_tokens: int = ...,
+    attention_mode: int = ...,
+    return_softmax_lse: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SparseFlashAttentionOutput: ...
 
 class _SparseReshapeOutput(NamedTuple):
     y_indices: TensorHolder

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
+    from ..graph.dtypes import Array
     from .site import Site
 
 __all__ = [
@@ -53,6 +54,13 @@ class DefinedRows:
     """An output of which only the first rows are specified. A device may leave anything in the others."""
 
     count: Callable[["Site"], int]  # it is given a site whose inputs have their values
+
+
+@dataclass(frozen=True)
+class UndefinedWhere:
+    """An output in which some elements may be unspecified, such as a slot that two tokens are written to."""
+
+    mask: Callable[["Site"], "Array"]  # booleans that broadcast to it, from a site whose inputs have values
 
 
 @dataclass(frozen=True)
@@ -103,4 +111,4 @@ OUTPUT_DIM = Size(lambda clues: ([dim] for dim in clues.y))
 OFFSETS = Size(lambda clues: [[0] * clues.length])
 STRIDES = Size(lambda clues: [[1] * clues.length])
 
-Holds: TypeAlias = Values | Index | Size | DefinedRows
+Holds: TypeAlias = Values | Index | Size | DefinedRows | UndefinedWhere

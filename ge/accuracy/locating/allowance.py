@@ -20,7 +20,7 @@ from ...registry.site import Kernel
 from ...registry.traits import only_copies, reduction_of, writes_of
 from ..metrics.distances import in_float64
 from ..standards import Tolerance
-from ..undefined import defined_rows
+from ..undefined import undefined_elements
 from .rounding import FP32, FP64, array_of, unit_of
 
 _DEVIATIONS = 3  # of the noise, which is itself over twice as strong as rounding
@@ -36,13 +36,12 @@ def nearest_right_results(
     Values within the relative `slack` of each other count as tied.
     """
     arrays = {slot: array_of(value) for slot, value in golden.items()}
-    if any(actual[slot].shape != arrays[slot].shape or not arrays[slot].size for slot in actual):
+    actual = {slot: found for slot, found in actual.items() if arrays[slot].size}
+    if not actual or any(actual[slot].shape != arrays[slot].shape for slot in actual):
         return golden
-    for slot, rows in defined_rows(site).items():
-        if slot in actual:
-            arrays[slot] = np.concatenate(
-                [arrays[slot][:rows], actual[slot][rows:].astype(arrays[slot].dtype)]
-            )
+    for slot, found in actual.items():
+        if (is_open := undefined_elements(site, slot, found.shape)).any():
+            arrays[slot] = np.where(is_open, found.astype(arrays[slot].dtype), arrays[slot])
     if site.operator.ties is not None:
         arrays = site.operator.ties(site, arrays, actual, partial(_is_tied, slack=slack))
     elif reduction_of(site) == "none" and all(x.size for x in site.inputs if x):

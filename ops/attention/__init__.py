@@ -1,0 +1,1 @@
+"""Fused attention, rotary embeddings, and the operators that write key-value caches."""
