@@ -1,5 +1,6 @@
 """A graph's inputs, read from the files that a user names."""
 
+import math
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..compiler.compile import may_be_size
+from ..compiler.size_limits import GEARS_ATTR
 from ..error import GeError, did_you_mean
 from ..formats.dumps.dumped import Place
 from ..formats.dumps.manifest import file_name, safe_name
@@ -174,8 +176,16 @@ def _inputs_in(path: Path, graph: Graph) -> Iterator[tuple[int, StoredTensor]]:
             yield index, tensor.stored
 
 
+def _gears_of_size(node: Node, byte_count: int) -> set[tuple[int, ...]]:
+    desc = node.output_descs[0]
+    gears = (gear for gear in node.attrs.get(GEARS_ATTR, ()) if fits(gear, desc.shape))
+    return {tuple(gear) for gear in gears if dtypes.byte_size(desc.data_type, math.prod(gear)) == byte_count}
+
+
 def _read(stored: StoredTensor, node: Node) -> Array:
     desc, what = node.get_output_desc(0), f"input {node.name!r}"
+    if stored.is_bare and stored.held_as is None and len(gears := _gears_of_size(node, stored.size)) == 1:
+        desc.set_shape(gears.pop())
     if stored.is_bare and stored.held_as is None and desc.data_type is DataType.DT_UNDEFINED:
         raise GeError(f"{stored.name} is bare data, and {what} declares no type: save it as .npy")
     stored = stored.described(desc, what) if stored.is_bare else stored.as_type(desc.data_type)

@@ -230,3 +230,17 @@ def test_nv12_goes_with_gears_and_gray_with_one_channel(atc, ge_run):
 def test_a_bad_aipp_file_is_refused(atc, ge_run, fields, message):
     flag = aipp(**{"input_format": "RGB888_U8", **fields})
     assert message in ge_run(*line("--input_shape=x:1,3,2,4", flag), status=2)
+
+
+def test_the_size_of_a_bare_file_chooses_the_gear(atc, ge_run):
+    atc("--input_shape=x:1,3,-1,-1", "--dynamic_image_size=2,4;6,8")
+    X.tofile("x.bin")
+    assert ge_run("out/m.air", "-i", "x.bin", "--json")["outputs"][0]["shape"] == [1, 3, 2, 4]
+
+
+def test_a_model_whose_import_fixed_its_shape_takes_aipp_and_blocks(ge_run):
+    write_model("(float[1, 3, 2, 4] x) => (float[3, 2, 4] y) {y = Squeeze(x)}")
+    ge_run(*line(aipp(input_format="RGB888_U8")))
+    assert run(ge.load("out/m.air"), np.ones((1, 2, 4, 3), np.uint8))[0].shape == (3, 2, 4)
+    ge_run(*line("--input_fp16_nodes=x", "--is_input_adjust_hw_layout=true"))
+    assert run(ge.load("out/m.air"), np.ones((1, 1, 2, 4, 16), np.float16))[0].shape == (3, 2, 4)

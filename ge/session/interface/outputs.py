@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from ...compiler.inference import Inference
-from ...compiler.origins import OUTPUTS_ATTR
+from ...compiler.origins import OUTPUTS_ATTR, atc_names
 from ...compiler.passes.dead_nodes import remove_dead_nodes
 from ...error import GeError, did_you_mean
 from ...graph import DataType, Graph, Node, Port
@@ -28,7 +28,7 @@ _TYPE_OF = {
 def choose_outputs(graph: Graph, options: Mapping[str, str]) -> None:
     if not (chosen := entries(options, _NODES)):
         return
-    named, nodes = _named_outputs(graph), {node.name: node for node in graph.nodes}
+    named, nodes = _named_outputs(graph), _named_nodes(graph)
     ports = [_port(entry, _NODES, named, nodes) for entry in chosen]
     name_of = {port: name for name, port in named.items()}
     graph.set_output_ports(ports)
@@ -58,6 +58,12 @@ def convert_outputs(graph: Graph, options: Mapping[str, str]) -> None:
             net_output.input_descs[index] = result.node.get_output_desc(0)
 
 
+def _named_nodes(graph: Graph) -> dict[str, Node]:
+    """An ONNX node that had no name also goes by the one that ATC gives it."""
+    nodes = {node.name: node for node in graph.nodes}
+    return {alias: nodes[name] for name, alias in atc_names(graph).items() if name in nodes} | nodes
+
+
 def _named_outputs(graph: Graph) -> dict[str, Port]:
     ports = graph.outputs
     return {name: ports[index] for index, name in output_names(graph).items() if index < len(ports)}
@@ -82,7 +88,7 @@ def _port(entry: str, key: str, named: Mapping[str, Port], nodes: Mapping[str, N
 
 def _types(graph: Graph, options: Mapping[str, str]) -> dict[Port, DataType]:
     types: dict[Port, DataType] = {}
-    named, nodes = _named_outputs(graph), {node.name: node for node in graph.nodes}
+    named, nodes = _named_outputs(graph), _named_nodes(graph)
     for entry in entries(options, _TYPES):
         target, _, name = (part.strip() for part in entry.rpartition(":"))
         if name not in _TYPE_OF:
