@@ -3116,6 +3116,50 @@ def GroupedDynamicMxQuant(
     dst_type_max: float = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _GroupedDynamicMxQuantOutput: ...
+def GroupedMatmul(
+    x: Sequence[TensorLike],
+    weight: Sequence[TensorLike],
+    bias: Sequence[TensorLike],
+    scale: Sequence[TensorLike],
+    offset: Sequence[TensorLike],
+    antiquant_scale: Sequence[TensorLike],
+    antiquant_offset: Sequence[TensorLike],
+    group_list: TensorLike | None,
+    per_token_scale: TensorLike | None,
+    y_num: int,
+    *,
+    split_item: int = ...,
+    dtype: int = ...,
+    transpose_weight: bool = ...,
+    transpose_x: bool = ...,
+    group_type: int = ...,
+    group_list_type: int = ...,
+    act_type: int = ...,
+    tuning_config: Sequence[int] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> list[TensorHolder]: ...
+def GroupedMatmulFinalizeRouting(
+    x: TensorLike,
+    w: TensorLike,
+    scale: TensorLike | None = ...,
+    bias: TensorLike | None = ...,
+    pertoken_scale: TensorLike | None = ...,
+    group_list: TensorLike | None = ...,
+    shared_input: TensorLike | None = ...,
+    logit: TensorLike | None = ...,
+    row_index: TensorLike | None = ...,
+    offset: TensorLike | None = ...,
+    *,
+    dtype: int = ...,
+    shared_input_weight: float = ...,
+    shared_input_offset: int = ...,
+    transpose_x: bool = ...,
+    transpose_w: bool = ...,
+    output_bs: int = ...,
+    group_list_type: int = ...,
+    tuning_config: Sequence[int] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def HardShrink(
     input_x: TensorLike, *, lambd: float = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -4029,6 +4073,29 @@ def MatMulV3(
     opImplMode: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def MatmulAllReduce(
+    x1: TensorLike,
+    x2: TensorLike,
+    bias: TensorLike | None = ...,
+    x3: TensorLike | None = ...,
+    antiquant_scale: TensorLike | None = ...,
+    antiquant_offset: TensorLike | None = ...,
+    dequant_scale: TensorLike | None = ...,
+    pertoken_scale: TensorLike | None = ...,
+    comm_quant_scale_1: TensorLike | None = ...,
+    comm_quant_scale_2: TensorLike | None = ...,
+    *,
+    group: str,
+    reduce_op: str = ...,
+    is_trans_a: bool = ...,
+    is_trans_b: bool = ...,
+    comm_turn: int = ...,
+    antiquant_group_size: int = ...,
+    group_size: int = ...,
+    y_dtype: int = ...,
+    comm_quant_mode: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def MatmulEmuSplitWeight(
     x: TensorLike,
     w_high: TensorLike,
@@ -4398,6 +4465,290 @@ def MlaPrologV3(
     owner_builder: GraphBuilder | None = ...,
 ) -> _MlaPrologV3Output: ...
 def Mod(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def MoeComputeExpertTokens(
+    sorted_experts: TensorLike, *, num_experts: int, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def MoeDistributeCombine(
+    expand_x: TensorLike,
+    expert_ids: TensorLike,
+    expand_idx: TensorLike,
+    ep_send_counts: TensorLike,
+    expert_scales: TensorLike,
+    tp_send_counts: TensorLike | None = ...,
+    x_active_mask: TensorLike | None = ...,
+    activation_scale: TensorLike | None = ...,
+    weight_scale: TensorLike | None = ...,
+    group_list: TensorLike | None = ...,
+    expand_scales: TensorLike | None = ...,
+    *,
+    group_ep: str,
+    ep_world_size: int,
+    ep_rank_id: int,
+    moe_expert_num: int,
+    group_tp: str = ...,
+    tp_world_size: int = ...,
+    tp_rank_id: int = ...,
+    expert_shard_type: int = ...,
+    shared_expert_num: int = ...,
+    shared_expert_rank_num: int = ...,
+    global_bs: int = ...,
+    out_dtype: int = ...,
+    comm_quant_mode: int = ...,
+    group_list_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MoeDistributeCombineV2(
+    expand_x: TensorLike,
+    expert_ids: TensorLike,
+    assist_info_for_combine: TensorLike,
+    ep_send_counts: TensorLike,
+    expert_scales: TensorLike,
+    tp_send_counts: TensorLike | None = ...,
+    x_active_mask: TensorLike | None = ...,
+    activation_scale: TensorLike | None = ...,
+    weight_scale: TensorLike | None = ...,
+    group_list: TensorLike | None = ...,
+    expand_scales: TensorLike | None = ...,
+    shared_expert_x: TensorLike | None = ...,
+    elastic_info: TensorLike | None = ...,
+    ori_x: TensorLike | None = ...,
+    const_expert_alpha_1: TensorLike | None = ...,
+    const_expert_alpha_2: TensorLike | None = ...,
+    const_expert_v: TensorLike | None = ...,
+    performance_info: TensorLike | None = ...,
+    *,
+    group_ep: str,
+    ep_world_size: int,
+    ep_rank_id: int,
+    moe_expert_num: int,
+    group_tp: str = ...,
+    tp_world_size: int = ...,
+    tp_rank_id: int = ...,
+    expert_shard_type: int = ...,
+    shared_expert_num: int = ...,
+    shared_expert_rank_num: int = ...,
+    global_bs: int = ...,
+    out_dtype: int = ...,
+    comm_quant_mode: int = ...,
+    group_list_type: int = ...,
+    comm_alg: str = ...,
+    zero_expert_num: int = ...,
+    copy_expert_num: int = ...,
+    const_expert_num: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _MoeDistributeDispatchOutput(NamedTuple):
+    expand_x: TensorHolder
+    dynamic_scales: TensorHolder
+    expand_idx: TensorHolder
+    expert_token_nums: TensorHolder
+    ep_recv_count: TensorHolder
+    tp_recv_count: TensorHolder
+    expand_scales: TensorHolder
+
+def MoeDistributeDispatch(
+    x: TensorLike,
+    expert_ids: TensorLike,
+    scales: TensorLike | None = ...,
+    x_active_mask: TensorLike | None = ...,
+    expert_scales: TensorLike | None = ...,
+    *,
+    group_ep: str,
+    ep_world_size: int,
+    ep_rank_id: int,
+    moe_expert_num: int,
+    group_tp: str = ...,
+    tp_world_size: int = ...,
+    tp_rank_id: int = ...,
+    expert_shard_type: int = ...,
+    shared_expert_num: int = ...,
+    shared_expert_rank_num: int = ...,
+    quant_mode: int = ...,
+    global_bs: int = ...,
+    expert_token_nums_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MoeDistributeDispatchOutput: ...
+
+class _MoeDistributeDispatchV2Output(NamedTuple):
+    expand_x: TensorHolder
+    dynamic_scales: TensorHolder
+    assist_info_for_combine: TensorHolder
+    expert_token_nums: TensorHolder
+    ep_recv_count: TensorHolder
+    tp_recv_count: TensorHolder
+    expand_scales: TensorHolder
+
+def MoeDistributeDispatchV2(
+    x: TensorLike,
+    expert_ids: TensorLike,
+    scales: TensorLike | None = ...,
+    x_active_mask: TensorLike | None = ...,
+    expert_scales: TensorLike | None = ...,
+    elastic_info: TensorLike | None = ...,
+    performance_info: TensorLike | None = ...,
+    *,
+    group_ep: str,
+    ep_world_size: int,
+    ep_rank_id: int,
+    moe_expert_num: int,
+    group_tp: str = ...,
+    tp_world_size: int = ...,
+    tp_rank_id: int = ...,
+    expert_shard_type: int = ...,
+    shared_expert_num: int = ...,
+    shared_expert_rank_num: int = ...,
+    quant_mode: int = ...,
+    global_bs: int = ...,
+    expert_token_nums_type: int = ...,
+    comm_alg: str = ...,
+    zero_expert_num: int = ...,
+    copy_expert_num: int = ...,
+    const_expert_num: int = ...,
+    y_dtype: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MoeDistributeDispatchV2Output: ...
+def MoeFinalizeRouting(
+    expanded_x: TensorLike,
+    x1: TensorLike,
+    x2: TensorLike | None,
+    bias: TensorLike,
+    scales: TensorLike,
+    expanded_row_idx: TensorLike,
+    expanded_expert_idx: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def MoeFinalizeRoutingV2(
+    expanded_x: TensorLike,
+    expanded_row_idx: TensorLike,
+    x1: TensorLike | None = ...,
+    x2: TensorLike | None = ...,
+    bias: TensorLike | None = ...,
+    scales: TensorLike | None = ...,
+    expert_idx: TensorLike | None = ...,
+    *,
+    drop_pad_mode: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+
+class _MoeGatingTopKOutput(NamedTuple):
+    y: TensorHolder
+    expert_idx: TensorHolder
+    out: TensorHolder
+
+def MoeGatingTopK(
+    x: TensorLike,
+    bias: TensorLike | None = ...,
+    *,
+    k: int,
+    k_group: int = ...,
+    group_count: int = ...,
+    group_select_mode: int = ...,
+    renorm: int = ...,
+    norm_type: int = ...,
+    out_flag: bool = ...,
+    routed_scaling_factor: float = ...,
+    eps: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MoeGatingTopKOutput: ...
+
+class _MoeGatingTopKSoftmaxOutput(NamedTuple):
+    y: TensorHolder
+    expert_idx: TensorHolder
+    row_idx: TensorHolder
+
+def MoeGatingTopKSoftmax(
+    x: TensorLike, finished: TensorLike | None = ..., *, k: int, owner_builder: GraphBuilder | None = ...
+) -> _MoeGatingTopKSoftmaxOutput: ...
+
+class _MoeGatingTopKSoftmaxV2Output(NamedTuple):
+    y: TensorHolder
+    expert_idx: TensorHolder
+    softmax_result: TensorHolder
+
+def MoeGatingTopKSoftmaxV2(
+    x: TensorLike,
+    finished: TensorLike | None = ...,
+    *,
+    k: int,
+    renorm: int = ...,
+    output_softmax_result_flag: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MoeGatingTopKSoftmaxV2Output: ...
+
+class _MoeInitRoutingOutput(NamedTuple):
+    expanded_x: TensorHolder
+    expanded_row_idx: TensorHolder
+    expanded_expert_idx: TensorHolder
+
+def MoeInitRouting(
+    x: TensorLike,
+    row_idx: TensorLike,
+    expert_idx: TensorLike,
+    *,
+    active_num: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MoeInitRoutingOutput: ...
+
+class _MoeInitRoutingV2Output(NamedTuple):
+    expanded_x: TensorHolder
+    expanded_row_idx: TensorHolder
+    expert_tokens_count_or_cumsum: TensorHolder
+    expert_tokens_before_capacity: TensorHolder
+
+def MoeInitRoutingV2(
+    x: TensorLike,
+    expert_idx: TensorLike,
+    *,
+    active_num: int = ...,
+    expert_capacity: int = ...,
+    expert_num: int = ...,
+    drop_pad_mode: int = ...,
+    expert_tokens_count_or_cumsum_flag: int = ...,
+    expert_tokens_before_capacity_flag: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MoeInitRoutingV2Output: ...
+
+class _MoeInitRoutingV3Output(NamedTuple):
+    expanded_x: TensorHolder
+    expanded_row_idx: TensorHolder
+    expert_tokens_count_or_cumsum: TensorHolder
+    expanded_scale: TensorHolder
+
+def MoeInitRoutingV3(
+    x: TensorLike,
+    expert_idx: TensorLike,
+    scale: TensorLike | None = ...,
+    offset: TensorLike | None = ...,
+    *,
+    active_num: int = ...,
+    expert_capacity: int = ...,
+    expert_num: int = ...,
+    drop_pad_mode: int = ...,
+    expert_tokens_num_type: int = ...,
+    expert_tokens_num_flag: bool = ...,
+    quant_mode: int = ...,
+    active_expert_range: Sequence[int] = ...,
+    row_idx_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MoeInitRoutingV3Output: ...
+
+class _MoeReRoutingOutput(NamedTuple):
+    permute_tokens: TensorHolder
+    permute_per_token_scales: TensorHolder
+    permute_token_idx: TensorHolder
+    expert_token_num: TensorHolder
+
+def MoeReRouting(
+    tokens: TensorLike,
+    expert_token_num_per_rank: TensorLike,
+    per_token_scales: TensorLike | None = ...,
+    *,
+    expert_token_num_type: int = ...,
+    idx_type: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _MoeReRoutingOutput: ...
 def MseLoss(
     predict: TensorLike, label: TensorLike, *, reduction: str = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...

@@ -50,10 +50,29 @@ DECLARED_TYPE_ATTR = "_ge_run_declared_type"
 
 
 @dataclass(frozen=True)
+class DefinedIf:
+    """An output that a node may switch off. A device may then leave anything in it, in any shape."""
+
+    test: Callable[["Site"], bool]  # it may look at the attributes, and at which inputs are connected
+
+
+def defined_if(name: str, index: int | None = None) -> DefinedIf:
+    """An output that needs this input connected, or this attribute (or its entry `index`) true."""
+
+    def test(site: "Site") -> bool:
+        value = site.attrs[name] if name in site.attrs else site.input(name)
+        return bool(value if index is None else all(value[index : index + 1]))
+
+    return DefinedIf(test)
+
+
+@dataclass(frozen=True)
 class DefinedRows:
     """An output of which only the first rows are specified. A device may leave anything in the others."""
 
-    count: Callable[["Site"], int]  # it is given a site whose inputs have their values
+    # It is given a site whose inputs but the factors have their values. A collective's outputs may too.
+    count: Callable[["Site"], int]
+    condition: DefinedIf | None = None
 
 
 @dataclass(frozen=True)
@@ -69,9 +88,9 @@ class Index:
 
     limit: Callable[["Site"], int | Sequence[int]]  # what they stay below; one for each coordinate of a point
     distinct: bool = False  # whether duplicates would make the result depend on the device
-    lane_axis: str | None = None  # if they need only be distinct along one axis, the attribute that names it
+    lane_axis: int | str | None = None  # if they need only be distinct along one axis: it, or its attribute
     # For a vector that splits `limit` rows into groups: whether it has their sizes or where each one ends.
-    groups: Literal["counts", "totals"] | None = None
+    groups: Literal["counts", "totals"] | Callable[["Site"], str] | None = None
 
 
 def index(into: str, axis: int | str = 0, *, distinct: bool = False) -> Index:
@@ -111,4 +130,4 @@ OUTPUT_DIM = Size(lambda clues: ([dim] for dim in clues.y))
 OFFSETS = Size(lambda clues: [[0] * clues.length])
 STRIDES = Size(lambda clues: [[1] * clues.length])
 
-Holds: TypeAlias = Values | Index | Size | DefinedRows | UndefinedWhere
+Holds: TypeAlias = Values | Index | Size | DefinedIf | DefinedRows | UndefinedWhere

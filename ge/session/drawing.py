@@ -94,7 +94,8 @@ def draw_indices(
     if held.groups:
         ends = np.sort(rng.integers(0, limits[0], math.prod(shape), endpoint=True))
         ends[-1:] = limits[0]
-        return (ends if held.groups == "totals" else np.diff(ends, prepend=0)).reshape(shape)
+        form = held.groups(site) if callable(held.groups) else held.groups
+        return (ends if form == "totals" else np.diff(ends, prepend=0)).reshape(shape)
     low = max(low, 0)
     spans = [(low, min(high + 1, limit)) if low <= min(high, limit - 1) else (0, limit) for limit in limits]
     starts, stops = np.array(spans, np.int64).reshape(-1, 2).T

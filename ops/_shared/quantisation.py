@@ -111,6 +111,10 @@ def as_working_floats(x: Array, site: Site) -> Array:
     return x if x.dtype.kind == "f" else x.astype(np.float64 if site.settings.float64 else np.float32)
 
 
+def widened(x: Array, site: Site) -> Array:
+    return tuned_cast(x, dtypes.widened(dtypes.from_numpy(x.dtype)), site.settings)
+
+
 def widening(kernel: Callable[..., Array]) -> Callable[..., Array]:
     """Widen the operands of a kernel that rounds inner steps to their types.
 
@@ -118,13 +122,10 @@ def widening(kernel: Callable[..., Array]) -> Callable[..., Array]:
     """
 
     @functools.wraps(kernel)
-    def widened(*operands: Array | None, site: Site, **attrs: Any) -> Array:
-        def wide(x: Array) -> Array:
-            return tuned_cast(x, dtypes.widened(dtypes.from_numpy(x.dtype)), site.settings)
+    def wide(*operands: Array | None, site: Site, **attrs: Any) -> Array:
+        return kernel(*(None if x is None else widened(x, site) for x in operands), site=site, **attrs)
 
-        return kernel(*(None if x is None else wide(x) for x in operands), site=site, **attrs)
-
-    return widened
+    return wide
 
 
 def rounded_to(x: Array, dtype: DataType, site: Site) -> Array:

@@ -22,7 +22,7 @@ def ranked(positions: int, axis: str) -> Ties:
         if site.attrs.get("sorted") is False:
             chosen = _in_any_order(x, along, chosen, actual)
         if positions in actual:
-            chosen[positions] = _along_axis(x, along, chosen[positions], actual[positions], is_tied)
+            chosen[positions] = nearest_positions(x, along, chosen[positions], actual[positions], is_tied)
         return chosen
 
     return ties
@@ -33,8 +33,8 @@ def clipped(positions: Array, length: int) -> Array:
     return np.asarray(np.clip(np.nan_to_num(widen(positions)), 0, length - 1), np.intp)
 
 
-def _along_axis(x: Array, axis: int, golden: Array, actual: Array, is_tied: IsTied) -> Array:
-    """No position may come twice."""
+def nearest_positions(x: Array, axis: int, golden: Array, actual: Array, is_tied: IsTied) -> Array:
+    """The device's positions where they pick values tied with the golden ones. None may come twice."""
     right, given = (at if at.ndim == x.ndim else np.expand_dims(at, axis) for at in (golden, actual))
     within = clipped(given, x.shape[axis])
     is_legal = is_tied(np.take_along_axis(x, within, axis), np.take_along_axis(x, right, axis))

@@ -109,6 +109,7 @@ def scaled_sums(
     row_scale: Array | None,
     *,
     site: Site,
+    cuts_scale: bool = True,
 ) -> Array:
     """The end of a product with a scale for each column, and perhaps one for each row."""
     result = site.output.dtype
@@ -125,7 +126,7 @@ def scaled_sums(
             raise UnsupportedError("a scale for the rows of x1 is not implemented for an int8 result")
         return requantise(sums, scale, None if offset is None else along(sums, -1, offset, "offset"))
     _refuse("unless the result is int8", offset=offset)
-    if scale.size == 1 and scale.dtype == np.float32:
+    if cuts_scale and scale.size == 1 and scale.dtype == np.float32:
         # A single scale goes through the matrix unit, unless something else needs the vector unit.
         if (
             has_integers

@@ -1,0 +1,1 @@
+"""Mixture of experts: gating, routing, the grouped products and finalising."""
