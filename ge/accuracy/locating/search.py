@@ -15,6 +15,7 @@ from ...formats.dumps.reader import read_dump
 from ...formats.graphs.graph_file import load
 from ...graph import Graph, Node, Port, dtypes
 from ...graph.node import CONST_TYPES
+from ...registry import catalog
 from ...registry.spec import UNKNOWN
 from ...session.feeding import in_feed_order
 from ...wording import listed
@@ -113,9 +114,15 @@ def _why_unchecked(node: Node, findings: Findings) -> str | None:
         return reason
     if node.type in CONST_TYPES:
         return why_not_replayable(node)
-    if node in findings.checked or node.type in _NOT_COMPUTING:
+    if node in findings.checked or node.type in _NOT_COMPUTING or _has_no_effect(node):
         return None
     return findings.unchecked.get(node) or why_not_replayable(node) or "the dump has no tensor to check it by"
+
+
+def _has_no_effect(node: Node) -> bool:
+    """Whether the node gives nothing and updates nothing, as a prefetch."""
+    operator = catalog.find(node.type)
+    return operator is not None and not (operator.outputs or operator.updates)
 
 
 def _notes(nodes: Iterable[Node], findings: Findings) -> Iterator[str]:
