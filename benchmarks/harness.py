@@ -80,10 +80,10 @@ class Bench:
             name, min(map(seconds.__getitem__, peers)) / seconds[OURS], target=target, seconds=seconds
         )
 
-    def medians(self, workloads: Mapping[str, Workload]) -> dict[str, float]:
+    def medians(self, workloads: Mapping[str, Workload], rounds: int | None = None) -> dict[str, float]:
         """Each workload's median seconds a call. They alternate, so that noise affects all alike."""
         samples: dict[str, list[float]] = {name: [] for name in workloads}
-        for _ in range(self.rounds):
+        for _ in range(rounds or self.rounds):
             for name, workload in workloads.items():
                 _wait_until_idle()
                 samples[name].append(_time_burst(workload))

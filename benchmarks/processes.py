@@ -1,5 +1,6 @@
 """The time and the peak memory of a command, run as a process of its own."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -51,6 +52,12 @@ def measure(command: Sequence, cwd: str | None = None, statuses: Sequence[int] =
     return Measurement(stdout, finished.stderr, seconds, int(peak))
 
 
+def run_installed(command: Sequence, cwd: Path, **variables: str) -> None:
+    """Run a command with bytecode, as an installed package has. A checkout gets it in the first run."""
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+    subprocess.run(command, cwd=cwd, env=environment | variables, check=True, capture_output=True)
+
+
 def peak_of_run(graph: Path, inputs: Sequence[np.ndarray], threads: int, *, by_command: bool = False) -> int:
     """The peak bytes of a process that runs a graph file, through a `Session` or the `ge-run` command."""
     with tempfile.TemporaryDirectory() as folder:
@@ -60,5 +67,6 @@ def peak_of_run(graph: Path, inputs: Sequence[np.ndarray], threads: int, *, by_c
         command = [sys.executable, "-c", _SESSION, graph, str(threads), *files]
         if by_command:
             command = [GE_RUN, graph, "-O", f"ge.run.threads={threads}", *(f"-i{file}" for file in files)]
+            command += ["-O", "ge.run.kernels=auto"]  # so that runs of any size load the same libraries
         # The first run may have to compile kernels.
         return min(measure(command, folder).peak_bytes for _ in range(2))

@@ -1,7 +1,5 @@
 """What a run costs beside its kernels: one tiny run, and a whole process."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -10,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .harness import OURS, Bench, assert_close
-from .processes import GE_RUN
+from .processes import GE_RUN, run_installed
 from .runtimes import ONNX_RUNTIME, PYTORCH, ge_run, one_node_graph, one_node_model, onnx_runtime, pytorch
 
 INPUTS = [np.float32([[1, 2, 3, 4, 5]]), np.int64([[1, 3]]), np.float32([[10, 20]])]
@@ -37,16 +35,7 @@ def _whole_process(bench, name, model, folder):
         OURS: [GE_RUN, SAMPLE],
         ONNX_RUNTIME: [sys.executable, "-c", PEER_SCRIPT, SAMPLE.with_name(prefix)],
     }
-    # An installed package has its bytecode. A checkout gets it in the first run, unless this is set.
-    environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
-    seconds = bench.medians(
-        {
-            who: partial(
-                subprocess.run, command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL
-            )
-            for who, command in commands.items()
-        }
-    )
+    seconds = bench.medians({who: partial(run_installed, each, folder) for who, each in commands.items()})
     ours = np.fromfile(folder / "ge_dump" / f"{prefix}_output_0.bin", np.complex64)
     assert_close(ours.real, np.fromfile(folder / "y.bin", np.float32))
     bench.record(name, seconds[OURS] / seconds[ONNX_RUNTIME], target=1.5, at_most=True, seconds=seconds)

@@ -103,7 +103,7 @@ def command(
         document, errors = _run_samples(source, samples, options, folder, golden, review, as_json)
         _conclude(comparisons, document, everything, errors)
         return
-    job = Job(graph, options, dump)
+    job = Job(graph, {"ge.run.kernels": "once"} | options, dump)
     inputs, read = source.read_inputs(files)
     read += [Path(golden)] if golden else []
     require_safe(trace, *read)

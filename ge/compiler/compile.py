@@ -3,6 +3,7 @@
 import warnings
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..error import GeError, GeWarning
@@ -19,6 +20,7 @@ from .passes.dead_nodes import remove_dead_nodes
 from .passes.derived import DerivedConstants
 from .plan import Plan, Planner, Signature
 from .size_limits import check_sizes
+from .workload import is_light_work
 
 if TYPE_CHECKING:
     from .passes.pipeline import Optimiser
@@ -80,6 +82,12 @@ class Compiler:
 
         inference = Inference(settings, check_types=True).visit(graph)
         inference.check_types = False  # passes may leave types that an operator does not declare
+
+        if settings.kernels == "once":
+            is_light = is_light_work(inference.sites.values(), is_simulated=bool(device_passes))
+            settings = inference.settings = replace(settings, kernels="reference" if is_light else "auto")
+            for site in inference.sites.values():
+                site.settings = (site.logical or site).settings = settings
 
         if settings.float64:
             from .passes.float64 import compute_in_float64

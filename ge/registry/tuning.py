@@ -20,6 +20,8 @@ _Test: TypeAlias = Callable[[Site], bool]
 
 # In elements. Below this, numpy is done in less time than a run would ever win back from loading numba.
 LARGE = 1 << 16
+# From here on, numpy's temporary arrays are worth avoiding even in a graph that runs only once.
+HUGE = 1 << 24
 
 _tuners: dict[str, list[Tuner]] = defaultdict(list)
 _casts: dict[tuple[DataType, DataType], _Cast] = {}
@@ -58,7 +60,7 @@ def offer_cast(*types: DataType) -> Callable[[_Cast], _Cast]:
 
 def tuned_cast(array: Array, dtype: DataType, settings: Settings) -> Array:
     """As `cast`, and faster on a large array to or from a half type. A signalling NaN may turn quiet."""
-    if array.size >= LARGE and settings.kernels != "reference":
+    if array.size >= (HUGE if settings.kernels == "once" else LARGE) and settings.kernels != "reference":
         function = _casts.get((dtypes.from_numpy(array.dtype), dtype))
         if function is not None:
             return function(array, dtype, settings.threads)

@@ -13,6 +13,7 @@ from ..compiler.compile import Compiler, may_be_size
 from ..compiler.executor import Execution, Watcher, execute_straight, read
 from ..compiler.plan import Plan, Signature
 from ..compiler.state import Cell, Variables
+from ..compiler.workload import serial_blas
 from ..devices.device import find_device
 from ..graph import Graph, Node, Tensor
 from ..graph.casting import cast
@@ -88,6 +89,14 @@ class Runner:
         if self.settings.float64:
             for index, _, site in plan.inputs:
                 arrays[index] = read_only(cast(arrays[index], site.output.dtype))
+        if self.settings.kernels != "once":
+            return self._launch(plan, inputs, arrays, watchers)
+        with serial_blas(step.site for step in plan.steps):
+            return self._launch(plan, inputs, arrays, watchers)
+
+    def _launch(
+        self, plan: Plan, inputs: Sequence[Any], arrays: Sequence[Array], watchers: Sequence[Watcher]
+    ) -> list[Tensor]:
         if (runtime := self._runtime) is None:
             return self._execute(plan, inputs, arrays, watchers)
         with runtime.launch(plan):

@@ -5,6 +5,7 @@ the modules that a kernel imports, and it fails where no folder is writable.
 """
 
 import hashlib
+import logging
 import os
 import sys
 import warnings
@@ -74,6 +75,7 @@ class _KernelCache:
                 checksum, payload = file.read(32), file.read()
             if is_ours and hashlib.sha256(payload).digest() == checksum:
                 return numba_internals.load_kernel(payload, context)
+        _announce_compiling(self.cache_path)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -102,6 +104,17 @@ def _unless_numba_differs() -> Iterator[None]:
         yield
     except (ImportError, AttributeError, TypeError):
         _warn_of_no_cache()
+
+
+@cache
+def _announce_compiling(directory: Path | None) -> None:
+    """Once in a process. Unless the program has set up logging, the line goes to stderr."""
+    nearest = directory and next(filter(os.path.exists, (directory, *directory.parents)), None)
+    if nearest and nearest.is_dir() and os.access(nearest, os.W_OK):
+        outlook = f"This happens once: they are kept in {directory}"
+    else:
+        outlook = "To have this happen only once, set GE_RUN_CACHE_DIR to a folder that can be written"
+    logging.getLogger("ge").warning("note: compiling kernels for this processor. %s", outlook)
 
 
 @cache

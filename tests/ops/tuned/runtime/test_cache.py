@@ -88,3 +88,17 @@ def test_no_kernel_module_imports_a_value_that_the_digest_does_not_cover():
                     imported = {alias.name: getattr(module, alias.name) for alias in node.names}
                     values |= {name for name, x in imported.items() if not (callable(x) or ismodule(x))}
     assert values == {"SELU_ALPHA", "SELU_SCALE"}
+
+
+def test_compiling_is_announced_in_one_line_and_loading_in_none(folder, caplog):
+    assert [scaler(2)(1), scaler(3)(1)] == [2, 3]
+    (line,) = caplog.messages
+    assert f"This happens once: they are kept in {folder}" in line
+    cache._announce_compiling.cache_clear()
+    assert (scaler(2)(1), caplog.messages) == (2, [line])
+
+
+def test_a_cache_that_cannot_be_written_promises_nothing(folder, caplog):
+    folder.write_text("a file, where the folder should be")
+    scaler(2)(1)
+    assert "set GE_RUN_CACHE_DIR" in caplog.text
