@@ -4107,6 +4107,7 @@ def MatmulEmuSplitWeight(
     y_dtype: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def MatrixDeterminant(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def MatrixDiag(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def MatrixDiagPart(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def MatrixDiagPartV3(
@@ -5086,6 +5087,32 @@ def Quantize(
     *,
     dtype: str,
     axis: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ROIAlign(
+    features: TensorLike,
+    rois: TensorLike,
+    rois_n: TensorLike | None = ...,
+    *,
+    spatial_scale: float,
+    pooled_height: int,
+    pooled_width: int,
+    sample_num: int = ...,
+    roi_end_mode: int = ...,
+    pool_mode: str = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def ROIAlignGrad(
+    ydiff: TensorLike,
+    rois: TensorLike,
+    rois_n: TensorLike | None = ...,
+    *,
+    xdiff_shape: Sequence[int],
+    pooled_width: int,
+    pooled_height: int,
+    spatial_scale: float,
+    sample_num: int = ...,
+    roi_end_mode: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 

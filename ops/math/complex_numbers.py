@@ -80,7 +80,7 @@ def _fourier(transform: Callable[..., Array], rank: int, summary: str) -> Callab
     def kernel(x: Array) -> Array:
         if x.ndim < rank:
             raise GeError(f"x has rank {x.ndim}, but needs at least {rank}")
-        return transform(x.astype(np.complex128), axes=range(-rank, 0)) if x.size else x
+        return transform(x, axes=range(-rank, 0)) if x.size else x
 
     kernel.__doc__ = summary
     return kernel

@@ -301,3 +301,24 @@ def _einsum_shape(x: Sequence[Spec], *, equation: str, N: int) -> tuple[int, ...
 def einsum(x: list[Array], *, equation: str) -> Array:
     """Sums of products, in Einstein's notation as numpy reads it."""
     return np.einsum(equation.replace(" ", ""), *x, optimize="greedy")
+
+
+def _determinant_shape(x: Spec) -> tuple[int, ...]:
+    if x.has_rank and (x.rank < 2 or not fits(x.shape[-1:], x.shape[-2:-1])):
+        raise GeError(f"x is {x}, but must end in square matrices")
+    return x.shape[:-2] if x.has_rank else x.shape
+
+
+_DETERMINANT_TYPES = DataType.DT_FLOAT, DataType.DT_DOUBLE, DataType.DT_COMPLEX64, DataType.DT_COMPLEX128
+
+
+@reg_op(
+    "MatrixDeterminant",
+    Input("x", _DETERMINANT_TYPES),
+    Output("y", _DETERMINANT_TYPES),
+    infer=infer.shaped(_determinant_shape),
+    kind="other",
+)
+def matrix_determinant(x: Array) -> Array:
+    """The determinant of each matrix in the last two axes."""
+    return np.asarray(np.linalg.det(x))

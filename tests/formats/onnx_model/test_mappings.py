@@ -12,6 +12,7 @@ f32, i64 = np.float32, np.int64
 X, IMAGE, LINE, VOLUME = random(3, 4, 5), random(2, 4, 7, 6), random(2, 4, 9), random(1, 2, 5, 4, 6)
 INTEGERS = random(3, 4, dtype=i64, low=-9, high=9)
 BYTES = random(1, 2, 4, 4, dtype=np.uint8, high=255)
+BOXES = f32([[0.5, 1, 4, 5.5], [-2, -3, 9, 4], [2, 2, 2.25, 2.5]])
 PER_CHANNEL = [random(4, low=0.5, seed=seed) for seed in range(4)]
 
 
@@ -143,6 +144,39 @@ CASES = [
         np.array(9, np.uint8),
     ),
     (23, "y = Attention <is_causal = 1> (a, a, a)", IMAGE),
+    (10, "y = RoiAlign <output_height = 2, output_width = 3> (a, b, c)", IMAGE, BOXES, i64([1, 0, 1])),
+    (16, "y = RoiAlign <spatial_scale = 0.75, sampling_ratio = 2> (a, b, c)", IMAGE, BOXES, i64([1, 0, 1])),
+    (
+        11,
+        "t, i = MaxPool <kernel_shape = [3], strides = [2], pads = [1, 1]> (a)\n"
+        "y = MaxUnpool <kernel_shape = [3], strides = [2], pads = [1, 1]> (t, i)",
+        LINE,
+    ),
+    (
+        18,
+        ints("i", 4, 4) + ints("k", 2, 2) + "y = Col2Im <pads = [1, 0, 0, 1], strides = [1, 1], "
+        "dilations = [2, 1]> (a, i, k)",
+        random(2, 8, 12),
+    ),
+    (
+        19,
+        "y = DeformConv <group = 2, offset_group = 2, strides = [2, 1], pads = [1, 0, 0, 1], "
+        "kernel_shape = [3, 2], dilations = [1, 2]> (a, b, c, d, e)",
+        *(IMAGE, random(4, 2, 3, 2), random(2, 24, 3, 5), PER_CHANNEL[0], random(2, 12, 3, 5)),
+    ),
+    (11, "y = Det (a)", random(2, 3, 3)),
+    (17, "y = DFT <axis = 2, onesided = 1> (a, b)", random(2, 3, 6, 2, 1), np.array(9)),
+    (20, "y = DFT <inverse = 1> (a, b, c)", random(2, 7, 3, 2), np.array(4), np.array(-3)),
+    (20, "y = DFT <inverse = 1, onesided = 1> (a, b)", random(2, 4, 2), np.array(7)),
+    (17, "y = STFT (a, b, c)", random(2, 21, 1), np.array(3), random(8)),
+    (17, 'y = STFT <onesided = 0> (a, b, "", c)', random(2, 21, 2), np.array(5), np.array(4)),
+    (17, "y = MelWeightMatrix (a, b, c, d, e)", *map(np.array, (40, 256, 16000, f32(20), f32(7600)))),
+    (
+        14,
+        'y, z = RNN <hidden_size = 2, direction = "bidirectional", activations = ["Relu", "Tanh"], '
+        "clip = 0.75> (a, b, c, d, e, f)",
+        *(X, random(2, 2, 5), random(2, 2, 2), random(2, 4), np.int32([3, 1, 2, 3]), random(2, 4, 2)),
+    ),
 ]
 
 

@@ -58,6 +58,14 @@ ENDS = [
     "t = Transpose <perm = [0, 2, 3, 1]> (a)  i = ArgMax <axis = 3> (t)\n"
     "y = GatherND <batch_dims = 3> (t, i)",
     WIDTH + "f = Cast <to = 1> (n)  t = Mul (a, f)  y = Relu (t)",
+    f"t, i = MaxPool <{POOL}> (a)  s = Shape (a)  y = MaxUnpool <{POOL}> (t, i, s)\n"
+    "u, j = MaxPool <kernel_shape = [2, 2]> (a)  z = MaxUnpool <kernel_shape = [2, 2]> (u, j)",
+    ints("k", 1, 2) + ints("r", 0, 0, -1) + "s = Shape <start = 2> (a)  t = Reshape (a, r)\n"
+    "y = Col2Im <pads = [0, 1, 0, 0]> (t, s, k)",
+    WEIGHT + "o = Concat <axis = 1> (a, a)  y = DeformConv <pads = [0, 1, 0, 0]> (a, k, o)",
+    "t = Transpose <perm = [0, 2, 3, 1]> (a)  y = DFT (t)  z = DFT <inverse = 1, onesided = 1> (t)",
+    ints("r", 0, -1, 1) + 't = Reshape (a, r)  j = Constant <value_int = 5> ()  y = STFT (t, j, "", j)',
+    ints("i", 0) + "b = Constant <value = float[1, 4] {1, 2, 9, 8}> ()  y = RoiAlign (a, b, i)",
 ]
 # These build a size into the graph.
 PINNING = [

@@ -16,4 +16,5 @@ from . import (  # noqa: F401
     recurrent,
     reduction,
     sampling,
+    signal,
 )

@@ -1,12 +1,17 @@
-"""Convolutions."""
+"""Convolutions, and the folding of windows into an image."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ....error import GeError, UnsupportedError
 from ....graph import DataType
 from ....graph.shape import fits
-from ..builder import Value
+from ..builder import Dim, Value
 from ..table import Call, maps
 from .casting import centred, requantised
 from .windows import WINDOW_ATTRS, Window
@@ -23,13 +28,17 @@ def _attrs(window: Window, group: int) -> dict[str, Any]:
     return attrs | ({"auto_pad": window.same} if window.same else {})
 
 
+def plain_convolution(
+    x: Value, filter: Value, bias: Value | None = None, *, group: int, **attrs: Any
+) -> Value:
+    window = _window(filter, **attrs)
+    type = "Conv3D" if window.rank == 3 else "Conv2D"
+    return window.lower(window.lift(x).op(type, window.lift(filter), bias, **_attrs(window, group)))
+
+
 @maps("Conv", "ConvInteger", "QLinearConv", also=WINDOW_ATTRS)
 def convolution(call: Call, *inputs: Any, group: int, **window_attrs: Any) -> Value:
-    def plain(x: Value, filter: Value, bias: Value | None = None) -> Value:
-        window = _window(filter, **window_attrs)
-        attrs = _attrs(window, group)
-        type = "Conv3D" if window.rank == 3 else "Conv2D"
-        return window.lower(window.lift(x).op(type, window.lift(filter), bias, **attrs))
+    plain = partial(plain_convolution, group=group, **window_attrs)
 
     def integer(
         x: Value,
@@ -99,3 +108,73 @@ def _excess(x: Value, window: Window, extra: list[int], output_shape: list[int])
         (size - 1) * window.strides[axis] + window.span(axis) + extra[axis] - wanted[axis]
         for axis, size in enumerate(x.shape[2:])
     ]
+
+
+def _cell_positions(window: Window, axis: int, kernel: Sequence[Dim], size: Value) -> Value:
+    """Along one axis of the padded image, where each cell of each window lies.
+
+    The result broadcasts to the axes of `kernel`, followed by those of the windows' places.
+    """
+    builder, rank, stride = size.builder, window.rank, window.strides[axis]
+    room = size + (window.before[axis] + window.after[axis] - 1) - (kernel[axis] - 1) * window.dilations[axis]
+    cells = (builder.arange(kernel[axis]) * window.dilations[axis]).unsqueeze(*range(1, 2 * rank - axis))
+    return cells + (builder.arange(room // stride + 1) * stride).unsqueeze(*range(1, rank - axis))
+
+
+@maps("Col2Im", also=WINDOW_ATTRS)
+def col2im(call: Call, x: Value, image_shape: Value, block_shape: Value, **window_attrs: Any) -> Value:
+    """GE's Col2im has two axes and a fixed block, so this sums by the numbers of the padded cells."""
+    builder, rank = call.builder, max(image_shape.size, block_shape.size)
+    if rank < 0:
+        raise UnsupportedError("the length of image_shape is not known before the run")
+    window, kernel = Window.of([-1] * rank, "NOTSET", **window_attrs), [*map(block_shape.take, range(rank))]
+    padded = image_shape + np.add(window.before, window.after)
+    numbers = builder.integer(0)
+    for axis in range(rank):
+        numbers = numbers * padded.take(axis) + _cell_positions(window, axis, kernel, image_shape.take(axis))
+    batch, channels = x.dim(0), builder.integer(x.dim(1)) // block_shape.op("ReduceProd", [0])
+    terms = x.reshape([batch, channels, numbers.op("Size", dtype=DataType.DT_INT64)]).op(
+        "Transpose", [2, 0, 1]
+    )
+    sums = terms.op("UnsortedSegmentSum", numbers.reshape([-1]), padded.op("ReduceProd", [0]))
+    y = sums.op("Transpose", [1, 2, 0]).reshape(builder.concat([builder.vector([batch, channels]), padded]))
+    return y.op("StridedSliceV2", window.before, image_shape + window.before, list(range(2, 2 + rank)))
+
+
+@maps("DeformConv", also=WINDOW_ATTRS)
+def deform_conv(
+    call: Call,
+    x: Value,
+    filter: Value,
+    offsets: Value,
+    bias: Value | None = None,
+    mask: Value | None = None,
+    *,
+    group: int,
+    offset_group: int,
+    **window_attrs: Any,
+) -> Value:
+    """Sample each window at its moved cells, make those channels, and convolve with filters of one cell."""
+    builder, window = call.builder, _window(filter, auto_pad="NOTSET", **window_attrs)
+    if min(window.kernel) < 0:
+        raise UnsupportedError("the filter's size is not known before the run: set kernel_shape")
+    wide, dims, rank, cells = x.widened(), x.dims(), window.rank, math.prod(window.kernel)
+    images, places = x.dim(0) * offset_group, [offsets.dim(2 + axis) for axis in range(rank)]
+    # GridSample's coordinates are fractions of the image, which only in float64 keep whole positions whole.
+    moves = offsets.cast(DataType.DT_DOUBLE).reshape([images, *window.kernel, rank, *places])
+    coordinates = []
+    for axis in reversed(range(rank)):
+        size = dims.take(2 + axis)
+        unmoved = _cell_positions(window, axis, window.kernel, size) - window.before[axis]
+        positions = moves.take(axis, rank + 1) + unmoved.cast(moves.dtype)
+        coordinates.append((positions * 2 + 1) / size.cast(moves.dtype) - 1)
+    points = [places[0] * cells, *places[1:]]
+    grid = builder.op("Pack", tuple(coordinates), axis=-1, N=rank).reshape([images, *points, rank])
+    samples = wide.reshape(builder.concat([builder.vector([images, -1]), dims.slice(2, None)]))
+    samples = samples.op("GridSample", grid)
+    if mask:
+        samples *= mask.widened().reshape([images, 1, *points])
+    columns = samples.reshape([x.dim(0), x.dim(1) * cells, *places])
+    flat = filter.widened().reshape([filter.dim(0), filter.dim(1) * cells, *[1] * rank])
+    attrs = {"group": group, "auto_pad": "NOTSET", "kernel_shape": [1] * rank}
+    return plain_convolution(columns, flat, bias and bias.widened(), **attrs).cast(x.dtype)

@@ -54,3 +54,8 @@ def _scaled(x: Value, factor: float) -> Value:
 @maps("Einsum")
 def einsum(call: Call, *inputs: Value, equation: str) -> Value:
     return call.builder.op("Einsum", inputs, equation=equation, N=len(inputs))
+
+
+@maps("Det")
+def det(call: Call, x: Value) -> Value:
+    return x.widened().op("MatrixDeterminant").cast(x.dtype)

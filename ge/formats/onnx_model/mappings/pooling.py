@@ -148,3 +148,18 @@ def global_max_pool(call: Call, x: Value) -> Value:
 @maps("GlobalLpPool")
 def global_lp_pool(call: Call, x: Value, *, p: int) -> Value:
     return lp_norm(x.widened(), p, along(range(2, x.rank))).cast(x.dtype)
+
+
+@maps("MaxUnpool", also=WINDOW_ATTRS)
+def max_unpool(
+    call: Call, x: Value, indices: Value, shape: Value | None = None, *, kernel_shape: list[int], **attrs: Any
+) -> Value:
+    window, _ = _window(x, kernel_shape, auto_pad="NOTSET", **attrs)
+    if shape is None:
+        sizes = [
+            (x.dim(2 + axis) - 1) * stride + (kernel_shape[axis] - window.before[axis] - window.after[axis])
+            for axis, stride in enumerate(window.strides)
+        ]
+        shape = call.builder.vector([x.dim(0), x.dim(1), *sizes])
+    zeros = shape.op("ReduceProd", [0], keep_dims=True).op("Fill", x.like(0))
+    return zeros.op("ScatterElements", indices.reshape([-1]), x.reshape([-1]), axis=0).reshape(shape)

@@ -3,11 +3,12 @@
 from typing import Any
 
 from ....error import UnsupportedError
-from ....graph import DataType
+from ....graph import DataType, Format
 from ..builder import Value
 from ..table import Call, choose, maps
 
 _GRID_MODES = {"nearest": "nearest", "linear": "bilinear", "cubic": "bicubic"}
+_ROI_END_MODES = {"output_half_pixel": 0, "half_pixel": 2}
 
 
 @maps("Resize", "Upsample")
@@ -98,3 +99,30 @@ def grid_sample(
 @maps("NonMaxSuppression")
 def non_max_suppression(call: Call, boxes: Value, *others: Value | None, center_point_box: int) -> Value:
     return boxes.op("NonMaxSuppressionV6", *others, center_point_box=center_point_box).cast(DataType.DT_INT64)
+
+
+@maps("RoiAlign")
+def roi_align(
+    call: Call,
+    x: Value,
+    boxes: Value,
+    images: Value,
+    *,
+    output_height: int,
+    output_width: int,
+    sampling_ratio: int,
+    spatial_scale: float,
+    coordinate_transformation_mode: str = "output_half_pixel",
+) -> Value:
+    """GE has no mode like ONNX's "max", which compares weighted cells and not samples."""
+    boxes = boxes.widened()
+    return x.op(
+        "ROIAlign",
+        call.builder.concat([images.cast(boxes.dtype).unsqueeze(1), boxes], 1),
+        pooled_height=output_height,
+        pooled_width=output_width,
+        roi_end_mode=choose("coordinate_transformation_mode", coordinate_transformation_mode, _ROI_END_MODES),
+        sample_num=sampling_ratio,
+        spatial_scale=spatial_scale,
+        format=Format.FORMAT_NCHW,
+    )

@@ -109,6 +109,9 @@ CASES = [
     Refusal("Einsum", [[A]], "do not fit", attrs={"equation": "ijk->i", "N": 1}),
     Refusal("Einsum", [[A]], "no operand has", attrs={"equation": "ij->k", "N": 1}),
     Refusal("Einsum", [[A]], "not of the form", attrs={"equation": "i.j", "N": 1}),
+    Case("MatrixDeterminant", [f32([[1, 2], [3, 4]])], f32(-2)),
+    Case("MatrixDeterminant", [random(3, 2, 2)], lambda x: x[:, 0, 0] * x[:, 1, 1] - x[:, 0, 1] * x[:, 1, 0]),
+    Refusal("MatrixDeterminant", [A], "must end in square matrices"),
     Case(
         "GemmV2",
         [random(4, 3, dtype=f16), random(4, 2, dtype=f16), f16([2]), f16([-0.5]), random(3, 2)],
