@@ -1,7 +1,8 @@
-"""Element-by-element nodes that run as one."""
+"""Nodes that run as one: element-by-element ones, and the products that they surround."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..error import GeError
 from ..graph.dtypes import Array
@@ -14,17 +15,19 @@ CHAIN_ATTR = "_ge_run_chain"  # holds a `Chain`: such a node lives only in a pla
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """The members in run order. All give tensors of one shape, and only the last one's leaves the chain."""
+    """The members in run order. Each gives one tensor, and only the last one's leaves the chain."""
 
     sites: tuple[Site, ...]
-    reads: tuple[tuple[int, ...], ...]  # for each member: the chain's inputs are numbered first, then members
+    # For each input of each member. The chain's inputs are numbered first, then the members.
+    reads: tuple[tuple[int | None, ...], ...]
     input_count: int
 
     @classmethod
     def of(cls, site: Site) -> "Chain":
         """The chain that a node stands for. Any ordinary node is a chain of one."""
         if site.node.type != CHAIN_TYPE:
-            return cls((site,), (tuple(range(len(site.inputs))),), len(site.inputs))
+            reads = tuple(None if spec is None else slot for slot, spec in enumerate(site.inputs))
+            return cls((site,), (reads,), len(site.inputs))
         chain = site.node.attrs.get(CHAIN_ATTR)
         if not isinstance(chain, Chain):
             raise GeError("this operator is the compiler's own, and has no place in a graph")
@@ -35,9 +38,9 @@ class Chain:
         kernels = [bind(site) for site in self.sites]
 
         def run(*arrays: Array) -> Sequence[Array]:
-            values = list(arrays)
+            values: list[Any] = list(arrays)
             for kernel, reads in zip(kernels, self.reads, strict=True):
-                values += kernel(*(values[index] for index in reads))
+                values += kernel(*(None if index is None else values[index] for index in reads))
             return values[-1:]
 
         return run

@@ -21,7 +21,7 @@ from ge.registry.tuning import LARGE, offer_cast, offer_fusion, tuner
 
 _ELEMENTWISE = """
     Add Adds AddN BiasAdd Sub Mul Muls Div RealDiv Axpy AxpyV2 Neg Abs BNInfer Cast
-    Square SquaredDifference Pow Sqrt Rsqrt Reciprocal Exp Expm1 Log Log1p Erf
+    Square SquaredDifference Pow Round Sqrt Rsqrt Reciprocal Exp Expm1 Log Log1p Erf
     Maximum Minimum ClipByValue ClipByValueV2 Select SelectV2 MaskedFill
     Less LessEqual Greater GreaterEqual Equal NotEqual IsNan LogicalNot
     Relu Relu6 LeakyRelu PRelu HardSwish HardSigmoid

@@ -1,7 +1,7 @@
 """What each elementwise operator computes, as a formula of traced float32 values.
 
-A bool is 0 or 1. A formula does its reference kernel's arithmetic in the same order, so only those that call
-`approximations` may differ from it, in the last places.
+A bool is 0 or 1, and integers are int32. A formula does its reference kernel's arithmetic in the same order,
+so only those that call `approximations` may differ from it, in the last places.
 """
 
 import math
@@ -18,7 +18,7 @@ from ...nn import channel_normalisation
 from ...nn.activation import SELU_ALPHA, SELU_SCALE, slope_shape
 from ..runtime import approximations
 from ..runtime.approximations import clamp_max, clamp_min, exp_nonpositive, expm1, log1p, sigmoid, tanh
-from ..runtime.arrays import LANE_STORAGE
+from ..runtime.elements import INTEGERS, STORAGE
 from ..runtime.tracing import Traced, where
 
 _MAX_OPERANDS = 8
@@ -112,6 +112,7 @@ FORMULAS: dict[str, Callable[..., Traced]] = {
     "SquaredDifference": lambda a, b: (a - b) * (a - b),
     "Pow 2": lambda x, _: x * x,
     "Pow 3": lambda x, _: x * x * x,
+    "Round": lambda x: x.call("rint"),
     "Sqrt": lambda x: x.call("sqrt"),
     "Rsqrt": lambda x: 1 / x.call("sqrt"),
     "Reciprocal": lambda x: 1 / x,
@@ -140,10 +141,19 @@ FORMULAS: dict[str, Callable[..., Traced]] = {
 }
 
 
+def _takes_integers(name: str, types: list[DataType]) -> bool:
+    if name == "Cast":
+        return types != [DataType.DT_INT32, DataType.DT_BF16]  # through float32 it would round twice
+    return name in ("Add", "Sub", "Mul") and set(types) == {DataType.DT_INT32}
+
+
 def formula_for(site: Site) -> NodeFormula | None:
     """None if no formula fits the node's types and attributes."""
     inputs, output = [spec for spec in site.inputs if spec is not None], site.output
-    if len(inputs) > _MAX_OPERANDS or any(spec.dtype not in LANE_STORAGE for spec in (*inputs, output)):
+    types = [spec.dtype for spec in (*inputs, output)]
+    if len(inputs) > _MAX_OPERANDS or not STORAGE.keys() >= set(types):
+        return None
+    if not INTEGERS.isdisjoint(types) and not _takes_integers(site.node.type, types):
         return None
     if output.dtype is DataType.DT_BOOL and site.node.type not in (*_PREDICATES, "Cast"):
         return None
@@ -155,6 +165,8 @@ def formula_for(site: Site) -> NodeFormula | None:
             return NodeFormula(name, (), shapes) if is_default else None
         case "Pow" if inputs[1].size == 1 and inputs[1].value is not None:
             name += f" {inputs[1].item():.17g}"
+        case "Round" if attrs["decimals"]:
+            return None
         case "Selu":
             return NodeFormula(name, (SELU_ALPHA, SELU_SCALE), shapes)
         case "GeluV2":

@@ -1,26 +1,31 @@
 """Elementwise operators, alone or fused into a chain. Both ways give the same bytes."""
 
-import itertools
-import math
-from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ge.compiler.chain import Chain
-from ge.graph import DataType
 from ge.graph.dtypes import Array
-from ge.registry import Spec
 from ge.registry.site import Kernel, Site
 
-from ..runtime.arrays import LANE_STORAGE, allocate
-from ..runtime.threads import parallel_for
-from . import codegen
-from .codegen import Instruction, Operand, Program
-from .formulas import NodeFormula, formula_for
+from ..runtime.arrays import allocate
+from ..runtime.routines import Table, Variable, Word, greatest, least, loop, repeat_while, routine
+from ..runtime.tasks import Task
+from ..runtime.tracing import where
+from .codegen import Program, run_rows, tensor_types
+from .formulas import formula_for
+from .programs import ProgramBuilder, Source, breaks, offsets
 
-_Shape: TypeAlias = tuple[int, ...]
-_Read: TypeAlias = tuple[int, _Shape]  # one of a chain's values, and the shape that it broadcasts from
+_AHEAD = 1024  # bytes to prefetch ahead: a long formula fills the out-of-order window before the next loads
+
+
+class _Layout(NamedTuple):
+    """The result's axes, merged where broadcasting allows, last first. There are at least two."""
+
+    rank: Word
+    dims: Table
+    strides: Table  # [axis, tensor], in bytes
 
 
 def is_supported(site: Site) -> bool:
@@ -28,65 +33,44 @@ def is_supported(site: Site) -> bool:
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
-    chain = Chain.of(site)
-    formulas = [found for found in map(formula_for, chain.sites) if found]
-    if len(formulas) < len(chain.sites):
+    chain, builder, output = Chain.of(site), ProgramBuilder(), site.output
+    if not builder.extend(chain, range(len(chain.sites)), {}):
         return None
-    inputs, output = [spec for spec in site.inputs if spec], site.output
-    reads = _input_reads(chain, formulas)
-    scalars = [np.array(number, np.float32) for each in formulas for number in each.scalars]
-    tensors = [inputs[slot].like(shape=shape) for slot, shape in reads]
-    tensors += [*[Spec(DataType.DT_FLOAT, ())] * len(scalars), output]
-
-    dims, strides = _merged_axes([spec.shape for spec in tensors])
-    strides *= [spec.nbytes // spec.size for spec in tensors]
-    operands = map(Operand, (_storage(spec.dtype) for spec in tensors[:-1]), (strides[-1] != 0).tolist())
-    program = Program(tuple(operands), tuple(_instructions(chain, formulas, reads)))
-    function, sizes = codegen.row_function(program).address, [spec.nbytes for spec in tensors]
-    count, threads = output.size, site.settings.threads
+    axes = [each.strides() for each in (*builder.sources, Source(0, output, output.shape))]
+    steps = np.array([*sorted({1}.union(*map(breaks, axes))), output.size, output.size])
+    strides = np.stack([offsets(each, steps[:-1]) for each in axes], 1)
+    program = builder.program((strides[0] != 0).tolist())
+    layout = _Layout(len(strides), steps[1:] // steps[:-1], strides)
+    task = Task(_elementwise(program), layout, output.size, site.settings.threads, cost=0.25)
+    origins, sizes = [each.origin for each in builder.sources], [each.spec.nbytes for each in builder.sources]
 
     def kernel(*arrays: Array) -> Sequence[Array]:
-        held = [*(np.ascontiguousarray(arrays[slot]) for slot, _ in reads), *scalars, allocate(output)]
+        held = [np.ascontiguousarray(arrays[each]) if isinstance(each, int) else each for each in origins]
         if [array.nbytes for array in held] != sizes:
             return reference(*arrays)  # a device gave another size than inferred, and the loop is unchecked
-        addresses = np.array([array.ctypes.data for array in held], np.intp)
-        parallel_for(codegen.run_rows, count, threads, function, addresses, dims, strides, cost=0.25)
-        return (held[-1],)
+        task(*held, y := allocate(output))
+        return (y,)
 
     return kernel
 
 
-def _input_reads(chain: Chain, formulas: Sequence[NodeFormula]) -> list[_Read]:
-    """The program's first operands. An input that is broadcast in two ways is two of them."""
-    every = (zip(reads, each.shapes, strict=True) for reads, each in zip(chain.reads, formulas, strict=True))
-    return [read for read in dict.fromkeys(itertools.chain(*every)) if read[0] < chain.input_count]
-
-
-def _instructions(
-    chain: Chain, formulas: Sequence[NodeFormula], inputs: list[_Read]
-) -> Iterator[Instruction]:
-    """A program numbers the inputs' reads first, then the members' attributes, then the members."""
-    attributes = itertools.count(len(inputs))
-    shift = len(inputs) + sum(len(each.scalars) for each in formulas) - chain.input_count
-    for member, each, reads in zip(chain.sites, formulas, chain.reads, strict=True):
-        pairs = zip(reads, each.shapes, strict=True)
-        values = [inputs.index(read) if read in inputs else read[0] + shift for read in pairs]
-        values += [next(attributes) for _ in each.scalars]
-        yield Instruction(each.formula, tuple(values), _storage(member.output.dtype))
-
-
-def _storage(dtype: DataType) -> str:
-    return np.dtype(LANE_STORAGE[dtype]).name
-
-
-def _merged_axes(shapes: Sequence[_Shape]) -> tuple[Array, Array]:
-    """The last of `shapes` with axes merged where broadcasting allows, and the strides as [axis, tensor]."""
-    result = shapes[-1]
-    padded = [(1,) * (len(result) - len(shape)) + shape for shape in shapes]
-    long_axes = [axis for axis, dim in enumerate(result) if dim > 1]
-    runs = itertools.groupby(long_axes, lambda axis: [shape[axis] > 1 for shape in padded])
-    merged = [(math.prod(result[axis] for axis in axes), moves) for moves, axes in runs]
-    dims, moving = (np.array(each) for each in zip(*merged or [(1, [True] * len(shapes))], strict=True))
-    lengths = np.where(moving, dims[:, None], 1)
-    strides = np.cumprod(lengths[::-1], axis=0)[::-1] // lengths * moving
-    return dims.astype(np.intp), np.ascontiguousarray(strides, np.intp)
+@routine
+def _elementwise(
+    program: Program, /, start: Word, stop: Word, scratch: Word, layout: _Layout, tensors: Table
+) -> None:
+    count, position = len(tensor_types(program)), Variable(start)
+    width, height = layout.dims[0], layout.dims[1]
+    for _ in repeat_while(lambda: position.value < stop):
+        cursors, rest = [Variable(tensors[at]) for at in range(count)], Variable(position.value)
+        for axis in loop(0, layout.rank):
+            index = rest.value % layout.dims[axis]
+            rest.value //= layout.dims[axis]
+            for at, cursor in enumerate(cursors):
+                cursor.value += index * layout.strides[axis * count + at]
+        # Whole rows up to the end of their axis, or else a part of one row.
+        left, column, row = stop - position.value, position.value % width, position.value // width % height
+        rows = where(column.equals(0), greatest(least(left // width, height - row), 1), 1)
+        length = least(left, width - column)
+        pitches = [layout.strides[count + at] for at in range(count)]
+        run_rows(program, [cursor.value for cursor in cursors], pitches, rows, length, _AHEAD)
+        position.value += rows * length

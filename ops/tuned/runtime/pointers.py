@@ -4,6 +4,7 @@ Indexing a pointer only adds an offset. It skips negative-index wrapping and the
 which cost both run time and compile time. Nothing is checked, so each kernel checks its own indices.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numba import types
 
 from .jit import ANY, intrinsic, subroutine
 from .numba_internals import cgutils
-from .tracing import INT32, emit_call
+from .tracing import INT32, Traced, emit_call
 
 CACHE_LINE = 64  # bytes
 SQUARE = 8  # the side of a block that is transposed in registers
@@ -70,15 +71,20 @@ def transpose_square(context: Any, builder: Any, signature: Any, *arguments: Any
         offsets = (builder.mul(pitch, pitch.type(row)) for row in range(SQUARE))
         return [builder.bitcast(builder.gep(first, [offset]), row_type) for offset in offsets]
 
-    rows = [builder.load(pointer, align=1) for pointer in row_pointers(*arguments[2:])]
-    # Swapping the off-diagonal blocks of every size transposes.
+    rows = [Traced(context, builder, builder.load(row, align=1)) for row in row_pointers(*arguments[2:])]
+    for row, pointer in zip(transposed(rows), row_pointers(*arguments[:2]), strict=True):
+        builder.store(row.value, pointer, align=1)
+
+
+def transposed(square: Sequence[Traced]) -> list[Traced]:
+    """`SQUARE` vectors of as many lanes. Swapping the off-diagonal blocks of every size transposes them."""
+    rows = list(square)
     for size in (4, 2, 1):
         upper = [lane + SQUARE - size if lane & size else lane for lane in range(SQUARE)]
-        masks = [ir.VectorType(INT32, SQUARE)([lane + shift for lane in upper]) for shift in (0, size)]
+        lower = [lane + size for lane in upper]
         for i in (i for i in range(SQUARE) if not i & size):
-            rows[i], rows[i + size] = (builder.shuffle_vector(rows[i], rows[i + size], m) for m in masks)
-    for row, pointer in zip(rows, row_pointers(*arguments[:2]), strict=True):
-        builder.store(row, pointer, align=1)
+            rows[i], rows[i + size] = (rows[i].shuffle(lanes, rows[i + size]) for lanes in (upper, lower))
+    return rows
 
 
 def _itemsize(context: Any, pointer_type: Any) -> int:

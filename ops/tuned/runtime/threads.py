@@ -2,7 +2,8 @@
 
 The calling thread works too, and any free thread takes the next task, so a call completes even if no worker
 is idle. Waking a thread takes longer than many kernels run. A worker therefore spins briefly before it
-sleeps, and both sides wait without the GIL, so that neither blocks on it.
+sleeps, and both sides wait without the GIL, so that neither blocks on it. While it spins, it runs the
+routines that `tasks` offers in its mailbox.
 """
 
 import atexit
@@ -11,23 +12,35 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
-from numba import types
 
-from ge.graph.dtypes import Array
-
-from .jit import ANY, compiled, intrinsic
-from .pointers import address
-from .tracing import INT32, emit_call
+from .routines import (
+    Pointer,
+    Table,
+    Variable,
+    Word,
+    call_from_python,
+    call_with,
+    loop,
+    pause,
+    repeat_while,
+    routine,
+    when,
+    word,
+    yield_core,
+)
+from .tracing import Traced
 
 _T = TypeVar("_T")
 
-_POSTED, _FINISHED = 0, 16  # the indices of a worker's two counters, in different cache lines
+# The indices of a worker's words. Those that it writes alone have cache lines of their own.
+_POSTED, _MAILBOX, _FINISHED, _IS_SPINNING = 0, 1, 16, 32
+_BUSY = 1  # in a mailbox, while the worker runs what was there
 _YIELDS, _PAUSES = 40, 2000  # a pause takes about 20 nanoseconds
 _HEAD_START = 8000  # loads: about 2 microseconds, for the caller to enter its own kernel and drop the GIL
 _MIN_WORK = 1 << 14  # elements; less takes longer to hand over than to compute
@@ -75,6 +88,18 @@ def parallel_for(
     return parallel_map(lambda at: function(bounds[at], bounds[at + 1], *arguments), chunks, threads)
 
 
+def borrow_workers(count: int) -> list["_Worker"]:
+    """Up to `count` workers, which will soon watch their mailboxes. Give them to `return_workers`."""
+    workers = _thread_pool.acquire(count)
+    for worker in workers:
+        worker.wake()
+    return workers
+
+
+def return_workers(workers: list["_Worker"]) -> None:
+    _thread_pool.idle += workers
+
+
 class _Job:
     __slots__ = ("_indexes", "_task", "errors", "results")
 
@@ -99,7 +124,9 @@ class _Job:
 class _Worker:
     def __init__(self) -> None:
         self._queue: SimpleQueue[tuple[int, _Job | None]] = SimpleQueue()
-        self._counters = np.zeros(2 * _FINISHED, np.int64)
+        self._counters = np.zeros(_IS_SPINNING + 16, np.int64)
+        self._address = self._counters.ctypes.data
+        self.mailbox = self._address + _MAILBOX * self._counters.itemsize
         self._job_id = 0
         self._avoided_core = -1
         self.thread = threading.Thread(target=self._serve, name="ge-run kernels", daemon=True)
@@ -111,13 +138,21 @@ class _Worker:
         self._queue.put((self._job_id, job))
         self._counters[_POSTED] = self._job_id
 
+    def wake(self) -> None:
+        if not self._counters[_IS_SPINNING] and self._queue.empty():
+            self.post(_Job(int, 0))
+        else:
+            self._avoid_core(_current_core())
+
     def wait(self) -> None:
         """Wait for the job posted last, or take it back if it has not been started."""
         try:
             self._queue.get_nowait()
         except Empty:
-            while not _spin_until(self._counters, _FINISHED, self._job_id):
+            call_from_python(_await(), self._address, self._job_id)
+            while self._counters[_FINISHED] < self._job_id:
                 time.sleep(5e-5)
+                call_from_python(_await(), self._address, self._job_id)
 
     def _avoid_core(self, core: int) -> None:
         """Linux often wakes a thread on its waker's core, and leaves the two to share it."""
@@ -134,7 +169,7 @@ class _Worker:
                 return
             job.work()
             del job  # it holds the run's arrays
-            _finish_and_spin(self._counters, job_id)
+            call_from_python(_finish_and_spin(), self._address, job_id)
 
 
 class _ThreadPool:
@@ -152,9 +187,8 @@ class _ThreadPool:
 
     def _grow(self, size: int) -> None:
         # Compiled here, where a failure reaches the caller.
-        counters = np.ones(2 * _FINISHED, np.int64)
-        _spin_until(counters, _FINISHED, 0)
-        _finish_and_spin(counters, 0)
+        _await()
+        _finish_and_spin()
         while self._size < size:
             try:
                 self.idle.append(_Worker())
@@ -182,45 +216,44 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_replace_thread_pool)
 
 
-@compiled
-def _spin_until(counters: Array, which: int, job_id: int) -> bool:
-    """Spin for a millisecond or two, until a counter reaches `job_id`."""
-    for _ in range(_YIELDS):
-        for _ in range(_PAUSES):
-            if _atomic_load(address(counters, which)) >= job_id:
-                return True
-            _pause()
-        _yield()  # the other thread may be waiting for this core
-    return False
+def _spin(is_over: Callable[[], Traced], patience: Variable | None = None) -> Iterator[None]:
+    """Loop until `is_over`, or until `patience` has counted down to zero."""
+    spins = patience or Variable(word(1 << 62))
+    for _ in repeat_while(lambda: (is_over() ^ 1) & (spins.value > 0)):
+        yield
+        pause()
+        spins.value -= 1
+        with when((spins.value % _PAUSES).equals(0)):
+            yield_core()  # the other thread may be waiting for this core
 
 
-@compiled
-def _finish_and_spin(counters: Array, job_id: int) -> None:
-    _atomic_store(address(counters, _FINISHED), job_id)
-    if _spin_until(counters, _POSTED, job_id + 1):
-        for _ in range(_HEAD_START):
-            _atomic_load(address(counters, _POSTED))
+def take_back(mailbox: Pointer, offer: Pointer) -> None:
+    """In a routine: withdraw an offer, or wait for the worker that took it."""
+    mailbox.replace_shared(offer, 0)
+    for _ in _spin(lambda: mailbox.read_shared().equals(0)):
+        pass
 
 
-@intrinsic(types.int64, ANY)
-def _atomic_load(context: Any, builder: Any, signature: Any, counter: Any) -> Any:
-    return builder.load_atomic(counter, "acquire", 8)
+@routine
+def _await(counters: Table, job_id: Word) -> None:
+    """Spin for a millisecond or two, until the job is finished."""
+    for _ in _spin(lambda: (counters + _FINISHED).read_shared() >= job_id, Variable(word(_YIELDS * _PAUSES))):
+        pass
 
 
-@intrinsic(types.void, ANY, types.int64)
-def _atomic_store(context: Any, builder: Any, signature: Any, counter: Any, value: Any) -> None:
-    builder.store_atomic(value, counter, "release", 8)
-
-
-@intrinsic(types.void)
-def _pause(context: Any, builder: Any, signature: Any) -> None:
-    """The spin-wait hint, which lets the core's other hardware thread run."""
-    if builder.module.triple.startswith("x86_64"):
-        emit_call(builder, "llvm.x86.sse2.pause")
-    elif builder.module.triple.startswith(("aarch64", "arm64")):
-        emit_call(builder, "llvm.aarch64.isb", INT32(15))
-
-
-@intrinsic(types.void)
-def _yield(context: Any, builder: Any, signature: Any) -> None:
-    emit_call(builder, "SwitchToThread" if sys.platform == "win32" else "sched_yield")
+@routine
+def _finish_and_spin(counters: Table, job_id: Word) -> None:
+    """An offer is the address of a routine's arguments, of which the first is the routine's own address."""
+    mailbox, patience = counters + _MAILBOX, Variable(word(_YIELDS * _PAUSES))
+    (counters + _IS_SPINNING).write_shared(1)
+    (counters + _FINISHED).write_shared(job_id)
+    for _ in _spin(lambda: (counters + _POSTED).read_shared() > job_id, patience):
+        offer = mailbox.read_shared()
+        with when(offer > _BUSY), when(mailbox.replace_shared(offer, _BUSY)):
+            arguments = Pointer(offer, "int64")
+            call_with(arguments[0], arguments)
+            mailbox.write_shared(0)
+            patience.value = word(_YIELDS * _PAUSES)
+    (counters + _IS_SPINNING).write_shared(0)
+    for _ in loop(0, _HEAD_START):
+        (counters + _POSTED).read_shared()

@@ -1,6 +1,6 @@
 """Arithmetic that emits LLVM IR, so that a formula is written once, as Python, for scalars and vectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,7 +8,8 @@ from llvmlite import ir
 
 from .numba_internals import cgutils
 
-FLOAT, INT32, INT16, VOID = ir.FloatType(), ir.IntType(32), ir.IntType(16), ir.VoidType()
+FLOAT, VOID = ir.FloatType(), ir.VoidType()
+INT8, INT16, INT32, INT64 = map(ir.IntType, (8, 16, 32, 64))
 
 Operand: TypeAlias = "Traced | float"
 
@@ -45,6 +46,10 @@ class Traced:
     __mul__ = __rmul__ = _arithmetic("fmul", "mul")
     __sub__, __rsub__ = _arithmetic("fsub", "sub"), _arithmetic("fsub", "sub", swapped=True)
     __truediv__, __rtruediv__ = _arithmetic("fdiv", ""), _arithmetic("fdiv", "", swapped=True)
+    __floordiv__, __mod__ = (
+        _arithmetic("", "udiv"),
+        _arithmetic("", "urem"),
+    )  # of numbers that are not negative
     __and__, __or__, __xor__ = _arithmetic("", "and_"), _arithmetic("", "or_"), _arithmetic("", "xor")
     __lshift__, __rshift__ = _arithmetic("", "shl"), _arithmetic("", "ashr")
     __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
@@ -79,6 +84,14 @@ class Traced:
         values = [self.value, *(self.like(other).value for other in others)]
         full_name = f"llvm.{name}.v{self.lanes}f32" if self.lanes else f"llvm.{name}.f32"
         return self.wrap(emit_call(self.builder, full_name, *values, result=self.value.type))
+
+    def shuffle(self, lanes: Iterable[int], other: "Traced | None" = None) -> "Traced":
+        """These lanes, where those of `other` are numbered after this vector's."""
+        chosen = list(lanes)
+        second = self if other is None else other
+        return self.wrap(
+            self.builder.shuffle_vector(self.value, second.value, ir.VectorType(INT32, len(chosen))(chosen))
+        )
 
     def is_nan(self) -> "Traced":
         return self.wrap(self.builder.fcmp_unordered("uno", self.value, self.value))

@@ -16,14 +16,13 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from .halves import DECODE, ENCODE
 from .jit import ANY, intrinsic, lowering
 from .numba_internals import cgutils
-from .tracing import FLOAT, INT32, Traced, multiply_add, where
+from .tracing import FLOAT, INT32, Traced, emit_call, multiply_add, where
 
 LANES = 16
 # This many terms of one sign can be summed in float32 lanes, with little error, before going to float64.
 SUM_BLOCK = 16 * LANES
 
 _IR_VECTOR = ir.VectorType(FLOAT, LANES)
-_IR_INDEXES = ir.VectorType(INT32, LANES)
 
 
 class VectorType(types.Type):  # type: ignore[misc]
@@ -50,6 +49,8 @@ def emit_load(
     """The elements at `pointer` as they are stored. Lanes from `count` on are zero, and are not read."""
     whole = ir.VectorType(context.get_data_type(stored), lanes)
     size = context.get_abi_sizeof(whole.element)
+    if size == 4:
+        return _load_words(Traced(context, builder, count), pointer, whole)
     scratch = cgutils.alloca_once(builder, whole)
     before = builder.block
     with builder.if_then(builder.icmp_signed("<", count, count.type(lanes)), likely=False):
@@ -63,6 +64,35 @@ def emit_load(
     return Traced(context, builder, builder.load(builder.bitcast(start, whole.as_pointer()), align=1))
 
 
+def _load_words(count: Traced, pointer: Any, whole: Any) -> Traced:
+    """Lanes of 32 bits can be masked, which spares the call of `memcpy` and the registers that it takes."""
+    builder = count.builder
+    loaded = cgutils.alloca_once(builder, whole)
+    with builder.if_else((count < whole.count).value, likely=False) as (short, full):
+        with short:
+            part = emit_masked_load(pointer, _first_lanes(count, whole.count), count.wrap(whole(None)))
+            builder.store(part.value, loaded)
+        with full:
+            builder.store(builder.load(builder.bitcast(pointer, whole.as_pointer()), align=1), loaded)
+    return count.wrap(builder.load(loaded))
+
+
+def _first_lanes(count: Traced, lanes: int) -> Traced:
+    numbers = count.wrap(ir.VectorType(INT32, lanes)(list(range(lanes))))
+    return numbers < emit_splat(count.convert("trunc", INT32), lanes)
+
+
+def _masked(access: str, vector: Traced) -> str:
+    return f"llvm.masked.{access}.v{vector.lanes}{vector.element.intrinsic_name}.p0"
+
+
+def emit_masked_load(pointer: Any, mask: Traced, others: Traced) -> Traced:
+    """The lanes of `others` stand where the mask is false, and memory is not read there."""
+    builder, whole = mask.builder, others.value.type
+    operands = builder.bitcast(pointer, whole.as_pointer()), INT32(1), mask.value, others.value
+    return others.wrap(emit_call(builder, _masked("load", others), *operands, result=whole))
+
+
 def emit_store(pointer: Any, count: Any, stored: Traced) -> None:
     """Write the first `count` lanes, or all of them."""
     builder, whole = stored.builder, stored.value.type
@@ -70,8 +100,13 @@ def emit_store(pointer: Any, count: Any, stored: Traced) -> None:
     is_short = builder.icmp_signed("<", count, count.type(whole.count))
     with builder.if_else(is_short, likely=False) as (short, full):
         with short:
-            builder.store(stored.value, scratch)
-            cgutils.raw_memcpy(builder, pointer, scratch, count, stored.context.get_abi_sizeof(whole.element))
+            if (size := stored.context.get_abi_sizeof(whole.element)) == 4:
+                mask = _first_lanes(stored.wrap(count), whole.count).value
+                to = builder.bitcast(pointer, whole.as_pointer())
+                emit_call(builder, _masked("store", stored), stored.value, to, INT32(1), mask)
+            else:
+                builder.store(stored.value, scratch)
+                cgutils.raw_memcpy(builder, pointer, scratch, count, size)
         with full:
             builder.store(stored.value, builder.bitcast(pointer, whole.as_pointer()), align=1)
 
@@ -104,8 +139,7 @@ def padded(context: Any, builder: Any, signature: Any, *arguments: Any) -> Any:
     vector, count, fill = (Traced(context, builder, argument) for argument in arguments)
     before = builder.block
     with builder.if_then((count < LANES).value, likely=False):
-        is_kept = vector.wrap(_IR_INDEXES(list(range(LANES)))) < emit_splat(count.convert("trunc", INT32))
-        masked, short = where(is_kept, vector, emit_splat(fill)), builder.block
+        masked, short = where(_first_lanes(count, LANES), vector, emit_splat(fill)), builder.block
     result = builder.phi(_IR_VECTOR)
     result.add_incoming(vector.value, before)
     result.add_incoming(masked.value, short)
@@ -133,14 +167,15 @@ def lanewise(formula: Callable[..., Traced], result: Any = VECTOR) -> Any:
 def horizontal(combine: Callable[[Traced, Traced], Traced], result: Any = types.float32) -> Any:
     """Let compiled kernels reduce a vector to one number, pairwise."""
 
-    def reduce(vector: Traced) -> Traced:
-        builder, half = vector.builder, LANES
-        while half := half // 2:
-            swapped = _IR_INDEXES([lane ^ half for lane in range(LANES)])
-            vector = combine(vector, vector.wrap(builder.shuffle_vector(vector.value, vector.value, swapped)))
-        return vector.wrap(builder.extract_element(vector.value, INT32(0)))
+    return lanewise(lambda vector: reduce_lanes(combine, vector), result)
 
-    return lanewise(reduce, result)
+
+def reduce_lanes(combine: Callable[[Traced, Traced], Traced], vector: Traced) -> Traced:
+    """Combine the lanes, pairwise, into one number."""
+    half = vector.value.type.count
+    while half := half // 2:
+        vector = combine(vector.shuffle(range(half)), vector.shuffle(range(half, 2 * half)))
+    return vector.wrap(vector.builder.extract_element(vector.value, INT32(0)))
 
 
 def _overload(function: Callable[..., Any]) -> None:

@@ -6,7 +6,7 @@ from ge import DataType, Graph, TensorDesc, op
 from ge.compiler.chain import CHAIN_TYPE, Chain
 from ge.compiler.passes.elementwise_chains import MAX_MEMBERS
 from ge.graph import dtypes
-from ge.ops.tuned.elementwise import codegen as programs
+from ge.ops.tuned.elementwise import tuner
 from ge.session.runner import Runner
 
 from ...ops.case import bf16, f16, f32, random
@@ -99,8 +99,8 @@ def test_long_chains_are_cut_and_share_code_that_holds_nothing_of_the_graph(monk
             x = apply("Adds", f"secret{step}", x, value=1234.0 + step)
         return [x]
 
-    asked, loop = [], programs.row_function
-    monkeypatch.setattr(programs, "row_function", lambda program: asked.append(program) or loop(program))
+    asked, loop = [], tuner._elementwise
+    monkeypatch.setattr(tuner, "_elementwise", lambda program: asked.append(program) or loop(program))
     (y,), groups = run(build, [np.zeros_like(X)])
     assert list(map(len, groups)) == [MAX_MEMBERS] * 3
     assert (y == sum(range(1234, 1234 + 3 * MAX_MEMBERS))).all()

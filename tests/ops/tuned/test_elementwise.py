@@ -16,7 +16,10 @@ PAIRS = "Add Sub Mul Div RealDiv SquaredDifference Less LessEqual Greater Greate
 
 EXACT = [
     *((op, [COLUMN, X], {}) for op in PAIRS.split()),
-    *((op, [X], {}) for op in ["Neg", "Abs", "Square", "Sqrt", "Rsqrt", "Reciprocal", "IsNan", "LogicalNot"]),
+    *(
+        (op, [X], {})
+        for op in ["Neg", "Abs", "Square", "Sqrt", "Rsqrt", "Reciprocal", "Round", "IsNan", "LogicalNot"]
+    ),
     *((op, [X], {"value": 0.1}) for op in ["Adds", "Muls"]),
     *((op, [MASK, SQUARE, X], {}) for op in ["Select", "SelectV2"]),
     ("Axpy", [COLUMN, X], {"alpha": 0.3}),
