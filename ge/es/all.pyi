@@ -358,6 +358,14 @@ def Aipp(
     aipp_config_path: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def AnchorResponseFlags(
+    gt_bboxes: TensorLike,
+    *,
+    featmap_size: Sequence[int],
+    strides: Sequence[int],
+    num_base_anchors: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def AngleV2(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def ApplyAdaMax(
     var: TensorLike,
@@ -999,6 +1007,15 @@ def BNTrainingUpdateV3(
     epsilon: float,
     owner_builder: GraphBuilder | None = ...,
 ) -> _BNTrainingUpdateV3Output: ...
+def BallQuery(
+    xyz: TensorLike,
+    center_xyz: TensorLike,
+    *,
+    min_radius: float,
+    max_radius: float,
+    sample_num: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def BatchMatMul(
     x1: TensorLike,
     x2: TensorLike,
@@ -1159,6 +1176,33 @@ def BitwiseOr(
 def BitwiseXor(
     x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def BlendFaceBgPartTwo(
+    acc_face: TensorLike,
+    acc_mask: TensorLike,
+    max_mask: TensorLike,
+    bg_img: TensorLike,
+    *,
+    epsilon: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def BoundingBoxDecode(
+    rois: TensorLike,
+    deltas: TensorLike,
+    *,
+    means: Sequence[float] = ...,
+    stds: Sequence[float] = ...,
+    max_shape: Sequence[int],
+    wh_ratio_clip: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def BoundingBoxEncode(
+    anchor_box: TensorLike,
+    ground_truth_box: TensorLike,
+    *,
+    means: Sequence[float] = ...,
+    stds: Sequence[float] = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 
 class _BroadcastGradientArgsOutput(NamedTuple):
     y1: TensorHolder
@@ -1236,6 +1280,9 @@ class _ChamferDistanceOutput(NamedTuple):
 def ChamferDistance(
     xyz1: TensorLike, xyz2: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> _ChamferDistanceOutput: ...
+def CheckValid(
+    bbox_tensor: TensorLike, img_metas: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def ClipByNormNoDivSum(
     x: TensorLike,
     greater_zeros: TensorLike,
@@ -1300,6 +1347,25 @@ def Col2im(
     stride: Sequence[int],
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+
+class _CombinedNonMaxSuppressionOutput(NamedTuple):
+    nmsed_boxes: TensorHolder
+    nmsed_scores: TensorHolder
+    nmsed_classes: TensorHolder
+    valid_detections: TensorHolder
+
+def CombinedNonMaxSuppression(
+    boxes: TensorLike,
+    scores: TensorLike,
+    max_output_size_per_class: TensorLike,
+    max_total_size: TensorLike,
+    iou_threshold: TensorLike,
+    score_threshold: TensorLike,
+    *,
+    pad_per_class: bool = ...,
+    clip_boxes: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _CombinedNonMaxSuppressionOutput: ...
 
 class _CommonGRUOutput(NamedTuple):
     y: TensorHolder
@@ -1596,6 +1662,24 @@ def CosineSimilarity(
     *,
     dim: int = ...,
     eps: float = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def Crop(
+    x: TensorLike,
+    size: TensorLike,
+    *,
+    axis: int = ...,
+    offsets: Sequence[int],
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def CropAndResize(
+    x: TensorLike,
+    boxes: TensorLike,
+    box_index: TensorLike,
+    crop_size: TensorLike,
+    *,
+    extrapolation_value: float = ...,
+    method: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Cross(
@@ -2989,6 +3073,18 @@ def GridSampler3DGrad(
     owner_builder: GraphBuilder | None = ...,
 ) -> _GridSampler3DGradOutput: ...
 
+class _GridUnnormalOutput(NamedTuple):
+    diff: TensorHolder
+    position: TensorHolder
+
+def GridUnnormal(
+    grid: TensorLike,
+    assist: TensorLike,
+    *,
+    align_corners: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _GridUnnormalOutput: ...
+
 class _GroupNormOutput(NamedTuple):
     y: TensorHolder
     mean: TensorHolder
@@ -3295,6 +3391,9 @@ def HistogramV2(
 ) -> TensorHolder: ...
 def IFFT(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def IFFT2D(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def IMGWarpResize(
+    img: TensorLike, warp_index: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 
 class _INInferV2Output(NamedTuple):
     y: TensorHolder
@@ -3645,6 +3744,9 @@ def Inv(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHol
 def InvGrad(x: TensorLike, grad: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Invert(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def InvertPermutation(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Iou3D(
+    bboxes: TensorLike, gtboxes: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
 def IsClose(
     x1: TensorLike,
     x2: TensorLike,
@@ -3719,6 +3821,9 @@ def L2NormalizeGrad(
     dim: Sequence[int] = ...,
     eps: float = ...,
     owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def LUT3D(
+    img: TensorLike, lut_table: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
 
 class _LambApplyOptimizerAssignOutput(NamedTuple):
@@ -4856,6 +4961,16 @@ def NoOp(owner_builder: GraphBuilder | None = ...) -> None: ...
 def NonFiniteCheck(
     tensor_list: Sequence[TensorLike], *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def NonMaxSuppressionV3(
+    boxes: TensorLike,
+    scores: TensorLike,
+    max_output_size: TensorLike,
+    iou_threshold: TensorLike,
+    score_threshold: TensorLike,
+    *,
+    offset: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def NonMaxSuppressionV6(
     boxes: TensorLike,
     scores: TensorLike,
@@ -4879,6 +4994,13 @@ class _NonZeroWithValueOutput(NamedTuple):
 def NonZeroWithValue(
     x: TensorLike, *, transpose: bool = ..., dtype: DataType = ..., owner_builder: GraphBuilder | None = ...
 ) -> _NonZeroWithValueOutput: ...
+def NormalizeBBox(
+    boxes: TensorLike,
+    shape_hw: TensorLike,
+    *,
+    reversed_box: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def NotEqual(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def OneHot(
     x: TensorLike,
@@ -4937,6 +5059,15 @@ def PartitionedCall(
     executor_type: str = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> list[TensorHolder]: ...
+def PasteSubImg(
+    patch_img: TensorLike,
+    patch_coord: TensorLike,
+    core_area_coord: TensorLike,
+    combine_img: TensorLike,
+    *,
+    scale: float,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Permute(
     x: TensorLike, *, order: Sequence[int] = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -5089,6 +5220,7 @@ def Quantize(
     axis: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
+def RGB2YUV422(rgb: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def ROIAlign(
     features: TensorLike,
     rois: TensorLike,
@@ -5900,6 +6032,17 @@ def SortWithIndex(
     stable: bool = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _SortWithIndexOutput: ...
+def SortedNMS(
+    boxes: TensorLike,
+    sorted_scores: TensorLike,
+    input_indices: TensorLike,
+    max_output_size: TensorLike,
+    iou_threshold: TensorLike,
+    score_threshold: TensorLike,
+    *,
+    offset: int = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def SpaceToBatch(
     x: TensorLike, paddings: TensorLike, *, block_size: int, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -6475,6 +6618,17 @@ def TensorRedirect(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -
 def TensorScatterUpdate(
     x: TensorLike, indices: TensorLike, updates: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+def ThreeInterpolate(
+    features: TensorLike, idx: TensorLike, weight: TensorLike, *, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ThreeInterpolateBackward(
+    grad_x: TensorLike,
+    idx: TensorLike,
+    weight: TensorLike,
+    *,
+    m: int,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
 def Threshold(
     x: TensorLike, *, threshold: float = ..., owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
@@ -6496,6 +6650,13 @@ def TileD(
 ) -> TensorHolder: ...
 def TileWithAxis(
     x: TensorLike, *, axis: int = ..., tiles: int, owner_builder: GraphBuilder | None = ...
+) -> TensorHolder: ...
+def ToAbsoluteBBox(
+    normalized_boxes: TensorLike,
+    shape_hw: TensorLike,
+    *,
+    reversed_box: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 
 class _TopKOutput(NamedTuple):
@@ -6753,5 +6914,7 @@ def While(
 def Xdivy(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Xlog1py(x: TensorLike, y: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def Xlogy(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def YUV4442YUV422(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def Yuv444ToYuv422(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def ZerosLike(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def __getattr__(name: str) -> Any: ...  # custom operators

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ge.error import GeError, UnsupportedError
 from ge.graph import Format, layouts
-from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Spec, infer
+from ge.graph.shape import UNKNOWN_DIM, fits
+from ge.registry import Site, Spec, infer
 
 
 def chosen_axis(x: Spec, axis: int, name: str = "axis") -> int:
@@ -46,3 +46,22 @@ def require_rank(spec: Spec, rank: int, name: str) -> tuple[int, ...]:
         wanted = {1: "be a vector", 2: "be a matrix"}.get(rank, f"have {rank} axes")
         raise GeError(f"{name} is {spec}, but must {wanted}")
     return spec.shape if spec.has_rank else (UNKNOWN_DIM,) * rank
+
+
+def named_dims(site: Site, **patterns: str) -> dict[str, int]:
+    """The dims behind the words in patterns of the inputs' shapes, such as `boxes="batch, count, 4"`.
+
+    A word stands for the same dim wherever it occurs.
+    """
+    found: dict[str, int] = {}
+    for port, pattern in patterns.items():
+        spec, words = site.input(port), pattern.split(", ")
+        wanted = [int(word) if word.isdigit() else found.get(word, UNKNOWN_DIM) for word in words]
+        if not fits(spec.shape, wanted):
+            known = [f", with {word} = {found[word]}" for word in words if found.get(word, -1) >= 0]
+            raise GeError(f"{port} is {spec}, but must be [{pattern}]{''.join(known)}")
+        for word, dim in zip(words, infer.same_shape(given=spec.shape, wanted=wanted), strict=True):
+            if found.get(word, UNKNOWN_DIM) not in (dim, UNKNOWN_DIM) and dim != UNKNOWN_DIM:
+                raise GeError(f"{port} is {spec}, but must be [{pattern}]")
+            found[word] = max(dim, found.get(word, UNKNOWN_DIM))
+    return found

@@ -1,14 +1,18 @@
-"""Sampling an image or a volume at the points of a grid, and the gradients of that."""
+"""Sampling an image or a volume at the points of a grid: whole, in separate steps, and its gradients."""
 
 from functools import partial
 
+import numpy as np
+
 from ge.error import GeError
+from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, infer, reg_op
 
+from .._shared.axes import named_dims
 from .._shared.windows import Axes
-from .taps import GridSampling
+from .taps import GridSampling, unnormalised
 
 _SAMPLED = (Input("x", TensorType.FLOAT), Input("grid", TensorType.FLOAT))
 _MODES = {
@@ -97,3 +101,44 @@ for _spatial, _mode in _MODES.items():
         _ALIGNMENT,
         infer=_gradient_rule,
     )(grid_sampler_grad)
+
+
+def _unnormal_shape(grid: Spec, assist: Spec) -> list[tuple[int, ...]]:
+    return [infer.same_shape(grid=grid.shape, assist=assist.shape)] * 2
+
+
+@reg_op(
+    "GridUnnormal",
+    Input("grid", TensorType.FLOAT),
+    Input("assist", TensorType.FLOAT),
+    Output("diff", TensorType.FLOAT),
+    Output("position", DataType.DT_INT32),
+    _ALIGNMENT,
+    infer=infer.shaped(_unnormal_shape, ("grid", DataType.DT_INT32)),
+    same_type=("grid", "assist"),
+    kind="other",
+)
+def grid_unnormal(grid: Array, assist: Array, *, align_corners: bool) -> tuple[Array, Array]:
+    """The fraction and the whole part of each coordinate's position, on an axis of `assist` cells."""
+    positions = unnormalised(grid, assist, align_corners)
+    return positions % 1, np.floor(positions).astype(np.int32)
+
+
+def _warp_rule(img: Spec, *, site: Site) -> Spec:
+    dims = named_dims(site, img="batch, 4, channels, height, width", warp_index="batch, 2, height, width")
+    return Spec(img.dtype, tuple(dims[word] for word in ("batch", "channels", "height", "width")))
+
+
+@reg_op(
+    "IMGWarpResize",
+    Input("img", TensorType.FLOAT),
+    Input("warp_index", TensorType.FLOAT),
+    Output("warp_img", TensorType.FLOAT),
+    infer=_warp_rule,
+    kind="resampling",
+)
+def img_warp_resize(img: Array, warp_index: Array) -> Array:
+    """Interpolate at each (x, y) of `warp_index`. `img` has the four cells around it, row by row."""
+    across, down = np.split(warp_index % 1, 2, 1)
+    top, bottom = (img[:, left] + (img[:, left + 1] - img[:, left]) * across for left in (0, 2))
+    return top + (bottom - top) * down

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ...case import Case, Refusal, f16, random
+from ...case import Case, Refusal, f16, f32, random
 from ...gradient import Forward, Gradient
 from ...images import laid_out, results_in
 from ...oracles import onnx_runtime
@@ -82,6 +82,16 @@ def gradient(x, grid, mode, padding, align, format=None):
     return Gradient(f"{op}Grad", forward, lambda dy, x, grid, y: [dy, x, grid], wrt=wrt, formats=formats)
 
 
+def split_position(grid, size):
+    positions = (grid + 1) * size / 2 - 0.5
+    return [positions - np.floor(positions), np.int32(np.floor(positions))]
+
+
+def warped(img, index):
+    x, y = np.moveaxis(index - np.floor(index), 1, 0)
+    return np.einsum("nkchw,knhw->nchw", img, [(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y])
+
+
 GRADIENTS = [
     *(gradient(X[:, :2], GRID[:, :2, :3], mode, *each) for mode in ONNX_MODES for each in PADDINGS),
     *(gradient(VOLUME, POINTS, "bilinear", *each) for each in PADDINGS),
@@ -90,6 +100,15 @@ GRADIENTS = [
 ]
 
 CASES = [
+    Case("GridUnnormal", [GRID, np.broadcast_to(f32([5, 4]), GRID.shape)], split_position),
+    Case(
+        "GridUnnormal",
+        [f16([[[[0.25, -1.25]]]]), f16([[[[5, 3]]]])],
+        [f16([[[[0.5, 0.75]]]]), np.int32([[[[2, -1]]]])],
+        attrs={"align_corners": True},
+    ),
+    Case("IMGWarpResize", [random(2, 4, 3, 2, 5), random(2, 2, 2, 5)], warped),
+    Refusal("IMGWarpResize", [random(2, 4, 3, 2, 5), random(2, 2, 2, 4)], "with width = 5"),
     Case("GridSampler3D", [VOLUME, POINTS], trilinear),
     Case(
         "GridSampler3D",
