@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -145,27 +145,12 @@ class Planner:
             return None
         if all(spec is None or spec.is_static for spec in (*site.inputs, *site.outputs)):
             return self._bind(site)
-        return partial(self._run_dynamic, site)
+        from .dynamic import DynamicKernel
+
+        return DynamicKernel(site, self._bind)
 
     def _bind(self, site: Site) -> Kernel:
         return self._device_kernel(site, self.default_kernel(site))
-
-    def _run_dynamic(self, site: Site, *arrays: Any) -> Sequence[Array]:
-        resolved = self._resolve(site, arrays)
-        results = self._bind(resolved)(*(None if array is None else np.asarray(array) for array in arrays))
-        return storage.with_layouts(results, resolved.outputs)
-
-    def _resolve(self, site: Site, arrays: Sequence[Array | None]) -> Site:
-        """Infer again, from the arrays themselves, a node whose shapes are known only at run time."""
-        specs = [
-            spec if array is None or spec is None else spec_of(array, spec)
-            for array, spec in zip(arrays, site.inputs, strict=True)
-        ]
-        was_unchecked = any(spec and spec.dtype is DataType.DT_UNDEFINED for spec in site.inputs)
-        check_types = was_unchecked and not self._settings.float64
-        resolved = Inference(self._settings, check_types=check_types).site(site.node, specs)
-        check_memory(sum(spec.nbytes for spec in resolved.outputs), self._settings)
-        return resolved
 
 
 def fastest_kernel(site: Site) -> Kernel:

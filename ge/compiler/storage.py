@@ -4,7 +4,7 @@ Between nodes a tensor is in its stored layout. A node whose descs name a blocke
 second, logical site. Its rule and its kernel work on that: the operands are unpacked, and the results packed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -91,6 +91,11 @@ def layout_of(array: Array, spec: Spec) -> Layout | None:
     if layout is not None and min(layout.shape, default=0) < 0:
         raise GeError(f"{layout} cannot be read: its origin shape must be known")
     return layout
+
+
+def description(array: Array | None) -> Hashable:
+    """All that a run knows of an array but its values."""
+    return None if array is None else (array.shape, array.dtype, type(array) is _Tagged and array.layout)
 
 
 def with_layouts(arrays: Sequence[Any], specs: Sequence[Spec]) -> Sequence[Any]:
