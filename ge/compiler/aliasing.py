@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from ..graph import Graph, Node, Port
 from ..graph.node import STATE_TYPES
 from ..graph.order import reachable, run_order
-from ..registry import catalog, holds
+from ..registry import catalog
 from ..registry.operator import grouped, locate_ports
 
 IN_PLACE_ATTR = "_ge_run_in_place"  # on an input whose memory is written to, through views too
@@ -31,7 +31,7 @@ def mark_updated_inputs(graph: Graph) -> None:
 
 def is_view(node: Node) -> bool:
     operator = catalog.find(node.type)
-    return operator is not None and any(port.holds is holds.VIEW for port in operator.outputs)
+    return operator is not None and operator.is_view
 
 
 def _reads(reader: Node, slots: Iterable[int], node: Node) -> bool:
@@ -63,7 +63,7 @@ def updated_slots(node: Node) -> dict[int, int]:
     """For each output slot that updates an input in place, the slot of that input."""
     if (operator := catalog.find(node.type)) is None or not operator.in_place:
         return {}
-    inputs = grouped(range(len(node.inputs)), locate_ports(operator.inputs, node.input_names, "input"))
+    inputs = grouped(range(len(node.inputs)), operator.input_slots(node))
     outputs = grouped(range(len(node.outputs)), locate_ports(operator.outputs, node.output_names, "output"))
     return {
         written: source
@@ -76,7 +76,7 @@ def written_slots(node: Node) -> dict[int, Port | None]:
     """For each input slot that the node updates in place, the output that has its new value, if any does."""
     written: dict[int, Port | None] = {at: Port(node, output) for output, at in updated_slots(node).items()}
     if (operator := catalog.find(node.type)) is not None and operator.updates:
-        inputs = grouped(range(len(node.inputs)), locate_ports(operator.inputs, node.input_names, "input"))
+        inputs = grouped(range(len(node.inputs)), operator.input_slots(node))
         written |= {
             at: None for name in operator.updates for at in _listed(inputs[operator.input_index[name]])
         }

@@ -75,7 +75,7 @@ class Compiler:
     def compile(self, signature: Signature | None) -> Compiled:
         """Compile for inputs of this signature. With None, for the declared inputs, and not to be run."""
         settings, device_passes = self._settings, list(self._device.passes())
-        graph = self.prepared.clone(shares_descs=not device_passes and not settings.float64)
+        graph = self._source.clone(shares_descs=not device_passes and not settings.float64)
         if signature is not None:
             check_has_weights(graph)
             _declare_inputs(graph, signature)
@@ -119,6 +119,15 @@ class Compiler:
             if plan() is None and self._planned.pop(graph, None) is not None:
                 for node in graph.get_all_nodes():
                     node.use_counts.clear()
+
+    @cached_property
+    def _source(self) -> Graph:
+        """What each signature starts from."""
+        if self._optimiser is None:
+            return self.prepared
+        from .passes.equal_constants import merge_equal_constants
+
+        return merge_equal_constants(self.prepared.clone(shares_descs=True), self._observed)
 
     @cached_property
     def _optimiser(self) -> "Optimiser | None":

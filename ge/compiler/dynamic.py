@@ -73,5 +73,3 @@ class DynamicKernel:
 
 def _is_small(array: Array | None) -> bool:
     return array is not None and array.size <= SMALL and not array.dtype.hasobject
-
-

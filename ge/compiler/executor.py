@@ -3,8 +3,10 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from types import NoneType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +17,7 @@ from ..graph.casting import cast
 from ..graph.node import VARIABLE_TYPES
 from ..graph.shape import describe, fits
 from ..registry import Site
-from .aliasing import is_view, updated_slots, written_slots
+from .aliasing import updated_slots, written_slots
 from .binding import conformed_results, reference_kernel
 from .checking import check_memory
 from .inference import Inference
@@ -24,6 +26,7 @@ from .plan import Plan, spec_of
 from .state import Buffer, Cell, lending
 from .step import Step
 
+_ARRAYS = frozenset({np.ndarray})
 _CELLS = frozenset({Cell, Buffer})
 _LOOP_TYPES = ("While", "For")  # the last subgraph of each is its body
 
@@ -103,9 +106,18 @@ class Execution:
         """Run the steps on `slots`, and return the nodes that lay on a branch that was not taken."""
         skipped: set[Node] = set()
         sizes: dict[int, int] = {}
+        is_plain = not self._watchers and all(step.site.settings.memory_limit is None for step in steps[:1])
         for step in steps:
             values = [slots[slot] for slot in step.reads]
-            if _is_on_dead_branch(step, values, skipped):
+            types = set(map(type, values))
+            if is_plain and not skipped and step.kernel and types == _ARRAYS:
+                try:
+                    results = step.kernel(*values)
+                except Exception as error:
+                    raise at_node(step.site.node, error) from error
+                for slot, result in zip(step.writes, results, strict=True):
+                    slots[slot] = result
+            elif (skipped or NoneType in types) and _is_on_dead_branch(step, values, skipped):
                 skipped.add(step.site.node)
             else:
                 for slot, result in zip(step.writes, self._step(step, values), strict=True):
@@ -235,14 +247,15 @@ def _apply_to_cells(step: Step, values: list[Any]) -> list[Any]:
     assert step.kernel is not None
     if node.type == "Assign" and type(values[0]) is Cell and values[0].value is None:
         values[0].write(read(values[1]))
-    if type(values[0]) is Buffer and is_view(node):
+    operator = step.site.operator
+    if type(values[0]) is Buffer and operator.is_view:
         spec = step.site.output
         return [values[0].view(spec.shape if spec.is_static else step.kernel(*map(read, values))[0].shape)]
-    arrays, in_place = list(map(read, values)), updated_slots(node)
-    updates = _updates(step.site, arrays) if step.site.operator.updates else {}
+    arrays, in_place = list(map(read, values)), updated_slots(node) if operator.in_place else {}
+    updates = _updates(step.site, arrays) if operator.updates else {}
     buffers = {slot: value.memory for slot, value in enumerate(values) if type(value) is Buffer}
     lent = {slot: buffers[slot] for slot in in_place.values() if slot in buffers}
-    with lending(list(lent.values())):
+    with lending(list(lent.values())) if lent else nullcontext():
         operands = (lent.get(slot, array) for slot, array in enumerate(arrays))
         results: list[Any] = [] if updates and not node.outputs else list(step.kernel(*operands))
     # Any other result has memory of its own on a device, so a later write must not reach it.

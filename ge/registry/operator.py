@@ -13,6 +13,7 @@ from ..error import GeError, UnsupportedError
 from ..graph import Node
 from ..graph.forking import cached_property
 from .declarations import Attr, Input, Output, Subgraph
+from .holds import VIEW
 from .traits import Kind, Scatter, Ties
 
 
@@ -107,8 +108,16 @@ class Operator:
         updated = {index: self.input_index.get(port.name) for index, port in enumerate(self.outputs)}
         return {output: input for output, input in updated.items() if input is not None}
 
+    @cached_property
+    def is_view(self) -> bool:
+        return any(port.holds is VIEW for port in self.outputs)
+
     def parameters(self, function: Function) -> Parameters:
         return parameters(function, self._input_names, self._offered)
+
+    def input_slots(self, node: Node) -> Slots:
+        """Where each input port lies on `node`. The list is shared, and must not be changed."""
+        return _input_slots(self, tuple(node.input_names))
 
     def resolve_attrs(self, node: Node) -> dict[str, Any]:
         """The value of every declared attribute on `node`, of its declared kind and with defaults filled."""
@@ -176,6 +185,11 @@ def locate_ports(ports: Sequence[_Declared], names: Sequence[str], noun: str) ->
             raise GeError(f"{found}, but the operator declares no {noun} {unbound[0]!r}")
         raise GeError(f"{found}, but the operator takes {len(names) - len(unbound)}")
     return slots
+
+
+@lru_cache(maxsize=4096)
+def _input_slots(operator: Operator, names: tuple[str, ...]) -> Slots:
+    return locate_ports(operator.inputs, names, "input")
 
 
 def _is_named_for(port: _Declared, name: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Settings:
-    kernels: Literal["auto", "once", "reference", "tuned"] = "auto"
+    kernels: Literal["auto", "reference", "tuned", "once"] = "auto"
     threads: int = 1
     float64: bool = False
     optimise: bool = True

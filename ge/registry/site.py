@@ -46,7 +46,7 @@ class Site:
         self.logical: Site | None = None  # what the rule and the kernel see, where tensors are blocked
         self.operator = operator
         self.settings = settings
-        self.port_slots = locate_ports(operator.inputs, node.input_names, "input")
+        self.port_slots = operator.input_slots(node)
         self.operands = self._promoted() if operator.promote else inputs
 
     def input(self, name: str) -> Any:

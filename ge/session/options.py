@@ -25,7 +25,7 @@ _COUNT = _Values(r"[1-9]\d{0,18}", "a whole number above 0")
 
 _GENERAL = {
     "ge.run.device": _TEXT,
-    "ge.run.kernels": _one_of("auto", "once", "reference", "tuned"),
+    "ge.run.kernels": _one_of("auto", "reference", "tuned", "once"),
     "ge.run.threads": _Values(r"[1-9]\d{0,2}", "a whole number from 1 to 999"),
     "ge.run.float64": _SWITCH,
     "ge.run.updateInputs": _SWITCH,
