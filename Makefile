@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+CXX_SOURCES = $(shell find ge/cxx tests/cxx benchmarks samples/scatter_elements -name '*.h' -o -name '*.cpp')
 
 .PHONY: bench demo figures fuzz generate help proto test test-oldest wheel-check lint types format clean
 
@@ -59,6 +60,7 @@ figures: $(VENV)/has-bench ## Put the last full benchmark run into docs/performa
 lint: $(VENV)/has-test ## Check the style of all code
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	@$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
 
 types: $(VENV)/has-test ## Check the types of the source
 	$(BIN)/mypy --strict ge ops cli
@@ -66,6 +68,7 @@ types: $(VENV)/has-test ## Check the types of the source
 format: $(VENV)/has-test ## Reformat all code
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+	@$(BIN)/clang-format -i $(CXX_SOURCES)
 
 # The oldest protoc that we support, since its output loads with every later protobuf. It needs an old
 # protobuf itself, hence an environment of its own.

@@ -20,6 +20,7 @@ _COMMANDS = (
     "run",
     "ranks",
     "atc",
+    "cxx",
     "compare",
     "locate",
     "print",

@@ -31,10 +31,10 @@ def together(*options: Decorator) -> Decorator:
 
 
 def _load_plugins(ctx: click.Context, param: click.Parameter, paths: Sequence[str]) -> None:
-    for path in sorted(paths, key=lambda path: path.lower().endswith(".py")):
-        from ge.registry.plugins import load_plugin
+    if paths:
+        from ge.registry.plugins import load_plugins
 
-        load_plugin(path)
+        load_plugins(paths)
 
 
 def _pairs(param: click.Parameter, values: Sequence[str], split: Callable[..., Any]) -> dict[str, str]:

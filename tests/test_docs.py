@@ -31,6 +31,8 @@ def program(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if program(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
+    if "ge-run cxx" in program(page) and not shutil.which("g++"):
+        pytest.skip("no C++ compiler")
     shutil.copytree(ROOT / "samples", tmp_path / "samples")
     (tmp_path / "page.py").write_text(program(page), encoding="utf-8")
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -18,7 +18,7 @@ LAYERS = [
     ["devices", "ops"],
     ["session", "ge_global", "utils"],
     ["accuracy", "testing"],
-    ["cases", "atc"],
+    ["cases", "atc", "cxx"],
     ["cli"],
 ]
 HEIGHT = {package: height for height, packages in enumerate(LAYERS) for package in packages}

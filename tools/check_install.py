@@ -138,6 +138,22 @@ def check_read_only(environment: Environment) -> None:
     require(not written, f"a run wrote {written}")
 
 
+def check_cxx(environment: Environment) -> None:
+    """The C++ sample builds from the installed headers and sources, and runs on the installed Python."""
+    sample = environment.folder / "samples/scatter_elements"
+    require(
+        "GE_RUN_CACHE_DIR" in environment.run("ge-run", "cxx", "--home", status=2), "no advice on the cache"
+    )
+    variables = {"PATH": os.defpath, "GE_RUN_CACHE_DIR": str(environment.folder / "cache")}
+    (folder := environment.folder / "cxx").mkdir()
+    call(environment.bin / "ge-run", "cxx", sample / "main.cpp", "-o", "main", cwd=folder, env=variables)
+    call(folder / "main", cwd=folder, env={})
+    for golden in sample.glob("*.bin"):
+        require(
+            (folder / golden.name).read_bytes() == golden.read_bytes(), f"C++ wrote another {golden.name}"
+        )
+
+
 def check_types(environment: Environment) -> None:
     (environment.folder / "program.py").write_text(TYPED_PROGRAM)
     mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", str(environment.bin / "python")]
@@ -159,6 +175,8 @@ def main(ways: list[str]) -> None:
                 check_without_extras(environment)
                 check_read_only(environment)
                 check_types(environment)
+                if shutil.which("g++", path=os.defpath):
+                    check_cxx(environment)
             print(f"{way}: ok", flush=True)
 
 

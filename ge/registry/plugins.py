@@ -4,6 +4,7 @@ import importlib.util
 import os
 import sys
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..error import GeError
@@ -11,6 +12,12 @@ from .headers.reader import load_op_protos
 
 # Each plug-in, and the modules of the user's own that loading it brought in: what another process would lack.
 loaded: dict[str, list[str]] = {}
+
+
+def load_plugins(paths: Iterable[str]) -> None:
+    """Headers come first, since a Python file may give their operators kernels."""
+    for path in sorted(paths, key=lambda path: path.lower().endswith(".py")):
+        load_plugin(path)
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:

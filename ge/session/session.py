@@ -46,20 +46,20 @@ class Session:
 
     def remove_graph(self, graph_id: int) -> int:
         with self._lock:
-            self._runner(graph_id)
+            self.runner(graph_id)
             del self._runners[graph_id]
         return SUCCESS
 
     def run_graph(self, graph_id: int, inputs: Any) -> list[Tensor]:
         """Run a graph on Tensors or numpy arrays: a list in input order, or a dict by Data node."""
-        return self._runner(graph_id).run(inputs)
+        return self.runner(graph_id).run(inputs)
 
     def run_graph_async(self, graph_id: int, inputs: Any) -> "Future[list[Tensor]]":
         """Start a run. Runs are made in the order asked for; leave the arrays unchanged until it is done."""
         from concurrent.futures import ThreadPoolExecutor
 
         with self._lock:
-            runner = self._runner(graph_id)
+            runner = self.runner(graph_id)
             if os.getpid() not in self._queues:
                 self._queues = {os.getpid(): ThreadPoolExecutor(1, "ge-run")}
             given = inputs.copy() if isinstance(inputs, list | dict) else inputs
@@ -80,7 +80,8 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _runner(self, graph_id: int) -> Runner:
+    def runner(self, graph_id: int) -> Runner:
+        """For front ends that need to know how a graph is compiled."""
         if (runner := self._runners.get(graph_id)) is not None:
             return runner
         if not isinstance(graph_id, int):
