@@ -192,12 +192,12 @@ def compare(
     facts = undefined = None
     if graph is not None:
         from .reading.graph_facts import GraphFacts  # it loads the compiler
-        from .undefined import UndefinedElements
+        from .undefined import UndefinedFilter
 
         facts = GraphFacts(graph)
         actual, golden = (with_input_ports(each, facts.input_ports) for each in (actual, golden))
         actual, golden = (replace(x, tensors=list(map(facts.named, x.tensors))) for x in (actual, golden))
-        undefined = UndefinedElements(graph, facts.specs, [*golden.tensors, *actual.tensors])
+        undefined = UndefinedFilter(graph, facts.specs, [*golden.tensors, *actual.tensors])
     else:
         actual, golden = (
             with_input_ports(actual, input_ports(golden)),

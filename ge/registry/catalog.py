@@ -19,7 +19,7 @@ from .declarations import Attr, Input, Output, Subgraph
 from .entry_points import loaders
 from .infer import as_rule
 from .operator import Function, Operator
-from .traits import KINDS, Kind, Scatter, Ties
+from .traits import KINDS, Kind, Scatter, SwitchedOff, Ties
 
 _F = TypeVar("_F", bound=Function)
 
@@ -41,6 +41,7 @@ def reg_op(
     discontinuous: bool = False,
     scatter: Scatter | None = None,
     ties: Ties | None = None,
+    switched_off: SwitchedOff | None = None,
     updates: Iterable[str] = (),
 ) -> Callable[[_F], _F]:
     """Declare an operator, and return a decorator for its kernel.
@@ -71,6 +72,7 @@ def reg_op(
         discontinuous=discontinuous,
         scatter=scatter,
         ties=ties,
+        switched_off=switched_off,
         updates=tuple(updates),
     )
     if kind not in KINDS and (kind is not None or operator.is_builtin):

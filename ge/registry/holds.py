@@ -50,29 +50,11 @@ DECLARED_TYPE_ATTR = "_ge_run_declared_type"
 
 
 @dataclass(frozen=True)
-class DefinedIf:
-    """An output that a node may switch off. A device may then leave anything in it, in any shape."""
-
-    test: Callable[["Site"], bool]  # it may look at the attributes, and at which inputs are connected
-
-
-def defined_if(name: str, index: int | None = None) -> DefinedIf:
-    """An output that needs this input connected, or this attribute (or its entry `index`) true."""
-
-    def test(site: "Site") -> bool:
-        value = site.attrs[name] if name in site.attrs else site.input(name)
-        return bool(value if index is None else all(value[index : index + 1]))
-
-    return DefinedIf(test)
-
-
-@dataclass(frozen=True)
 class DefinedRows:
     """An output of which only the first rows are specified. A device may leave anything in the others."""
 
-    # It is given a site whose inputs but the factors have their values. A collective's outputs may too.
+    # It is given a site whose inputs but the factors have their values. A collective's counts may too.
     count: Callable[["Site"], int]
-    condition: DefinedIf | None = None
 
 
 @dataclass(frozen=True)
@@ -130,4 +112,4 @@ OUTPUT_DIM = Size(lambda clues: ([dim] for dim in clues.y))
 OFFSETS = Size(lambda clues: [[0] * clues.length])
 STRIDES = Size(lambda clues: [[1] * clues.length])
 
-Holds: TypeAlias = Values | Index | Size | DefinedIf | DefinedRows | UndefinedWhere
+Holds: TypeAlias = Values | Index | Size | DefinedRows | UndefinedWhere

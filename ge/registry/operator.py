@@ -14,7 +14,7 @@ from ..graph import Node
 from ..graph.forking import cached_property
 from .declarations import Attr, Input, Output, Subgraph
 from .holds import VIEW
-from .traits import Kind, Scatter, Ties
+from .traits import Kind, Scatter, SwitchedOff, Ties
 
 
 class Parameters(NamedTuple):
@@ -72,6 +72,7 @@ class Operator:
     discontinuous: bool = False
     scatter: Scatter | None = None
     ties: Ties | None = None
+    switched_off: SwitchedOff | None = None
     updates: tuple[str, ...] = ()  # the inputs that it updates in place, and gives no output for
     module: str = ""
 

@@ -1,7 +1,7 @@
 """What features need to know of an operator beyond its signature. `holds` has what they know of its ports."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -44,6 +44,27 @@ IsTied: TypeAlias = Callable[[Array, Array], Array]
 # For an operator with several right results. Given a site whose inputs have their values, the reference
 # outputs and a device's, both by slot, it returns the right outputs that are nearest to the device's.
 Ties: TypeAlias = Callable[["Site", Mapping[int, Array], Mapping[int, Array], IsTied], dict[int, Array]]
+# Names the outputs that a node does not ask for. A device may leave anything in them, in any shape. It may look
+# at the site's attributes, and at which inputs are connected.
+SwitchedOff: TypeAlias = Callable[["Site"], Collection[str]]
+
+
+def unless(**flags: str) -> SwitchedOff:
+    """Each of these outputs is off unless the attribute that it names is true, or that input is connected."""
+    return lambda site: [
+        output
+        for output, name in flags.items()
+        if not (site.attrs[name] if name in site.attrs else site.input(name))
+    ]
+
+
+def masked(site: "Site") -> list[str]:
+    """The outputs whose entry in the attribute `output_mask` is false."""
+    return [
+        port.name
+        for port, is_on in zip(site.operator.outputs, site.attrs["output_mask"], strict=False)
+        if not is_on
+    ]
 
 
 class Writes(NamedTuple):

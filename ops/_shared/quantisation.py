@@ -2,6 +2,7 @@
 
 import functools
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -31,6 +32,23 @@ def _row_count(site: Site) -> int:
 # What a port holds that splits the rows of the input `x` into groups.
 ROW_COUNTS = holds.Index(_row_count, groups="counts")
 ROW_TOTALS = holds.Index(_row_count, groups="totals")
+
+
+def _grouped_rows(site: Site) -> int:
+    """Along the first axis of `x`, how far its groups reach."""
+    if (groups := site.input("group_index")) is None or site.attrs.get("quant_mode") == "pertensor":
+        return sys.maxsize
+    values, (slot,) = groups.values(), site.connected_slots("group_index")
+    rows = sum(values) if site.holds(slot) is ROW_COUNTS else max(values, default=0)
+    return (
+        int(-(-rows // max(math.prod(site.input("x").dims[1:-1]), 1)))
+        if site.input("x").rank > 1
+        else sys.maxsize
+    )
+
+
+# What an output holds that has the rows of `x`, of which those after the last group are undefined.
+GROUPED_ROWS = holds.DefinedRows(_grouped_rows)
 
 
 def type_attr(name: str, default: int, *choices: Types, of: str = "y") -> Attr:

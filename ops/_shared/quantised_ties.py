@@ -1,7 +1,7 @@
 """The trait `ties` of quantising operators: what a device may give otherwise than the reference."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from ge.graph import DataType, dtypes
 from ge.graph.casting import widen
 from ge.graph.dtypes import Array
 from ge.registry import Site, TensorType
-from ge.registry.traits import IsTied, Ties
+from ge.registry.traits import IsTied
 
-from .quantisation import FLOAT8, ROW_COUNTS
+from .quantisation import FLOAT8
 
 _QUANTISED = TensorType(
     DataType.DT_INT4, DataType.DT_INT8, DataType.DT_UINT8, FLOAT8, DataType.DT_FLOAT4_E2M1
@@ -20,22 +20,16 @@ _QUANTISED = TensorType(
 _SHARE_NEAR_TIES = 0.01
 
 
-def quantised(unused: Callable[[Site], Collection[str]] = lambda site: ()) -> Ties:
-    """A few quantised values may be one step off. Rows in no group and `unused` outputs may hold anything."""
-
-    def ties(
-        site: Site, golden: Mapping[int, Array], actual: Mapping[int, Array], _: IsTied
-    ) -> dict[int, Array]:
-        chosen, names = dict(golden), unused(site)
-        for slot, given in actual.items():
-            if site.operator.outputs[slot].name in names:
-                chosen[slot] = given.astype(golden[slot].dtype)
-            else:
-                is_free = _in_no_group(site, given) | _near_ties(golden[slot], given)
-                chosen[slot] = np.where(is_free, given.astype(golden[slot].dtype), golden[slot])
-        return chosen
-
-    return ties
+def one_step_off(
+    site: Site, golden: Mapping[int, Array], actual: Mapping[int, Array], _: IsTied
+) -> dict[int, Array]:
+    """A few quantised values may be one step off."""
+    chosen = dict(golden)
+    for slot, given in actual.items():
+        chosen[slot] = np.where(
+            _near_ties(golden[slot], given), given.astype(golden[slot].dtype), golden[slot]
+        )
+    return chosen
 
 
 def _near_ties(golden: Array, actual: Array) -> Array:
@@ -45,12 +39,3 @@ def _near_ties(golden: Array, actual: Array) -> Array:
     first, second = (widen(x) if dtypes.is_integer(dtype) else x.view(np.uint8) for x in (golden, actual))
     is_next = (np.abs(first.astype(np.int16) - second) == 1) & np.isfinite(widen(actual))
     return np.asarray(is_next & (is_next.sum() <= math.ceil(_SHARE_NEAR_TIES * is_next.size)))
-
-
-def _in_no_group(site: Site, output: Array) -> Array:
-    for slot, counts in enumerate(site.inputs):
-        if counts is not None and counts.value is not None and site.holds(slot) is ROW_COUNTS:
-            leading = site.input("x").dims[:-1]
-            rows = np.arange(math.prod(leading)).reshape(leading + (1,) * (output.ndim - len(leading)))
-            return np.asarray(rows >= counts.value.sum())
-    return np.zeros((), bool)

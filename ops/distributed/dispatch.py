@@ -184,9 +184,9 @@ def _received_rows(site: Site) -> int:
     return int(sum(counts) if site.attrs["expert_token_nums_type"] == COUNTS else counts[-1])
 
 
-def _sends_scales(site: Site) -> bool:
+def _unused(site: Site) -> list[str]:
     mode = site.attrs["quant_mode"]
-    return bool(mode == _DYNAMIC or (mode == _UNQUANTISED and site.input("scales")))
+    return [] if mode == _DYNAMIC or (mode == _UNQUANTISED and site.input("scales")) else ["dynamic_scales"]
 
 
 def _dispatch(
@@ -243,11 +243,7 @@ for _type, _inputs, _notes, _attrs in (
         _type,
         *(Input("x"), _IDS, OptionalInput("scales"), _MASK, OptionalInput("expert_scales", _FLOAT), *_inputs),
         Output("expand_x", TensorType.ALL, holds.DefinedRows(_received_rows)),
-        Output(
-            "dynamic_scales",
-            TensorType.ALL,
-            holds.DefinedRows(_received_rows, holds.DefinedIf(_sends_scales)),
-        ),
+        Output("dynamic_scales", TensorType.ALL, holds.DefinedRows(_received_rows)),
         *(Output(_notes, _INT32, holds.UNDEFINED), Output("expert_token_nums", DataType.DT_INT64)),
         *(Output(name, _INT32, holds.UNDEFINED) for name in ("ep_recv_count", "tp_recv_count")),
         Output("expand_scales", _FLOAT, holds.UNDEFINED),
@@ -256,6 +252,7 @@ for _type, _inputs, _notes, _attrs in (
         *(Attr("expert_token_nums_type", int, COUNTS, choices=(TOTALS, COUNTS)), *_attrs),
         infer=_dispatched,
         kind="collective",
+        switched_off=_unused,
     )(_dispatch)
 
 

@@ -10,8 +10,8 @@ from ge.graph import DataType
 from ge.graph.casting import widen
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
-from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
-from ge.registry.traits import IsTied
+from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry.traits import IsTied, unless
 
 from .._shared.ties import clipped, nearest_positions
 from ..nn.activation import sigmoid
@@ -140,7 +140,7 @@ def _v2_shapes(x: Spec, *, k: int, **attrs: Any) -> list[tuple[int, ...]]:
         _X,
         _FINISHED,
         *_CHOICE,
-        Output("softmax_result", TensorType.FLOAT, holds.DefinedIf(lambda site: _gives_softmax(site.attrs))),
+        Output("softmax_result", TensorType.FLOAT),
     ),
     Attr("k", int),
     Attr("renorm", int, 0, choices=(0, 1)),
@@ -148,6 +148,7 @@ def _v2_shapes(x: Spec, *, k: int, **attrs: Any) -> list[tuple[int, ...]]:
     infer=infer.shaped(_v2_shapes, dtype=("x", _INT32, DataType.DT_FLOAT)),
     kind="sort",
     ties=_ties,
+    switched_off=lambda site: [] if _gives_softmax(site.attrs) else ["softmax_result"],
 )
 def gating_top_k_softmax_v2(x: Array, finished: Array | None, **attrs: Any) -> tuple[Array, Array, Array]:
     """As MoeGatingTopKSoftmax. With `renorm`, the softmax is over the `k` largest logits alone."""
@@ -162,7 +163,7 @@ def _grouped_shapes(x: Spec, *, k: int, k_group: int, group_count: int) -> list[
 @reg_op(
     "MoeGatingTopK",
     *(_X, OptionalInput("bias", TensorType.FLOAT), *_CHOICE),
-    Output("out", TensorType.FLOAT, holds.defined_if("out_flag")),
+    Output("out", TensorType.FLOAT),
     *(Attr("k", int), Attr("k_group", int, 1), Attr("group_count", int, 1)),
     Attr("group_select_mode", int, 0, choices=(0, 1)),
     Attr("renorm", int, 0, choices=(0,)),
@@ -173,6 +174,7 @@ def _grouped_shapes(x: Spec, *, k: int, k_group: int, group_count: int) -> list[
     infer=infer.shaped(_grouped_shapes, dtype=("x", _INT32, DataType.DT_FLOAT)),
     kind="sort",
     ties=_ties,
+    switched_off=unless(out="out_flag"),
 )
 def gating_top_k(x: Array, bias: Array | None, **attrs: Any) -> tuple[Array, Array, Array]:
     """The `k` best experts within the `k_group` best groups, by softmax or sigmoid (`norm_type` 1) plus bias.

@@ -33,6 +33,7 @@ from ge.registry.tuning import tuned_cast
 
 from .._shared.indexing import checked
 from .._shared.quantisation import as_working_floats, widened
+from .._shared.quantised_ties import one_step_off
 from ..math.matrix import flipped
 from ..nn.activation import FAST_GELU_SCALE, gelu_tanh, swish
 from ..quant.quantised_matmul import SCALE
@@ -242,6 +243,7 @@ def _along_k(x: Array, weights: list[Array], group_list: Array | None, form: int
     Attr("tuning_config", list[int], [0], inert=True),
     infer=_rule,
     kind="matmul",
+    ties=one_step_off,
     widen=False,
 )
 def grouped_matmul(

@@ -7,7 +7,6 @@ column-major number `k * T + t`. All sorts are stable. Rows that are undefined o
 import math
 import sys
 from collections.abc import Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +16,10 @@ from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
+from ge.registry.traits import unless
 
 from .._shared.quantisation import group_counts, quantise, quantise_rows, rounded_to
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 from .operands import COUNTS, PAIRS, TOTALS, as_shape, earlier_equals, group_list_of, matrix_dims, refuse
 
 FAMILY = "experts"
@@ -189,13 +189,14 @@ def _limits(unset: int) -> list[Attr]:
     *(_X, _EXPERT_IDX),
     Output("expanded_x", TensorType.ALL, holds.DefinedRows(_routed_rows)),
     Output("expanded_row_idx", _INT32),
-    Output("expert_tokens_count_or_cumsum", _INT32, holds.DefinedIf(partial(_v2_counts, slot=2))),
-    Output("expert_tokens_before_capacity", _INT32, holds.DefinedIf(partial(_v2_counts, slot=3))),
+    Output("expert_tokens_count_or_cumsum", _INT32),
+    Output("expert_tokens_before_capacity", _INT32),
     *_limits(unset=0),
     Attr("expert_tokens_count_or_cumsum_flag", int, 0, choices=(0, 1, 2)),
     Attr("expert_tokens_before_capacity_flag", bool, False),
     infer=infer.shaped(_v2_shapes, dtype=("x", _INT32, _INT32, _INT32)),
     kind="movement",
+    switched_off=lambda site: [site.operator.outputs[at].name for at in (2, 3) if not _v2_counts(site, at)],
 )
 def init_routing_v2(x: Array, expert_idx: Array, *, site: Site, **attrs: Any) -> tuple[Array, ...]:
     """The token of each choice, sorted by expert; the row of each row-major number; each expert's count.
@@ -241,9 +242,10 @@ def _listed_experts(site: Site) -> int:
     return int(np.count_nonzero(counts)) + 1 if _count_form(site.attrs) == PAIRS else counts.size
 
 
-def _has_scales(site: Site) -> bool:
+def _v3_unused(site: Site) -> list[str]:
     mode = site.attrs["quant_mode"]
-    return bool(mode == _DYNAMIC or (mode == _UNQUANTISED and site.input("scale")))
+    unused = [] if mode == _DYNAMIC or (mode == _UNQUANTISED and site.input("scale")) else ["expanded_scale"]
+    return unused if site.attrs["expert_tokens_num_flag"] else [*unused, "expert_tokens_count_or_cumsum"]
 
 
 def _statically_quantised(x: Array, scale: Array | None, offset: Array | None, site: Site) -> Array:
@@ -261,16 +263,8 @@ def _statically_quantised(x: Array, scale: Array | None, offset: Array | None, s
     OptionalInput("offset", TensorType.FLOAT),
     Output("expanded_x", TensorType.ALL, holds.DefinedRows(_routed_rows)),
     Output("expanded_row_idx", _INT32, holds.DefinedRows(_listed_rows)),
-    Output(
-        "expert_tokens_count_or_cumsum",
-        DataType.DT_INT64,
-        holds.DefinedRows(_listed_experts, holds.defined_if("expert_tokens_num_flag")),
-    ),
-    Output(
-        "expanded_scale",
-        TensorType.FLOAT | DataType.DT_FLOAT8_E8M0,
-        holds.DefinedRows(_routed_rows, holds.DefinedIf(_has_scales)),
-    ),
+    Output("expert_tokens_count_or_cumsum", DataType.DT_INT64, holds.DefinedRows(_listed_experts)),
+    Output("expanded_scale", TensorType.FLOAT | DataType.DT_FLOAT8_E8M0, holds.DefinedRows(_routed_rows)),
     *_limits(unset=-1),
     Attr("expert_tokens_num_type", int, 0, choices=(TOTALS, COUNTS, PAIRS)),
     Attr("expert_tokens_num_flag", bool, False),
@@ -279,7 +273,8 @@ def _statically_quantised(x: Array, scale: Array | None, offset: Array | None, s
     Attr("row_idx_type", int, 0, choices=(0, 1)),
     infer=_v3_rule,
     kind="other",
-    ties=quantised(),
+    ties=one_step_off,
+    switched_off=_v3_unused,
 )
 def init_routing_v3(
     x: Array, expert_idx: Array, scale: Array | None, offset: Array | None, *, site: Site, **attrs: Any
@@ -338,16 +333,13 @@ _RECEIVED = holds.DefinedRows(lambda site: sum(site.input("expert_token_num_per_
     ),
     OptionalInput("per_token_scales"),
     Output("permute_tokens", TensorType.ALL, _RECEIVED),
-    Output(
-        "permute_per_token_scales",
-        TensorType.ALL,
-        holds.DefinedRows(_RECEIVED.count, holds.defined_if("per_token_scales")),
-    ),
+    Output("permute_per_token_scales", TensorType.ALL, _RECEIVED),
     *(Output("permute_token_idx", _INT32, _RECEIVED), Output("expert_token_num", TensorType.INDEX)),
     Attr("expert_token_num_type", int, COUNTS, choices=(TOTALS, COUNTS)),
     Attr("idx_type", int, 0, choices=(0, 1)),
     infer=_rerouted,
     kind="movement",
+    switched_off=unless(permute_per_token_scales="per_token_scales"),
 )
 def re_routing(
     tokens: Array, counts: Array, scales: Array | None, *, expert_token_num_type: int, idx_type: int

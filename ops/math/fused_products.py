@@ -11,7 +11,7 @@ from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.quantisation import PACKED, along, requantise, rounded_to, widening
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 from ..nn.activation import gelu_v2
 from .matrix import flipped, mat_mul, product_shape, with_addend
 
@@ -71,7 +71,7 @@ def _transposed_product(
     infer=_transposed_product,
     same_type=("x1", "x2"),
     kind="matmul",
-    ties=quantised(),
+    ties=one_step_off,
 )
 def transpose_batch_mat_mul(
     x1: Array,
@@ -136,7 +136,7 @@ def _fused_product(
     same_type=("x1", "x2"),
     widen=False,
     kind="matmul",
-    ties=quantised(),
+    ties=one_step_off,
 )
 @widening
 def fused_mat_mul(

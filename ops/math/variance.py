@@ -15,6 +15,7 @@ from ge.registry import (
     infer,
     reg_op,
 )
+from ge.registry.traits import unless
 
 from .._shared.summation import total
 from .reduction import finished, reduced_axes, reduced_shape
@@ -69,6 +70,7 @@ for _type, _output, _kernel in (
         Attr("is_mean_out", bool, True, inert=True),  # without it, GE may leave the mean unwritten
         infer=infer.shaped(_deviation_shape, format="x"),
         kind="reduction",
+        switched_off=unless(mean="is_mean_out"),
     )(_kernel)
 
 

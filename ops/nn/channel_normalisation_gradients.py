@@ -9,6 +9,7 @@ from ge.graph import dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import broadcasts_to, fits
 from ge.registry import Attr, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
+from ge.registry.traits import masked, unless
 
 from .._shared.summation import total
 from .channel_normalisation import channel_count, group_statistic, grouped, other_axes, per_channel, ungrouped
@@ -40,6 +41,11 @@ def _batch_norm_grad(y_backprop: Spec, x: Spec, scale: Spec, *, site: Site) -> l
     return [like_x(site, "y_backprop"), *[Spec(scale.dtype, (channels,))] * 2, *[Spec(scale.dtype, (1,))] * 2]
 
 
+def _masked_in_inference(site: Site) -> list[str]:
+    """The mask applies only out of training. A node without it is for a chip that writes every output."""
+    return masked(site) if "output_mask" in site.node.attrs and not site.attrs["is_training"] else []
+
+
 @reg_op(
     "BatchNormGrad",
     *float_inputs("y_backprop", "x", "scale", "reserve_space_1"),
@@ -54,6 +60,7 @@ def _batch_norm_grad(y_backprop: Spec, x: Spec, scale: Spec, *, site: Site) -> l
     Attr("output_mask", list[bool], [True, False, False], inert=True),  # the outputs that a chip must write
     infer=_batch_norm_grad,
     kind="per_channel",
+    switched_off=_masked_in_inference,
 )
 def batch_norm_grad(
     dy: Array,
@@ -288,6 +295,7 @@ def _group_norm_grad(dy: Spec, mean: Spec, rstd: Spec, x: Spec, gamma: Spec, *, 
     *(Attr(f"{name}_is_require", bool, True, inert=True) for name in ("dx", "dgamma", "dbeta")),
     infer=_group_norm_grad,
     kind="normalisation",
+    switched_off=unless(dx="dx_is_require", dgamma="dgamma_is_require", dbeta="dbeta_is_require"),
 )
 def group_norm_grad(
     dy: Array, mean: Array, rstd: Array, x: Array, gamma: Array, *, num_groups: int, site: Site

@@ -11,6 +11,7 @@ from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, broadcasts_to, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
+from ge.registry.traits import unless
 
 from .._shared.axes import chosen_axes
 
@@ -246,6 +247,7 @@ for _type, (_result, _sum) in {"AddLayerNorm": ("y", "x"), "InplaceAddLayerNorm"
         Attr("additional_output", bool, False, inert=True),  # without it a chip need not write the sum
         infer=_add_layer_norm,
         kind="normalisation",
+        switched_off=unless(**{_sum: "additional_output"}),
     )(add_layer_norm)
 
 

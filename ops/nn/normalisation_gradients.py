@@ -9,6 +9,7 @@ from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import broadcasts_to, fits
 from ge.registry import Attr, Site, Spec, infer, reg_op
+from ge.registry.traits import masked
 
 from .._shared.axes import chosen_axes
 from .._shared.summation import total
@@ -90,6 +91,7 @@ _LAYER_GRADIENTS = float_outputs("pd_x", "pd_gamma", "pd_beta")
     Attr("output_mask", list[bool], [True] * 3, inert=True),  # the outputs that a chip need not write
     infer=_layer_norm_grad,
     kind="normalisation",
+    switched_off=masked,
 )
 def layer_norm_grad_v3(dy: Array, x: Array, rstd: Array, mean: Array, gamma: Array) -> Triple:
     """The gradients of LayerNormV3 for x, gamma and beta."""

@@ -12,7 +12,7 @@ from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.quantisation import FLOAT8, divided, group_counts, limits, quantise, type_attr
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 
 Blocks: TypeAlias = Mapping[int, Array]  # for each axis that is cut, the lengths of the pieces
 GROUP_ENDS = holds.Index(lambda site: site.input("x").dims[-2], groups="totals")
@@ -109,7 +109,7 @@ _RULE = infer.shaped(_shapes, dtype=("dst_type", DataType.DT_FLOAT))
     infer=_RULE,
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def dynamic_block_quant(
     x: Array, *, min_scale: float, dst_type: int, row_block_size: int, col_block_size: int
@@ -130,7 +130,7 @@ def dynamic_block_quant(
     infer=_RULE,
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def grouped_dynamic_block_quant(
     x: Array,

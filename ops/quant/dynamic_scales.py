@@ -10,6 +10,7 @@ from ge.graph.dtypes import Array
 from ge.registry import Attr, Input, OptionalInput, Output, Spec, TensorType, infer, reg_op
 
 from .._shared.quantisation import (
+    GROUPED_ROWS,
     ROW_TOTALS,
     group_counts,
     quantise_rows,
@@ -17,7 +18,7 @@ from .._shared.quantisation import (
     scaled,
     type_attr,
 )
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 from .static_scales import NARROW
 
 _AXES = {"pertoken": -1, "perchannel": -2, "pertensor": None}
@@ -57,8 +58,8 @@ _PORTS = (
     Input("x", TensorType.FLOAT),
     OptionalInput("smooth_scales", TensorType.FLOAT),
     OptionalInput("group_index", TensorType.INDEX, ROW_TOTALS),
-    Output("y", NARROW),
-    Output("scale", TensorType.FLOAT),
+    Output("y", NARROW, GROUPED_ROWS),
+    Output("scale", TensorType.FLOAT, GROUPED_ROWS),
     type_attr("dst_type", DataType.DT_INT8, NARROW),
 )
 
@@ -74,7 +75,7 @@ def _shapes(x: Spec, *, quant_mode: str = "pertoken") -> list[tuple[int, ...]]:
     infer=infer.shaped(_shapes, dtype=("dst_type", DataType.DT_FLOAT)),
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def dynamic_quant(
     x: Array, smooth_scales: Array | None, group_index: Array | None, *, dst_type: int
@@ -90,14 +91,15 @@ def dynamic_quant(
 @reg_op(
     "DynamicQuantV2",
     *_PORTS,
-    Output("offset", TensorType.FLOAT),
+    Output("offset", TensorType.FLOAT, GROUPED_ROWS),
     Attr("is_symmetrical", bool, False),
     Attr("quant_mode", str, "pertoken", choices=tuple(_AXES)),
     Attr("dst_type_max", float, 0.0, inert=True),  # for hifloat8 only
     infer=infer.shaped(_shapes, dtype=("dst_type", DataType.DT_FLOAT, DataType.DT_FLOAT)),
     kind="other",
     discontinuous=True,
-    ties=quantised(lambda site: ["offset"] if site.attrs["is_symmetrical"] else []),
+    ties=one_step_off,
+    switched_off=lambda site: ["offset"] if site.attrs["is_symmetrical"] else [],
 )
 def dynamic_quant_v2(
     x: Array,

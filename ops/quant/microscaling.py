@@ -12,9 +12,10 @@ from ge.error import GeError, UnsupportedError
 from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, infer, reg_op
+from ge.registry.traits import unless
 
-from .._shared.quantisation import FLOAT8, ROW_COUNTS, limits, quantise, rounded_to, type_attr
-from .._shared.quantised_ties import quantised
+from .._shared.quantisation import FLOAT8, GROUPED_ROWS, ROW_COUNTS, limits, quantise, rounded_to, type_attr
+from .._shared.quantised_ties import one_step_off
 from ..nn.gated_units import halved, in_groups, swiglu_group
 from .block_scales import (
     GROUP_ENDS,
@@ -113,7 +114,7 @@ _ALGORITHM = (Attr("scale_alg", int, 0, choices=(0, 1, 2)), Attr("dst_type_max",
     ),
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def dynamic_mx_quant(x: Array, *, axis: int, blocksize: int = MX_BLOCK, **attrs: Any) -> tuple[Array, Array]:
     """Quantise blocks along `axis`, each with a power of two as its scale.
@@ -143,7 +144,7 @@ def _dual_shapes(x: Spec) -> list[tuple[int, ...]]:
     infer=infer.shaped(_dual_shapes, dtype=("dst_type", _E8M0) * 2),
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def dynamic_mx_quant_with_dual_axis(x: Array, **attrs: Any) -> tuple[Array, ...]:
     """DynamicMxQuant along the last axis, and again along the one before it."""
@@ -178,7 +179,7 @@ _SQUARE_RULE = infer.shaped(_square_shapes, dtype=("dst_type", _E8M0, _E8M0))
     infer=_SQUARE_RULE,
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def dynamic_block_mx_quant(x: Array, **attrs: Any) -> tuple[Array, ...]:
     """Quantise blocks of 32 by 32. Their scales are given twice, as DynamicMxQuant's along either axis."""
@@ -195,7 +196,7 @@ def dynamic_block_mx_quant(x: Array, **attrs: Any) -> tuple[Array, ...]:
     infer=_SQUARE_RULE,
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def mx_to_block_mx_quant(x: Array, mxscale: Array, *, dst_type: int) -> tuple[Array, ...]:
     """Turn float4 with scales along rows into float8 with the scales of DynamicBlockMxQuant."""
@@ -227,7 +228,7 @@ def _grouped_shapes(x: Spec, group_index: Spec, *, blocksize: int) -> list[tuple
     infer=infer.shaped(_grouped_shapes, dtype=("dst_type", _E8M0)),
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def grouped_dynamic_mx_quant(
     x: Array, group_index: Array, *, blocksize: int, **attrs: Any
@@ -271,9 +272,9 @@ def _swiglu_specs(
     OptionalInput("weight", TensorType.FLOAT),
     OptionalInput("group_index", TensorType.INDEX, ROW_COUNTS),
     OptionalInput("scale", TensorType.FLOAT),
-    Output("y", _ELEMENTS),
-    Output("y_scale", (DataType.DT_FLOAT, _E8M0)),
-    Output("y_origin", TensorType.FLOAT),
+    Output("y", _ELEMENTS, GROUPED_ROWS),
+    Output("y_scale", (DataType.DT_FLOAT, _E8M0), GROUPED_ROWS),
+    Output("y_origin", TensorType.FLOAT, GROUPED_ROWS),
     type_attr("dst_type", DataType.DT_FLOAT8_E4M3FN, _ELEMENTS),
     Attr("quant_mode", int, 0, choices=(0, 1)),  # the others give hifloat8
     Attr("block_size", int, 0),
@@ -284,7 +285,8 @@ def _swiglu_specs(
     infer=_swiglu_specs,
     kind="other",
     discontinuous=True,
-    ties=quantised(lambda site: [] if site.attrs["output_origin"] else ["y_origin"]),
+    ties=one_step_off,
+    switched_off=unless(y_origin="output_origin"),
 )
 def swiglu_group_quant(
     x: Array,

@@ -14,6 +14,7 @@ from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorTy
 
 from .._shared.quantisation import (
     FLOAT8,
+    GROUPED_ROWS,
     ROUNDINGS,
     ROW_COUNTS,
     along,
@@ -26,7 +27,7 @@ from .._shared.quantisation import (
     shifted,
     type_attr,
 )
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 from ..nn.activation import gelu_v2, swish
 from ..nn.gated_units import clipped_swiglu, halved, in_groups, swi_glu
 from ..nn.normalisation import float_outputs, inverse_deviation, standardise
@@ -59,7 +60,8 @@ def _static_scale(site: Site) -> list[str]:
     infer=infer.shaped(lambda x: [x.shape, without_axis(x)], dtype=("dst_type", DataType.DT_FLOAT)),
     kind="other",
     discontinuous=True,
-    ties=quantised(_static_scale),
+    ties=one_step_off,
+    switched_off=_static_scale,
 )
 def gelu_quant(
     x: Array,
@@ -102,8 +104,8 @@ def _gated(x: Array, attrs: Mapping[str, Any]) -> Array:
     OptionalInput("quant_scale", TensorType.FLOAT, holds.DIVISOR),
     OptionalInput("quant_offset", TensorType.FLOAT),
     OptionalInput("group_index", TensorType.INDEX, ROW_COUNTS),
-    Output("y", TensorType(DataType.DT_INT8, FLOAT8, DataType.DT_FLOAT4_E2M1)),
-    Output("scale", TensorType.FLOAT),
+    Output("y", TensorType(DataType.DT_INT8, FLOAT8, DataType.DT_FLOAT4_E2M1), GROUPED_ROWS),
+    Output("scale", TensorType.FLOAT, GROUPED_ROWS),
     Attr("activate_left", bool, False),
     Attr("quant_mode", str, "static", choices=_MODES),
     type_attr("dst_type", DataType.DT_INT8, FLOAT8, DataType.DT_FLOAT4_E2M1),
@@ -116,7 +118,8 @@ def _gated(x: Array, attrs: Mapping[str, Any]) -> Array:
     infer=infer.shaped(_gated_shapes, dtype=("dst_type", DataType.DT_FLOAT)),
     kind="other",
     discontinuous=True,
-    ties=quantised(_static_scale),
+    ties=one_step_off,
+    switched_off=_static_scale,
 )
 def dequant_swiglu_quant(
     x: Array,
@@ -191,7 +194,7 @@ def _group_norm_shapes(x: Spec, *, num_groups: int) -> list[tuple[int, ...]]:
     infer=infer.shaped(_group_norm_shapes, dtype=(DataType.DT_INT8, "x", "x")),
     kind="normalisation",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def group_norm_silu_quant(
     x: Array,

@@ -9,7 +9,7 @@ from ge.graph.shape import fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
 from .._shared.quantisation import FLOAT8, along, quantise, scaled, shifted
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 from ..index.cache_updates import run_starts, scatter, updated_runs
 
 _INDICES = Input("indices", TensorType.INDEX, holds.Index(run_starts))
@@ -34,7 +34,7 @@ _CACHE = TensorType(DataType.DT_INT8, FLOAT8, DataType.DT_DOUBLE)
     infer=updated_runs,
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def quant_update_scatter(
     var: Array,
@@ -82,7 +82,7 @@ def _with_scales(var: Spec, var_scale: Spec, indices: Spec, updates: Spec, *, ax
     infer=_with_scales,
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def dynamic_quant_update_scatter(
     var: Array, var_scale: Array, indices: Array, updates: Array, smooth_scales: Array | None, *, axis: int
@@ -127,7 +127,7 @@ def _token_shapes(
     infer=infer.shaped(_token_shapes, dtype=("var", "var_scale", "var_offset")),
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def dynamic_quant_update_scatter_v2(
     x: Array, indices: Array, var: Array, var_scale: Array, var_offset: Array

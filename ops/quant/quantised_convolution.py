@@ -8,6 +8,7 @@ from ge.error import UnsupportedError
 from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, reg_op
+from ge.registry.traits import unless
 
 from .._shared.quantisation import (
     PACKED,
@@ -18,7 +19,7 @@ from .._shared.quantisation import (
     unpack_offsets,
     unpack_scales,
 )
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 from ..nn.convolution import ENABLE_HF32, Convolution, convolution_rule, convolve, geometry_attrs
 
 _FLOAT8 = DataType.DT_FLOAT8_E4M3FN
@@ -89,7 +90,7 @@ for _type, _attrs in {
         infer=lambda *, dtype, site: _result(dtype, site),
         same_type=("x", "filter"),
         kind="convolution",
-        ties=quantised(),
+        ties=one_step_off,
     )(quant_conv)
 
 
@@ -122,7 +123,8 @@ def _output_inputs(number: int) -> list[Input]:
     infer=_extended,
     same_type=("x", "filter"),
     kind="convolution",
-    ties=quantised(lambda site: [] if site.attrs["dual_output"] else ["y1"]),
+    ties=one_step_off,
+    switched_off=unless(y1="dual_output"),
 )
 def extend_conv_2d(
     x: Array,

@@ -22,7 +22,7 @@ from .._shared.quantisation import (
     unpack_scales,
     widening,
 )
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 from ..math.matrix import flipped, multiply, product_shape, transposes, with_addend
 from .microscaling import MX_BLOCK, unpaired
 
@@ -168,7 +168,7 @@ _TRANSPOSE = (Attr("transpose_x1", bool, False), Attr("transpose_x2", bool, Fals
     infer=_product,
     widen=False,
     kind="matmul",
-    ties=quantised(),
+    ties=one_step_off,
 )
 @widening
 def quant_batch_matmul_v3(
@@ -215,7 +215,7 @@ def quant_batch_matmul_v3(
     infer=_product,
     widen=False,
     kind="matmul",
-    ties=quantised(),
+    ties=one_step_off,
 )
 @widening
 def quant_batch_matmul_v4(

@@ -34,7 +34,7 @@ from .._shared.quantisation import (
     shifted,
     type_attr,
 )
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 from ..nn.normalisation import (
     float_inputs,
     float_outputs,
@@ -127,7 +127,7 @@ def _rms_norm_dynamic(x: Spec, gamma: Spec) -> list[Spec]:
     infer=_rms_norm_dynamic,
     kind="normalisation",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def rms_norm_dynamic_quant(
     x: Array, gamma: Array, smooth_scales: Array | None, beta: Array | None, *, epsilon: float, dst_type: int
@@ -215,7 +215,8 @@ for _type, _norms in (("AddRmsNormDynamicQuant", ()), ("AddRmsNormDynamicQuantV2
         same_type=("x1", "x2"),
         kind="normalisation",
         discontinuous=True,
-        ties=quantised(_not_asked_for),
+        ties=one_step_off,
+        switched_off=_not_asked_for,
     )(add_rms_norm_dynamic_quant)
 
 
@@ -235,7 +236,8 @@ def _multi_add(*, site: Site) -> list[Spec]:
     same_type=("x1", "x2"),
     kind="normalisation",
     discontinuous=True,
-    ties=quantised(_not_asked_for),
+    ties=one_step_off,
+    switched_off=_not_asked_for,
 )
 def multi_add_rms_norm_dynamic_quant(
     x1: list[Array],
@@ -285,7 +287,8 @@ def _add_rms_norm_static(*, dst_type: int, site: Site) -> list[Spec]:
     same_type=("x1", "x2"),
     kind="normalisation",
     discontinuous=True,
-    ties=quantised(_without_scales),
+    ties=one_step_off,
+    switched_off=_without_scales,
 )
 def add_rms_norm_quant(
     x1: Array,
@@ -334,7 +337,8 @@ def _add_layer_norm(*, quant_mode: str, site: Site) -> list[Spec]:
     same_type=("x1", "x2"),
     kind="normalisation",
     discontinuous=True,
-    ties=quantised(_without_scales),
+    ties=one_step_off,
+    switched_off=_without_scales,
 )
 def add_layer_norm_quant(
     x1: Array,

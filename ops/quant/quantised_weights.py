@@ -18,7 +18,7 @@ from .._shared.quantisation import (
     unpack_scales,
     widening,
 )
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 from ..math.matrix import as_matrix, check_matrices, flipped, product_shape
 from .quantised_matmul import QUANTISED_FACTOR, SCALE, by_blocks
 
@@ -71,7 +71,7 @@ def _weight_product(x: Spec, weight: Spec, *, dtype: int, site: Site) -> Spec:
     infer=_weight_product,
     widen=False,
     kind="matmul",
-    ties=quantised(),
+    ties=one_step_off,
 )
 @widening
 def weight_quant_batch_matmul_v2(

@@ -22,7 +22,7 @@ from .._shared.quantisation import (
     type_attr,
     unpack_scales,
 )
-from .._shared.quantised_ties import quantised
+from .._shared.quantised_ties import one_step_off
 
 NARROW = TensorType(DataType.DT_INT8, DataType.DT_INT4, FLOAT8)
 _MODES = {"round": "rint", "floor": "floor", "ceil": "ceil", "trunc": "trunc"}
@@ -47,7 +47,7 @@ def _to_narrow(x: Array, dst_type: int, round_mode: str) -> Array:
     infer=infer.like("x", dtype="dst_type"),
     kind="elementwise",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def ascend_quant(
     x: Array, *, scale: float, offset: float, sqrt_mode: bool, round_mode: str, dst_type: int
@@ -72,7 +72,7 @@ def ascend_quant(
     infer=infer.like("x", dtype="dst_type"),
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def ascend_quant_v2(
     x: Array,
@@ -113,7 +113,7 @@ def _quantized(x: Spec, *, dtype: str) -> Spec:
     infer=_quantized,
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def quantize(x: Array, scales: Array, zero_points: Array | None, *, dtype: str, axis: int) -> Array:
     """`x / scales + zero_points` along `axis`, rounded to even and saturated."""
@@ -132,7 +132,7 @@ def quantize(x: Array, scales: Array, zero_points: Array | None, *, dtype: str, 
     infer=infer.shaped(lambda x: [x.shape, (1,)], dtype=("dst_type", "x")),
     kind="other",
     discontinuous=True,
-    ties=quantised(),
+    ties=one_step_off,
 )
 def quant_max(x: Array, scale: Array, *, dst_type: int) -> tuple[Array, Array]:
     """`x * scale` saturated to float8, with 0 for NaN; and the largest magnitude in `x`."""

@@ -27,6 +27,9 @@ class DumpedRun:
         readers = port.node.get_out_data_nodes_and_port_indexes(port.slot) if self.read else []
         yield from sorted((self.read[each] for each in readers if each in self.read), key=_narrowness)
 
+    def best_copy(self, port: Port) -> DumpedTensor | None:
+        return self.fed.get(port.node) or next(self.copies(port), None)
+
 
 class DumpIndex:
     """The tensors of a dump, by graph, execution and port. `unmatched` has those that belong to no node."""

@@ -15,12 +15,13 @@ from ...graph import Graph, Node, Port
 from ...graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from ...graph.order import reachable
 from ...registry import Spec, catalog, holds
-from ..undefined import undefined_slots
+from ..reading.logical import LogicalTensor
+from ..reading.opening import open_as, value_of
+from ..undefined import UndefinedElements, undefined_slots, without
 from ..verdict import Verdict
 from .dump_index import DumpedRun
 from .findings import Findings
 from .node_check import NodeCheck, ReplayResult, best_first
-from .opening import open_as, value_of
 from .replay import CheckContext
 from .rounding import array_of
 
@@ -41,7 +42,8 @@ class _KnownPort:
 
 class GraphChecker:
     def __init__(self, context: CheckContext, findings: Findings, graph: Graph, run: DumpedRun) -> None:
-        self._context, self._findings, self._run = context, findings, run
+        undefined = UndefinedElements(graph, context.declared.__getitem__, run.best_copy, only_rows=True)
+        self._context, self._findings, self._run = replace(context, undefined=undefined.masks), findings, run
         self._position = {node: position for position, node in enumerate(graph.nodes)}
         self._has_branches = any(node.type == "Switch" for node in self._position)
         self._known: dict[Port, _KnownPort] = {}
@@ -175,7 +177,11 @@ class GraphChecker:
             with suppress(GeError):  # the device's operator takes other inputs than the graph's
                 known = self._known.get(source)
                 like = known.load() if known else self._context.declared[source]
-                value = like if known and known.tensor is tensor else value_of(open_as(tensor, like), like)
+                value = (
+                    like
+                    if known and known.tensor is tensor
+                    else value_of(self._opened(source, tensor, like), like)
+                )
                 if known is None or value.shape == like.shape:
                     operands[source] = value
                     if known and not known.is_wrong and value is not like:
@@ -194,7 +200,7 @@ class GraphChecker:
         return bool(reshaped)
 
     def _check_edge(self, reader: Node, slot: int, source: Port, tensor: DumpedTensor) -> None:
-        if (result := self._mismatch(source, tensor)) is None:
+        if source.slot in undefined_slots(source.node) or (result := self._mismatch(source, tensor)) is None:
             return
         alternatives = (each.golden[source.slot] for each in self._known[source].alternatives)
         if reader.type == "NetOutput":
@@ -207,7 +213,7 @@ class GraphChecker:
     def _mismatch(self, port: Port, tensor: DumpedTensor, value: Spec | None = None) -> ReplayResult | None:
         """The failed comparison, if `tensor` is no copy of the port's value or of `value`."""
         value = value or self._known[port].load()
-        copy = open_as(tensor, value)
+        copy = self._opened(port, tensor, value)
         if copy.dtype is value.dtype and np.array_equal(copy.array(), array_of(value)):
             return None
         result = NodeCheck(self._context, [port.node], {port: value}, {port.slot: tensor}).run()[0]
@@ -229,9 +235,12 @@ class GraphChecker:
     def _use_unchecked(self, port: Port, tensor: DumpedTensor) -> None:
         like = replace(self._context.declared[port], value=None)
         try:
-            self._known[port] = _KnownPort(partial(value_of, open_as(tensor, like), like), tensor)
+            self._known[port] = _KnownPort(partial(value_of, self._opened(port, tensor, like), like), tensor)
         except GeError as error:
             self._findings.add_unreadable(error, port.node)
+
+    def _opened(self, port: Port, tensor: DumpedTensor, like: Spec) -> LogicalTensor:
+        return without(open_as(tensor, like), self._context.undefined.get(port))
 
     def _readable_copy(self, port: Port) -> DumpedTensor | None:
         """A node counts as damaged only if the best copy of its output is."""

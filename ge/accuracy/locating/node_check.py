@@ -14,9 +14,10 @@ from ...graph.casting import cast
 from ...graph.dtypes import Array
 from ...registry import Spec
 from ..reading.logical import LogicalTensor
+from ..reading.opening import open_as
+from ..undefined import cleared, without
 from ..verdict import Verdict, golden_rms
 from .allowance import Noise, NoiseSpread, nearest_right_results
-from .opening import open_as
 from .replay import CheckContext, Replay, called_by, kind_of
 from .rounding import BF16, FP16, RoundingModel, array_of, is_held_by, unit_of
 
@@ -86,7 +87,8 @@ class NodeCheck:
         self._first = first = next(self._replays(operands, list(guesses)))
         self._outputs: dict[int, DumpedOutput] = {}
         for slot, tensor in tensors.items():
-            array = (logical := open_as(tensor, first.result(slot))).array()
+            mask = context.undefined.get(Port(nodes[-1], slot))
+            array = (logical := without(open_as(tensor, first.result(slot)), mask)).array()
             precision = profile.precision_of(array) if may_be_cast else logical.dtype
             self._outputs[slot] = DumpedOutput(tensor, logical, array, precision)
         precisions = [output.precision for output in self._outputs.values()]
@@ -157,6 +159,8 @@ class NodeCheck:
                     # Infinities and zeros fit both half types, so they do not show which was used.
                     value = replay.stored(self._nodes[-1], value, FP16, replay.is_computed)
                 golden[slot] = replay.stored(self._nodes[-1], value, output.precision, replay.is_computed)
+            if (mask := self._context.undefined.get(Port(self._nodes[-1], slot))) is not None:
+                golden[slot] = replace(golden[slot], value=cleared(array_of(golden[slot]), mask))
         return golden
 
     def _compare(self, slot: int, golden: Array) -> Verdict:

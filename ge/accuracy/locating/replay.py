@@ -1,7 +1,7 @@
 """Running a few nodes on the executor, in float64, with a device's roundings between them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -43,6 +43,7 @@ class CheckContext:
     profile: DeviceProfile
     declared: Mapping[Port, Spec]  # what inference tells of each port, if only `UNKNOWN`
     state_ports: Collection[Port]
+    undefined: Mapping[Port, Array] = field(default_factory=dict)  # masks, for one execution of one graph
 
 
 class Replay(Execution):

@@ -12,8 +12,8 @@ from ...graph.casting import cast
 from ...graph.shape import fits
 from ...registry import Spec
 from ..metrics.distances import in_float64
-from ..reading.describing import TensorOverrides, resolve_desc
-from ..reading.logical import LogicalTensor
+from .describing import TensorOverrides, resolve_desc
+from .logical import LogicalTensor
 
 _ORDERS = {
     rank: [Format[f"FORMAT_{axes}"] for axes in names]
