@@ -44,8 +44,8 @@ IsTied: TypeAlias = Callable[[Array, Array], Array]
 # For an operator with several right results. Given a site whose inputs have their values, the reference
 # outputs and a device's, both by slot, it returns the right outputs that are nearest to the device's.
 Ties: TypeAlias = Callable[["Site", Mapping[int, Array], Mapping[int, Array], IsTied], dict[int, Array]]
-# Names the outputs that a node does not ask for. A device may leave anything in them, in any shape. It may look
-# at the site's attributes, and at which inputs are connected.
+# Names the outputs that a node does not ask for, going by its attributes and by which inputs are connected.
+# A device may leave anything in them, in any shape.
 SwitchedOff: TypeAlias = Callable[["Site"], Collection[str]]
 
 

@@ -223,9 +223,8 @@ def _latent_slot_count(site: Site) -> int:
     return int(dims[2] if site.attrs["cache_mode"] == "Norm" else dims[0] * dims[1])
 
 
-_UNLESS_ASKED = holds.UndefinedWhere(
-    lambda site: np.array(not site.attrs["is_output_kv"] or site.attrs["cache_mode"] == "Norm")
-)
+def _unless_asked(site: Site) -> list[str]:
+    return [] if site.attrs["is_output_kv"] and site.attrs["cache_mode"] != "Norm" else ["k_rope", "c_kv"]
 
 
 @reg_op(
@@ -237,14 +236,15 @@ _UNLESS_ASKED = holds.UndefinedWhere(
     *optional_floats("k_rope_scale", "c_kv_scale", "k_rope_offset", "c_kv_offset", "v"),
     cache_output("k_cache", CACHE, _latent_placements),
     cache_output("ckv_cache", CACHE, _latent_placements),
-    Output("k_rope", TensorType.FLOAT, _UNLESS_ASKED),
-    Output("c_kv", TensorType.FLOAT, _UNLESS_ASKED),
+    Output("k_rope", TensorType.FLOAT),
+    Output("c_kv", TensorType.FLOAT),
     Attr("epsilon", float, 1e-5),
     Attr("cache_mode", str, "Norm", choices=("Norm", "PA", "PA_BNSD", "PA_NZ", "PA_BLK_BNSD", "PA_BLK_NZ")),
     Attr("is_output_kv", bool, False, inert=True),  # it only tells whether the last two outputs are defined
     infer=_caches_and_rows,
     widen=False,
     kind="normalisation",
+    switched_off=_unless_asked,
 )
 def kv_rms_norm_rope_cache(*inputs: Any, epsilon: float, cache_mode: str, site: Site) -> tuple[Array, ...]:
     """Normalise the front of `kv` into `ckv_cache`, and rotate its rest, as InterleaveRope, into `k_cache`.

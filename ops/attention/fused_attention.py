@@ -23,6 +23,7 @@ from ge.registry import (
     infer,
     reg_op,
 )
+from ge.registry.traits import unless
 
 from .._shared.quantisation import optional_floats
 from .blockwise import Attention, Results, attend
@@ -86,8 +87,6 @@ def _unspecified_output(site: Site) -> Array:
 
 
 def _unspecified_statistic(site: Site) -> Array:
-    if not site.attrs.get("softmax_lse_flag", True):
-        return np.array(True)
     operands = _operands(site, as_arrays=True)
     return _as_statistic(_unspecified_rows(operands)[..., 0], operands)
 
@@ -192,6 +191,7 @@ def _with_lse(*, softmax_lse_flag: bool, site: Site) -> list[Spec]:
     infer=_with_lse,
     widen=False,
     kind="other",
+    switched_off=unless(softmax_lse="softmax_lse_flag"),
 )
 def fused_infer_attention_score(
     *inputs: Any, site: Site, attend: Attend = attend, **attrs: Any

@@ -218,6 +218,16 @@ def mla_prolog(
     return results[: len(site.operator.outputs)]
 
 
+def _unused(site: Site) -> list[str]:
+    gives_norm = site.attrs.get("query_norm_flag")
+    asked = {
+        "dequant_scale_q_nope": site.input("quant_scale_ckv") and site.input("dequant_scale_x"),
+        "query_norm": gives_norm,
+        "dequant_scale_q_norm": gives_norm and site.input("dequant_scale_w_uq_qr"),
+    }
+    return [name for name, is_asked in asked.items() if not is_asked]
+
+
 def _index_limit(site: Site) -> int:
     blocks, size = site.input("kv_cache").dims[:2]
     return int(blocks if "BLK" in site.attrs["cache_mode"] else blocks * size)
@@ -245,11 +255,7 @@ _RESULTS = (
     Attr("rmsnorm_epsilon_cq", float, 1e-5),
     Attr("rmsnorm_epsilon_ckv", float, 1e-5),
 )
-_QUERY_SCALE = Output(
-    "dequant_scale_q_nope",
-    TensorType.FLOAT,
-    holds.UndefinedWhere(lambda site: np.array(not _quantises_query(site))),
-)
+_QUERY_SCALE = Output("dequant_scale_q_nope", TensorType.FLOAT)
 _PAGED = ("PA_BSND", "PA_NZ")
 _FIRST = (
     *_OPERANDS,
@@ -291,4 +297,4 @@ for _type, _signature in {
     "MlaPrologV2": (*_FIRST, _QUERY_SCALE),
     "MlaPrologV3": _THIRD,
 }.items():
-    reg_op(_type, *_signature, infer=_outputs, widen=False, kind="other")(mla_prolog)
+    reg_op(_type, *_signature, infer=_outputs, widen=False, kind="other", switched_off=_unused)(mla_prolog)

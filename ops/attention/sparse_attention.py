@@ -11,7 +11,7 @@ from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, UNKNOWN_RANK
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
-from ge.registry.traits import IsTied
+from ge.registry.traits import IsTied, unless
 
 from .._shared.quantisation import optional_floats
 from .._shared.ties import clipped
@@ -170,6 +170,7 @@ def _chosen(
     widen=False,
     kind="sort",
     ties=_index_ties,
+    switched_off=unless(sparse_values="return_values"),
 )
 def lightning_indexer(*inputs: Any, site: Site, **attrs: Any) -> tuple[Array, Array]:
     """The `sparse_count` visible keys with the highest `sum(weights * relu(query @ key))` over the heads.
@@ -231,6 +232,7 @@ def _positions(indices: Array, size: int, visible: int) -> Array:
     infer=_attended,
     widen=False,
     kind="other",
+    switched_off=unless(softmax_max="return_softmax_lse", softmax_sum="return_softmax_lse"),
 )
 def sparse_flash_attention(*inputs: Any, site: Site, **attrs: Any) -> tuple[Array, Array, Array]:
     """Attention of each query over the runs of `sparse_block_size` keys that its `sparse_indices` list.

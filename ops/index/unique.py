@@ -18,6 +18,7 @@ from ge.registry import (
     infer,
     reg_op,
 )
+from ge.registry.traits import unless
 
 from .._shared.axes import require_rank
 from .._shared.shape_inputs import replaced
@@ -109,6 +110,7 @@ def unique_with_counts(x: Array) -> tuple[Array, ...]:
     _flag("return_inverse"),
     infer=_rule(_slice_shapes_by_input),
     kind="sort",
+    switched_off=unless(inverse_idx="return_inverse"),
 )
 def unique_slices(x: Array, axis: Array, *, sorted: bool) -> tuple[Array, ...]:
     """UniqueWithCounts for the slices along `axis`, in ascending order if `sorted`.
@@ -131,6 +133,7 @@ def unique_slices(x: Array, axis: Array, *, sorted: bool) -> tuple[Array, ...]:
     Attr("out_idx", DataType, DataType.DT_INT64, choices=sorted(TensorType.INDEX), type_of="indices"),
     infer=_rule(_flat_shapes),
     kind="sort",
+    switched_off=unless(indices="return_inverse", counts="return_counts"),
 )
 def unique_sorted(x: Array) -> tuple[Array, ...]:
     """The distinct elements in ascending order, where each element is in those, and how often each occurs."""
@@ -150,6 +153,7 @@ def unique_sorted(x: Array) -> tuple[Array, ...]:
     _out_idx(DataType.DT_INT64),
     infer=_rule(_slice_shapes),
     kind="sort",
+    switched_off=unless(idx="return_idx", count="return_counts"),
 )
 def unique_consecutive(x: Array, *, axis: int) -> tuple[Array, ...]:
     """The first of each run of equal slices along `axis`, each slice's run, and the lengths of the runs.
