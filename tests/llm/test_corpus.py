@@ -13,8 +13,9 @@ SINGLE = """
     llama_prefill_bsh_fp16 mla_decode_implicit_update mla_decode_nz mla_prolog_mtp mla_prolog_w8a8
     prefill_tnd_lse qwen_decode_paged_tnd streams_and_prefetch vllm_decode_paged_bsh w4a16_w8a16_linear
     w8a8_dynamic_mlp w8a8_static_bf16 w8a8_static_packed_scale
+    grouped_matmul_w4a8 moe_deepseek_w8a8 moe_expert_range_w8a8 moe_v1_routing moe_w4a16
 """
-PAIRS = "tp2_dense"
+PAIRS = "tp2_dense ep2_all_to_all ep2_dispatch_combine"
 MODELS = [[name] for name in SINGLE.split()] + [[f"{name}_rank0", f"{name}_rank1"] for name in PAIRS.split()]
 DEVICES = {"numpy": {}, "npu": {"ge.run.device": "npu", "ge.graphRunMode": "1"}}
 STORED_AS = {("bfloat16", "uint16"), ("uint64", "int64")}
