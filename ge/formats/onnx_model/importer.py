@@ -16,13 +16,14 @@ from ...compiler.passes.dead_nodes import remove_dead_nodes
 from ...error import GeError, UnsupportedError, located
 from ...graph import Graph, Node
 from ...graph.limits import MAX_NESTING
-from . import mappings, op_schemas  # noqa: F401 - importing the mappings fills the table
+from . import op_schemas
 from .builder import Builder, Value
+from .mappings.amct import without_offsets
 from .model_file import Weights, parse_model
 from .names import Names, checked_name
 from .precheck import Precheck, all_nodes, in_run_order, key_of, label_of
 from .stand_ins import StandIns, known_spec
-from .table import EXPAND, EXPANDED_IN_FLOAT32, MAPPINGS, Call
+from .table import EXPAND, EXPANDED_IN_FLOAT32, Call, OpMapping
 from .types import declared_spec
 
 _REFUSED = object()  # the value of the outputs of a node that could not be imported
@@ -204,16 +205,17 @@ class _Importer:
         if (schema := op_schemas.find_schema(domain, node.op_type, opset)) is None:
             # The precheck has listed the model's own nodes, but not those of ONNX's functions.
             raise UnsupportedError("it has no mapping") if scope.caller else _AlreadyRefused
+        inputs = without_offsets(node.op_type, inputs)
         specs = [value.spec if value else None for value in inputs]
         protos = {name: attribute.proto for name, attribute in given.items()}
         op_schemas.check_attributes(schema, protos)
         op_schemas.check_inputs(schema, specs)
         defaults = {name: _Attribute(proto, scope) for name, proto in op_schemas.defaults_of(schema).items()}
-        if op_schemas.is_mapped(schema):
+        if mapping := op_schemas.mapping_of(schema):
             call = Call(
                 builder, node.op_type, schema.since_version, output_count, len(node.output), scope.operator
             )
-            if (results := self._map(call, schema, inputs, given, defaults)) is not EXPAND:
+            if (results := self._map(call, mapping, inputs, given, defaults)) is not EXPAND:
                 return results
         if node.op_type in EXPANDED_IN_FLOAT32 and inputs[0]:
             dtype, inputs = inputs[0].dtype, [value and value.widened() for value in inputs]
@@ -224,12 +226,11 @@ class _Importer:
     def _map(
         self,
         call: Call,
-        schema: defs.OpSchema,
+        mapping: OpMapping,
         inputs: Sequence[Value | None],
         given: dict[str, _Attribute],
         defaults: dict[str, _Attribute],
     ) -> list[Value] | None:
-        mapping = MAPPINGS[schema.name]
         for name in given.keys() - mapping.attributes:
             if name not in defaults or self._value(given[name]) != self._value(defaults[name]):
                 raise UnsupportedError(f"attribute {name!r} is implemented only at its default")

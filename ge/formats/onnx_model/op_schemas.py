@@ -1,14 +1,17 @@
 """What the onnx package knows of an operator: its signature in each opset, and its defining function."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from types import NoneType, UnionType
+from typing import get_args
 
 from onnx import AttributeProto, FunctionProto, NodeProto, OperatorSetIdProto, TypeProto, defs
 
 from ...error import GeError, UnsupportedError
 from ...graph import dtypes
 from ...registry import Spec
-from .table import MAPPINGS, NEWEST_OPSET
+from .table import MAPPINGS, NEWEST_OPSET, VENDOR_MAPPINGS, OpMapping
 from .types import type_proto
 
 # Before this, operators broadcast by other rules.
@@ -17,7 +20,17 @@ _OLDEST_OPSET = 7
 # For a negative one, ONNX's function gives NaN or a result that ONNX Runtime does not.
 _NOT_NEGATIVE = {("Attention", "scale"), ("Attention", "softcap")}
 
+_MAY_HAVE_GAPS = "may be left out"  # ONNX has no option that is both variadic and optional
+
 _Option = defs.OpSchema.FormalParameterOption
+_Type = defs.OpSchema.AttrType
+_ATTRIBUTE_TYPES = {
+    int: _Type.INT,
+    float: _Type.FLOAT,
+    str: _Type.STRING,
+    list[int]: _Type.INTS,
+    list[float]: _Type.FLOATS,
+}
 
 
 def domain_of(node: NodeProto | FunctionProto | OperatorSetIdProto) -> str:
@@ -35,6 +48,8 @@ def opsets_of(imports: Sequence[OperatorSetIdProto]) -> dict[str, int]:
 @lru_cache(maxsize=1024)
 def find_schema(domain: str, type: str, opset: int) -> defs.OpSchema | None:
     """The operator as that opset defines it, if it can be mapped or expanded."""
+    if (domain, type) in VENDOR_MAPPINGS:
+        return _vendor_schema(domain, type)
     try:
         schema = defs.get_schema(type, opset, domain)
     except (defs.SchemaError, TypeError):
@@ -43,11 +58,33 @@ def find_schema(domain: str, type: str, opset: int) -> defs.OpSchema | None:
     if is_old and defs.get_schema(type, _OLDEST_OPSET).since_version != schema.since_version:
         return None
     has_function = schema.has_function or schema.has_context_dependent_function  # type: ignore[attr-defined]
-    return schema if is_mapped(schema) or has_function else None
+    return schema if mapping_of(schema) or has_function else None
 
 
-def is_mapped(schema: defs.OpSchema) -> bool:
-    return not schema.domain and schema.name in MAPPINGS and schema.since_version <= NEWEST_OPSET
+def _vendor_schema(domain: str, type: str) -> defs.OpSchema:
+    mapping, inputs, attributes = VENDOR_MAPPINGS[domain, type], [], []
+    for each in [*inspect.signature(mapping.function).parameters.values()][1:]:
+        kinds = get_args(each.annotation) if isinstance(each.annotation, UnionType) else [each.annotation]
+        if each.kind is each.KEYWORD_ONLY:
+            kind = _ATTRIBUTE_TYPES[kinds[0]]
+            attributes.append(defs.OpSchema.Attribute(each.name, kind, required=each.default is each.empty))
+        elif each.kind is each.VAR_KEYWORD:
+            shared = defs.get_schema(mapping.like).attributes
+            attributes += (shared[name] for name in shared.keys() & mapping.attributes)
+        else:
+            option, note = (_Option.Optional, _MAY_HAVE_GAPS) if NoneType in kinds else (_Option.Single, "")
+            option = _Option.Variadic if each.kind is each.VAR_POSITIONAL else option
+            inputs.append(
+                defs.OpSchema.FormalParameter(each.name, "T", note, param_option=option, is_homogeneous=False)
+            )
+    return defs.OpSchema(
+        type, domain, 1, inputs=inputs, type_constraints=[("T", [], "")], attributes=attributes
+    )
+
+
+def mapping_of(schema: defs.OpSchema) -> OpMapping | None:
+    is_known = not schema.domain and schema.since_version <= NEWEST_OPSET
+    return VENDOR_MAPPINGS.get((schema.domain, schema.name), MAPPINGS.get(schema.name) if is_known else None)
 
 
 def defaults_of(schema: defs.OpSchema) -> dict[str, AttributeProto]:
@@ -59,7 +96,9 @@ def check_attributes(schema: defs.OpSchema, given: Mapping[str, AttributeProto])
     declared = schema.attributes
     for name, attribute in given.items():
         if name not in declared:
-            raise UnsupportedError(f"attribute {name!r} is unknown in this opset")
+            is_vendors = (schema.domain, schema.name) in VENDOR_MAPPINGS
+            reason = "is not implemented" if is_vendors else "is unknown in this opset"
+            raise UnsupportedError(f"attribute {name!r} {reason}")
         found = AttributeProto.AttributeType.Name(attribute.type)
         if found != (needed := declared[name].type.name):  # type: ignore[attr-defined]
             raise GeError(f"attribute {name!r} is of type {found}, but must be {needed}")
@@ -80,7 +119,8 @@ def check_inputs(schema: defs.OpSchema, inputs: Sequence[Spec | None]) -> None:
         formal = formals[min(index, len(formals) - 1)]
         if spec is None:
             # Exporters leave out the inputs of Resize that its first versions require but do not read.
-            if formal.option != _Option.Optional and (schema.name != "Resize" or index == 0):
+            is_optional = formal.option == _Option.Optional or formal.description == _MAY_HAVE_GAPS
+            if not is_optional and (schema.name != "Resize" or index == 0):
                 raise GeError(f"input {formal.name!r} is missing")
         elif formal.is_homogeneous and (other := first.setdefault(formal.type_str, spec)).dtype != spec.dtype:
             found = f"input {index} is {dtypes.name(spec.dtype)}"

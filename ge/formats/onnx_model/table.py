@@ -45,18 +45,40 @@ class Call:
 class OpMapping:
     function: Callable[..., Outputs]
     attributes: frozenset[str]
+    like: str = ""  # the ONNX operator whose attributes a vendor's operator shares
 
 
 MAPPINGS: dict[str, OpMapping] = {}
+VENDOR_MAPPINGS: dict[tuple[str, str], OpMapping] = {}  # by domain and type
+
+
+def _keywords(function: Callable[..., Outputs]) -> frozenset[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return frozenset(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
 
 
 def maps(*types: str, also: Sequence[str] = ()) -> Callable[[_Function], _Function]:
     """Register the mapping of these ONNX operators. `also` names the attributes that it takes by `**`."""
 
     def register(function: _Function) -> _Function:
-        parameters = inspect.signature(function).parameters.values()
-        attributes = frozenset(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
-        MAPPINGS.update(dict.fromkeys(types, OpMapping(function, attributes.union(also))))
+        MAPPINGS.update(dict.fromkeys(types, OpMapping(function, _keywords(function).union(also))))
+        return function
+
+    return register
+
+
+def maps_vendor(
+    *types: str, domain: str = "", like: str = "", also: Sequence[str] = ()
+) -> Callable[[_Function], _Function]:
+    """Register the mapping of operators that ONNX does not define. Its signature stands for their schema.
+
+    An input that may be None is optional, and an attribute with no default is required. The attributes in
+    `also` are declared as the ONNX operator `like` declares them.
+    """
+
+    def register(function: _Function) -> _Function:
+        mapping = OpMapping(function, _keywords(function).union(also), like)
+        VENDOR_MAPPINGS.update({(domain, type): mapping for type in types})
         return function
 
     return register

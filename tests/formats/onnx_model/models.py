@@ -10,13 +10,13 @@ from ...ops.case import Case
 
 
 def parse(text, opset=17):
-    imports = f'"": {opset}, "local": 1'
+    imports = f'"": {opset}, "local": 1, "com.microsoft": 1'
     return onnx.parser.parse_model(f"<ir_version: 10, opset_import: [{imports}]> {text}")
 
 
 def one_node(body, inputs, opset, declare=lambda shape: shape):
     """A model of the nodes in `body`, with inputs a, b, c... and whichever outputs of y, z, w it sets."""
-    names = "abcdef"[: len(inputs)]
+    names = "abcdefghijkl"[: len(inputs)]
     model = parse(f"g ({', '.join(f'float {name}' for name in names)}) => (float y) {{ {body} }}", opset)
     for entry, x in zip(model.graph.input, inputs, strict=True):
         entry.type.CopyFrom(

@@ -2,6 +2,7 @@
 
 from . import (  # noqa: F401
     activation,
+    amct,
     arithmetic,
     casting,
     control_flow,
@@ -9,6 +10,8 @@ from . import (  # noqa: F401
     creation,
     indexing,
     matrix,
+    microsoft,
+    microsoft_quantised,
     movement,
     normalisation,
     pooling,

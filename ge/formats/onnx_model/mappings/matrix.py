@@ -1,6 +1,8 @@
 """Matrix products."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 from ....error import UnsupportedError
 from ....graph import dtypes
@@ -36,10 +38,14 @@ def gemm(
     c = c if beta else None
     if alpha == 1 and (c is None or (beta == 1 and _is_bias(c, b, 0 if transB else 1))):
         return a.op("MatMulV2", b, c, **transposes)
-    # Most of a small alpha comes first, as a power of two, lest the product overflow.
-    early = math.ldexp(0.5, math.frexp(alpha)[1]) if 0 < abs(alpha) < 1 else 1
-    y = _scaled(_scaled(a.widened(), early).op("MatMulV2", b.widened(), **transposes), alpha / early)
+    y = scaled_product(partial(call.builder.op, "MatMulV2", **transposes), a, b, alpha)
     return (y + _scaled(c.widened(), beta) if c else y).cast(a.dtype)
+
+
+def scaled_product(multiply: Callable[[Value, Value], Value], a: Value, b: Value, alpha: float) -> Value:
+    """In a wide type. Most of a small alpha comes first, as a power of two, lest the product overflow."""
+    early = math.ldexp(0.5, math.frexp(alpha)[1]) if 0 < abs(alpha) < 1 else 1
+    return _scaled(multiply(_scaled(a.widened(), early), b.widened()), alpha / early)
 
 
 def _is_bias(c: Value, b: Value, axis: int) -> bool:
