@@ -86,7 +86,7 @@ def crop_and_resize(
 ) -> Array:
     """Resample each box (y1, x1, y2, x2) of image `box_index`. Its corner cells' centres are at 0 and 1."""
     images = checked(box_index, len(x), axis=0, name="box_index", of="x", wrap=False)[:, None, None]
-    axes, is_inside = [], np.True_
+    axes, is_inside = [], np.ones((1, 1, 1), bool)
     for axis, (old, new) in enumerate(zip(x.shape[1:3], crop_size.tolist(), strict=True)):
         ends = boxes[:, axis::2]
         # Golden data makes the same choices as a float32 run, but its weights keep every digit.
@@ -140,7 +140,9 @@ def paste_sub_img(
 
     All coordinates are multiplied by `scale`, in float32, and rounded down.
     """
-    corners = np.float32([core_area_coord[:2], core_area_coord[2:], core_area_coord[:2] + patch_coord[:2]])
+    corners = np.array(
+        [core_area_coord[:2], core_area_coord[2:], core_area_coord[:2] + patch_coord[:2]], "f4"
+    )
     start, end, target = np.floor(corners * np.float32(scale)).astype(np.int64)
     core = patch_img[_region(start, end - start, patch_img, "patch_img")]
     covered = (combined := updatable(combine_img))[_region(target, end - start, combine_img, "combine_img")]
