@@ -62,7 +62,7 @@ def _crop_and_resize_rule(x: Spec, boxes: Spec, box_index: Spec, crop_size: Spec
 
 
 def _spread(ends: Array, old: int, new: int) -> Array:
-    """`new` positions between each pair of `ends`, which are fractions of an axis. One is the middle."""
+    """`new` positions between each pair of `ends`, fractions of an axis. A single one is midway."""
     first, last = ends[:, :1], ends[:, 1:]
     if new == 1:
         return (first + last) / 2 * (old - 1)

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from ge.error import GeError, UnsupportedError
-from ge.graph import dtypes
+from ge.graph import Format, dtypes
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, reg_op
@@ -140,16 +140,26 @@ def resize(
     return np.where(outside, np.asarray(extrapolation_value).astype(x.dtype), x) if is_crop else x
 
 
+def _has_channels_last(x: Spec, channel_last: bool) -> bool:
+    """The attribute decides for images, but the format for volumes."""
+    if x.rank != 5:
+        return channel_last
+    if channel_last and x.format is not Format.FORMAT_NDHWC:
+        raise GeError("channel_last is true, so a volume x must have the format NDHWC")
+    return x.format is Format.FORMAT_NDHWC
+
+
 def _grid_rule(x: Spec, grid: Spec, *, channel_last: bool) -> Spec:
-    if channel_last:
-        raise UnsupportedError("attribute 'channel_last' is implemented only as false")
     if not (x.has_rank and grid.has_rank):
         return Spec(x.dtype)
     if x.rank < 3 or not fits(grid.dims, (x.dims[0], *[UNKNOWN_DIM] * (x.rank - 2), x.rank - 2)):
         raise GeError(f"grid is {grid}, but must hold a grid of points for each image of x, which is {x}")
-    if 0 in x.dims[2:]:
+    is_last = _has_channels_last(x, channel_last)
+    channels, sizes = (x.dims[-1], x.dims[1:-1]) if is_last else (x.dims[1], x.dims[2:])
+    if 0 in sizes:
         raise GeError(f"x is {x}, which has no cells to sample")
-    return x.like(shape=(*x.dims[:2], *grid.dims[1:-1]))
+    shape = (x.dims[0], channels, *grid.dims[1:-1])
+    return Spec(x.dtype, shape) if is_last else x.like(shape=shape)
 
 
 @reg_op(
@@ -166,7 +176,19 @@ def _grid_rule(x: Spec, grid: Spec, *, channel_last: bool) -> Spec:
     kind="resampling",
 )
 def grid_sample(
-    x: Array, grid: Array, *, interpolation_mode: str, padding_mode: str, align_corners: bool
+    x: Array,
+    grid: Array,
+    *,
+    interpolation_mode: str,
+    padding_mode: str,
+    align_corners: bool,
+    channel_last: bool,
+    site: Site,
 ) -> Array:
-    """Sample each image at the points of its grid, whose coordinates run from -1 to 1, last axis first."""
+    """Sample each image at the points of its grid, whose coordinates run from -1 to 1, last axis first.
+
+    The result has its channels first, wherever `x` has them.
+    """
+    if _has_channels_last(site.input("x"), channel_last):
+        x = np.moveaxis(x, -1, 1)
     return GridSampling(interpolation_mode, padding_mode, align_corners).sample(x, grid)

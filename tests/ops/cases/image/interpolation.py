@@ -4,7 +4,8 @@ import numpy as np
 
 from ...case import Case, Refusal, f16, f32, random
 from ...oracles import onnx_runtime
-from .grid_sampler import keys, weighted_sums
+from .grid_sampler import GRID as PAIRS
+from .grid_sampler import POINTS, keys, tents, trilinear, weighted_sums
 
 IMAGE, VOLUME = random(2, 3, 5, 4), random(1, 2, 3, 4, 5)
 SCALES, SIZES = f32([1, 1, 1.5, 0.75]), np.int64([2, 3, 3, 9])
@@ -34,6 +35,21 @@ def grid_sample(x, grid, mode, padding_mode, align_corners):
 
 
 CASES = [
+    Case(
+        "GridSample",
+        [random(2, 4, 5, 3), PAIRS],
+        lambda x, grid: np.einsum("nhwc,nijh,nijw->ncij", x, *tents(np.moveaxis(x, -1, 1), grid)[1]),
+        attrs={"channel_last": True},
+        note="channel_last",
+    ),
+    Case(
+        "GridSample",
+        [VOLUME, POINTS[:1]],
+        lambda x, grid: trilinear(np.moveaxis(x, -1, 1), grid),
+        formats={"x": "NDHWC"},
+        note="NDHWC",
+    ),
+    Refusal("GridSample", [VOLUME, POINTS[:1]], "must have the format NDHWC", attrs={"channel_last": True}),
     Case("Resize", [random(4), None, f32([1.7]), None], stretched, attrs={"mode": "linear"}, note="scaled"),
     Case("Resize", [random(4), None, None, np.int64([7])], cubic, attrs={"mode": "cubic"}, note="cubic"),
     *weighted_sums("GridSample"),
