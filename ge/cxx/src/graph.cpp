@@ -52,8 +52,8 @@ void SkipOutsiders(GraphBody& graph) {
   const std::set<Node*> members = Members(graph);
   const auto is_outside = [&](const NodePtr& node) {
     if (members.count(node.get()) != 0) return false;
-    Warn(node->Describe() + " is not connected to the inputs of " + graph.Describe() +
-         ", so as in GE it is skipped");
+    Warn(node->Describe() + " was not connected to the inputs of " + graph.Describe() +
+         " when SetInputs built it, so as in GE it is skipped");
     return true;
   };
   std::vector<Output> outputs;
