@@ -1,4 +1,4 @@
-"""One layer of Qwen3-8B in bfloat16, as serving code writes it: a decode step and a prefill on a paged cache."""
+"""One layer of Qwen3-8B in bfloat16, as serving code writes it: decode and prefill, on a paged cache."""
 
 import re
 import subprocess
@@ -53,7 +53,10 @@ def make_inputs(step: Step, *, is_quantised: bool = False) -> Inputs:
 
     table = rng.permutation(step.sequences * LENGTH // BLOCK).astype(np.int32).reshape(step.sequences, -1)
     positions = np.arange(LENGTH - step.tokens, LENGTH)
-    angles = np.tile(positions[:, None, None] / 1e6 ** np.linspace(0, 1, WIDTH // 2, endpoint=False), (step.sequences, 1, 2))
+    angles = np.tile(
+        positions[:, None, None] / 1e6 ** np.linspace(0, 1, WIDTH // 2, endpoint=False),
+        (step.sequences, 1, 2),
+    )
     inputs = {
         **{name: floats(count, HIDDEN, scale=2**-6) for name in ("x", "residual")},
         **{name: floats(table.size, BLOCK, KEY_HEADS, WIDTH, scale=2**-6) for name in ("keys", "values")},
@@ -82,14 +85,20 @@ def layer(inputs: Inputs) -> ge.Graph:
         if f"{name}_scale" not in fed:
             return es.MatMul(x, fed[name])
         rows, scales = es.DynamicQuant(x)
-        return es.QuantBatchMatmulV3(rows, fed[name], fed[f"{name}_scale"], None, None, scales, dtype=ge.DataType.DT_BF16)
+        return es.QuantBatchMatmulV3(
+            rows, fed[name], fed[f"{name}_scale"], None, None, scales, dtype=ge.DataType.DT_BF16
+        )
 
     def reshaped(x, *shape: int):
         return es.Reshape(x, builder.create_const_int64(list(shape), [len(shape)]))
 
     x, _, residual = es.AddRmsNorm(fed["x"], fed["residual"], fed["gamma1"], epsilon=EPSILON)
-    q, k, v = es.SplitVD(reshaped(linear(x, "qkv"), -1, sum(QKV), WIDTH), 3, size_splits=QKV, split_dim=1, num_split=3)
-    q, k = (es.RmsNorm(each, fed[gamma], epsilon=EPSILON)[0] for each, gamma in ((q, "gamma_q"), (k, "gamma_k")))
+    heads = reshaped(linear(x, "qkv"), -1, sum(QKV), WIDTH)
+    sizes, axis = builder.create_const_int64(QKV, [3]), builder.create_const_int32([1], [1])
+    q, k, v = es.SplitV(heads, sizes, axis, 3, num_split=3)
+    q, k = (
+        es.RmsNorm(each, fed[gamma], epsilon=EPSILON)[0] for each, gamma in ((q, "gamma_q"), (k, "gamma_k"))
+    )
     q, k = es.ApplyRotaryPosEmb(q, k, fed["cos"], fed["sin"], layout=4)
     caches = es.ScatterPaKvCache(k, fed["keys"], fed["slots"], v, fed["values"])
     attention, _ = es.FusedInferAttentionScore(
@@ -122,7 +131,9 @@ def in_pytorch(inputs: Inputs, threads: int, dtype: str) -> Workload:
 
     torch.set_num_threads(threads)
     fed = {
-        name: torch.tensor(x.view(np.int16)).view(torch.bfloat16).to(getattr(torch, dtype)) if x.dtype == BF16 else torch.tensor(x)
+        name: torch.tensor(x.view(np.int16)).view(torch.bfloat16).to(getattr(torch, dtype))
+        if x.dtype == BF16
+        else torch.tensor(x)
         for name, x in inputs.items()
     }
     fed |= {name: fed[name].T.contiguous() for name in WEIGHTS}
@@ -136,18 +147,31 @@ def in_pytorch(inputs: Inputs, threads: int, dtype: str) -> Workload:
 
     def cached(name: str, rows):
         fed[name].view(-1, KEY_HEADS, WIDTH).index_copy_(0, fed["slots"], rows)
-        return fed[name].index_select(0, fed["table"].ravel()).view(sequences, LENGTH, KEY_HEADS, WIDTH).transpose(1, 2)
+        return (
+            fed[name]
+            .index_select(0, fed["table"].ravel())
+            .view(sequences, LENGTH, KEY_HEADS, WIDTH)
+            .transpose(1, 2)
+        )
 
     @torch.inference_mode()
     def step():
         residual = fed["x"] + fed["residual"]
-        q, k, v = functional.linear(normalised(residual, "gamma1"), fed["qkv"]).unflatten(1, (-1, WIDTH)).split(QKV, 1)
+        q, k, v = (
+            functional.linear(normalised(residual, "gamma1"), fed["qkv"])
+            .unflatten(1, (-1, WIDTH))
+            .split(QKV, 1)
+        )
         q = rotated(normalised(q, "gamma_q")).unflatten(0, (sequences, -1)).transpose(1, 2)
         k, v = cached("keys", rotated(normalised(k, "gamma_k"))), cached("values", v)
-        attention = functional.scaled_dot_product_attention(q, k, v, is_causal=q.shape[2] > 1, enable_gqa=True)
+        attention = functional.scaled_dot_product_attention(
+            q, k, v, is_causal=q.shape[2] > 1, enable_gqa=True
+        )
         residual = residual + functional.linear(attention.transpose(1, 2).reshape(residual.shape), fed["out"])
         gate, up = functional.linear(normalised(residual, "gamma2"), fed["gate_up"]).chunk(2, -1)
-        return [x.float().numpy() for x in (functional.linear(functional.silu(gate) * up, fed["down"]), residual)]
+        return [
+            x.float().numpy() for x in (functional.linear(functional.silu(gate) * up, fed["down"]), residual)
+        ]
 
     return step
 
@@ -160,7 +184,7 @@ def close_within(tolerance: float) -> Callable[[list, list], None]:
 
 
 def needed_bytes(inputs: Inputs) -> int:
-    """The inputs, with weights and caches, and the activations that must exist at once: SwiGlu's, and the residual."""
+    """The weights, the caches, and the activations that exist at once: inputs, SwiGlu's, the residual."""
     count = len(inputs["x"])
     return sum(x.nbytes for x in inputs.values()) + count * (2 * INNER + INNER + HIDDEN) * BF16(0).itemsize
 
@@ -195,13 +219,17 @@ def run(bench: Bench) -> None:
         if bench.wants(rows[0]):
             peer, wide = (in_pytorch(inputs, bench.threads, dtype) for dtype in ("bfloat16", "float32"))
             baselines = {f"{PYTORCH} in float32": wide}
-            timer.speedup(rows[0], plain, {PYTORCH: peer}, target=0.8, baselines=baselines, check=close_within(0.02))
+            timer.speedup(
+                rows[0], plain, {PYTORCH: peer}, target=0.8, baselines=baselines, check=close_within(0.02)
+            )
             del peer, wide, baselines
         if bench.wants(rows[1]):
             quantised = ours(make_inputs(step, is_quantised=True), bench.threads)
             close_within(0.1)(quantised(), plain())
             seconds = timer.medians({"W8A8": quantised, "bfloat16": plain})
-            bench.record(rows[1], seconds["W8A8"] / seconds["bfloat16"], target=1.5, at_most=True, seconds=seconds)
+            bench.record(
+                rows[1], seconds["W8A8"] / seconds["bfloat16"], target=1.5, at_most=True, seconds=seconds
+            )
         if bench.wants(rows[2]) and sys.platform == "linux":
             plain()  # compiling the kernels is not to be measured
             command = [sys.executable, "-m", __name__, name, str(bench.threads)]

@@ -5,7 +5,9 @@ What such a port holds depends on when it is read, so no pass may move, merge or
 
 from collections.abc import Collection, Iterable
 
+from ..error import UnsupportedError
 from ..graph import Graph, Node, Port
+from ..graph.layouts import declared_layout
 from ..graph.node import STATE_TYPES
 from ..graph.order import reachable, run_order
 from ..registry import catalog
@@ -25,8 +27,13 @@ def mark_updated_inputs(graph: Graph) -> None:
         return _reads(writer, written_slots(writer), node) or any(map(written_slots, inner))
 
     for node in graph.inputs:
-        if any(writes(user, each) for each in reachable([node], aliases) for user in each.users):
+        written = [x for x in reachable([node], aliases) if any(writes(user, x) for user in x.users)]
+        if written:
             node.type, node.attrs[IN_PLACE_ATTR] = "RefData", True
+        if (view := next(filter(is_view, written), None)) and (
+            layout := declared_layout(node.output_descs[0])
+        ):
+            raise UnsupportedError(f"{node} holds {layout}, so a write cannot reach it through {view}")
 
 
 def is_view(node: Node) -> bool:

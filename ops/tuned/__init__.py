@@ -95,6 +95,7 @@ _register("elementwise.tuner.tune", CHAIN_TYPE, *ELEMENTWISE)
 _register("softmax.tune", "SoftmaxV2", "LogSoftmaxV2")
 _register("normalisation.tune", "LayerNorm", "LayerNormV3", "LayerNormV4", "RmsNorm", "AddRmsNorm")
 _register("normalisation.tune", "InstanceNorm", "GroupNorm", "GroupNormV2")
+_register("attention.tune", "FusedInferAttentionScore", "IncreFlashAttention")
 _register("reductions.tune", *_REDUCTIONS)
 _register("transposes.tune", "Transpose", "TransposeD", "Permute")
 

@@ -1,6 +1,6 @@
 """Attention for a few queries on many keys, as in decoding. The cache is read once, in place and in its type.
 
-The reference kernel keeps what it does as well: many queries, whose products go to BLAS, and quantised caches.
+Many queries, whose products go to BLAS, and quantised caches are left to the reference kernel.
 """
 
 from collections.abc import Sequence
@@ -77,7 +77,9 @@ def _attend(attention: Attention, results: Results, site: Site) -> None:
 
     sums = np.zeros((runs, values.heads, padded_rows, values.width), np.float32)
     parallel_for(_add_values, runs, threads, *_located(values, keys), scores, sums, cost=cost)
-    return results.store(queries, sums.sum(0)[:, :rows].reshape(*maximum.shape, -1), maximum, weights.sum(-1), site)
+    return results.store(
+        queries, sums.sum(0)[:, :rows].reshape(*maximum.shape, -1), maximum, weights.sum(-1), site
+    )
 
 
 def _is_readable(tokens: Tokens) -> bool:
@@ -94,7 +96,9 @@ def _located(tokens: Tokens, positions: Array) -> _Located:
     extent = 1 + sum((size - 1) * pitch for size, pitch in zip(x.shape, pitches, strict=True))
     memory = np.lib.stride_tricks.as_strided(x, (extent,), (x.itemsize,), writeable=False)
     blocks, offsets = tokens.places(positions)
-    return _Located(memory, blocks * pitches[0] + offsets * pitches[1], pitches[2], pitches[3] if x.ndim == 5 else LANES)
+    return _Located(
+        memory, blocks * pitches[0] + offsets * pitches[1], pitches[2], pitches[3] if x.ndim == 5 else LANES
+    )
 
 
 @subroutine
@@ -104,7 +108,14 @@ def _vector(row: Any, at: int) -> Any:
 
 @compiled
 def _add_scores(
-    start: int, stop: int, memory: Array, starts: Array, head_pitch: int, vector_pitch: int, queries: Array, scores: Array
+    start: int,
+    stop: int,
+    memory: Array,
+    starts: Array,
+    head_pitch: int,
+    vector_pitch: int,
+    queries: Array,
+    scores: Array,
 ) -> None:
     """`scores += queries @ keys.T`, for these runs of keys."""
     heads, rows, width = queries.shape
@@ -132,7 +143,14 @@ def _add_scores(
 
 @compiled
 def _add_values(
-    start: int, stop: int, memory: Array, starts: Array, head_pitch: int, vector_pitch: int, weights: Array, sums: Array
+    start: int,
+    stop: int,
+    memory: Array,
+    starts: Array,
+    head_pitch: int,
+    vector_pitch: int,
+    weights: Array,
+    sums: Array,
 ) -> None:
     """`sums[run] += weights @ values`, over the keys of each of these runs."""
     _, heads, rows, width = sums.shape
@@ -142,7 +160,10 @@ def _add_values(
         ahead = places[min(last, count - 1)] - places[first]
         for head in range(heads):
             for row in range(head * rows, (head + 1) * rows, _ROWS):
-                weight, to = address(weights, row * count), address(sums, (first // _RUN * heads * rows + row) * width)
+                weight, to = (
+                    address(weights, row * count),
+                    address(sums, (first // _RUN * heads * rows + row) * width),
+                )
                 for vector in range(width // LANES):
                     values, at = address(memory, head * head_pitch + vector * vector_pitch), vector * LANES
                     a, b = _vector(to, at), _vector(to, at + width)

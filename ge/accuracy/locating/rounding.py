@@ -77,7 +77,7 @@ class DeviceProfile:
             yield from (RoundingModel(half) for half in possible if half not in likely)
         if may_be_cast:
             yield RoundingModel(rounds=False)
-        yield RoundingModel(likely[0] if likely else None, is_native=True)
+        yield from (RoundingModel(half, is_native=True) for half in (*likely[:1], None))
 
     def precision_of(self, array: Array) -> DataType:
         """The type that an array was computed in: values that all fit a half type were widened from it."""
