@@ -21,7 +21,7 @@ from .._shared.indexing import checked
 
 
 def working_type(site: Site) -> DataType:
-    is_wide = site.settings.float64 or any(spec and spec.dtype is DataType.DT_DOUBLE for spec in site.inputs)
+    is_wide = site.settings.float64 or DataType.DT_DOUBLE in [spec.dtype for spec in site.inputs if spec]
     return DataType.DT_DOUBLE if is_wide else DataType.DT_FLOAT
 
 

@@ -95,9 +95,16 @@ _register("elementwise.tuner.tune", CHAIN_TYPE, *ELEMENTWISE)
 _register("softmax.tune", "SoftmaxV2", "LogSoftmaxV2")
 _register("normalisation.tune", "LayerNorm", "LayerNormV3", "LayerNormV4", "RmsNorm", "AddRmsNorm")
 _register("normalisation.tune", "InstanceNorm", "GroupNorm", "GroupNormV2")
-_register("attention.tune", "FusedInferAttentionScore", "IncreFlashAttention")
+_register("gated_units.tune", "SwiGlu")
 _register("reductions.tune", *_REDUCTIONS)
 _register("transposes.tune", "Transpose", "TransposeD", "Permute")
+
+
+@tuner("FusedInferAttentionScore", "IncreFlashAttention")
+def _tune_attention(site: Site, reference: Kernel) -> Kernel | None:
+    """Only the keys count: the fixed mask is large in the smallest graph, and unused ports are empty."""
+    is_large = site.settings.kernels == "tuned" or sum(key.size for key in site.input("key")) >= LARGE
+    return _load("attention.tune")(site, reference) if is_large and _can_compile() else None
 
 
 @offer_fusion(*ELEMENTWISE)
