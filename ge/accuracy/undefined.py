@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from ..compiler.aliasing import is_view, updated_slots
 from ..compiler.binding import reference_kernel
 from ..compiler.inference import Inference
 from ..compiler.plan import spec_of
@@ -120,9 +121,12 @@ class UndefinedElements:
         """Factors may be huge, and decide no mask. What a collective received shows only in its outputs."""
         bare = Site(node, catalog.require(node.type), [x and UNKNOWN for x in node.inputs], Settings())
         is_collective = bare.operator.kind == "collective"
+        ignores_floats = all(isinstance(x, holds.UndefinedWhere) for x in _partly_defined(node).values())
 
         def operand(slot: int, port: Port) -> Spec:
             spec = self._declared(port)
+            if ignores_floats and spec.is_static and dtypes.is_float(spec.dtype):
+                return spec_of(np.broadcast_to(cast(np.zeros(()), spec.dtype), spec.shape), spec)
             is_data = bare.holds(slot) is holds.FACTOR or (
                 is_collective and spec.dtype is not DataType.DT_BOOL
             )
@@ -209,6 +213,7 @@ class UndefinedFilter:
             if each.place.role in ("input", "node_output", "output") and (port := self._port(each.place))
         }
         self._masks = UndefinedElements(graph, lambda x: specs[x.node][x.slot], tensors.get).masks
+        self._after = _left_in_inputs(self._masks, lambda x: specs[x.node][x.slot])
 
     @property
     def notes(self) -> list[str]:
@@ -219,10 +224,10 @@ class UndefinedFilter:
         self, place: Place, actual: LogicalTensor, golden: LogicalTensor
     ) -> tuple[LogicalTensor, LogicalTensor]:
         """Both tensors, with zeros in place of the undefined elements."""
-        port = None if place.role in ("input", "after") else self._port(place)
-        if port not in self._masks:
+        port = None if place.role == "input" else self._port(place)
+        if port not in (masks := self._after if place.role == "after" else self._masks):
             return actual, golden
-        mask = self._masks[port]
+        mask = masks[port]
         if port.slot in undefined_slots(port.node):
             actual = golden  # a placeholder's shape and type are not specified either
         if actual.shape != golden.shape or mask.shape not in ((), golden.shape):
@@ -234,6 +239,23 @@ class UndefinedFilter:
         name, slot = place.source
         is_output = place.subgraph is None and (place.role != "node_input" or place.original)
         return Port(self._nodes[name], slot) if is_output and name in self._nodes else None
+
+
+def _left_in_inputs(masks: Mapping[Port, Array], declared: Callable[[Port], Spec]) -> dict[Port, Array]:
+    """For each input, the undefined elements that nodes write into its memory, perhaps through views."""
+
+    def memory_of(port: Port) -> Port | None:
+        slot = updated_slots(port.node).get(port.slot, 0 if is_view(port.node) else None)
+        return None if slot is None else port.node.inputs[slot]
+
+    found: dict[Port, Array] = {}
+    for port, mask in masks.items():
+        if port.slot in updated_slots(port.node):
+            while source := memory_of(port):
+                port = source
+            if declared(port).size == mask.size:
+                found[port] = found.get(port, False) | mask.reshape(declared(port).shape)
+    return found
 
 
 def without(tensor: LogicalTensor, mask: Array | None) -> LogicalTensor:

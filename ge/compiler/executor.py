@@ -248,7 +248,7 @@ def _apply_to_cells(step: Step, values: list[Any]) -> list[Any]:
     if node.type == "Assign" and type(values[0]) is Cell and values[0].value is None:
         values[0].write(read(values[1]))
     operator = step.site.operator
-    if type(values[0]) is Buffer and operator.is_view:
+    if type(values[0]) is Buffer and operator.is_view and step.site.logical is None:
         spec = step.site.output
         return [values[0].view(spec.shape if spec.is_static else step.kernel(*map(read, values))[0].shape)]
     arrays, in_place = list(map(read, values)), updated_slots(node) if operator.in_place else {}

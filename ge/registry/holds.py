@@ -59,7 +59,10 @@ class DefinedRows:
 
 @dataclass(frozen=True)
 class UndefinedWhere:
-    """An output in which some elements may be unspecified, such as a slot that two tokens are written to."""
+    """An output in which some elements may be unspecified, such as a slot that two tokens are written to.
+
+    Which they are must not depend on the values of floats, for which zeros may stand.
+    """
 
     mask: Callable[["Site"], "Array"]  # booleans that broadcast to it, from a site whose inputs have values
 

@@ -34,7 +34,7 @@ Attend: TypeAlias = Callable[[Attention, Results, Site], None]
 
 _QUERY = TensorType(TensorType.FLOAT, DataType.DT_INT8)
 _STORED = TensorType(_QUERY, DataType.DT_INT4)
-_MASK = TensorType(DataType.DT_BOOL, DataType.DT_INT8, DataType.DT_UINT8, TensorType.FLOAT)
+_MASK = TensorType(DataType.DT_BOOL, DataType.DT_INT8, DataType.DT_UINT8)
 _NOT_IMPLEMENTED = TensorType(TensorType.ALL)  # any type, so that the error is about the port
 _ALL_TOKENS = 2**31 - 1
 _STATISTIC_COPIES = 8  # the NPU fills 32 bytes with each number
