@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ge.error import GeError
 from ge.graph import dtypes
@@ -42,8 +43,10 @@ class Visibility:
 
     def hidden(self, queries: Array, keys: Array) -> Array:
         """Booleans [N or 1, queries, keys] for a run of each."""
-        ahead = keys - queries[:, None]
-        hidden = ((ahead < -self.before) | (ahead > self.after))[None] & (keys >= self.prefix)
+        # Each row of a band is the one before it, moved by a key.
+        ahead = np.arange(keys[0] - queries[-1], keys[-1] - queries[0] + 1)
+        band = sliding_window_view((ahead < -self.before) | (ahead > self.after), len(keys))[::-1]
+        hidden = band[None] & (keys >= self.prefix)
         if self.mask is not None:
             hidden = hidden | (self.mask[:, queries[0] : queries[-1] + 1, keys[0] : keys[-1] + 1] != 0)
         return np.asarray(hidden)
