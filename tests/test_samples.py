@@ -42,6 +42,7 @@ def run_sample(request, tmp_path, monkeypatch, capsys, scratch_registry):
         ("overflow", "keep_dtype.txt: 25.0 400.0 90000.0 6400.0\n"),
         ("find_fault", "FAILED: the fault is in block2/up (20 nodes checked)\n"),
         ("atc", "wrote net.onnx, and 8 images in images/\n"),
+        ("llm", "step 4: within 0.01 of attention over all 5 tokens: True\n"),
         ("custom_operator", "0.000 7.616 10.000\n"),
     ],
 )

@@ -10,7 +10,7 @@ from ..reading.logical import LogicalTensor
 from ..results import TensorResult
 from .dump_index import DumpIndex
 from .node_check import ReplayResult, accepted
-from .replay import Replay, called_by, kind_of
+from .replay import MADE_UP_ATTR, Replay, called_by, kind_of
 from .reports import Fault
 from .rounding import array_of
 
@@ -85,11 +85,11 @@ def _without_folded(region: Sequence[Node]) -> list[Node]:
         are_known = (each in folded or each.type in CONST_TYPES for each in node.producers)
         if kind_of(node) == "shape" or (node.producers and all(are_known)):
             folded.add(node)
-    return [node for node in region if node not in folded]
+    return [node for node in region if node not in folded and MADE_UP_ATTR not in node.attrs]
 
 
 def _reason(replay: Replay) -> str:
-    if len(replay.nodes) > 1:
+    if sum(MADE_UP_ATTR not in node.attrs for node in replay.nodes) > 1:
         return "no tensor between these nodes was dumped, and their result does not follow from their inputs"
     if any(port in replay.operands for port in replay.nodes[0].outputs):
         return "the device held other values than it was given"

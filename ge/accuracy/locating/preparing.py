@@ -14,7 +14,7 @@ from ...graph import Graph, Node, Port
 from ...graph.node import INPUT_TYPES
 from ...graph.order import run_order
 from ...registry.nodes import make_node
-from .replay import called_by
+from .replay import MADE_UP_ATTR, called_by
 
 _Branches: TypeAlias = frozenset[tuple[Port | None, int]]  # each a Switch's predicate, and one of its outputs
 
@@ -83,7 +83,9 @@ def _follow_writes(graph: Graph, dump: Dump | None) -> set[Port]:
 def _in_shape_of(read: Port, written: Port) -> Port:
     """The writer and the reader may have different views. These nodes are replayed, but are in no graph."""
     shape = Port(make_node("Shape", read.node.name, [read]))
-    return Port(make_node("Reshape", written.node.name, [written, shape]))
+    view = Port(make_node("Reshape", written.node.name, [written, shape]))
+    shape.node.attrs[MADE_UP_ATTR] = view.node.attrs[MADE_UP_ATTR] = True
+    return view
 
 
 def _branches(graph: Graph) -> dict[Node, _Branches]:

@@ -31,6 +31,7 @@ from ..verdict import Comparer
 from .allowance import Noise
 from .rounding import FP32, FP64, DeviceProfile, RoundingModel, array_of, converted
 
+MADE_UP_ATTR = "_ge_run_made_up"  # on a node that only a replay runs, and that can be no suspect
 _SETTINGS = Settings(kernels="reference", float64=True)
 _SPARE = "spare"  # the slot for an output that is given, or that nothing reads
 
