@@ -160,7 +160,9 @@ class UndefinedElements:
         if node.subgraphs or operator.kernel is None or operator.kind in IMPURE_KINDS:
             raise GeError(f"{node} cannot be run alone")
         inputs = [port and self._operand(port) for port in node.inputs]
-        return on_storage(Inference().site(node, inputs), reference_kernel), [x and x.value for x in inputs]
+        return on_storage(Inference().site(node, inputs), reference_kernel), [
+            x.value if x else None for x in inputs
+        ]
 
     def _operand(self, port: Port) -> Spec:
         """A tensor with its value. Undefined elements are zeros, which no reader should refuse."""
@@ -192,7 +194,7 @@ def _scrambled(x: Array, mask: Array, trial: int, rng: np.random.Generator) -> A
         return x
     dtype = dtypes.from_numpy(x.dtype)
     if dtypes.is_inexact(dtype):
-        others = rng.standard_normal(x.shape) * 4
+        others: Array = rng.standard_normal(x.shape) * 4
     else:
         highest = min(int(widen(x).max(initial=0)), 2**31) or (1 if mask.ndim else 99)
         others = rng.integers(0 if trial else highest, highest, x.shape, endpoint=True)

@@ -66,6 +66,7 @@ class Communicator:
         for rank, graph in enumerate(graphs):
             for group in {_group(node) for node in graph.get_all_nodes() if _is_collective(node)}:
                 self._groups[group].append(rank)
+        self._count = len(graphs)
         self._changed = threading.Condition()
         self._running = set(range(len(graphs)))
         self._rounds: Counter[tuple[Hashable, int]] = Counter()
@@ -80,6 +81,8 @@ class Communicator:
         for wanted in (size, named and len(named[1].strip(",").split(","))):
             if wanted is not None and wanted != len(members):
                 raise GeError(f"group {group!r} has {wanted} ranks, but {len(members)} of the graphs use it")
+        if len(members) == 1 < self._count and size is None and not named:
+            raise GeError(f"no other graph names its group {group!r}: the groups are {sorted(self._groups)}")
         return members
 
     def meet(self, key: Hashable, members: list[int], offer: _Offer) -> list[Any]:

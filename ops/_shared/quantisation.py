@@ -61,6 +61,12 @@ def optional_floats(*names: str) -> list[Input]:
     return [OptionalInput(name, TensorType.FLOAT) for name in names]
 
 
+def refuse(reason: str, **inputs: Array | None) -> None:
+    for name, given in inputs.items():
+        if given is not None:
+            raise UnsupportedError(f"input {name!r} is connected, but is not implemented {reason}")
+
+
 def round_half_away(x: Array) -> Array:
     whole = np.trunc(x)
     return whole + np.where(np.abs(x - whole) >= 0.5, np.sign(x), whole * 0)

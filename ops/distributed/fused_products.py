@@ -8,8 +8,8 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, reg_op
 
-from .._shared.quantisation import widening
-from ..experts.operands import as_shape, matrix_dims, refuse
+from .._shared.quantisation import refuse, widening
+from ..experts.operands import as_shape, matrix_dims
 from ..experts.products import FACTOR, Parameters, product
 from ..math.matrix import flipped
 from ..quant.quantised_matmul import SCALE

@@ -8,6 +8,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -249,7 +250,7 @@ def _along_k(x: Array, weights: list[Array], group_list: Array | None, form: int
 def grouped_matmul(
     x: list[Array],
     weight: list[Array],
-    *others: list[Array],
+    *others: Any,
     transpose_weight: bool,
     transpose_x: bool,
     group_type: int,

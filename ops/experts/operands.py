@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ge.error import GeError, UnsupportedError
+from ge.error import GeError
 from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Spec
@@ -37,12 +37,6 @@ def as_shape(x: Array | None, shape: tuple[int, ...], name: str) -> Array:
     if x.squeeze().shape != tuple(dim for dim in shape if dim != 1):
         raise GeError(f"{name} has shape {list(x.shape)}, but must be {list(shape)}")
     return x.reshape(shape)
-
-
-def refuse(reason: str, **inputs: object) -> None:
-    for name, given in inputs.items():
-        if given is not None:
-            raise UnsupportedError(f"input {name!r} is connected, but is not implemented {reason}")
 
 
 def group_list_of(counts: Array, form: int, first: int = 0, length: int = 0) -> Array:

@@ -9,11 +9,11 @@ from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.registry import Site, TensorType
 
-from .._shared.quantisation import along, as_working_floats, rounded_to, scaled, shifted, widened
+from .._shared.quantisation import along, as_working_floats, refuse, rounded_to, scaled, shifted, widened
 from ..math.matrix import multiply
 from ..quant.microscaling import MX_BLOCK, unpaired
 from ..quant.quantised_matmul import QUANTISED_FACTOR, by_blocks, scaled_sums
-from .operands import as_shape, refuse
+from .operands import as_shape
 
 FACTOR = TensorType.FLOAT | QUANTISED_FACTOR
 _FLOAT8_BLOCK = 128

@@ -18,9 +18,9 @@ from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 from ge.registry.traits import unless
 
-from .._shared.quantisation import group_counts, quantise, quantise_rows, rounded_to
+from .._shared.quantisation import group_counts, quantise, quantise_rows, refuse, rounded_to
 from .._shared.quantised_ties import one_step_off
-from .operands import COUNTS, PAIRS, TOTALS, as_shape, earlier_equals, group_list_of, matrix_dims, refuse
+from .operands import COUNTS, PAIRS, TOTALS, as_shape, earlier_equals, group_list_of, matrix_dims
 
 FAMILY = "experts"
 _INT32 = DataType.DT_INT32

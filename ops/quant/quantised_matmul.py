@@ -16,6 +16,7 @@ from .._shared.quantisation import (
     along,
     as_working_floats,
     cut_scales,
+    refuse,
     requantise,
     rounded_to,
     scaled,
@@ -88,12 +89,6 @@ def _has_blocks(x1_scale: Array | None, x2_scale: Array) -> bool:
     return x1_scale is not None and min(x1_scale.ndim, x2_scale.ndim) > 1
 
 
-def _refuse(reason: str, **inputs: Array | None) -> None:
-    for name, given in inputs.items():
-        if given is not None:
-            raise UnsupportedError(f"input {name!r} is connected, but is not implemented {reason}")
-
-
 def _finished(y: Array, bias: Array | None, site: Site) -> Array:
     """The end of a product that is scaled by blocks."""
     if site.output.dtype not in TensorType.FLOAT or (bias is not None and bias.dtype.kind != "f"):
@@ -125,7 +120,7 @@ def scaled_sums(
         if row_scale is not None:
             raise UnsupportedError("a scale for the rows of x1 is not implemented for an int8 result")
         return requantise(sums, scale, None if offset is None else along(sums, -1, offset, "offset"))
-    _refuse("unless the result is int8", offset=offset)
+    refuse("unless the result is int8", offset=offset)
     if cuts_scale and scale.size == 1 and scale.dtype == np.float32:
         # A single scale goes through the matrix unit, unless something else needs the vector unit.
         if (
@@ -194,7 +189,7 @@ def quant_batch_matmul_v3(
     x1, x2 = flipped(x1, transpose_x1), flipped(x2, transpose_x2)
     if pertoken_scale is None or not _has_blocks(pertoken_scale, scale):
         return scaled_sums(multiply(x1, x2), scale, offset, bias, pertoken_scale, site=site)
-    _refuse("with scales by blocks", offset=offset)
+    refuse("with scales by blocks", offset=offset)
     return _finished(
         _block_product(x1, x2, pertoken_scale, scale, _group_sizes(group_size), site), bias, site
     )
@@ -240,12 +235,12 @@ def quant_batch_matmul_v4(
     With `y_scale`, which scales the product, `x2` is scaled by groups and rounded to the type of `x1`.
     With int4 factors and a scale for each group of 256, `x2_offset` is subtracted from `x2`.
     """
-    _refuse("for any types", x1_offset=x1_offset, y_offset=y_offset, x2_table=x2_table)
+    refuse("for any types", x1_offset=x1_offset, y_offset=y_offset, x2_table=x2_table)
     if x2_scale is None:
         raise GeError("input 'x2_scale' is not connected")
     x1, x2, sizes = flipped(x1, transpose_x1), flipped(x2, transpose_x2), _group_sizes(group_size)
     if y_scale is not None:
-        _refuse("beside y_scale", x1_scale=x1_scale, x2_offset=x2_offset)
+        refuse("beside y_scale", x1_scale=x1_scale, x2_offset=x2_offset)
         x2 = _dequantised(x2, x2_scale, (sizes[2] or MX_BLOCK, 1), True, site)
         if x1.dtype.kind != "f":
             raise UnsupportedError("input 'y_scale' is implemented only for an x1 of float8")
@@ -258,7 +253,7 @@ def quant_batch_matmul_v4(
         offset = by_blocks(x2_offset, x2.shape, (_INT4_GROUP, 1), "x2_offset")
         weights = (x2 - offset) * by_blocks(x2_scale, x2.shape, (_INT4_GROUP, 1), "x2_scale")
         return _finished(scaled(x1 @ weights, x1_scale.ravel(), "x1_scale", -2), bias, site)
-    _refuse("with scales by blocks, except for int4", x2_offset=x2_offset)
+    refuse("with scales by blocks, except for int4", x2_offset=x2_offset)
     if group_size < 0:
         sizes = (1, 128, 128) if x1.dtype.kind == "i" else (1, 1, MX_BLOCK)
     return _finished(_block_product(x1, x2, x1_scale, x2_scale, sizes, site), bias, site)

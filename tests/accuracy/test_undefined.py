@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from ge import Input, Output, TensorType, infer, reg_op
 from ge.registry.holds import DefinedRows
 
 from ..build import apply, data, graph
+from ..ops.case import Application
 
 
 @pytest.fixture
@@ -56,3 +58,50 @@ def test_locate_checks_just_the_defined_rows(dumps):
     assert ge.locate("g.air", "device").passed
     damage("*_first_0.bin", 15)
     assert [list(fault.nodes) for fault in ge.locate("g.air", "device").faults] == [["first"]]
+
+
+def test_locate_leaves_out_what_follows_from_undefined_rows(dumps):
+    dumps("all")
+    damage("*_exp_0.bin", 16)
+    assert ge.locate("g.air", "device").passed
+    damage("*_exp_0.bin", 15)
+    assert [list(fault.nodes) for fault in ge.locate("g.air", "device").faults] == [["exp"]]
+
+
+X, ROW, STATISTIC, GROUP = (np.ones(shape, "f") for shape in ((2, 4), 4, (2, 1), (2, 2)))
+MASK = "output_mask"
+
+
+@pytest.mark.parametrize("is_on", [False, True])
+@pytest.mark.parametrize(
+    ("type", "inputs", "slot", "attrs"),
+    [
+        ("AddLayerNorm", [X, X, ROW, ROW], 3, lambda on: {"additional_output": on}),
+        ("LayerNormGradV3", [X, X, STATISTIC, STATISTIC, ROW], 2, lambda on: {MASK: [True, True, on]}),
+        ("GroupNormGrad", [X, GROUP, GROUP, X, ROW], 2, lambda on: {"num_groups": 2, "dbeta_is_require": on}),
+        (
+            "BatchNormGrad",
+            [X, X, ROW, ROW, ROW],
+            2,
+            lambda on: {MASK: [True, True, False], "is_training": on},
+        ),
+        ("ReduceVar", [X], 1, lambda on: {"is_mean_out": on}),
+        ("MoeGatingTopK", [X], 2, lambda on: {"k": 1, "out_flag": on}),
+        ("DequantSwigluQuant", [X], 1, lambda on: {"quant_mode": "dynamic" if on else "static"}),
+    ],
+)
+def test_an_output_is_judged_only_if_the_node_asks_for_it(ge_run, type, inputs, slot, attrs, is_on):
+    ge.save(Application(type, inputs, attrs=attrs(is_on)).graph(), "g.air")
+    np.savez("in.npz", **{f"input_{index}": x for index, x in enumerate(inputs)})
+    ge_run("g.air", "-i", "in.npz", "--dump", "all", "-o", "golden")
+    shutil.copytree("golden", "device")
+    damage(f"*_node_{slot}.bin", 0)
+    assert not ge.compare("device", "golden")
+    assert ge.compare("device", "golden", graph="g.air").passed is not is_on
+    assert ge.locate("g.air", "device").passed is not is_on
+
+
+def test_a_placeholder_may_have_any_shape():
+    graph = Application("MoeGatingTopKSoftmaxV2", [X], attrs={"k": 1}).graph()
+    golden = {f"output_{slot}": y.numpy() for slot, y in enumerate(ge.run(graph, [X]))}
+    assert ge.compare(golden | {"output_2": ROW}, golden, graph=graph)

@@ -170,3 +170,17 @@ def test_matmul_all_reduce_sums_each_ranks_whole_result(inputs, attrs, parts, op
     ):
         assert y.dtype == (f64 if "ge.run.float64" in options else f16)
         np.testing.assert_allclose(y, parts.sum(0), atol=2e-3 * np.abs(parts).max())
+
+
+def test_the_command_leaves_the_unused_rows_out_of_its_comparison(ge_run):
+    flags = []
+    for rank in range(2):
+        case = placed("MoeDistributeDispatchV2", [f32([[rank + 1]]), np.int32([[0, 2]])], rank, 2, {})
+        ge.save(case.graph(), f"{rank}.air")
+        expected = {"output_0": f32([[1], [2], [np.nan], [7]]), "output_3": np.int64([2, 0])}
+        expected |= {f"output_{slot}": np.int32([7]) for slot in (1, 2, 4, 5, 6)}
+        np.savez(f"{rank}.npz", input_0=case.arrays[0], input_1=case.arrays[1], **expected)
+        flags += [f"{rank}.air", "-i", f"{rank}.npz", "--golden", f"{rank}.npz"]
+    assert "PASSED: 2 of 2" in ge_run("ranks", *flags)
+    np.savez("1.npz", **dict(np.load("1.npz")) | {"output_0": f32([[1], [3], [0], [0]])})
+    assert "FAILED: 1 of 2" in ge_run("ranks", *flags, status=1)

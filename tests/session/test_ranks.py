@@ -106,6 +106,7 @@ SUM = one("HcomAllReduce", reduction="sum")
         ([one("HcomAllToAll", group="tag=0;rank_list=0,1,2")] * 2, [[1], [1]], "has 3 ranks, but 2"),
         ([in_order("a", "a"), in_order("a")], [[1], [1]], "rank 0: node 'aax'.*rank 1, which has finished"),
         ([in_order("a", "b"), in_order("b", "a")], [[1], [1]], r"rank \d: node.*which waits at node"),
+        ([in_order("a"), in_order("b")], [[1], [1]], "rank 0: node 'ax'.*no other graph names its group 'a'"),
         ([SUM, in_order("world")], [[1], [1, 2]], "rank 1: input 0"),
     ],
 )
