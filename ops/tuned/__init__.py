@@ -97,6 +97,10 @@ _register("normalisation.tune", "LayerNorm", "LayerNormV3", "LayerNormV4", "RmsN
 _register("normalisation.tune", "InstanceNorm", "GroupNorm", "GroupNormV2")
 _register("gated_units.tune", "SwiGlu")
 _register("reductions.tune", *_REDUCTIONS)
+_register("float64.products.tune_matmul", "MatMul", "MatMulV2", "MatMulV3", work=_gemm_work)
+_register("float64.products.tune_matmul", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", work=_gemm_work)
+_register("float64.products.tune_convolution", "Conv2D", "DepthwiseConv2D", "Conv3D", work=_gemm_work)
+_register("float64.softmax.tune", "SoftmaxV2")
 _register("transposes.tune", "Transpose", "TransposeD", "Permute")
 
 

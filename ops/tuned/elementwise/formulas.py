@@ -22,6 +22,7 @@ from ..runtime.elements import INTEGERS, STORAGE
 from ..runtime.tracing import Traced, where
 
 _MAX_OPERANDS = 8
+_NOT_IN_FLOAT64 = ("Log", "Log1p", "Softplus", "LogSigmoid", "Mish")  # they take logarithms
 
 
 class NodeFormula(NamedTuple):
@@ -152,6 +153,8 @@ def formula_for(site: Site) -> NodeFormula | None:
     inputs, output = [spec for spec in site.inputs if spec is not None], site.output
     types = [spec.dtype for spec in (*inputs, output)]
     if len(inputs) > _MAX_OPERANDS or not STORAGE.keys() >= set(types):
+        return None
+    if DataType.DT_DOUBLE in types and (len(set(types)) > 1 or site.node.type in _NOT_IN_FLOAT64):
         return None
     if not INTEGERS.isdisjoint(types) and not _takes_integers(site.node.type, types):
         return None

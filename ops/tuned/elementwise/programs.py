@@ -12,6 +12,7 @@ from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry import Spec
 
+from ..runtime.elements import STORAGE
 from .codegen import Instruction, Operand, Program
 from .formulas import formula_for
 
@@ -79,8 +80,11 @@ class ProgramBuilder:
                 known[read] if read in known else self.operand(read, Spec(spec.dtype, aligned), shape)
                 for read, spec, aligned in given
             ]
-            scalar = Spec(DataType.DT_FLOAT, ())
-            values += [self.operand(np.array(number, np.float32), scalar, shape) for number in found.scalars]
+            scalar = Spec(
+                site.output.dtype if site.output.dtype is DataType.DT_DOUBLE else DataType.DT_FLOAT, ()
+            )
+            numbers = (np.array(number, STORAGE[scalar.dtype]) for number in found.scalars)
+            values += [self.operand(number, scalar, shape) for number in numbers]
             known[chain.input_count + index] = self.apply(found.formula, values, site.output.dtype)
         return True
 

@@ -5,11 +5,15 @@ The coefficients are minimax fits of the relative error, highest power first.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import wraps
 
 import numpy as np
 
-from .tracing import FLOAT, Traced, multiply_add, where
+from . import doubles
+from .tracing import DOUBLE, FLOAT, Traced, multiply_add, polynomial, where
+
+_Function = Callable[[Traced], Traced]
 
 _BIAS = 127  # of a float32's exponent
 _SCALE_BITS = 64
@@ -34,6 +38,11 @@ _ERFC = (
 _ATANH = (2 / 9, 2 / 7, 2 / 5, 2 / 3)
 
 
+def _unless_double(wide: _Function) -> Callable[[_Function], _Function]:
+    """Return a decorator that hands float64 values to `wide`."""
+    return lambda narrow: wraps(narrow)(lambda x: wide(x) if x.element == DOUBLE else narrow(x))
+
+
 def clamp_max(x: Traced, limit: float) -> Traced:
     return where(x > limit, limit, x)
 
@@ -46,6 +55,7 @@ def copy_sign(magnitude: Traced, x: Traced) -> Traced:
     return (magnitude.bits() | x.bits() & _SIGN).as_float()
 
 
+@_unless_double(doubles.exp)
 def exp(x: Traced) -> Traced:
     """Within 1.1 ulp."""
     biased, r = _range_reduce(clamp_max(clamp_min(x, -150), 89), 2 * _BIAS)
@@ -66,6 +76,7 @@ def exp_nonpositive(x: Traced) -> Traced:
     return scaled_exp(x) * (1 / EXP_SCALE)
 
 
+@_unless_double(doubles.expm1)
 def expm1(x: Traced) -> Traced:
     """Within 2 ulp."""
     # The scale is applied in two steps, since it may overflow where the result does not.
@@ -74,6 +85,7 @@ def expm1(x: Traced) -> Traced:
     return where(abs(x) < 2.0**-25, x, multiply_add(_expm1_near_zero(r), half, half - 0.5) * 2)
 
 
+@_unless_double(doubles.tanh)
 def tanh(x: Traced) -> Traced:
     """Within 3 ulp."""
     biased, r = _range_reduce(clamp_max(abs(x), 10) * 2, _BIAS)
@@ -82,6 +94,7 @@ def tanh(x: Traced) -> Traced:
     return copy_sign(grown / (grown + 2), x)
 
 
+@_unless_double(doubles.sigmoid)
 def sigmoid(x: Traced) -> Traced:
     """Within 3 ulp."""
     small = exp_nonpositive(-abs(x))
@@ -97,7 +110,7 @@ def log(x: Traced) -> Traced:
     f = ((shifted & 0x7FFFFF) + _SQRT_HALF_BITS).as_float() - 1
     # log(1 + f) is 2 atanh(s), and 2 s is f - s f.
     s = f / (f + 2)
-    rest = multiply_add(n, _LN2_LOW, s * multiply_add(s * s, _polynomial(s * s, _ATANH), -f))
+    rest = multiply_add(n, _LN2_LOW, s * multiply_add(s * s, polynomial(s * s, _ATANH), -f))
     finite = multiply_add(n, _LN2_HIGH, f + rest)
     return where(x < 0, math.nan, where(x.equals(0), -math.inf, where(x < math.inf, finite, x)))
 
@@ -109,13 +122,15 @@ def log1p(x: Traced) -> Traced:
     return where(total.equals(1), x, log(total) + lost)
 
 
+@_unless_double(doubles.erf)
 def erf(x: Traced) -> Traced:
     """Within 2 ulp."""
-    near = multiply_add(x, _polynomial(x * x, _ERF), x)
+    near = multiply_add(x, polynomial(x * x, _ERF), x)
     far = multiply_add(_scaled_erfc(clamp_max(abs(x), 4), 1), -1 / EXP_SCALE, 1)
     return where(abs(x) < 1, near, copy_sign(far, x))
 
 
+@_unless_double(doubles.gelu)
 def gelu(x: Traced) -> Traced:
     """x times the normal distribution function. Within 8 ulp, far into the negative tail too."""
     size = clamp_max(abs(x), 15)
@@ -129,7 +144,7 @@ def _scaled_erfc(x: Traced, weight: float) -> Traced:
     # Rounding x^2 would cost about x^2 ulp. The square of the leading 12 bits is exact.
     head = (x.bits() & -(1 << 12)).as_float()
     biased, r = _range_reduce(head * head * -weight, _BIAS + _SCALE_BITS, (head - x) * (head + x) * weight)
-    scale = _polynomial(t - 0.5, _ERFC) * (t * (biased << 23).as_float())
+    scale = polynomial(t - 0.5, _ERFC) * (t * (biased << 23).as_float())
     return multiply_add(_expm1_near_zero(r), scale, scale)
 
 
@@ -142,11 +157,4 @@ def _range_reduce(x: Traced, bias: int, small: Traced | None = None) -> tuple[Tr
 
 
 def _expm1_near_zero(r: Traced) -> Traced:
-    return multiply_add(r * r, _polynomial(r, _EXP), r)
-
-
-def _polynomial(x: Traced, coefficients: Sequence[float]) -> Traced:
-    value = x.like(coefficients[0])
-    for coefficient in coefficients[1:]:
-        value = multiply_add(value, x, coefficient)
-    return value
+    return multiply_add(r * r, polynomial(r, _EXP), r)

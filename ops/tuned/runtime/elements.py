@@ -1,4 +1,4 @@
-"""The element types that routines read and write. In registers, each is float32 or int32."""
+"""The element types that routines read and write. In registers, each is float32, float64 or int32."""
 
 from ge.graph import DataType
 
@@ -9,6 +9,7 @@ from .tracing import FLOAT, INT8, INT32, Traced, where
 # The numpy type whose pointer reads each. The half types are read as their bits.
 STORAGE = {
     DataType.DT_FLOAT: "float32",
+    DataType.DT_DOUBLE: "float64",
     DataType.DT_FLOAT16: "uint16",
     DataType.DT_BF16: "int16",
     DataType.DT_BOOL: "uint8",

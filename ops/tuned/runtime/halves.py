@@ -54,15 +54,17 @@ def to_bfloat16(x: Traced) -> Traced:
     return where(x.is_nan(), bits >> 16 & 0x8000 | 0x7FC0, rounded).convert("trunc", INT16)
 
 
-# Keyed by the name of the storage type in `arrays.LANE_STORAGE`.
+# Keyed by the name of the storage type in `elements.STORAGE`. Float64 stays as it is.
 DECODE: dict[str, Callable[[Traced], Traced]] = {
     "float32": lambda x: x,
+    "float64": lambda x: x,
     "uint16": from_float16,
     "int16": from_bfloat16,
     "uint8": lambda flag: (flag.equals(0) ^ 1).convert("uitofp", FLOAT),
 }
 ENCODE: dict[str, Callable[[Traced], Traced]] = {
     "float32": lambda x: x,
+    "float64": lambda x: x,
     "uint16": to_float16,
     "int16": to_bfloat16,
     "uint8": lambda x: (x.equals(0) ^ 1).convert("zext", ir.IntType(8)),

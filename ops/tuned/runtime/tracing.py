@@ -1,6 +1,6 @@
 """Arithmetic that emits LLVM IR, so that a formula is written once, as Python, for scalars and vectors."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,7 +8,7 @@ from llvmlite import ir
 
 from .numba_internals import cgutils
 
-FLOAT, VOID = ir.FloatType(), ir.VoidType()
+FLOAT, DOUBLE, VOID = ir.FloatType(), ir.DoubleType(), ir.VoidType()
 INT8, INT16, INT32, INT64 = map(ir.IntType, (8, 16, 32, 64))
 
 Operand: TypeAlias = "Traced | float"
@@ -80,9 +80,10 @@ class Traced:
         return self.wrap(getattr(self.builder, instruction)(self.value, to))
 
     def call(self, name: str, *others: Operand) -> "Traced":
-        """Apply one of LLVM's float32 functions, such as `sqrt`."""
+        """Apply one of LLVM's functions of floats, such as `sqrt`."""
         values = [self.value, *(self.like(other).value for other in others)]
-        full_name = f"llvm.{name}.v{self.lanes}f32" if self.lanes else f"llvm.{name}.f32"
+        element = self.element.intrinsic_name
+        full_name = f"llvm.{name}.v{self.lanes}{element}" if self.lanes else f"llvm.{name}.{element}"
         return self.wrap(emit_call(self.builder, full_name, *values, result=self.value.type))
 
     def shuffle(self, lanes: Iterable[int], other: "Traced | None" = None) -> "Traced":
@@ -120,3 +121,11 @@ def where(condition: Traced, chosen: Operand, otherwise: Operand) -> Traced:
 def multiply_add(a: Traced, b: Operand, c: Operand) -> Traced:
     """`a * b + c`, rounded once on a processor that can."""
     return a.call("fmuladd", b, c)
+
+
+def polynomial(x: Traced, coefficients: Sequence[float]) -> Traced:
+    """The highest power's coefficient comes first."""
+    value = x.like(coefficients[0])
+    for coefficient in coefficients[1:]:
+        value = multiply_add(value, x, coefficient)
+    return value

@@ -49,7 +49,7 @@ def emit_load(
     """The elements at `pointer` as they are stored. Lanes from `count` on are zero, and are not read."""
     whole = ir.VectorType(context.get_data_type(stored), lanes)
     size = context.get_abi_sizeof(whole.element)
-    if size == 4:
+    if size in (4, 8):
         return _load_words(Traced(context, builder, count), pointer, whole)
     scratch = cgutils.alloca_once(builder, whole)
     before = builder.block
@@ -65,7 +65,7 @@ def emit_load(
 
 
 def _load_words(count: Traced, pointer: Any, whole: Any) -> Traced:
-    """Lanes of 32 bits can be masked, which spares the call of `memcpy` and the registers that it takes."""
+    """Wide lanes can be masked, which spares the call of `memcpy` and the registers that it takes."""
     builder = count.builder
     loaded = cgutils.alloca_once(builder, whole)
     with builder.if_else((count < whole.count).value, likely=False) as (short, full):
@@ -100,7 +100,7 @@ def emit_store(pointer: Any, count: Any, stored: Traced) -> None:
     is_short = builder.icmp_signed("<", count, count.type(whole.count))
     with builder.if_else(is_short, likely=False) as (short, full):
         with short:
-            if (size := stored.context.get_abi_sizeof(whole.element)) == 4:
+            if (size := stored.context.get_abi_sizeof(whole.element)) in (4, 8):
                 mask = _first_lanes(stored.wrap(count), whole.count).value
                 to = builder.bitcast(pointer, whole.as_pointer())
                 emit_call(builder, _masked("store", stored), stored.value, to, INT32(1), mask)

@@ -1,0 +1,1 @@
+"""Tuned kernels in float64, which golden data is computed in."""
