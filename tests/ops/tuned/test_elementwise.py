@@ -74,7 +74,7 @@ def test_attributes_that_no_formula_covers_are_left_to_the_reference():
     assert not is_tuned("Exp", X, scale=2.0)
     assert not is_tuned("Log", X, base=2.0)
     assert not is_tuned("Pow", X, f32(2.0000002))
-    assert not is_tuned("Add", X.astype(float), X.astype(float))
+    assert not is_tuned("Log", X.astype(float))
 
 
 def test_any_broadcast_of_any_size_is_right():
