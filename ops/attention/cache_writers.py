@@ -188,7 +188,8 @@ def _latent_shapes(kv: Any, gamma: Any, cos: Any, v: Any) -> list[tuple[int, ...
 
 
 def _caches_and_rows(kv: Spec, gamma: Spec, cos: Spec, *, site: Site) -> list[Spec]:
-    shapes, v = [UNKNOWN_RANK] * 2, site.input("v")
+    shapes: list[tuple[int, ...]] = [UNKNOWN_RANK] * 2
+    v = site.input("v")
     with suppress(infer.NotKnown):
         shapes = _latent_shapes(kv.dims, gamma.dims, cos.dims, v and v.dims)
     return [site.input("k_cache").like(), site.input("ckv_cache").like(), *(kv.like(shape=x) for x in shapes)]

@@ -9,7 +9,6 @@ import numpy as np
 from ge.error import UnsupportedError
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
-from ge.graph.shape import UNKNOWN_RANK
 from ge.registry import (
     Attr,
     DynamicInput,
@@ -98,10 +97,6 @@ def _statistic(name: str) -> Output:
     return Output(name, TensorType.FLOAT, holds.UndefinedWhere(_unspecified_statistic))
 
 
-def _statistic_layout(operands: Operands) -> str:
-    return "TND" if "T" in operands.layout else "BNSD"
-
-
 def _as_statistic(x: Array, operands: Operands) -> Array:
     """A number for each row [B, S, N], as [T, N, 1] or [B, N, S, 1]."""
     return (x[0] if "T" in operands.layout else x.swapaxes(1, 2))[..., None]
@@ -121,10 +116,11 @@ def _output_spec(*, site: Site) -> Spec:
 
 
 def _statistic_spec(site: Site, copies: int) -> Spec:
-    operands, shape = _operands(site), UNKNOWN_RANK
+    operands = _operands(site)
     with suppress(infer.NotKnown):
-        shape = tuple(operands.query_sizes()._replace(width=copies).shape(_statistic_layout(operands)))
-    return Spec(DataType.DT_FLOAT, shape)
+        sizes = operands.query_sizes()._replace(width=copies)
+        return Spec(DataType.DT_FLOAT, tuple(sizes.shape("TND" if "T" in operands.layout else "BNSD")))
+    return Spec(DataType.DT_FLOAT)
 
 
 def _attended(operands: Operands, site: Site, attend: Attend) -> tuple[Array, Array, Array]:

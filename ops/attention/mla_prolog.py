@@ -188,14 +188,12 @@ def mla_prolog(
     query = (rounded(q[..., :width]).swapaxes(0, 1) @ as_floats(given["weight_uk"], site)).swapaxes(0, 1)
     query_rope = rope(q[..., width:], cos, sin, "interleave-half")
     if _quantises_query(site):
-        if given["quant_scale_ckv"].size != 1:
-            raise GeError("with an int8 token_x, quant_scale_ckv must be one value")
+        # One scale serves the whole cache. The second version takes a row of them, and reads the first.
+        given["quant_scale_ckv"] = given["quant_scale_ckv"].ravel()[:1]
         query, query_scale = quantise_rows(rounded(query))
         query_scale = query_scale[..., None]
         # The attention multiplies the sum of its two products by both scales.
-        query_rope = divided(
-            rounded(query_rope) * as_floats(given["quant_scale_ckv"], site).ravel(), query_scale
-        )
+        query_rope = divided(rounded(query_rope) * as_floats(given["quant_scale_ckv"], site), query_scale)
 
     kv = _projected(x, x_scale, "dkv_kr", given, site)[:, None]
     keys = {
@@ -292,9 +290,11 @@ _THIRD = (
     Attr("kc_scale", float, 1.0),
 )
 
-for _type, _signature in {
+_VERSIONS: dict[str, tuple[Input | Output | Attr, ...]] = {
     "MlaProlog": _FIRST,
     "MlaPrologV2": (*_FIRST, _QUERY_SCALE),
     "MlaPrologV3": _THIRD,
-}.items():
+}
+
+for _type, _signature in _VERSIONS.items():
     reg_op(_type, *_signature, infer=_outputs, widen=False, kind="other", switched_off=_unused)(mla_prolog)

@@ -41,7 +41,9 @@ class Operands:
         if self.type == "IncreFlashAttention":
             synonyms["actual_seq_lengths"] = "actual_seq_lengths_kv"
         self._own_names = {synonyms.get(name, name): name for name in site.operator.input_index}
-        self.attrs = _DEFAULTS | {synonyms.get(name, name): value for name, value in site.attrs.items()}
+        self.attrs: dict[str, Any] = _DEFAULTS | {
+            synonyms.get(name, name): value for name, value in site.attrs.items()
+        }
         given = dict(zip(self._own_names, inputs, strict=True))
         self.query = given.pop("query")
         self._lists = {

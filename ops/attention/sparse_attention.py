@@ -178,8 +178,8 @@ def lightning_indexer(*inputs: Any, site: Site, **attrs: Any) -> tuple[Array, Ar
     Not confirmed: of equal scores the lower position comes first, and where too few keys are visible the rest
     is -1, with the value -inf. Huawei's reference lists the hidden keys before that padding.
     """
-    sizes = _queries(inputs[0], "query", site).shape[:2]
-    shape = Sizes(*sizes, inputs[1].shape[-2], attrs["sparse_count"]).shape(attrs["layout_query"])
+    batch, length = _queries(inputs[0], "query", site).shape[:2]
+    shape = Sizes(batch, length, inputs[1].shape[-2], attrs["sparse_count"]).shape(attrs["layout_query"])
     indices, values = (
         np.full(shape, -1, np.int32),
         np.full(shape, -np.inf, dtypes.to_numpy(working_type(site))),
@@ -260,7 +260,9 @@ def sparse_flash_attention(*inputs: Any, site: Site, **attrs: Any) -> tuple[Arra
         for token, head in np.ndindex(span.length, heads):
             row = span.tokens.start + token
             at = span.batch, slice(row, row + 1), slice(head * group, (head + 1) * group)
-            positions = _positions(indices[span.batch, row, head], attrs["sparse_block_size"], visible[token])
+            positions = _positions(
+                indices[span.batch, row, head], attrs["sparse_block_size"], int(visible[token])
+            )
             *keys, values = (Tokens.of(x.blocks[(*x.places(positions), head)][:, None]) for x in parts)
             attention = Attention([Tokens.of(x[at]) for x in queries], keys, values, attrs["scale_value"])
             attend(attention, Results(*(x[at] for x in results)), site)

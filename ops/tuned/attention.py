@@ -91,7 +91,7 @@ def _is_readable(tokens: Tokens) -> bool:
 
 
 def _located(tokens: Tokens, positions: Array) -> _Located:
-    x = tokens.blocks.view(FLOAT_STORAGE[dtypes.from_numpy(tokens.blocks.dtype)])
+    x: Array = tokens.blocks.view(FLOAT_STORAGE[dtypes.from_numpy(tokens.blocks.dtype)])
     pitches = [stride // x.itemsize for stride in x.strides]
     extent = 1 + sum((size - 1) * pitch for size, pitch in zip(x.shape, pitches, strict=True))
     memory = np.lib.stride_tricks.as_strided(x, (extent,), (x.itemsize,), writeable=False)

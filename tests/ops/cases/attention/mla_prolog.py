@@ -75,6 +75,7 @@ def prolog(op, note, inputs, slots=SLOTS, rtol=None, **attrs):
         query_rope = evens_first(q[..., 4:], rope_cos[..., None, :], rope_sin[..., None, :])
         if "dequant_scale_x" in given:
             query, query_scale = dynamic(query)
+            given["quant_scale_ckv"] = given["quant_scale_ckv"].flat[0]
             query_rope = query_rope * given["quant_scale_ckv"] / query_scale
         kv = x @ weight("dkv_kr")
         latent = rms(kv[..., :64], given["rmsnorm_gamma_ckv"]) * attrs.get("kc_scale", 1)
@@ -103,7 +104,7 @@ CASES = [
     prolog("MlaProlog", "", PLAIN),
     prolog("MlaProlog", "rounded-inside", HALVES, rtol=0.1, cache_mode="PA_NZ"),
     prolog("MlaPrologV2", "by-channel", PARTLY, cache_mode="PA_NZ"),
-    prolog("MlaPrologV2", "int8", FULLY),
+    prolog("MlaPrologV2", "int8", FULLY | {"quant_scale_ckv": PARTLY["quant_scale_ckv"]}),
     prolog(THIRD, "scaled", JOINED, qc_qr_scale=1.5, kc_scale=0.75, query_norm_flag=True),
     prolog(
         THIRD,
