@@ -11,10 +11,12 @@ from .._shared.indexing import checked
 
 
 def _bag_count(indices: Spec, offsets: Spec | None, include_last_offset: bool) -> int:
+    if not indices.has_rank:
+        return UNKNOWN_DIM
+    if indices.rank == 2:
+        return indices.dims[0]
     if offsets is None:
-        if indices.has_rank and indices.rank != 2:
-            raise GeError(f"indices is {indices}, but without offsets it must have a row for each bag")
-        return indices.dims[0] if indices.has_rank else UNKNOWN_DIM
+        raise GeError(f"indices is {indices}, but without offsets it must have a row for each bag")
     if not all(fits(each.shape, (UNKNOWN_DIM,)) for each in (indices, offsets)):
         raise GeError(f"indices is {indices} and offsets is {offsets}, but both must be vectors")
     if include_last_offset and offsets.size == 0:
@@ -34,8 +36,6 @@ def _rule(
     if weight.has_rank and weight.rank != 2:
         raise GeError(f"weight is {weight}, but must be a matrix")
     if scales is not None:
-        if mode != "sum":
-            raise GeError(f"mode is {mode!r}, but only 'sum' takes per_sample_weights")
         infer.same_shape(indices=indices.shape, per_sample_weights=scales.shape)
     bags = _bag_count(indices, offsets, include_last_offset)
     y = Spec(weight.dtype, (bags, weight.dims[1] if weight.has_rank else UNKNOWN_DIM))
@@ -45,7 +45,7 @@ def _rule(
 
 def _lengths(indices: Array, offsets: Array | None, include_last_offset: bool) -> Array:
     """How many indices each bag has."""
-    if offsets is None:
+    if offsets is None or indices.ndim == 2:
         return np.full(len(indices), indices.shape[1])
     bounds = offsets if include_last_offset else np.append(offsets, indices.size)
     if bounds[0] != 0 or bounds[-1] != indices.size or (bounds[1:] < bounds[:-1]).any():
@@ -81,8 +81,9 @@ def embedding_bag(
 ) -> tuple[Array, ...]:
     """The sum, mean or maximum of the rows of `weight` in each bag, or zeros for an empty bag.
 
-    `offsets` says where each bag starts in `indices`, and the index `padding_idx` does not count. The other
-    outputs serve the gradient: each index's bag, each bag's size, and the row of each maximum or else zeros.
+    The bags are the rows of a matrix of `indices`, or start at `offsets` in a vector. The index `padding_idx`
+    does not count and, as on the device, only a sum uses `per_sample_weights`. The other outputs serve the
+    gradient: each index's bag, each bag's size, and the row of each maximum or else zeros.
     """
     lengths = _lengths(indices, offsets, include_last_offset)
     offset2bag = np.repeat(np.arange(lengths.size), lengths)
@@ -98,7 +99,7 @@ def embedding_bag(
         max_indices = np.zeros(y.shape, np.intp)
         max_indices[filled] = rows[np.minimum.reduceat(places, starts)]
         return y, offset2bag, sizes, max_indices
-    if per_sample_weights is not None:
+    if mode == "sum" and per_sample_weights is not None:
         terms = terms * per_sample_weights.reshape(-1, 1)[counted]
     y[filled] = np.add.reduceat(terms, starts, dtype=np.float64)
     if mode == "mean":

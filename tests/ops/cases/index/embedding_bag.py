@@ -41,7 +41,12 @@ CASES = [
     Refusal("EmbeddingBag", [TABLE, i32([3]), i32([0])], r"indices\[0\] is 3"),
     Refusal("EmbeddingBag", [TABLE, INDICES, i32([0, 6])], "offsets must rise from 0"),
     Refusal("EmbeddingBag", [TABLE, INDICES], "a row for each bag"),
-    Refusal("EmbeddingBag", [TABLE, INDICES, OFFSETS, f32(INDICES)], "only 'sum' takes"),
+    Case(
+        "EmbeddingBag",
+        [TABLE, i64([[0, 1], [2, 2]]), i64([0, 0]), f32([[9, 9], [9, 9]])],
+        [f32([[1.5, -6], [6, -6]]), i64([0, 0, 1, 1]), i64([2, 2]), i64([0, 0])],
+        note="rows-need-no-offsets-and-means-no-weights",
+    ),
     Case(
         "EmbeddingBag",
         [TABLE, INDICES, OFFSETS],
