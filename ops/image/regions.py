@@ -124,5 +124,5 @@ def roi_align_grad(
     for dy, (image, rows, columns, weights) in zip(layout.channels_first(ydiff), regions, strict=True):
         if 0 <= image < len(dx) and weights.size:
             shares = np.expand_dims(dy, (2, 3, 5, 6)) * (weights / weights.shape[1] / weights.shape[4])
-            np.add.at(dx[image], (slice(None), rows, columns), shares)
+            np.add.at(np.moveaxis(dx[image], 0, -1), (rows, columns), np.moveaxis(shares, 0, -1))
     return layout.restore(dx)

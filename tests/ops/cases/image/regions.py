@@ -34,7 +34,31 @@ def aligned(x, end_mode, samples, pool_mode="avg"):
     return Case("ROIAlign", [x, ROIS, None], expected, attrs=attrs, note=f"{end_mode}-{samples}-{pool_mode}")
 
 
+def bin_weights(rois):
+    """With `CENTRED`, each region's image, and how much of each row and each column its bins take."""
+    factors = [np.eye(len(X))[rois[:, 0].astype(int)]]
+    for ends, bins, size in ((rois[:, 2::2], 2, X.shape[2]), (rois[:, 1::2], 3, X.shape[3])):
+        points = np.linspace(*(ends.T / 2 - 0.5), 2 * bins + 1, axis=1)[:, 1::2, None]
+        tents = (1 - np.abs(points.clip(0, size - 1) - np.arange(size))).clip(0)
+        factors.append(tents * (points >= -1) * (points <= size))
+    return factors
+
+
+CENTRED = {**BINS, "roi_end_mode": 2, "sample_num": 1}
+
 CASES = [
+    Case(
+        "ROIAlign",
+        [X, ROIS, None],
+        lambda x, rois, _: np.einsum("nchw,rn,rih,rjw->rcij", x, *bin_weights(rois)),
+        attrs=CENTRED,
+    ),
+    Case(
+        "ROIAlignGrad",
+        [random(3, 3, 2, 3), ROIS, None],
+        lambda dy, rois, _: np.einsum("rcij,rn,rih,rjw->nchw", dy, *bin_weights(rois)),
+        attrs={**CENTRED, "xdiff_shape": X.shape},
+    ),
     *(aligned(X, mode, samples) for mode, samples in [(0, 0), (1, 2), (2, 0), (2, 3), (3, 1)]),
     aligned(f16(X), 0, 2),
     aligned(X, 2, 2, "max"),
