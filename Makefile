@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CXX_SOURCES = $(shell find ge/cxx tests/cxx benchmarks samples/scatter_elements -name '*.h' -o -name '*.cpp')
 
-.PHONY: bench demo figures fuzz generate help proto test test-oldest wheel-check lint types format clean
+.PHONY: bench demo figures fuzz generate help proto test test-oldest test-torch wheel-check lint types format clean
 
 help: ## List what a contributor can do
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 14
@@ -29,6 +29,18 @@ generate: $(VENV)/has-test ## Remake the operator reference and the stubs from t
 
 test: $(VENV)/has-test ## Run the tests
 	$(BIN)/python -m pytest --quiet --numprocesses auto
+
+TORCH_VENV ?= build/torch
+
+# An environment of its own, so that the other tests never see PyTorch.
+$(TORCH_VENV)/has-torch: pyproject.toml
+	$(PYTHON) -m venv $(TORCH_VENV)
+	$(TORCH_VENV)/bin/python -m pip install --quiet --editable '.[test-torch]'
+	@touch $@
+
+test-torch: $(TORCH_VENV)/has-torch ## Run the tests that need PyTorch and torchair
+	$(TORCH_VENV)/bin/ge-run torch --setup
+	$(TORCH_VENV)/bin/python -m pytest --quiet tests/pytorch
 
 FUZZ_EXAMPLES ?= 3000
 

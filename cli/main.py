@@ -21,6 +21,7 @@ _COMMANDS = (
     "ranks",
     "atc",
     "cxx",
+    "torch",
     "compare",
     "locate",
     "print",
@@ -49,8 +50,10 @@ class _Commands(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta["debug"] = "--debug" in args
-        args = [arg for arg in args if arg != "--debug"]
+        # The script of `torch` may have a --debug of its own.
+        own = args.index("torch") if args[:1] == ["torch"] or args[:2] == ["--debug", "torch"] else len(args)
+        ctx.meta["debug"] = "--debug" in args[:own]
+        args = [arg for arg in args[:own] if arg != "--debug"] + args[own:]
         if args and args[0] not in (*_COMMANDS, "-h", "--help", "--version"):
             is_word = args[0].isalpha() and not os.path.exists(args[0])
             if is_word and (hint := did_you_mean(args[0], _COMMANDS)):

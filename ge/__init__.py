@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from . import es as es
     from . import ge_global as ge_global
     from . import op
+    from . import pytorch as pytorch
     from . import session as session
     from . import testing as testing
     from . import utils as utils
@@ -95,7 +96,7 @@ __all__ = [
 ]
 
 # The upper layers are imported on first use, so that a program pays only for what it calls.
-_SUBMODULES = {"es", "ge_global", "op", "session", "testing", "utils"}
+_SUBMODULES = {"es", "ge_global", "op", "pytorch", "session", "testing", "utils"}
 _HOMES = {
     "registry": "Attr DynamicInput DynamicOutput Input OptionalInput Output Site Spec Subgraph TensorType "
     "holds infer kernel reg_op",

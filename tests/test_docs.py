@@ -19,6 +19,8 @@ BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # These install or test the project, which is not for its tests to do.
 SETUP = re.compile(r"^(make|pip|git|python3? -m venv|\. ) ?.*\n", re.MULTILINE)
 
+NEEDS_PYTORCH = ROOT / "docs" / "pytorch.md"  # tests/pytorch runs its examples
+
 
 def program(page):
     """One Python program that does what the page's blocks do, in order."""
@@ -29,10 +31,16 @@ def program(page):
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if program(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [x for x in PAGES if program(x) and x != NEEDS_PYTORCH], ids=lambda page: page.name
+)
 def test_the_examples_run(page, tmp_path):
     if "ge-run cxx" in program(page) and not shutil.which("g++"):
         pytest.skip("no C++ compiler")
+    run_examples(page, tmp_path)
+
+
+def run_examples(page, tmp_path):
     shutil.copytree(ROOT / "samples", tmp_path / "samples")
     (tmp_path / "page.py").write_text(program(page), encoding="utf-8")
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -18,7 +18,7 @@ LAYERS = [
     ["devices", "ops"],
     ["session", "ge_global", "utils"],
     ["accuracy", "testing"],
-    ["cases", "atc", "cxx"],
+    ["cases", "atc", "cxx", "pytorch"],
     ["cli"],
 ]
 HEIGHT = {package: height for height, packages in enumerate(LAYERS) for package in packages}

@@ -191,13 +191,17 @@ def device_name(options: Mapping[str, str]) -> str:
     return options.get("ge.run.device") or os.environ.get("GE_RUN_DEVICE") or "numpy"
 
 
+def npu_options(options: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in options.items() if key in _NPU_ONLY}
+
+
 def without_npu_options(options: Mapping[str, str]) -> dict[str, str]:
     """The options for a run of the same graph on the numpy device."""
     return {key: value for key, value in options.items() if key not in _NPU_ONLY} | {"ge.run.device": "numpy"}
 
 
 def warn_of_npu_options(options: Mapping[str, str]) -> None:
-    if device_name(options) == "numpy" and (unused := [key for key in options if key in _NPU_ONLY]):
+    if device_name(options) == "numpy" and (unused := npu_options(options)):
         advice = "choose the npu device with ge.run.device=npu or --device npu"
         warnings.warn(
             f"{', '.join(unused)}: no effect on the numpy device; {advice}", GeWarning, stacklevel=4

@@ -15,7 +15,7 @@ from ge.session.options import KNOWN_OPTIONS
 
 MODULES = """
     ge ge.graph ge.graph.types ge.es ge.es.graph_builder ge.es.tensor_holder ge.session ge.ge_global ge.utils
-    ge.es.tensor_like
+    ge.es.tensor_like ge.pytorch
     ge.testing ge.error ge.devices ge.devices.npu ge.accuracy ge.accuracy.locating ge.accuracy.html_report
 """
 # The members that a program uses: plain names, and the special methods that give a class a syntax.
