@@ -1,4 +1,4 @@
-"""Running torchair programs with no NPU: ge-run stands in for GE, and for the parts of torch_npu that need CANN."""
+"""Running torchair programs with no NPU: ge-run stands in for GE, and for torch_npu's native parts."""
 
 import os
 from collections.abc import Mapping

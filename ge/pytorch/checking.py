@@ -56,7 +56,7 @@ def _with_copies(module: GraphModule, arguments: Sequence[Any]) -> list[Any]:
 def _differences(
     module: GraphModule, arguments: Sequence[Any], results: Sequence[Any], native: Any
 ) -> list[str]:
-    """A line for each kind of call that makes a result differ. `results` are the outputs, then the arguments."""
+    """A line for each kind of call that makes a result differ. `results` are the outputs, then the inputs."""
     is_narrowed = native.is_narrowed
     inner = native.replay() if any(map(_has_no_eager_twin, module.graph.nodes)) else {}
     eager = _EagerRun(module, inner, is_narrowed, is_guided=False)
@@ -87,7 +87,7 @@ def _differences(
 class _EagerRun(Interpreter):  # type: ignore[misc]
     """Runs a traced graph. A call that has no eager twin takes its results from `inner`, the graph's tensors.
 
-    If `is_guided`, every call does once it has been compared, so that each is judged on the graph's own inputs.
+    If `is_guided`, every call does so once it is compared, and so each is judged on the graph's own inputs.
     """
 
     def __init__(
@@ -105,6 +105,8 @@ class _EagerRun(Interpreter):  # type: ignore[misc]
         if _has_no_eager_twin(node) or not self.unknown.isdisjoint(node.all_input_nodes):
             return self._from_graph(node)
         result = super().run_node(node)
+        if result is None and torch.is_tensor(node.meta.get("val")):
+            self.unknown.add(node)
         if not self._is_guided:
             return result
         values = list(result) if isinstance(result, list | tuple) else [result]
@@ -115,6 +117,8 @@ class _EagerRun(Interpreter):  # type: ignore[misc]
                     self.parted.append((self._origin(node), _result(node, index), reason))
                 if ours.numel() == theirs.numel():
                     values[index] = ours.to(theirs.dtype).reshape(theirs.shape)
+                elif len(values) == 1:
+                    self.unknown.add(node)
                 self._compared.add(node)
         return values if isinstance(result, list | tuple) else values[0]
 
@@ -125,7 +129,7 @@ class _EagerRun(Interpreter):  # type: ignore[misc]
             self._inner.get(_tensor_name(node, index)) if torch.is_tensor(example) else example
             for index, example in enumerate(examples if is_many else [examples])
         ]
-        if not is_many and values[0] is None:
+        if not is_many and not torch.is_tensor(values[0]):
             self.unknown.add(node)
         return values if is_many else values[0]
 

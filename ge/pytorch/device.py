@@ -1,4 +1,4 @@
-"""Making "npu" a name that PyTorch accepts wherever it takes a device. The tensors themselves stay on the CPU."""
+"""Making "npu" a name that PyTorch accepts wherever it takes a device. The tensors stay on the CPU."""
 
 import functools
 from types import ModuleType
@@ -84,7 +84,7 @@ def _marked(tensor: torch.Tensor) -> torch.Tensor:
 
 
 def to(self: torch.Tensor, *arguments: Any, **keywords: Any) -> torch.Tensor:
-    """A move between host and device copies, or a program's reference tensors would change with the others."""
+    """A move between host and device copies, or a graph would update the program's reference tensors too."""
     device = keywords.get("device", arguments[0] if arguments else None)
     is_upload = _is_npu(device) or type(device) is int
     if is_upload and "device" in keywords:
@@ -101,7 +101,7 @@ def to(self: torch.Tensor, *arguments: Any, **keywords: Any) -> torch.Tensor:
 
 
 def _may_move(tensor: torch.Tensor, is_upload: bool) -> bool:
-    """A computed tensor has no mark, and may be on either side. A needless copy harms only a leaf's gradient."""
+    """A computed tensor has no mark, and may be on either side. A needless copy harms only a leaf."""
     if hasattr(tensor.untyped_storage(), _ON_NPU):
         return not is_upload
     return is_upload or not (tensor.is_leaf and tensor.requires_grad)

@@ -1,4 +1,4 @@
-"""What torchair expects of its native module, `torchair.core._torchair`. The names in CamelCase are its own."""
+"""What torchair expects of its native module, `torchair.core._torchair`, under its own names."""
 
 import enum
 import functools
@@ -16,7 +16,7 @@ from ..devices.npu.chips import DEFAULT_CHIP, Chip, find_chip
 from ..devices.npu.recorded import record_options
 from ..error import GeError, located
 from ..formats.graphs.graph_file import load, save
-from ..graph import dtypes
+from ..graph import Graph, dtypes
 from ..graph.casting import cast
 from ..graph.dtypes import Array
 from ..registry import catalog
@@ -51,7 +51,7 @@ class Settings:
         defaults = {"ge.graphRunMode": "1", "ge.run.updateInputs": "1"} | environment_options()
         options = over_defaults(over_defaults(defaults, checked(program)), self.options)
         if device_name(options) == "numpy":
-            # Neither deserves a warning here: the chip still chooses converters, and torchair always sets HF32.
+            # Neither deserves a warning: the chip still chooses converters, and torchair always sets HF32.
             options.pop("ge.socVersion", None)
             options.pop("ge.exec.allow_hf32", None)
         return options
@@ -115,10 +115,12 @@ class TorchNpuGraphBase:
         return outputs
 
     def _prepare(self, inputs: Sequence[torch.Tensor], assigned: Sequence[torch.Tensor | None]) -> Runner:
-        """Fetch no output that an operator has written in its place already: that would copy a whole cache."""
+        """Fetch no output that an operator has written in place: that would copy a whole cache."""
         graph = self._graph.copy()
-        if self._options["ge.run.updateInputs"] == "1":
-            mark_updated_inputs(graph)
+        self._mark_updates(graph)
+        for node in graph.nodes:
+            if node.type == "PrintV2":  # torchair routes a device's output to the program's
+                node.attrs["output_stream"] = "stdout"
         owners, fed, ports = state_ports(graph), dict(zip(graph.inputs, inputs, strict=True)), graph.outputs
         in_place = {
             index: port.node
@@ -134,8 +136,12 @@ class TorchNpuGraphBase:
         self._runner.check()
         return self._runner
 
+    def _mark_updates(self, graph: Graph) -> None:
+        if self._options["ge.run.updateInputs"] == "1":
+            mark_updated_inputs(graph)
+
     def replay(self) -> dict[str, torch.Tensor]:
-        """Repeat the last run, and return its inner tensors under the names of the PyTorch calls behind them."""
+        """Repeat the last run, and return its inner tensors under the names of their PyTorch calls."""
         values = {}
 
         def keep(run: NodeRun) -> None:
@@ -167,6 +173,7 @@ class TorchNpuGraphBase:
         if graph.name in saved:  # graphs from torchair's cache were numbered by another process
             graph.name = f"{graph.name}_{len(saved)}"
         saved.append(graph.name)
+        self._mark_updates(graph)  # so that the file needs no option to run as it did here
         record_options(
             graph, npu_options(self._options) | {"ge.graphRunMode": self._options["ge.graphRunMode"]}
         )

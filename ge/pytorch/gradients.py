@@ -42,7 +42,7 @@ def register(name: str, library: torch.library.Library) -> None:
 
 
 class _NoGradient(torch.autograd.Function):  # type: ignore[misc]
-    """A backward pass is traced with its forward pass, but converted only when it runs. That is when this fails."""
+    """Fails only when a backward pass runs. That is when it is converted, though it is traced earlier."""
 
     @staticmethod
     def forward(ctx: Any, name: str, result: torch.Tensor, *inputs: torch.Tensor) -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""What `import torch_npu` and `import torchair` find: a stand-in for the first, and the wheel's own second."""
+"""What `import torch_npu` and `import torchair` find: a stand-in, and the wheel's own package."""
 
 import enum
 import functools
@@ -21,10 +21,27 @@ from . import attention, calls, checking, device, engine, gradients, npu, profil
 _CANN_VERSION = "9.0.0"  # converters choose operators by it
 # torch_npu numbers its types as ACL does, from 256 on.
 _DTYPES = {
-    "float": 0, "float32": 0, "float16": 1, "int8": 2, "int32": 3, "uint8": 4, "int16": 6, "uint16": 7,
-    "uint32": 8, "int64": 9, "uint64": 10, "float64": 11, "bool": 12, "bfloat16": 27, "int4": 29,
-    "hifloat8": 34, "float8_e5m2": 35, "float8_e4m3fn": 36, "float8_e8m0fnu": 37,
-    "float4_e2m1fn_x2": 40, "float4_e1m2fn_x2": 41,
+    "float": 0,
+    "float32": 0,
+    "float16": 1,
+    "int8": 2,
+    "int32": 3,
+    "uint8": 4,
+    "int16": 6,
+    "uint16": 7,
+    "uint32": 8,
+    "int64": 9,
+    "uint64": 10,
+    "float64": 11,
+    "bool": 12,
+    "bfloat16": 27,
+    "int4": 29,
+    "hifloat8": 34,
+    "float8_e5m2": 35,
+    "float8_e4m3fn": 36,
+    "float8_e8m0fnu": 37,
+    "float4_e2m1fn_x2": 40,
+    "float4_e1m2fn_x2": 41,
 }
 # The first of torch_npu's numbers for each family of chips.
 _SOC_VERSIONS = {"910A": 100, "310": 200, "310P": 200, "910B": 220, "310B": 240, "910_93": 250, "950": 260}

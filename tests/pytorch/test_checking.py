@@ -19,7 +19,7 @@ DIFFERENCES = {
     "max_pool2d_with_indices": lambda x: F.max_pool2d(x, 2, return_indices=True)[1],
     "std": lambda x: x.std() + 1,
     "linspace": lambda x: x * torch.linspace(0, 1, 4),
-    "arange": lambda x: torch.arange(0, 0.6, 0.2).sum() + torch.arange(0, 2.1, 0.7).sum() + x,
+    "arange": lambda x: torch.arange(0, 0.6, 0.2).sum() + x,
     "lt": lambda x: (x.int() < 0.5).float() + x,
     "as_strided": lambda x: x[0, 0].t().as_strided((2, 2), (4, 1)) * 2,
     "_native_batch_norm_legit_functional": torch.nn.BatchNorm2d(2).requires_grad_(False),

@@ -77,8 +77,8 @@ def test_a_program_gets_its_arguments_and_only_the_check_is_heard(tmp_path):
             "the modes .* bypass GE",
         ),
         (
-            "x.requires_grad_(); y = torch.compile(lambda x: torch_npu.npu_add_rms_norm(x, x, x)[0], backend='npu')(x)"
-            "; y.sum().backward()",
+            "torch.compile(lambda x: torch_npu.npu_add_rms_norm(x, x, x)[0], backend='npu')"
+            "(x.requires_grad_()).sum().backward()",
             "torch_npu.npu_add_rms_norm has no backward pass",
         ),
         ("torch.compile(lambda x, i: x[i], backend='npu')(x, torch.tensor([7]))", r"graph_\d+: node .* is 7"),

@@ -1,4 +1,4 @@
-"""What torchair's graphs do on ge-run: shapes, updates in place, export, attention, dropout and `npu_*` calls."""
+"""torchair's graphs on ge-run: shapes, updates in place, export, attention, dropout and `npu_*` calls."""
 
 import tracemalloc
 
@@ -174,6 +174,16 @@ def test_fused_attention_reads_a_cache_that_the_same_graph_updates():
     actual = compiled(decode)(query.npu(), new.npu(), keys.npu(), values.npu(), torch.tensor([2]).npu())
     keys[:, :, 2:3] = new
     close(actual, F.scaled_dot_product_attention(query, keys, values), 2e-3)
+
+
+def test_a_print_runs_each_time(capsys):
+    run = compiled(lambda x: torchair.ops.npu_print("x:", x, tensor_detail=True))
+    run(torch.arange(10).npu())
+    run(torch.arange(10).npu() + 1)
+    lines = [
+        f"x: tensor([{x}], shape=[10], dtype=torch.int64)" for x in ("0 1 2 ... 7 8 9", "1 2 3 ... 8 9 10")
+    ]
+    assert capsys.readouterr().out.splitlines() == lines
 
 
 def test_a_custom_operator_finds_its_definition_in_the_registry():
