@@ -5092,6 +5092,7 @@ def Power(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Pows(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
+def PrintV2(x: TensorLike, *, output_stream: str = ..., owner_builder: GraphBuilder | None = ...) -> None: ...
 def PromptFlashAttention(
     query: TensorLike,
     key: TensorLike,
@@ -5614,6 +5615,21 @@ def Roll(
 def RotaryMul(
     x: TensorLike, r1: TensorLike, r2: TensorLike, *, owner_builder: GraphBuilder | None = ...
 ) -> TensorHolder: ...
+
+class _RotaryMulGradOutput(NamedTuple):
+    dx: TensorHolder
+    dr1: TensorHolder
+    dr2: TensorHolder
+
+def RotaryMulGrad(
+    x: TensorLike,
+    r1: TensorLike,
+    r2: TensorLike,
+    dy: TensorLike,
+    *,
+    need_backward: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _RotaryMulGradOutput: ...
 def RotaryPositionEmbedding(
     x: TensorLike,
     cos: TensorLike,
@@ -6481,6 +6497,14 @@ def StridedSliceV3(
     axes: TensorLike | None = ...,
     strides: TensorLike | None = ...,
     *,
+    owner_builder: GraphBuilder | None = ...,
+) -> TensorHolder: ...
+def StringFormat(
+    x: Sequence[TensorLike],
+    *,
+    template: str = ...,
+    placeholder: str = ...,
+    summarize: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 def Sub(x1: TensorLike, x2: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...

@@ -8,6 +8,7 @@ from ge.error import GeError, UnsupportedError
 from ge.graph.dtypes import Array
 from ge.graph.shape import fits
 from ge.registry import Attr, OptionalInput, Output, Spec, TensorType, infer, reg_op
+from ge.registry.traits import unless
 
 from ..nn.normalisation import float_inputs
 
@@ -54,6 +55,29 @@ def _like_x(x: Spec, cos: Spec, sin: Spec) -> Spec:
 def rotary_mul(x: Array, r1: Array, r2: Array) -> Array:
     """Rotate the halves of the last axis against each other. `r1` is the cosine and `r2` the sine."""
     return rope(x, r1, r2)
+
+
+@reg_op(
+    "RotaryMulGrad",
+    *float_inputs("x", "r1", "r2", "dy"),
+    *(Output(name, TensorType.FLOAT) for name in ("dx", "dr1", "dr2")),
+    Attr("need_backward", bool, True, inert=True),
+    infer=lambda x, r1, r2, dy: [_like_x(x, r1, r2), r1.like(), r2.like()],
+    kind="other",
+    switched_off=unless(dr1="need_backward", dr2="need_backward"),
+)
+def rotary_mul_grad(x: Array, r1: Array, r2: Array, dy: Array) -> list[Array]:
+    """The gradients of RotaryMul. Those of `r1` and `r2` are summed over the axes that were broadcast."""
+    infer.same_shape(x=x.shape, dy=dy.shape)
+
+    def rotated(values: Array) -> Array:
+        return rope(values, np.zeros_like(r1), np.ones_like(r2))
+
+    def summed(values: Array, like: Array) -> Array:
+        axes = [axis for axis in range(-x.ndim, 0) if axis < -like.ndim or like.shape[axis] == 1]
+        return values.sum(tuple(axes)).reshape(like.shape)
+
+    return [dy * r1 - rotated(dy * r2), summed(dy * x, r1), summed(dy * rotated(x), r2)]
 
 
 @reg_op(

@@ -37,7 +37,7 @@ def with_torch(tmp_path, monkeypatch):
 )
 def test_what_is_missing_is_named_with_the_way_out(ge_run, with_torch, version, advice):
     with_torch(version)
-    assert advice in ge_run("torch", "script.py", status=2).stderr
+    assert advice in ge_run("torch", "script.py", status=2)
 
 
 def test_a_wheel_in_the_named_folder_is_unpacked_with_no_index(ge_run, with_torch, monkeypatch):
@@ -50,7 +50,7 @@ def test_a_wheel_in_the_named_folder_is_unpacked_with_no_index(ge_run, with_torc
         )
         file.writestr("torch_npu-2.13.0.dist-info/WHEEL", "Wheel-Version: 1.0\n")
         file.writestr("torch_npu-2.13.0.dist-info/RECORD", "")
-    assert f"torchair is set up in {Path.cwd()}" in ge_run("torch", "--setup").stdout
+    assert f"torchair is set up in {Path.cwd()}" in ge_run("torch", "--setup")
     assert wheel.find() == Path.cwd() / "torch_npu"
 
 
@@ -59,5 +59,5 @@ def test_a_failure_of_pip_leaves_nothing_behind(ge_run, with_torch, monkeypatch,
     monkeypatch.setenv("GE_RUN_TORCH_NPU", "folder")
     (tmp_path / "folder").mkdir()
     (tmp_path / "folder" / "torch_npu-2.13.0-cp311-cp311-linux_x86_64.whl").write_text("cut short")
-    assert "pip could not install" in ge_run("torch", "--setup", status=2).stderr
+    assert "pip could not install" in ge_run("torch", "--setup", status=2)
     assert len(list((tmp_path / "folder").iterdir())) == 1

@@ -1,7 +1,8 @@
 import numpy as np
 
 from ...attention import by_halves, evens_first, rotated
-from ...case import Case, Refusal, bf16, f16, random
+from ...case import Case, Refusal, bf16, f16, f32, random
+from ...gradient import Forward, Gradient
 
 X, KEY = random(2, 3, 4, 8), random(2, 3, 1, 8, seed=3)
 COS, SIN = random(1, 3, 1, 8, seed=1), random(1, 3, 1, 8, seed=2)
@@ -15,6 +16,11 @@ MODES = {
 CASES = [
     Case("RotaryMul", [x.astype(f16) for x in (X, COS, SIN)], by_halves),
     Case("RotaryMul", [X[:0], COS, SIN], by_halves, note="empty"),
+    Case(
+        "RotaryMulGrad",
+        [f32([[1, 2], [3, 4]]), f32([[5, 6]]), f32([[7, 8]]), f32([[1, 0], [0, 1]])],
+        lambda *_: [np.array(x, float) for x in ([[5, -7], [8, 6]], [[1, 4]], [[-2, 3]])],
+    ),
     Case("InterleaveRope", [x.astype(bf16) for x in (X, COS, SIN)], evens_first),
     *(
         Case("RotaryPositionEmbedding", [X, COS, SIN], formula, attrs={"mode": mode}, note=name)
@@ -38,4 +44,13 @@ CASES = [
     ),
     Refusal("RotaryMul", [X, COS[..., :4], SIN[..., :4]], "must broadcast to .* and be as wide"),
     Refusal("RotaryMul", [X[..., :3], COS[..., :3], SIN[..., :3]], "needs a multiple of 2"),
+]
+
+GRADIENTS = [
+    Gradient(
+        "RotaryMulGrad",
+        Forward("RotaryMul", [X, COS, SIN]),
+        lambda dy, x, r1, r2, y: [x, r1, r2, dy],
+        wrt=(0, 1, 2),
+    )
 ]
