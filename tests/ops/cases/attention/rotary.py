@@ -1,7 +1,7 @@
 import numpy as np
 
 from ...attention import by_halves, evens_first, rotated
-from ...case import Case, Refusal, bf16, f16, f32, random
+from ...case import Case, Refusal, bf16, f16, random
 from ...gradient import Forward, Gradient
 
 X, KEY = random(2, 3, 4, 8), random(2, 3, 1, 8, seed=3)
@@ -18,8 +18,12 @@ CASES = [
     Case("RotaryMul", [X[:0], COS, SIN], by_halves, note="empty"),
     Case(
         "RotaryMulGrad",
-        [f32([[1, 2], [3, 4]]), f32([[5, 6]]), f32([[7, 8]]), f32([[1, 0], [0, 1]])],
-        lambda *_: [np.array(x, float) for x in ([[5, -7], [8, 6]], [[1, 4]], [[-2, 3]])],
+        [random(3, 2), random(2, seed=1), random(2, seed=2), random(3, 2, seed=3)],
+        lambda x, r1, r2, dy: [
+            dy * r1 + (dy * r2)[:, ::-1] * [1, -1],
+            sum(dy * x),
+            sum(dy * x[:, ::-1] * [-1, 1]),
+        ],
     ),
     Case("InterleaveRope", [x.astype(bf16) for x in (X, COS, SIN)], evens_first),
     *(
