@@ -35,6 +35,7 @@ class _Requests:
     def start(self, request: Reader, reply: Writer) -> None:
         if request.integer() != _PROTOCOL:
             raise GeError("the program was built with another release of ge-run: build it again")
+        reply.lend(b"to try whether the library may read this process")
         if paths := os.environ.get(PLUGINS_VARIABLE):
             from ..registry.plugins import load_plugins
 
@@ -114,6 +115,7 @@ def main(socket_descriptor: int, memory_descriptor: int) -> None:
     requests, memory = _Requests(), SharedMemory(memory_descriptor)
     with socket.socket(fileno=socket_descriptor) as program, suppress(ConnectionError):
         while size := program.recv(INT.size, socket.MSG_WAITALL):
+            reply = None  # the library has read what it lent
             reply, error = _answer(requests, Reader(memory.reserve(*INT.unpack(size))))
             header = Writer()
             header.each([_printable(message) for message in noted], header.text)
@@ -126,7 +128,7 @@ def main(socket_descriptor: int, memory_descriptor: int) -> None:
 
 def _answer(requests: _Requests, request: Reader) -> tuple[Writer, str]:
     """The results of a request, and its error if it failed."""
-    name, folder, reply = request.text(), request.text(), Writer()
+    name, folder, reply = request.text(), request.text(), Writer(may_lend=bool(request.integer()))
     try:
         if folder:
             os.chdir(folder)  # relative paths mean what they mean to the program

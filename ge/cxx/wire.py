@@ -3,6 +3,9 @@
 A message lies in memory that both processes map, and only its size goes over their socket. It is a sequence
 of int64s and byte strings. A byte string is its size, then its bytes, padded to a multiple of 8. A list is
 its length, then its items.
+
+A large tensor in a reply is lent: the message has only its address, and the library copies it straight from
+this process. That saves one copy of three, but some sandboxes forbid it, so the library tries it first.
 """
 
 import mmap
@@ -10,6 +13,8 @@ import os
 import struct
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar
+
+import numpy as np
 
 from ..error import GeError
 from ..graph import Format, Tensor, TensorDesc, dtypes
@@ -19,6 +24,7 @@ _T = TypeVar("_T")
 
 INT = struct.Struct("q")
 _NOT_GIVEN = Format.FORMAT_RESERVED
+_WORTH_LENDING = 1 << 20  # bytes
 
 
 class SharedMemory:
@@ -81,10 +87,12 @@ class Reader:
 
 
 class Writer:
-    """Collects a reply. Nothing is copied until `store`."""
+    """Collects a reply. Nothing is copied until `store`, and what it lends lives as long as it does."""
 
-    def __init__(self) -> None:
+    def __init__(self, may_lend: bool = False) -> None:
         self.pieces: list[Any] = []
+        self._may_lend = may_lend
+        self._lent: list[Bytes] = []
 
     def integer(self, value: int) -> None:
         self.pieces.append(INT.pack(value))
@@ -117,7 +125,17 @@ class Writer:
 
     def tensor(self, tensor: Tensor) -> None:
         self.desc(tensor.own_desc())
-        self.data(tensor.to_bytes() if tensor.has_data else b"")
+        data = tensor.to_bytes() if tensor.has_data else b""
+        self.integer(is_lent := self._may_lend and len(data) >= _WORTH_LENDING)
+        if is_lent:
+            self.integer(len(data))
+            self.lend(data)
+        else:
+            self.data(data)
+
+    def lend(self, data: Bytes) -> None:
+        self._lent.append(data)
+        self.integer(np.frombuffer(data, np.uint8).ctypes.data)
 
 
 def store(memory: SharedMemory, writers: Iterable[Writer]) -> int:

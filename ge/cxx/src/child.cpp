@@ -46,7 +46,10 @@ Child::Child() : parent_(getpid()) {
   python_ = chosen != nullptr && *chosen != '\0' ? chosen : GE_RUN_PYTHON;
   Spawn();
   try {
-    Call("start", [](Writer& request) { request.Int(kProtocol); });
+    uint8_t probe;
+    Call(
+        "start", [](Writer& request) { request.Int(kProtocol); },
+        [&](Reader& reply) { can_borrow_ = reply.Borrow(&probe, 1); });
   } catch (const Error& error) {
     if (IsRunning()) {
       Stop(error.what());
@@ -90,11 +93,12 @@ void Child::Call(const char* name, const Write& write, const Read& read) {
   Writer request(memory_);
   request.String(name);
   request.String(getcwd(folder, sizeof folder));
+  request.Int(can_borrow_);
   write(request);
   uint64_t size = request.size();
   if (!Exchange(size)) throw Error(why_stopped_ = "the Python process (" + python_ + ") " + Reap());
 
-  Reader reply(memory_.Reserve(size), size);
+  Reader reply(memory_.Reserve(size), size, pid_);
   reply.List([&] { Warn(reply.String()); });
   const std::string error = reply.String();
   if (!error.empty()) throw Error(error);

@@ -1,8 +1,6 @@
 // The Python process that does the work. ge/cxx/server.py is its program.
 #pragma once
 
-#include <sys/types.h>
-
 #include "wire.h"
 
 namespace ge_run {
@@ -29,6 +27,7 @@ class Child {
 
   const pid_t parent_;
   pid_t pid_ = -1;
+  bool can_borrow_ = false;
   std::string python_;
   std::string why_stopped_;
   Descriptor socket_;

@@ -7,6 +7,9 @@
 
 namespace ge_run {
 
+using Buffer = std::unique_ptr<uint8_t, ge::Tensor::DeleteFunc>;
+Buffer Allocate(size_t size);  // uninitialised
+
 // `kind` is the name that REG_OP gives it, such as ListInt. It tells which one of the vectors is in use.
 struct Attribute {
   std::string kind;

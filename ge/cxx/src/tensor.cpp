@@ -5,13 +5,27 @@
 #include <cstddef>
 #include <cstdlib>
 
-#include "messages.h"
+#include "model.h"
+
+namespace ge_run {
+
+Buffer Allocate(size_t size) {
+  // With small pages, the faults on a large new buffer take longer than the copy into it.
+  const size_t kCacheLine = 64, kHugePage = 2 << 20;
+  const bool is_large = size >= 2 * kHugePage;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, is_large ? kHugePage : kCacheLine, std::max<size_t>(size, 1)) != 0) {
+    throw Error("there is no memory for a tensor of " + std::to_string(size) + " bytes");
+  }
+  if (is_large) madvise(memory, size, MADV_HUGEPAGE);
+  return Buffer(static_cast<uint8_t*>(memory), [](uint8_t* data) { std::free(data); });
+}
+
+}  // namespace ge_run
 
 namespace ge {
 
-using ge_run::Error;
-using ge_run::Guard;
-using ge_run::ToString;
+using namespace ge_run;
 
 int64_t GetSizeInBytes(int64_t count, DataType type) {
   const int size = GetSizeByDataType(type);
@@ -101,7 +115,7 @@ graphStatus TensorDesc::GetName(AscendString& name) const {
   return GRAPH_SUCCESS;
 }
 
-void TensorDesc::SetName(ge_run::Text name) { name_ = ge_run::ToAscend(name); }
+void TensorDesc::SetName(Text name) { name_ = ToAscend(name); }
 
 graphStatus TensorDesc::GetShapeRange(ShapeRange& range) const {
   range = range_;
@@ -116,20 +130,6 @@ graphStatus TensorDesc::SetShapeRange(const ShapeRange& range) {
 // Tensor
 
 namespace {
-
-using Buffer = std::unique_ptr<uint8_t, Tensor::DeleteFunc>;
-
-Buffer Allocate(size_t size) {
-  // With small pages, the faults on a large new buffer take longer than the copy into it.
-  const size_t kCacheLine = 64, kHugePage = 2 << 20;
-  const bool is_large = size >= 2 * kHugePage;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, is_large ? kHugePage : kCacheLine, std::max<size_t>(size, 1)) != 0) {
-    throw Error("there is no memory for a tensor of " + std::to_string(size) + " bytes");
-  }
-  if (is_large) madvise(memory, size, MADV_HUGEPAGE);
-  return Buffer(static_cast<uint8_t*>(memory), [](uint8_t* data) { std::free(data); });
-}
 
 void RequireData(const uint8_t* data, size_t size) {
   if (data != nullptr || size == 0) return;
@@ -209,9 +209,7 @@ graphStatus Tensor::SetData(uint8_t* data, size_t size, const DeleteFunc& delete
   });
 }
 
-graphStatus Tensor::SetData(ge_run::Text text) {
-  return SetData(std::vector<AscendString>(1, ge_run::ToAscend(text)));
-}
+graphStatus Tensor::SetData(Text text) { return SetData(std::vector<AscendString>(1, ToAscend(text))); }
 
 graphStatus Tensor::SetData(const std::vector<AscendString>& texts) {
   std::string stored(texts.size() * sizeof(StringHead), '\0');

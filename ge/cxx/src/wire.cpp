@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -169,6 +170,18 @@ Text Reader::Bytes() {
   return bytes;
 }
 
+bool Reader::Borrow(uint8_t* target, size_t size) {
+  const int64_t address = Int();
+  for (size_t done = 0; done < size;) {
+    const iovec local = {target + done, size - done};
+    const iovec remote = {reinterpret_cast<void*>(address + done), size - done};
+    const ssize_t count = process_vm_readv(child_, &local, 1, &remote, 1, 0);
+    if (count <= 0) return false;
+    done += count;
+  }
+  return true;
+}
+
 ge::TensorDesc Reader::Desc() {
   const std::vector<int64_t> fields = Numbers<int64_t>();
   const ge::Shape shape(Numbers<int64_t>()), origin_shape(Numbers<int64_t>());
@@ -183,10 +196,14 @@ std::vector<ge::Tensor> Reader::Tensors() {
   std::vector<ge::Tensor> tensors;
   List([&] {
     ge::TensorDesc desc = Desc();
-    const Text bytes = Bytes();
-    desc.SetSize(bytes.size);
-    tensors.emplace_back(desc, reinterpret_cast<const uint8_t*>(bytes.data), bytes.size);
-    if (tensors.back().GetSize() != bytes.size) throw std::bad_alloc();
+    const bool is_lent = Int() != 0;
+    const size_t size = Int();
+    Buffer data = Allocate(size);
+    if (!is_lent) std::memcpy(data.get(), Take(size), size);
+    if (is_lent && !Borrow(data.get(), size)) throw SystemError("cannot read a tensor from Python");
+    desc.SetSize(size);
+    tensors.emplace_back(desc);
+    tensors.back().SetData(data.release(), size, data.get_deleter());
   });
   return tensors;
 }

@@ -1,6 +1,8 @@
 // The messages between the library and its child. ge/cxx/wire.py is the other end, and describes the format.
 #pragma once
 
+#include <sys/types.h>
+
 #include "model.h"
 
 namespace ge_run {
@@ -69,7 +71,7 @@ class Writer {
 
 class Reader {
  public:
-  Reader(const uint8_t* data, size_t size) : next_(data), left_(size) {}
+  Reader(const uint8_t* data, size_t size, pid_t child) : next_(data), left_(size), child_(child) {}
 
   int64_t Int();
   Text Bytes();  // valid until the next message
@@ -85,6 +87,9 @@ class Reader {
     for (int64_t count = Int(); count > 0; --count) read_one();
   }
 
+  // Reads an address, and copies from there in the child's own memory. False if the system forbids that.
+  bool Borrow(uint8_t* target, size_t size);
+
   std::vector<ge::Tensor> Tensors();
   void Graph(GraphBody& graph);
 
@@ -96,6 +101,7 @@ class Reader {
 
   const uint8_t* next_;
   size_t left_;
+  pid_t child_;
 };
 
 // An error that ends with what errno says.

@@ -72,12 +72,20 @@ CASE(EmptyAndStringTensorsMakeTheRoundTrip) {
         AscendString(reinterpret_cast<char*>(outputs[0].GetData()) + second.addr) == "three");
 }
 
-CASE(LargeTensorsGrowTheSharedMemoryFromBothEnds) {
+CASE(LargeTensorsMakeTheRoundTrip) {
   auto x = op::Data("x");
   auto tiled = op::TileD().set_input_x(x).set_attr_multiples({1 << 20});
   const Floats large = Run(GraphOf({x}, {tiled}), {Vector({1, 2})});
-  CHECK(large.size() == 2 << 20 && large.back() == 2);
+  CHECK(large.size() == 2 << 20 && large.front() == 1 && large.back() == 2);
   CHECK(Run(Negation(), {Vector(Floats(5 << 20, 3))}).back() == -3);
+}
+
+CASE(ManySmallResultsGrowTheSharedMemory) {
+  const Operator x = Input("x");
+  Tensors outputs;
+  CHECK_OK(GEFinalize() | GEInitialize(Options()));
+  CHECK_OK(TryRun(GraphOf({x}, std::vector<Operator>(100, x)), {Vector(Floats(10000, 3))}, &outputs));
+  CHECK(outputs.size() == 100 && FloatsOf(outputs.back()) == Floats(10000, 3));
 }
 
 CASE(AttributesOfEveryKindSurviveAFile) {
