@@ -11,6 +11,11 @@ MEANINGS = {
     "Sinc": (lambda x: np.sin(np.pi * x) / (np.pi * x), -5, 5),
     "BesselI0e": (special.i0e, -40, 40),
     "BesselI1e": (special.i1e, -40, 40),
+    "Dawsn": (special.dawsn, -10, 10),
+    "Expint": (special.expi, 0.5, 10),
+    "FresnelCos": (lambda x: special.fresnel(x)[1], -5, 5),
+    "FresnelSin": (lambda x: special.fresnel(x)[0], -5, 5),
+    "Spence": (special.spence, 0.01, 5),
 }
 X, Y = random(2, 3), random(3, low=0.1)
 TAILS, FAR = f64([1e-300, 1e-100, 1e-20, 1e-5]), f64([0, 1e-200, 24.99, -25.01, 1e3, 1e300])
@@ -25,6 +30,12 @@ CASES = [
     Case("Sinc", [f32([0])], f32([1]), note="zero"),
     Case("BesselI0e", [FAR], special.i0e, note="far"),
     Case("BesselI1e", [FAR], special.i1e, note="far"),
+    Case("Dawsn", [f64([0, 1e-200, 6.49, -6.51, 1e3, 1e300, inf])], special.dawsn, note="far"),
+    Case("Expint", [f64([1e-300, 39.9, 40.1, 700])], special.expi, note="far"),
+    Case("Expint", [f32([-1, 0, inf, nan])], f32([nan, -inf, inf, nan]), note="edges"),
+    Case("FresnelCos", [f32([0, inf, -inf, 1e30, nan])], f32([0, 0.5, -0.5, 0.5, nan]), note="edges"),
+    Case("FresnelSin", [f64([1e-20, 1.49, 1.51, 1e3])], MEANINGS["FresnelSin"][0], note="far"),
+    Case("Spence", [f64([-1, 0, 1e-300, 0.5, 1, 1 + 1e-9, 2, 1e300, nan])], special.spence, note="edges"),
     Case("Xlogy", [X, Y], special.xlogy),
     Case("Xlog1py", [X, Y], special.xlog1py),
     *(
