@@ -2,11 +2,12 @@
 
 import itertools
 import pickle
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..error import GeError, UnsupportedError, located
+from ..error import GeError, GeWarning, UnsupportedError, located
 from ..graph import Graph, Node, Port, Tensor, TensorDesc, dtypes
 from ..graph.attrs import AttrKind, EmptyList, OpaqueAttr, kind_of
 from ..graph.desc import undeclared
@@ -51,6 +52,11 @@ def read_graph(request: Reader, *, is_root: bool = True) -> Graph:
         for slot in range(len(node.inputs)):
             node.connect(slot, port())
         node.set_control_inputs(request.each(lambda: nodes[request.integer()]))
+        if node.type in VARIABLE_TYPES and any(node.inputs):
+            warnings.warn(
+                f"{node}: its input is a dummy, and is ignored: only Assign sets it", GeWarning, stacklevel=1
+            )
+            node.connect(0, None)
     outputs = [each for each in request.each(port) if each]
     targets = request.each(lambda: nodes[request.integer()])
     if outputs:

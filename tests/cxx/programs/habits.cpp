@@ -166,7 +166,9 @@ CASE(VariableIsDescribedByAValueWithNoBytes) {
   CHECK_OK(session.AddGraph(0, Graph("write").SetInputs({variable, x})));
   CHECK_OK(session.RunGraph(0, {Vector({4, 5})}, outputs));
   auto again = op::Variable("v").set_attr_value(Tensor(Desc({2})));
+  again.set_input_x(op::Const().set_attr_value(Vector({0, 0})));
   CHECK_OK(session.AddGraph(1, GraphOf({again}, {op::Neg().set_input_x(again)})));
+  CHECK_WARNED("its input is a dummy");
   CHECK_OK(session.RunGraph(1, {}, outputs));
   CHECK(FloatsOf(outputs[0]) == Floats{-4, -5});
 }
