@@ -11,7 +11,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ge.compiler.chain import CHAIN_TYPE
+from ge.compiler.chain import CHAIN_TYPE, Chain
+from ge.compiler.plan import fastest_kernel
 from ge.error import GeWarning
 from ge.graph import DataType
 from ge.graph.casting import cast
@@ -28,7 +29,12 @@ _ELEMENTWISE = """
     Tanh Sigmoid Softplus LogSigmoid Mish Elu Selu Gelu GeluV2 FastGelu Swish
 """
 ELEMENTWISE = _ELEMENTWISE.split()
+_MATMULS = [f"{kind}MatMul{version}" for kind in ("", "Batch") for version in ("", "V2", "V3")]
+_GEMM_TYPES = {DataType[f"DT_{name}"] for name in ("FLOAT", "FLOAT16", "BF16", "INT8", "UINT8", "INT32")}
 _REDUCTIONS = [f"Reduce{kind}{suffix}" for kind in ("Sum", "Mean", "Max", "Min") for suffix in ("", "D")]
+
+
+_tuner_names: dict[str, str] = {}  # the first for each type
 
 
 def _largest(site: Site) -> int:
@@ -64,6 +70,8 @@ def _load(name: str) -> Any:
 def _register(name: str, *types: str, work: Callable[[Site], int] = _largest) -> None:
     """Register the tuner `module.function` for the sites of these types whose `work` is large."""
 
+    _tuner_names.update({type: name for type in types if type not in _tuner_names})
+
     @tuner(*types)
     def tune(site: Site, reference: Kernel) -> Kernel | None:
         return _load(name)(site, reference) if _is_worth_tuning(site, work) else None
@@ -75,23 +83,24 @@ def _output_size(site: Site) -> int:
 
 def _gemm_work(site: Site) -> int:
     """In elements: 64 multiplications take about as long as one pass over an element."""
-    first, second = (spec.size for spec in site.inputs[:2] if spec is not None)
+    first, second = (spec.size for slot in site.factors()[:2] if (spec := site.inputs[slot]))
     # For matrices, the square root of the three sizes' product is the number of multiplications.
     return max(_largest(site), math.isqrt(first * second * site.output.size) // 64)
 
 
-_register("matmul.tune", "MatMul", "MatMulV2", "MatMulV3", work=_gemm_work)
-_register("matmul.tune", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", work=_gemm_work)
-_register("quantised_matmul.tune", "QuantBatchMatmulV3")
-_register("convolution.tune", "Conv2D", "DepthwiseConv2D", work=_gemm_work)
-_register("stencils.tune_max_pool", "MaxPool", "MaxPoolV3", "MaxPoolWithArgmaxV1")
-_register("stencils.tune_avg_pool", "AvgPool", "AvgPoolV2")
+_register("matmul.tune", *_MATMULS, work=_gemm_work)
+_register("quantised_matmul.tune_integers", "QuantBatchMatmulV3", work=_gemm_work)
+_register("quantised_matmul.tune_weights", "WeightQuantBatchMatmulV2", work=_gemm_work)
+_register("images.convolution.tune", "Conv2D", "DepthwiseConv2D", work=_gemm_work)
+_register("images.transposed.tune", "Conv2DTranspose", work=_gemm_work)
+_register("images.pooling.tune_max_pool", "MaxPool", "MaxPoolV3", "MaxPoolWithArgmaxV1")
+_register("images.pooling.tune_avg_pool", "AvgPool", "AvgPoolV2")
 _register("scatter_elements.tune", "ScatterElements", "ScatterElementsV2")
 _register("casts.tune", "Cast")
 _register("get_rows.tune", "GetRows", work=_output_size)
 _register("gathers.tune_slices", "Gather", "GatherV2", "GatherV2D", work=_output_size)
 _register("gathers.tune_elements", "GatherElements", work=_output_size)
-_register("elementwise.tuner.tune", CHAIN_TYPE, *ELEMENTWISE)
+_register("elementwise.tuner.tune", *ELEMENTWISE)
 _register("softmax.tune", "SoftmaxV2", "LogSoftmaxV2")
 _register("normalisation.tune", "LayerNorm", "LayerNormV3", "LayerNormV4", "RmsNorm", "AddRmsNorm")
 _register("normalisation.tune", "InstanceNorm", "GroupNorm", "GroupNormV2")
@@ -111,9 +120,29 @@ def _tune_attention(site: Site, reference: Kernel) -> Kernel | None:
     return _load("attention.tune")(site, reference) if is_large and _can_compile() else None
 
 
+@tuner(CHAIN_TYPE)
+def _tune_chain(site: Site, reference: Kernel) -> Kernel | None:
+    """A chain goes to the tuner of its first member. If that passes, each member runs as it would alone."""
+    chain = Chain.of(site)
+    is_attention = any(member.node.type == "SoftmaxV2" for member in chain.sites)
+    name = "attention_chains.tune" if is_attention else _tuner_names[chain.sites[0].node.type]
+    one_by_one = cache(lambda: chain.one_by_one(fastest_kernel))
+    return _load(name)(site, lambda *arrays: one_by_one()(*arrays)) or one_by_one()
+
+
 @offer_fusion(*ELEMENTWISE)
 def _is_fusible(site: Site) -> bool:
     return _is_worth_tuning(site, _largest) and _load("elementwise.tuner.is_supported")(site)
+
+
+@offer_fusion(*_MATMULS, "Conv2D", "DepthwiseConv2D", "Conv2DTranspose")
+def _takes_epilogue(site: Site) -> bool:
+    specs = [spec for spec in (*site.inputs, site.output) if spec]
+    return (
+        site.is_positional
+        and {spec.dtype for spec in specs} <= _GEMM_TYPES
+        and _is_worth_tuning(site, _gemm_work)
+    )
 
 
 @offer_cast(DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16)

@@ -1,45 +1,75 @@
-"""The MatMul and BatchMatMul operators."""
+"""The MatMul and BatchMatMul operators, of floats and of small integers."""
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from ge.compiler.chain import Chain
+from ge.graph import DataType
 from ge.graph.dtypes import Array
-from ge.registry import Site
+from ge.registry import Site, Spec
 from ge.registry.site import Kernel
 
 from ..math.matrix import transposes
-from .gemm.blocked import BIAS_BY_COLUMN, NO_BIAS, GemmSpec
-from .gemm.driver import BatchedGemm, is_float_gemm, with_epilogue
+from .gemm.driver import BatchedGemm, Product, has_offsets, is_float_gemm
+from .gemm.epilogue import Epilogue, slot_of, with_bias
+from .gemm.factors import Factor
+from .runtime.elements import INTEGERS
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
-    x1, x2, y = site.input("x1"), site.input("x2"), site.output
-    bias = site.input("bias") if "bias" in site.operator.input_index else None
-    if not is_float_gemm(site) or min(x1.rank, x2.rank) < 2:
+    chain = Chain.of(site)
+    head = chain.sites[0]
+    x1, x2 = head.inputs[:2]
+    is_integer = not has_offsets(head) and all(
+        spec.dtype in INTEGERS for spec in (*head.inputs, head.output) if spec
+    )
+    if x1 is None or x2 is None or not (is_integer or is_float_gemm(head)) or min(x1.rank, x2.rank) < 2:
         return None
-    *batch, rows, columns = y.shape
-    if bias is not None and (bias.size, *bias.shape[-1:]) != (columns, columns):
+    slots = slot_of(chain, "x1"), slot_of(chain, "x2")
+    # An int32 factor is multiplied as int16, which holds what is left of a byte less its zero point.
+    wide = [
+        (slot, spec.value)
+        for slot, spec in zip(slots, (x1, x2), strict=True)
+        if spec.dtype is DataType.DT_INT32
+    ]
+    if not all(value is None or _fits_int16(value) for _, value in wide):
         return None
-    transpose1, transpose2 = transposes(site)
-    depth = x1.shape[-2 if transpose1 else -1]
-    if x2.size == depth * columns:
-        rows, starts = rows * math.prod(batch), np.zeros((1, 3))  # one tall product packs x2 less often
-    else:
-        starts = np.stack([_starts(x1.shape, batch), _starts(x2.shape, batch), np.zeros(math.prod(batch))], 1)
-    bias_mode = NO_BIAS if bias is None else BIAS_BY_COLUMN
-    gemm = with_epilogue(GemmSpec(rows, depth, columns, transpose2, bias=bias_mode), site)
-    product = BatchedGemm(gemm, starts, y, site.settings)
+    product = product_of(head, x1, x2)
+    builder = with_bias(chain, DataType.DT_INT32 if is_integer else DataType.DT_FLOAT)
+    if (epilogue := Epilogue.of(chain, builder, product.rows, product.columns)) is None:
+        return None
+    gemm, is_flipped = BatchedGemm(product, epilogue, site.settings, x2.value), transposes(head)[0]
+    checked = [slot for slot, value in wide if value is None]
 
-    def kernel(x1: Array, x2: Array, *others: Array | None) -> Sequence[Array]:
-        terms = (None if bias is None else others[0], others[-1] if gemm.has_addend else None)
-        return (product(x1.mT if transpose1 else x1, x2, *terms),)
+    def kernel(*arrays: Any) -> Sequence[Array]:
+        if checked and not all(_fits_int16(arrays[slot]) for slot in checked):
+            return reference(*arrays)
+        left, right = arrays[slots[0]], arrays[slots[1]]
+        return (gemm(left.mT if is_flipped else left, right, arrays),)
 
     return kernel
+
+
+def product_of(site: Site, x1: Spec, x2: Spec) -> Product:
+    """A left factor that the node transposes must be transposed before the call."""
+    *batch, rows, columns = site.output.shape
+    transpose1, transpose2 = transposes(site)
+    depth = x1.shape[-2 if transpose1 else -1]
+    if math.prod(x2.shape[:-2]) == 1:
+        rows, starts = rows * math.prod(batch), np.zeros((1, 2))  # one tall product packs x2 less often
+    else:
+        starts = np.stack([_starts(x1.shape, batch), _starts(x2.shape, batch)], 1)
+    return Product(rows, depth, columns, Factor(x1.dtype), Factor(x2.dtype), starts, transpose2)
 
 
 def _starts(shape: Sequence[int], batch: Sequence[int]) -> Array:
     """Where a factor's matrix begins for each product of the batch."""
     own = np.arange(math.prod(shape[:-2])).reshape(shape[:-2]) * math.prod(shape[-2:])
     return np.broadcast_to(own, batch).ravel()
+
+
+def _fits_int16(x: Array) -> bool:
+    return bool(x.min() >= -(2**15) and x.max() < 2**15)

@@ -5,7 +5,6 @@ As in the reference kernels, sums are kept in float64, and the variance is that 
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,22 +16,13 @@ from ge.registry.site import Kernel, Site
 from ge.registry.tuning import tuned_cast
 
 from ..nn.channel_normalisation import channel_axis
-from .runtime.arrays import FLOAT_STORAGE, allocate, source, target
-from .runtime.jit import compiled
-from .runtime.pointers import address, prefetch
-from .runtime.threads import parallel_for
-from .runtime.vectors import (
-    LANES,
-    SUM_BLOCK,
-    accumulate,
-    fma,
-    lane_sum,
-    load,
-    padded,
-    splat,
-    store,
-    zero_sums,
-)
+from .runtime.arrays import FLOAT_STORAGE, allocate
+from .runtime.elements import STORAGE, decode, encode
+from .runtime.routines import Floats, Pointer, Table, Variable, Word, constant, loop, routine, vectors, when
+from .runtime.rows import filled, sum_of_row
+from .runtime.tasks import Task
+from .runtime.tracing import DOUBLE, FLOAT, Traced, multiply_add
+from .runtime.vectors import LANES, emit_splat
 
 _STATISTICS = ("mean", "variance", "rstd")
 
@@ -50,16 +40,20 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     types = {spec.dtype for spec in (*site.inputs, *site.outputs) if spec and dtypes.is_float(spec.dtype)}
     if rows is None or not types <= FLOAT_STORAGE.keys():
         return None
-    loop = _normaliser("RmsNorm" not in site.node.type, rows.per_channel)
     epsilon = site.attrs["epsilon" if "epsilon" in site.attrs else "eps"]
     count, settings = output.size // rows.length, site.settings
-    ports, written = site.operator.input_index, FLOAT_STORAGE[output.dtype]
+    ports = site.operator.input_index
+    given = DataType.DT_FLOAT if "x2" in ports else next(filter(None, site.inputs)).dtype
+    groups, channels = rows.parameters if rows.per_channel else (1, 1)
+    function = _normalise("RmsNorm" not in site.node.type, rows.per_channel, given, output.dtype)
+    spec = _Norm(count, rows.length, groups, channels, np.array([epsilon], np.float32))
+    task = Task(function, spec, count, settings.threads, rows.length / 2)
 
     def parameter(array: Array | None, neutral: float) -> Array:
         wide = np.full((), neutral, np.float32) if array is None else cast(array, DataType.DT_FLOAT)
         if wide.size != math.prod(rows.parameters):
             wide = np.broadcast_to(wide.reshape(wide.shape[-len(rows.parameters) :]), rows.parameters)
-        return source(wide, np.float32, (rows.parameters[0] if rows.per_channel else 1, -1))
+        return np.ascontiguousarray(wide)
 
     def reader(name: str, neutral: float) -> Callable[[Sequence[Array]], Array]:
         """A parameter that is constant or absent is prepared only once."""
@@ -78,9 +72,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         if "x2" in ports:
             x = np.add(*(tuned_cast(term, DataType.DT_FLOAT, settings) for term in arrays[:2]))
         y, statistics = allocate(output), np.empty((len(_STATISTICS), count), np.float32)
-        x_rows = source(x, FLOAT_STORAGE[dtypes.from_numpy(x.dtype)], (count, -1))
-        operands = x_rows, gamma(arrays), beta(arrays), epsilon, target(y, written), statistics
-        parallel_for(loop, count, settings.threads, *operands, cost=rows.length / 4)
+        task(np.ascontiguousarray(x), gamma(arrays), beta(arrays), y, statistics)
         by_name = dict(zip(_STATISTICS, statistics, strict=True), x=x)
         return [y, *(tuned_cast(by_name[name].reshape(to.shape), to.dtype, settings) for name, to in others)]
 
@@ -106,52 +98,74 @@ def _rows(site: Site) -> _Rows | None:
     return _Rows(math.prod(trailing), trailing)
 
 
-@cache
-def _normaliser(is_centred: bool, per_channel: bool) -> Callable[..., None]:
-    @compiled
-    def normalise(
-        start: int,
-        stop: int,
-        x: Array,
-        gamma: Array,
-        beta: Array,
-        epsilon: float,
-        y: Array,
-        statistics: Array,
-    ) -> None:
-        count, length = x.shape
-        channels = gamma.shape[1] if per_channel else 1
-        span = length // channels
-        for index in range(start, stop):
-            row, sums = address(x, index * length), zero_sums()
-            for at in range(0, length if is_centred else 0, LANES):
-                sums = accumulate(sums, load(row, at, length))
-            mean, sums = np.float32(lane_sum(sums) / length), zero_sums()
-            for first in range(0, length, SUM_BLOCK):
-                squares = splat(0)
-                for at in range(first, min(first + SUM_BLOCK, length), LANES):
-                    # This pass is compute-bound, so it prefetches for the next two.
-                    prefetch(address(row, length + at), 1)
-                    prefetch(address(y, index * length + at), 1)
-                    centred = padded(load(row, at, length) - mean, length - at, 0)
-                    squares = fma(centred, centred, squares)
-                sums = accumulate(sums, squares)
-            if lane_sum(sums) == math.inf:  # perhaps only a block's float32 sum overflowed, and no square
-                sums = zero_sums()
-                for at in range(0, length, LANES):
-                    centred = padded(load(row, at, length) - mean, length - at, 0)
-                    sums = accumulate(sums, centred * centred)
-            variance = np.float32(lane_sum(sums) / length)
-            factor = np.float32(1) / np.sqrt(variance + np.float32(epsilon))
-            found = address(statistics, index)
-            found[0], found[count], found[2 * count] = mean, variance, factor
-            for channel in range(channels):
-                own = index % gamma.shape[0] * channels + channel
-                scales, shifts = address(gamma, own), address(beta, own)
-                for at in range(0, span, LANES):
-                    scale = splat(scales[0]) if per_channel else load(scales, at, span)
-                    shift = splat(shifts[0]) if per_channel else load(shifts, at, span)
-                    values = (load(address(row, channel * span), at, span) - mean) * factor
-                    store(address(y, index * length + channel * span), at, span, fma(values, scale, shift))
+class _Norm(NamedTuple):
+    """Its tensors are the input, gamma, beta, the result and the statistics."""
 
-    return normalise
+    count: Word  # of rows
+    length: Word
+    groups: Word  # of rows with parameters of their own
+    channels: Word  # in a row
+    epsilon: Floats
+
+
+@routine
+def _normalise(
+    is_centred: bool,
+    per_channel: bool,
+    given: DataType,
+    result: DataType,
+    /,
+    start: Word,
+    stop: Word,
+    scratch: Word,
+    norm: _Norm,
+    tensors: Table,
+) -> None:
+    gamma, beta, statistics, span = (
+        Pointer(tensors[1]),
+        Pointer(tensors[2]),
+        Pointer(tensors[4]),
+        norm.length // norm.channels,
+    )
+    for index in loop(start, stop):
+        row, to = (
+            Pointer(tensors[at], STORAGE[dtype]) + index * norm.length
+            for at, dtype in ((0, given), (3, result))
+        )
+        mean, variance = _moments(is_centred, given, row, to, norm.length)
+        factor = 1 / (variance + norm.epsilon[0]).call("sqrt")
+        for at, value in enumerate((mean, variance, factor)):
+            statistics[at * norm.count + index] = value
+        for channel in loop(0, norm.channels):
+            own = index % norm.groups * norm.channels + channel
+            for at, count in vectors(span, LANES):
+                scale, shift = (
+                    (each + own).broadcast(LANES) if per_channel else (each + at).load(LANES, count)
+                    for each in (gamma, beta)
+                )
+                values = decode(given, (row + channel * span + at).load(LANES, count))
+                values = (values - emit_splat(mean)) * emit_splat(factor)
+                (to + channel * span + at).store(encode(result, multiply_add(values, scale, shift)), count)
+
+
+def _moments(
+    is_centred: bool, given: DataType, row: Pointer, to: Pointer, length: Word
+) -> tuple[Traced, Traced]:
+    def values(at: Word, count: Traced | None) -> Traced:
+        return decode(given, (row + at).load(LANES, count))
+
+    def squares(at: Word, count: Traced | None) -> Traced:
+        # This pass is compute-bound, so it prefetches for the next two.
+        (row + length + at).prefetch(locality=3)
+        (to + at).prefetch(locality=3)
+        centred = filled(values(at, count) - emit_splat(mean), count, 0)
+        return centred * centred
+
+    def average(total: Traced) -> Traced:
+        return (total / length.convert("sitofp", DOUBLE)).convert("fptrunc", FLOAT)
+
+    mean = average(sum_of_row(length, values, LANES)) if is_centred else constant(0)
+    total = Variable(sum_of_row(length, squares))
+    with when(total.value.equals(math.inf)):  # perhaps only a block's float32 sum overflowed, and no square
+        total.value = sum_of_row(length, squares, LANES)
+    return mean, average(total.value)

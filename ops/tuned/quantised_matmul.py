@@ -1,77 +1,123 @@
-"""QuantBatchMatmulV3 of a few int8 rows. It is memory-bound, so it reads the weight once, as it is stored."""
+"""QuantBatchMatmulV3 and WeightQuantBatchMatmulV2. The weight is read as it is stored, and never copied."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from ge.compiler.chain import Chain
 from ge.graph import DataType
 from ge.graph.dtypes import Array
-from ge.registry import Site
+from ge.registry import Site, Spec
 from ge.registry.operator import grouped
 from ge.registry.site import Kernel
 from ge.registry.tuning import tuned_cast
 
 from .._shared.quantisation import widening
-from ..math.matrix import transposes
+from ..math.matrix import flipped, transposes
 from ..quant.quantised_matmul import scaled_sums
-from .runtime.arrays import source, target
-from .runtime.jit import compiled
-from .runtime.threads import parallel_for
+from .elementwise.programs import ProgramBuilder
+from .gemm.driver import BatchedGemm
+from .gemm.epilogue import SUMS, Epilogue, begin, slot_of, with_bias
+from .gemm.factors import Factor, Scales
+from .matmul import product_of
+from .runtime.arrays import FLOAT_STORAGE
+from .runtime.tasks import Record
 
-_MAX_ROWS = 16  # with more, BLAS repays converting the weight
-_COLUMNS = 1024  # at a time, so that the sums stay in the cache
+_FLOAT, _INT8, _INT32 = DataType.DT_FLOAT, DataType.DT_INT8, DataType.DT_INT32
+_SMALLEST_GROUP = 16  # a vector of weights has one scale
 
 
-def tune(site: Site, reference: Kernel) -> Kernel | None:
-    x1, x2, y, threads = site.input("x1"), site.input("x2"), site.output, site.settings.threads
-    transpose1, transpose2 = transposes(site)
-    depth, columns = x1.shape[-1], y.shape[-1]
-    rows = x1.size // depth
-    if {x1.dtype, x2.dtype} != {DataType.DT_INT8} or x2.rank > 2 or site.input("scale").rank > 1:
+def tune_integers(site: Site, reference: Kernel) -> Kernel | None:
+    x1, x2, y, chain = site.input("x1"), site.input("x2"), site.output, Chain.of(site)
+    if {x1.dtype, x2.dtype} != {_INT8} or site.input("scale").rank > 1:
         return None
-    if transpose1 or rows > _MAX_ROWS or depth % 4:
-        return None
-    loop = _along_rows if transpose2 else _down_columns
+    product, is_flipped = product_of(site, x1, x2), transposes(site)[0]
+    scaling = _scaling(chain)
+    epilogue = scaling and Epilogue.of(chain, scaling, product.rows, product.columns)
+    is_scaled = epilogue is not None
+    epilogue = epilogue or Epilogue.of_sums(Spec(_INT32, y.shape), product.rows)
+    gemm = BatchedGemm(product, epilogue, site.settings)
 
-    def kernel(*arrays: Array | None) -> Sequence[Array]:
+    def kernel(*arrays: Any) -> Sequence[Array]:
         left, right, *rest = grouped(arrays, site.port_slots)
-        sums = np.zeros(y.shape, np.int32)
-        operands = source(left.astype(np.int16), np.int16), source(right, np.int8), target(sums, np.int32)
-        parallel_for(loop, columns, threads, rows, depth, columns, *operands, cost=depth)
-        return (tuned_cast(widening(scaled_sums)(sums, *rest, site=site), y.dtype, site.settings),)
+        result = gemm(flipped(left, is_flipped), right, arrays)
+        if is_scaled:
+            return (result,)
+        return (tuned_cast(widening(scaled_sums)(result, *rest, site=site), y.dtype, site.settings),)
 
     return kernel
 
 
-@compiled
-def _along_rows(
-    start: int, stop: int, rows: int, depth: int, columns: int, left: Array, right: Array, sums: Array
-) -> None:
-    for column in range(start, stop):
-        weights = right[column * depth : (column + 1) * depth]
-        for row in range(rows):
-            factors, total = left[row * depth : (row + 1) * depth], np.int32(0)
-            for term in range(depth):
-                total = np.int32(total + np.int32(factors[term] * weights[term]))
-            sums[row * columns + column] = total
+def _scaling(chain: Chain) -> ProgramBuilder | None:
+    """`scaled_sums` as a program, for the usual case: floats, with a scale for each column."""
+    site = chain.sites[0]
+    y, scale, row_scale, bias = site.output, *map(site.input, ("scale", "pertoken_scale", "bias"))
+    *_, rows, columns = y.shape
+    if not {each.dtype for each in (y, scale, row_scale) if each} <= FLOAT_STORAGE.keys() or site.input(
+        "offset"
+    ):
+        return None
+    if scale.shape != (columns,) or columns == 1 or (row_scale and row_scale.shape != (rows,)):
+        return None
+    if bias and bias.dtype not in (*FLOAT_STORAGE, _INT32):
+        return None
+    builder, value = begin(y.shape, _INT32), SUMS
+
+    def step(formula: str, port: str, spec: Spec, dtype: DataType = _FLOAT) -> int:
+        return builder.apply(formula, [value, builder.operand(slot_of(chain, port), spec, y.shape)], dtype)
+
+    if bias and bias.dtype is _INT32:
+        value = step("Add", "bias", bias, _INT32)
+    value = builder.apply("Cast", [value], _FLOAT)
+    value = step("Mul", "scale", scale)
+    if row_scale:
+        value = step("Mul", "pertoken_scale", row_scale.like(shape=(rows, 1)))
+    if bias and bias.dtype is not _INT32:
+        value = step("Add", "bias", bias)
+    builder.apply("Cast", [value], y.dtype)
+    return builder
 
 
-@compiled
-def _down_columns(
-    start: int, stop: int, rows: int, depth: int, columns: int, left: Array, right: Array, sums: Array
-) -> None:
-    for column in range(start, stop, _COLUMNS):
-        count = min(_COLUMNS, stop - column)
-        for term in range(0, depth, 4):
-            first = term * columns + column
-            a, b = right[first:], right[first + columns :]
-            c, d = right[first + 2 * columns :], right[first + 3 * columns :]
-            for row in range(rows):
-                factors, totals = left[row * depth + term :], sums[row * columns + column :]
-                p, q, r, s = factors[0], factors[1], factors[2], factors[3]
-                for at in range(count):
-                    # Four products of bytes stay below 2**24, and vector units multiply floats fastest.
-                    pair = np.float32(a[at]) * np.float32(p) + np.float32(b[at]) * np.float32(q)
-                    totals[at] += np.int32(
-                        pair + np.float32(c[at]) * np.float32(r) + np.float32(d[at]) * np.float32(s)
-                    )
+def tune_weights(site: Site, reference: Kernel) -> Kernel | None:
+    x, weight, bias, chain = site.input("x"), site.input("weight"), site.input("bias"), Chain.of(site)
+    ports = [name for name in ("antiquant_scale", "antiquant_offset") if site.input(name)]
+    product = product_of(site, x, weight)
+    is_int4 = weight.dtype is _INT32 and weight.shape[0] == (
+        product.columns if product.is_transposed else product.depth
+    )
+    if x.dtype not in FLOAT_STORAGE or site.output.dtype not in FLOAT_STORAGE or site.input("quant_scale"):
+        return None
+    if not (weight.dtype is _INT8 or is_int4) or any(site.input(name).dtype is not x.dtype for name in ports):
+        return None
+    if bias and (
+        bias.dtype not in FLOAT_STORAGE or bias.shape not in ((product.columns,), (1, product.columns))
+    ):
+        return None
+    group = site.attrs["antiquant_group_size"]
+    groups = -(-product.depth // group) if group > 0 else 1
+    table = (product.columns, groups) if product.is_transposed else (groups, product.columns)
+    shapes = [table] if group > 0 else [(product.columns,), (1, product.columns), (product.columns, 1)]
+    if any(site.input(name).size > 1 and site.input(name).shape not in shapes for name in ports):
+        return None
+    if group > 0 and (group < _SMALLEST_GROUP or group.bit_count() > 1):
+        return None
+    right = Factor(DataType.DT_INT4 if is_int4 else _INT8, x.dtype, len(ports) > 1)
+    epilogue = Epilogue.of(chain, with_bias(chain), product.rows, product.columns)
+    assert epilogue is not None
+    gemm, is_flipped = (
+        BatchedGemm(replace(product, right=right), epilogue, site.settings),
+        transposes(site)[0],
+    )
+    slots, group_bits = [slot_of(chain, name) for name in ports], group.bit_length() - 1 if group > 0 else 62
+
+    def kernel(*arrays: Any) -> Sequence[Array]:
+        given = (arrays[slot] for slot in slots)
+        tables = [
+            np.ascontiguousarray(each) if each.size > 1 else np.full(table, each.flat[0]) for each in given
+        ]
+        scales = Record(Scales(tables[0], tables[-1], table[1], group_bits))
+        return (gemm(flipped(arrays[0], is_flipped), arrays[1], arrays, scales),)
+
+    return kernel

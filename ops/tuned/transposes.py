@@ -20,7 +20,7 @@ _BAND = 256  # columns of the result in one item of work
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
     x, output, stored = site.input("x"), site.output, bits_storage(site.output.dtype)
-    if stored in (None, np.complex128) or x.dtype is not output.dtype or (order := _order(site)) is None:
+    if stored in (None, np.complex128) or x.dtype is not output.dtype or (order := axis_order(site)) is None:
         return None
     axes = _merged_axes(x.shape, order)
     if len(axes) < 2:
@@ -40,7 +40,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     return kernel
 
 
-def _order(site: Site) -> list[int] | None:
+def axis_order(site: Site) -> list[int] | None:
     rank = site.output.rank
     if site.node.type == "Transpose":
         named = None if site.input("perm").value is None else site.input("perm").values()

@@ -25,7 +25,7 @@ def chain(x):
     ("build", "names", "blamed"),
     [
         (transposes, "cba", "'c' (Transpose)"),
-        (rectified_product, "ab", "'a' (BatchMatMul)"),
+        (rectified_product, "ba", "'b' (Relu)"),
         (chain, "ba", "'b' (Abs)"),
     ],
 )

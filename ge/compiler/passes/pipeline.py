@@ -29,8 +29,9 @@ def _may_fold(rewriter: Rewriter) -> bool:
     return rewriter.settings.fold_constants and (rewriter.has(CONST_TYPES) or any(reads_shapes))
 
 
-def _has_epilogues(rewriter: Rewriter) -> bool:
-    return rewriter.settings.kernels != "reference" and rewriter.has(("Add", "Relu"))
+def _has_products(rewriter: Rewriter) -> bool:
+    kinds = (rewriter.site(node).operator.kind for node in rewriter.nodes())
+    return rewriter.settings.kernels != "reference" and not {"matmul", "convolution"}.isdisjoint(kinds)
 
 
 # Each is `module.function`, with the condition under which it is worth importing.
@@ -44,8 +45,11 @@ PASSES: list[tuple[str, _Condition]] = [
     ("norms.recognise_norms", _has("ReduceMean", "ReduceMeanD")),
     ("softmax.recognise_softmax", _has("ReduceMax", "ReduceMaxD")),
     ("gelu.recognise_gelu", _has("Erf", "Tanh")),
-    ("epilogues.fuse_epilogues", _has_epilogues),
-    ("elementwise_chains.fuse_elementwise_chains", _has_several_nodes),  # last: it hides its members
+    ("kernel_choices.choose_kernels", _has_products),
+    # These come last, since they hide the nodes that they fuse.
+    ("attention.fuse_attention", _has("SoftmaxV2")),
+    ("epilogues.fuse_epilogues", _has_products),
+    ("elementwise_chains.fuse_elementwise_chains", _has_several_nodes),
 ]
 
 

@@ -148,20 +148,6 @@ class Rewriter:
                     _set_input_value(self.site(user), slot, after.value)
         return self._discard(old.node)
 
-    def absorb(self, node: Node, last: Node, site: Site | None = None) -> None:
-        """Let `node` stand for the chain of sole readers that ends in `last`, whose work it now does too.
-
-        Given a `site` with an operator of its own, the node is not what its type says, so not rewritable.
-        """
-        if site is not None:
-            self.inference.sites[node] = site
-            self._rewritable.remove(node)
-        self.site(node).outputs = self.inference.outputs[node] = self.inference.outputs[last]
-        # Like a new node it waits for its first reader, so that its new inputs do not run early.
-        self.graph.node_set[node] = self.graph.node_set.pop(node)
-        self._is_ordered = False
-        _record_origins(node, Node(node.name, node.type, node.attrs), self.replace(Port(last), Port(node)))
-
     def _discard(self, node: Node) -> list[Node]:
         """Remove `node` if it is rewritable and unread, and likewise what it read."""
         pending, removed = [node], []

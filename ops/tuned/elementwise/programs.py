@@ -88,6 +88,11 @@ class ProgramBuilder:
             known[chain.input_count + index] = self.apply(found.formula, values, site.output.dtype)
         return True
 
+    @property
+    def result_type(self) -> DataType:
+        last = self.entries[-1]
+        return last.dtype if isinstance(last, Instruction) else last
+
     def program(self, varies: Sequence[bool]) -> Program:
         """Given for each source whether it varies along a row."""
         flags = iter(varies)

@@ -4,251 +4,177 @@ Each iteration packs one block of the right factor, and multiplies each strip of
 Meanwhile the next strip, the next block and the rows about to be written are prefetched.
 """
 
-import threading
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from ge.graph.dtypes import Array
-
-from ..runtime.jit import compiled, subroutine
-from ..runtime.pointers import CACHE_LINE, SQUARE, address
+from ..runtime.routines import Table, Word, call, ceil_div, least, loop, routine, when
 from ..runtime.tracing import where
-from ..runtime.vectors import LANES, lanewise, load, store
-from . import microkernels
-from .microkernels import HEIGHT, LINES_PER_STORE, RATE_BITS, STRIP_PITCH, UNROLLED, WIDTH
-from .packing import (
-    PANEL,
-    FloatBuffer,
-    float32_at,
-    pack_panels,
-    pack_strip,
-    pack_transposed_panels,
-    plan_moves,
-)
+from .epilogue import Block, Layout
+from .factors import Matrix
+from .microkernels import DEPTH, HEIGHT, WIDTH, Panels, Prefetches, Strip, partition, strips
 
-# A block of the right factor and one of sums fit a second-level cache of 512 KiB together.
-BLOCK_COLUMNS = microkernels.SUMS_PITCH
-BLOCK_ROWS = 43 * HEIGHT
-
-NO_BIAS, BIAS_BY_ROW, BIAS_BY_COLUMN = range(3)
-
-_MAX_PREFETCHES = 4096
+TERMS_UNIT = 16  # blocks start at multiples of this many words
+_STRIP_PITCH = DEPTH + 16  # an odd number of cache lines, so that rows do not evict each other
+_CACHED = 1 << 17  # bytes: a left factor of this size stays in the cache from block to block
 
 
-class GemmSpec(NamedTuple):
-    """The sizes of a product, the memory layout of its right factor, and its epilogue."""
+class Stored(NamedTuple):
+    """How a factor is stored."""
 
-    rows: int
-    depth: int
-    columns: int
-    is_transposed: bool = False
-    # Unless `run` is 0, a row is stored in runs of that many elements, `pitch` apart, like image patches.
-    run: int = 0
-    pitch: int = 0
-    bias: int = NO_BIAS
-    has_addend: bool = False
-    has_relu: bool = False
+    pack: Word  # a routine of `packing`, or 0 if the factor is read in place
+    pitch: Word  # in elements
+    bits: Word  # of an element
+    starts: Table  # in bytes, for each product of the batch
+
+
+class Gemm(NamedTuple):
+    """A batch of products. Its tensors are the factors, the right one's details, and the epilogue's."""
+
+    rows: Word
+    depth: Word
+    columns: Word
+    words: Word  # that hold the terms of a sum
+    left: Stored
+    right: Stored
+    is_transposed: Word
+    epilogue: Layout
+
+    def factors(self, tensors: Table, item: Word) -> tuple[Matrix, Matrix]:
+        left = Matrix(tensors[0] + self.left.starts[item], self.left.pitch, self.depth)
+        return left, Matrix(tensors[1] + self.right.starts[item], self.right.pitch, self.depth, tensors[2])
 
 
 class Grid(NamedTuple):
-    """How many blocks there are along each dim."""
+    """How many blocks there are along each dim, and the sizes of their buffers, in words."""
 
-    rows: int
-    depth: int
-    columns: int
+    rows: Word
+    depth: Word
+    columns: Word
+    panel_pitch: Word
+    width: Word  # of a block
+    multiply_strip: Word
 
-
-class _Block(NamedTuple):
-    """The index of its product in the batch, and its start and length along each dim."""
-
-    item: int
-    row: int
-    rows: int
-    term: int
-    terms: int
-    column: int
-    columns: int
+    def scratch_size(self, rows: int) -> int:
+        kept_rows = ceil_div(rows, self.rows) + 2 * HEIGHT if self.depth > 1 else HEIGHT
+        words = self.width // WIDTH * self.panel_pitch + HEIGHT * _STRIP_PITCH + kept_rows * self.width
+        return int(Prefetches.SIZE + 4 * words)
 
 
-def _aligned(size: int, dtype: type) -> Array:
-    spare: Array = np.zeros(size + CACHE_LINE, dtype)
-    return spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :][:size]
+def _block_at(number: Word, gemm: Gemm, grid: Grid) -> tuple[Block, Word, Word, Word]:
+    """The block of the result, which part of its sums this is, and that part's first word and length."""
+    block, part = number // grid.depth, number % grid.depth
+    band, across = block // grid.columns, block % grid.columns
+    rows = partition(gemm.rows, HEIGHT, band % grid.rows, grid.rows)
+    columns = partition(gemm.columns, WIDTH, across, grid.columns)
+    return (
+        Block(band // grid.rows, *rows, *columns),
+        part,
+        *partition(gemm.words, TERMS_UNIT, part, grid.depth),
+    )
 
 
-class _Scratch(threading.local):
-    def __init__(self) -> None:
-        self.arrays = (
-            _aligned(PANEL * BLOCK_COLUMNS // WIDTH, np.float32),
-            _aligned(SQUARE * STRIP_PITCH, np.float32),
-            _aligned(BLOCK_ROWS * BLOCK_COLUMNS, np.float32),
-            _aligned(2 * BLOCK_COLUMNS, np.int64),
-            _aligned(_MAX_PREFETCHES + LINES_PER_STORE, np.int64),
-        )
+def _packed_at(right: Matrix, gemm: Gemm, grid: Grid, part: Word, column: Word) -> Word:
+    return right.address + (part * ceil_div(gemm.columns, WIDTH) + column // WIDTH) * grid.panel_pitch * 4
 
 
-_scratch = _Scratch()
+class Blocked(NamedTuple):
+    gemm: Gemm
+    grid: Grid
 
 
-def multiply(start: int, stop: int, *operands: Any) -> None:
+@routine
+def multiply_blocks(start: Word, stop: Word, scratch: Word, spec: Blocked, tensors: Table) -> None:
     """Compute these blocks of the results, numbered by product, then rows, then columns."""
-    _multiply(start, stop, *(operands + _scratch.arrays))
+    gemm, grid = spec
+    panel_buffer = scratch + Prefetches.SIZE
+    strip_buffer = panel_buffer + grid.width // WIDTH * grid.panel_pitch * 4
+    sum_buffer = strip_buffer + HEIGHT * _STRIP_PITCH * 4
+    word_bits, last = gemm.left.bits * ceil_div(gemm.depth, gemm.words), stop * grid.depth - 1
+    left_pitch = gemm.left.pitch * gemm.left.bits // 8
+    for number in loop(start * grid.depth, last + 1):
+        block, part, term, terms = _block_at(number, gemm, grid)
+        left, right = gemm.factors(tensors, block.item)
+        address = where(gemm.right.pack > 0, panel_buffer, _packed_at(right, gemm, grid, part, block.column))
+        panels = Panels(address, grid.panel_pitch, block.columns, terms)
+        with when(gemm.right.pack > 0):
+            call(gemm.right.pack, panels, right, term, block.column)
+
+        after, next_part, next_term, next_terms = _block_at(least(number + 1, last), gemm, grid)
+        next_left, next_right = gemm.factors(tensors, after.item)
+        first, pitch, rows, length = _stored_rows(
+            next_right, gemm, grid, after, next_part, next_term, next_terms
+        )
+        share = ceil_div(rows, ceil_div(block.rows, HEIGHT))
+        is_complete = (part + 1).equals(grid.depth)
+        for index, row, height in strips(block.rows):
+            own = block._replace(row=block.row + row, rows=height)
+            here = left.address + own.row * left_pitch + term * word_bits // 8
+            is_packed = gemm.left.pack > 0
+            strip = Strip(
+                where(is_packed, strip_buffer, here), where(is_packed, _STRIP_PITCH, left.pitch), height
+            )
+            with when(is_packed):
+                call(gemm.left.pack, strip, left, own.row, term, terms)
+
+            prefetches = Prefetches(scratch)
+            with when((gemm.rows * left_pitch > _CACHED) | block.column.equals(0)):
+                wrapped = next_left.address + after.row * left_pitch + next_term * word_bits // 8
+                ahead = where(row + height < block.rows, here + height * left_pitch, wrapped)
+                prefetches.add_rows(ahead, left_pitch, HEIGHT, terms * word_bits // 8)
+            with when(is_complete):
+                gemm.epilogue.prefetch(tensors + 3, own, prefetches)
+            with when((number < last) & (pitch > 0)):
+                prefetches.add_rows(
+                    first + index * share * pitch, pitch, least(share, rows - index * share), length
+                )
+
+            # A tile may write past its strip, so the strips that are kept for the next part lie apart.
+            sums = sum_buffer + where(grid.depth > 1, index * HEIGHT * grid.width * 4, 0)
+            call(
+                grid.multiply_strip,
+                sums,
+                grid.width,
+                part,
+                strip,
+                panels,
+                prefetches.entries,
+                prefetches.count.value,
+            )
+            with when(is_complete):
+                gemm.epilogue.finish(tensors + 3, own, sums, grid.width)
 
 
-@compiled
-def _multiply(
-    start: int,
-    stop: int,
-    gemm: GemmSpec,
-    grid: Grid,
-    starts: Array,
-    right_rows: Array,
-    left: FloatBuffer,
-    right: FloatBuffer,
-    bias: Array,
-    addend: Array,
-    y: Array,
-    panel_buffer: Array,
-    strip_buffer: Array,
-    sum_buffer: Array,
-    move_buffer: Array,
-    line_buffer: Array,
-) -> None:
-    panels, strip = address(panel_buffer, 0), address(strip_buffer, 0)
-    moves, lines = address(move_buffer, 0), address(line_buffer, 0)
-    last = stop * grid.depth - 1
-    for number in range(start * grid.depth, last + 1):
-        block, after = _block_at(number, gemm, grid), _block_at(min(number + 1, last), gemm, grid)
-        item = block.item
-        left_start, right_start, bias_start = starts[item, 0], starts[item, 1], starts[item, 2]
-        if gemm.is_transposed:
-            right_start += block.column * gemm.depth + block.term
-            pack_transposed_panels(panels, right, right_start, gemm.depth, block.terms, block.columns, strip)
-        else:
-            count = plan_moves(moves, block.column, block.columns, gemm.run or gemm.columns, gemm.pitch)
-            row_starts = address(right_rows, block.term)
-            pack_panels(panels, right, right_start, row_starts, block.terms, moves, count)
-        is_complete = block.term + block.terms == gemm.depth
-        strips = (block.rows + HEIGHT - 1) // HEIGHT
-        for index in range(strips):
-            row = block.row + index * HEIGHT
-            height = min(HEIGHT, block.row + block.rows - row)
-            here = left_start + row * gemm.depth + block.term
-            out = (item * gemm.rows + row) * gemm.columns + block.column
-            if left.itemsize == 4 and height == HEIGHT:
-                factors, pitch = float32_at(left, here), gemm.depth
-            else:
-                pack_strip(strip, left, here, gemm.depth, height, block.terms)
-                factors, pitch = strip, STRIP_PITCH
-
-            ahead = here + HEIGHT * gemm.depth
-            if index == strips - 1:
-                ahead = starts[after.item, 0] + after.row * gemm.depth + after.term
-            count = _list_rows(lines, 0, left.memory, left.itemsize, ahead, gemm.depth, HEIGHT, block.terms)
-            if is_complete:
-                count = _list_rows(lines, count, y, 4, out, gemm.columns, height, block.columns)
-            if is_complete and gemm.has_addend:
-                count = _list_rows(lines, count, addend, 4, out, gemm.columns, height, block.columns)
-            if number < last and not gemm.run:
-                count = _list_block(lines, count, right, starts[after.item, 1], after, gemm, index, strips)
-
-            sums = address(sum_buffer, index * HEIGHT * BLOCK_COLUMNS if grid.depth > 1 else 0)
-            _multiply_strip(sums, factors, pitch, panels, height, block, lines, count)
-            for each in range(height if is_complete else 0):
-                at = out + each * gemm.columns
-                shift = address(bias, bias_start + (row + each if gemm.bias == BIAS_BY_ROW else block.column))
-                row_sums = address(sums, each * BLOCK_COLUMNS)
-                store_row(address(y, at), row_sums, block.columns, shift, address(addend, at), gemm)
+def _stored_rows(
+    right: Matrix, gemm: Gemm, grid: Grid, block: Block, part: Word, term: Word, terms: Word
+) -> list[Word]:
+    """Where a block of the right factor lies: its first row, their pitch, their number, and their length."""
+    per_word, bits = ceil_div(gemm.depth, gemm.words), gemm.right.bits
+    down, across = (term * per_word, terms * per_word), (block.column, block.columns)
+    (row, rows), (column, length) = (
+        [where(gemm.is_transposed > 0, a, b) for a, b in zip(*pair, strict=True)]
+        for pair in ((across, down), (down, across))
+    )
+    stored = (
+        right.address + (row * right.pitch + column) * bits // 8,
+        right.pitch * bits // 8,
+        rows,
+        length * bits // 8,
+    )
+    panels = ceil_div(block.columns, WIDTH)
+    packed = (
+        _packed_at(right, gemm, grid, part, block.column),
+        grid.panel_pitch * 4,
+        panels,
+        terms * WIDTH * 4,
+    )
+    return [where(gemm.right.pack > 0, a, b) for a, b in zip(stored, packed, strict=True)]
 
 
-@subroutine
-def _partition(size: int, unit: int, index: int, count: int) -> tuple[int, int]:
-    """The start and the length of one of `count` nearly equal parts, made of whole units."""
-    units = (size + unit - 1) // unit
-    start = units * index // count * unit
-    return start, min(units * (index + 1) // count * unit, size) - start
-
-
-@subroutine
-def _block_at(number: int, gemm: GemmSpec, grid: Grid) -> _Block:
-    output_block, depth_index = divmod(number, grid.depth)
-    band, column_index = divmod(output_block, grid.columns)
-    item, row_index = divmod(band, grid.rows)
-    row, rows = _partition(gemm.rows, HEIGHT, row_index, grid.rows)
-    term, terms = _partition(gemm.depth, LANES, depth_index, grid.depth)
-    column, columns = _partition(gemm.columns, WIDTH, column_index, grid.columns)
-    return _Block(item, row, rows, term, terms, column, columns)
-
-
-@subroutine
-def _list_rows(
-    lines: Any, count: int, array: Array, itemsize: int, start: int, pitch: int, rows: int, length: int
-) -> int:
-    """Append the cache lines of some rows to a list of `count` entries, and return the new count.
-
-    A prefetch cannot fault, so the rows need not lie within the array.
-    """
-    per_row = (length * itemsize + 2 * CACHE_LINE - 2) // CACHE_LINE
-    first = np.int64(array.ctypes.data) + start * itemsize
-    for _ in range(rows):
-        if count + per_row > _MAX_PREFETCHES:
-            break
-        for line in range(0, per_row, LINES_PER_STORE):
-            microkernels.list_lines(address(lines, count + line), first + line * CACHE_LINE)
-        first += pitch * itemsize
-        count += per_row
-    return count
-
-
-@subroutine
-def _list_block(
-    lines: Any,
-    count: int,
-    right: FloatBuffer,
-    start: int,
-    block: _Block,
-    gemm: GemmSpec,
-    part: int,
-    parts: int,
-) -> int:
-    """`_list_rows` for one part of a block of the right factor."""
-    row, rows, column, length, pitch = block.term, block.terms, block.column, block.columns, gemm.columns
-    if gemm.is_transposed:
-        row, rows, column, length, pitch = column, length, row, rows, gemm.depth
-    first, share = _partition(rows, 1, part, parts)
-    start += (row + first) * pitch + column
-    return _list_rows(lines, count, right.memory, right.itemsize, start, pitch, share, length)
-
-
-@subroutine
-def _multiply_strip(
-    sums: Any, strip: Any, pitch: int, panels: Any, height: int, block: _Block, lines: Any, count: int
-) -> None:
-    across = (block.columns + WIDTH - 1) // WIDTH
-    share, adds = count // across, block.term > 0
-    rate = ((share + 1) << RATE_BITS) // max(block.terms // UNROLLED, 1)
-    for index in range(across):
-        to, panel = address(sums, index * WIDTH), address(panels, index * PANEL)
-        ahead = address(lines, index * share)
-        if block.columns - index * WIDTH <= microkernels.NARROW_WIDTH:
-            microkernels.narrow_tile(to, adds, strip, pitch, panel, block.terms, ahead, rate)
-        elif height <= microkernels.SHORT_HEIGHT:
-            microkernels.short_tile(to, adds, strip, pitch, panel, block.terms, ahead, rate)
-        else:
-            microkernels.full_tile(to, adds, strip, pitch, panel, block.terms, ahead, rate)
-
-
-_relu = lanewise(lambda x: where(x <= 0, 0, x))
-
-
-@subroutine
-def store_row(y: Any, sums: Any, columns: int, bias: Any, addend: Any, gemm: GemmSpec) -> None:
-    for at in range(0, columns, LANES):
-        total = load(address(sums, at), 0, LANES)
-        if gemm.bias == BIAS_BY_ROW:
-            total += bias[0]
-        elif gemm.bias == BIAS_BY_COLUMN:
-            total += load(bias, at, columns)
-        if gemm.has_addend:
-            total += load(addend, at, columns)
-        store(y, at, columns, _relu(total) if gemm.has_relu else total)
+@routine
+def pack_whole(start: Word, stop: Word, scratch: Word, spec: Blocked, tensors: Table) -> None:
+    """Pack these blocks of a lone right factor into the fourth tensor, to be read in place."""
+    gemm, grid = spec
+    right = gemm.factors(tensors, 0)[1]
+    for number in loop(start * grid.depth, stop * grid.depth):
+        block, part, term, terms = _block_at(number, gemm, grid)
+        to = _packed_at(right._replace(address=tensors[3]), gemm, grid, part, block.column)
+        call(gemm.right.pack, Panels(to, grid.panel_pitch, block.columns, terms), right, term, block.column)

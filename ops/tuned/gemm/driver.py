@@ -1,94 +1,202 @@
 """The entry point of GEMM: it chooses a loop and divides the work among threads.
 
-Both factors are read in place, in any float type, so weights are never held twice and nothing is prepared
-before the first run. The order of a sum's terms depends only on the depth, not on the number of threads or
-on the element's position.
+Both factors are read in place, in their own types. The order of a sum's terms depends only on the shapes, not
+on the number of threads or on the element's position.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ge.compiler.passes.derived import DerivedConstants
 from ge.graph import DataType
 from ge.graph.dtypes import Array
-from ge.registry import Site, Spec
+from ge.registry import Site
 from ge.registry.settings import Settings
-from ge.registry.tuning import tuned_cast
 
-from ..runtime.arrays import FLOAT_STORAGE, allocate, float32_source, source, target
-from ..runtime.threads import parallel_for
-from ..runtime.vectors import LANES
-from .blocked import BLOCK_COLUMNS, BLOCK_ROWS, GemmSpec, Grid, multiply
-from .microkernels import DEPTH, HEIGHT, WIDTH
-from .packing import FloatBuffer
-from .skinny import is_skinny, multiply_skinny
+from ..runtime.arrays import FLOAT_STORAGE
+from ..runtime.pointers import CACHE_LINE, SQUARE
+from ..runtime.routines import ceil_div, round_up
+from ..runtime.tasks import Record, Task
+from . import packing, skinny
+from .blocked import TERMS_UNIT, Blocked, Gemm, Grid, Stored, multiply_blocks, pack_whole
+from .epilogue import Epilogue
+from .factors import Factor
+from .microkernels import DEPTH, HEIGHT, WIDTH, multiply_strip
+from .packing import Patches
 
-_UNUSED = source(np.zeros(1, np.float32), np.float32)
-_MULTIPLICATIONS_PER_ELEMENT = 16  # that cost as much as one element, the thread pool's unit of work
+MULTIPLICATIONS_PER_ELEMENT = 16  # that cost as much as one element, the thread pool's unit of work
+FLOAT32 = Factor(DataType.DT_FLOAT)
+
+# A block of the right factor and one of sums fit a second-level cache of 512 KiB together.
+_BLOCK_COLUMNS, _BLOCK_ROWS = 128, 43 * HEIGHT
+_MAX_ROWS_TO_KEEP_PACKED = 2 * _BLOCK_ROWS  # with more, packing takes under a hundredth of the time
+
+weights = DerivedConstants()  # in the forms that kernels read, shared by the plans of all shapes
+
+
+@dataclass(frozen=True)
+class Product:
+    """A batch of products. `starts` has a row for each: the elements at which its two factors begin."""
+
+    rows: int
+    depth: int
+    columns: int
+    left: Factor
+    right: Factor
+    starts: Array
+    is_transposed: bool = False  # the right factor
+    patches: Patches | None = None  # for a right factor that is not a dense matrix
 
 
 class BatchedGemm:
-    """A batch of products. `starts` has a row for each: where its left factor, right factor and bias begin.
-
-    `right_rows` gives the offset of each row of a right factor that is not a dense matrix.
-    """
+    """A `constant` right factor is packed once, at the second call: a single run never holds it twice."""
 
     def __init__(
-        self, gemm: GemmSpec, starts: Array, result: Spec, settings: Settings, right_rows: Array | None = None
+        self, product: Product, epilogue: Epilogue, settings: Settings, constant: Array | None = None
     ) -> None:
-        grid = _grid(gemm, len(starts), settings.threads)
-        rows = np.arange(gemm.depth) * gemm.columns if right_rows is None else right_rows
-        self._layout = (gemm, grid, np.ascontiguousarray(starts, np.int64), rows.astype(np.int64))
-        self._result, self._sums, self._settings = result, result.like(dtype=DataType.DT_FLOAT), settings
-        self._is_skinny = len(starts) == 1 and right_rows is None and is_skinny(gemm)
-        self._blocks = len(starts) * grid.rows * grid.columns
-        self._cost = _ceil_div(result.size * gemm.depth, self._blocks * _MULTIPLICATIONS_PER_ELEMENT)
-
-    def __call__(self, left: Array, right: Array, bias: Array | None, addend: Array | None) -> Array:
-        settings, y = self._settings, allocate(self._sums)
-        terms = (_UNUSED if x is None else float32_source(x, settings) for x in (bias, addend))
-        operands: tuple[Any, ...] = (FloatBuffer.of(right), *terms, target(y, np.float32))
-        loop: Callable[..., None]
-        if self._is_skinny:
-            gemm = self._layout[0]
-            loop, count, cost = multiply_skinny, _ceil_div(gemm.columns, LANES), gemm.depth * LANES
-            operands = gemm, float32_source(left, settings), *operands
+        self._epilogue, self._threads, self._items = epilogue, settings.threads, len(product.starts)
+        self._patches = product.patches and Record(product.patches)
+        self._product, self._packed, self._has_run = product, None, False
+        gemm = _describe(product, epilogue)
+        if product.patches is None and gemm.rows <= skinny.MAX_ROWS and gemm.words <= skinny.MAX_WORDS:
+            self._task, self._constant = self._skinny_task(gemm), None
+            return
+        if product.left == FLOAT32:
+            gemm = gemm._replace(left=gemm.left._replace(pack=0))
         else:
-            loop, count, cost = multiply, self._blocks, self._cost
-            operands = *self._layout, FloatBuffer.of(left), *operands
-        parallel_for(loop, count, settings.threads, *operands, cost=cost)
-        return tuned_cast(y, self._result.dtype, settings)
+            gemm = gemm._replace(left=gemm.left._replace(pack=packing.pack_strip(product.left)))
+        pack = (
+            packing.pack_patches
+            if product.patches
+            else packing.pack_columns
+            if product.is_transposed
+            else packing.pack_rows
+        )
+        gemm = gemm._replace(right=gemm.right._replace(pack=pack(product.right)))
+        self._spec = Blocked(gemm, _grid(gemm, self._items, self._threads, product.left.is_paired))
+        self._task = self._blocked_task(self._spec)
+        is_worth_keeping = (
+            gemm.rows <= _MAX_ROWS_TO_KEEP_PACKED and product.right.bits == 32 and self._items == 1
+        )
+        self._constant = constant if is_worth_keeping and settings.memory_limit is None else None
+
+    def __call__(
+        self, left: Array, right: Array, arrays: Sequence[Any], details: Record | None = None
+    ) -> Array:
+        """`arrays` are the inputs of the kernel, in which the epilogue finds its operands."""
+        if self._has_run and self._constant is not None and self._packed is None:
+            self._packed = self._pack(self._constant)
+        self._has_run = True
+        task, right = self._packed or (self._task, np.ascontiguousarray(right))
+        tensors = self._epilogue.tensors(arrays)
+        task(np.ascontiguousarray(left), right, details or self._patches, *tensors)
+        return self._epilogue.restored(tensors[-1])
+
+    def _cost(self, gemm: Gemm, count: int) -> float:
+        rows = max(gemm.rows, skinny.MAX_ROWS // 2)  # fewer wait for memory
+        return float(
+            self._items * rows * (gemm.words + 8) * gemm.columns / MULTIPLICATIONS_PER_ELEMENT / count
+        )
+
+    def _skinny_task(self, gemm: Gemm) -> Task:
+        right = self._product.right
+        if gemm.is_transposed:
+            function, width = skinny.sum_along_rows(right, 1 if gemm.rows == 1 else 4), 16 * skinny.DOTS
+        else:
+            # Long runs are read fastest, but the sums should stay in the first-level cache.
+            parts = round_up(ceil_div(gemm.columns, max(4096 // gemm.rows, 1024)), self._threads)
+            function, width = skinny.sum_down_columns(right), round_up(ceil_div(gemm.columns, parts), WIDTH)
+        gemm = gemm._replace(left=gemm.left._replace(pack=packing.pack_strip(self._product.left)))
+        spec = skinny.Skinny(gemm, width, round_up(gemm.words, 2 * WIDTH) + WIDTH)
+        count = self._items * ceil_div(gemm.columns, width)
+        return Task(function, spec, count, self._threads, self._cost(gemm, count), spec.scratch_size())
+
+    def _blocked_task(self, spec: Blocked) -> Task:
+        gemm, grid = spec
+        count = self._items * grid.rows * grid.columns
+        return Task(
+            multiply_blocks(),
+            spec,
+            count,
+            self._threads,
+            self._cost(gemm, count),
+            grid.scratch_size(gemm.rows),
+        )
+
+    def _pack(self, constant: Array) -> tuple[Task, Array]:
+        gemm, grid = self._spec
+
+        def compute() -> Array:
+            packed = aligned(grid.depth * ceil_div(gemm.columns, WIDTH) * grid.panel_pitch)
+            task = Task(
+                pack_whole(),
+                Blocked(gemm, grid._replace(rows=1)),
+                grid.columns,
+                self._threads,
+                gemm.depth * WIDTH,
+            )
+            task(None, np.ascontiguousarray(constant), None, packed)
+            return packed
+
+        recipe = ("panels", gemm.depth, gemm.columns, gemm.is_transposed)
+        in_place = gemm._replace(right=gemm.right._replace(pack=0))
+        return self._blocked_task(Blocked(in_place, grid)), weights.get(recipe, [constant], compute)
+
+
+def aligned(size: int) -> Array:
+    """Words that start on a cache line, outside the pool of short-lived tensors."""
+    spare: Array = np.zeros(size + CACHE_LINE, np.float32)
+    return spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :][:size]
 
 
 def is_float_gemm(site: Site) -> bool:
     """Whether every operand is float32 or a half type, with no quantisation."""
-    specs = dict(zip(site.operator.input_index, site.inputs, strict=False))
-    is_quantised = specs.get("offset_w") is not None or site.attrs.get("offset_x")
-    return not is_quantised and all(
-        spec.dtype in FLOAT_STORAGE for spec in (*specs.values(), site.output) if spec
+    specs = (*site.inputs[site.factors()[0] :], site.output)
+    return not has_offsets(site) and all(spec.dtype in FLOAT_STORAGE for spec in specs if spec)
+
+
+def has_offsets(site: Site) -> bool:
+    has_port = "offset_w" in site.operator.input_index
+    return bool((has_port and site.input("offset_w") is not None) or site.attrs.get("offset_x"))
+
+
+def _describe(product: Product, epilogue: Epilogue) -> Gemm:
+    """The routines that pack are left open."""
+    rows, depth, columns = product.rows, product.depth, product.columns
+    pitches = depth, 0 if product.patches else depth if product.is_transposed else columns
+    left, right = (
+        Stored(0, pitch, factor.bits, starts.astype(np.int64) * factor.bits // 8)
+        for factor, pitch, starts in zip(
+            (product.left, product.right), pitches, product.starts.T, strict=True
+        )
     )
+    words = ceil_div(depth, product.left.terms)
+    return Gemm(rows, depth, columns, words, left, right, product.is_transposed, epilogue.layout)
 
 
-def with_epilogue(gemm: GemmSpec, site: Site) -> GemmSpec:
-    """`gemm` with the Add and the Relu that were fused into this node, if any."""
-    if "rectifies" not in site.attrs:
-        return gemm
-    return gemm._replace(has_addend=site.input("addend") is not None, has_relu=site.attrs["rectifies"])
-
-
-def _grid(gemm: GemmSpec, batch: int, threads: int) -> Grid:
-    rows, columns = _ceil_div(gemm.rows, BLOCK_ROWS), _ceil_div(gemm.columns, BLOCK_COLUMNS)
+def _grid(gemm: Gemm, batch: int, threads: int, is_paired: bool) -> Grid:
+    depth = ceil_div(gemm.words, DEPTH)
+    terms = min(ceil_div(ceil_div(gemm.words, TERMS_UNIT), depth) * TERMS_UNIT, round_up(gemm.words, SQUARE))
+    # Shallow blocks are wider, and blocks whose sums are not kept are taller.
+    width = _BLOCK_COLUMNS * min(max(DEPTH // 2 // terms, 1), 4)
+    rows, columns = ceil_div(gemm.rows, _BLOCK_ROWS * (4 if depth == 1 else 1)), ceil_div(gemm.columns, width)
+    strips, panels = ceil_div(gemm.rows, HEIGHT), ceil_div(gemm.columns, WIDTH)
     if (blocks := batch * rows * columns) % threads and blocks < 8 * threads:
         # Splitting the rows makes each thread pack the same right factor, but gives smaller parts.
-        strips, panels = _ceil_div(gemm.rows, HEIGHT), _ceil_div(gemm.columns, WIDTH)
-        even = _ceil_div(columns, threads) * threads
+        even = round_up(columns, threads)
         if panels >= strips or not panels % even:
             columns = min(even, panels)
         else:
-            rows = min(_ceil_div(rows, threads) * threads, strips)
-    return Grid(rows, _ceil_div(gemm.depth, DEPTH), columns)
-
-
-def _ceil_div(size: int, step: int) -> int:
-    return -(-size // step)
+            rows = min(round_up(rows, threads), strips)
+    # With an odd number of cache lines from panel to panel, they do not evict each other.
+    return Grid(
+        rows,
+        depth,
+        columns,
+        terms * WIDTH + 16,
+        ceil_div(panels, columns) * WIDTH,
+        multiply_strip(is_paired, WIDTH),
+    )

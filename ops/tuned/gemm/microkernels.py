@@ -1,86 +1,159 @@
-"""The GEMM microkernels, written as portable LLVM vector code. Each computes one tile of sums."""
+"""The GEMM microkernels. Each keeps a tile of sums in registers, while it reads a strip and a panel.
 
-from typing import Any
+A strip is a few rows of the left factor. A panel is `WIDTH` columns of the right one, stored row by row.
+"""
 
-from llvmlite import ir
-from numba import types
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from ..runtime.jit import ANY, intrinsic
-from ..runtime.numba_internals import cgutils, host_features
-from ..runtime.pointers import CACHE_LINE, emit_prefetch
-from ..runtime.tracing import FLOAT, Traced, multiply_add
+from ..runtime.pointers import CACHE_LINE
+from ..runtime.routines import (
+    REGISTER,
+    Pointer,
+    Table,
+    Variable,
+    Word,
+    ceil_div,
+    greatest,
+    lane_numbers,
+    least,
+    loop,
+    routine,
+    when,
+    word,
+)
+from ..runtime.tracing import INT64
 from ..runtime.vectors import emit_splat
+from .factors import add_products, words_at, zero_sums
 
 # A tile of sums is held in twelve registers, or in twenty-four of ARM's narrower ones.
-HEIGHT = 6
-WIDTH = 32 if "+avx512f" in host_features() else 16
-DEPTH = 384  # the most terms that one call sums
-STRIP_PITCH = DEPTH + 16  # an odd number of cache lines, so that rows do not evict each other
-SUMS_PITCH = 128
-UNROLLED = 4  # terms for each prefetch
-RATE_BITS = 16  # the fraction bits of `rate`
-LINES_PER_STORE = 8
-
-_INT64 = ir.IntType(64)
+HEIGHT, WIDTH = 6, 2 * REGISTER
+DEPTH = 384  # the most words that one tile sums
+_SHORTEST = 4  # rows: a still smaller tile would be bound by the latency of its additions
+_UNROLLED = 4  # words for each prefetch
+_RATE_BITS = 16
+_SPAN = 2 * CACHE_LINE  # bytes that one prefetch covers
 
 
-def _vector_pointer(builder: Any, start: Any, offset: Any, vector: Any) -> Any:
-    return builder.bitcast(builder.gep(start, [offset]), vector.as_pointer())
+class Strip(NamedTuple):
+    address: Word
+    pitch: Word  # in words
+    height: Word
 
 
-def _tile(height: int, width: int) -> Any:
-    """`tile(sums, adds, strip, pitch, panel, depth, prefetches, rate)` sets, or adds to, a tile of `sums`.
+class Panels(NamedTuple):
+    address: Word
+    pitch: Word  # in words, from one panel to the next
+    columns: Word
+    depth: Word
 
-    `strip` has `depth` factors for each row of the tile, `pitch` apart, and `panel` has `depth` rows.
-    The loop leaves memory idle, so it also prefetches the addresses listed in `prefetches`. It advances
-    through them by `rate`, in fixed point, since prefetches are only free when they are spread out.
+
+class Prefetches:
+    """In a routine: a list of addresses that will soon be needed.
+
+    The microkernels leave memory idle, so they work through it. Prefetches are only free when spread out.
     """
 
-    @intrinsic(types.void, ANY, types.boolean, ANY, types.intp, ANY, types.intp, ANY, types.intp)
-    def tile(context: Any, builder: Any, signature: Any, *arguments: Any) -> None:
-        sums, adds, strip, pitch, panel, depth, prefetches, rate = arguments
-        zeros = ir.VectorType(FLOAT, width)(None)
-        totals = [cgutils.alloca_once_value(builder, zeros) for _ in range(height)]
-        factors = [builder.gep(strip, [builder.mul(pitch, _INT64(index))]) for index in range(height)]
+    CAPACITY = 8192
+    _PER_STORE = 8
+    SIZE = (CAPACITY + _PER_STORE) * 8  # bytes
 
-        def load(pointer: Any) -> Traced:
-            return Traced(context, builder, builder.load(pointer, align=4))
+    def __init__(self, memory: Word) -> None:
+        self.entries, self.count = Pointer(memory, "int64"), Variable(word(0))
 
-        def add_term(term: Any) -> None:
-            row = load(_vector_pointer(builder, panel, builder.mul(term, _INT64(WIDTH)), zeros.type))
-            for start, total in zip(factors, totals, strict=True):
-                factor = emit_splat(load(builder.gep(start, [term])), width)
-                builder.store(multiply_add(factor, row, load(total)).value, total)
-
-        rounds = builder.udiv(depth, _INT64(UNROLLED))
-        with cgutils.for_range(builder, rounds) as loop:
-            entry = builder.gep(prefetches, [builder.lshr(builder.mul(loop.index, rate), _INT64(RATE_BITS))])
-            emit_prefetch(builder, builder.inttoptr(builder.load(entry), panel.type), _INT64(0), locality=2)
-            for offset in range(UNROLLED):
-                add_term(builder.add(builder.mul(loop.index, _INT64(UNROLLED)), _INT64(offset)))
-        with cgutils.for_range(builder, depth, start=builder.mul(rounds, _INT64(UNROLLED))) as loop:
-            add_term(loop.index)
-
-        rows = [_vector_pointer(builder, sums, _INT64(at * SUMS_PITCH), zeros.type) for at in range(height)]
-        with builder.if_then(adds):
-            for row, total in zip(rows, totals, strict=True):
-                builder.store((load(row) + load(total)).value, total)
-        for row, total in zip(rows, totals, strict=True):
-            builder.store(builder.load(total), row, align=4)
-
-    return tile
+    def add_rows(self, first: Word, pitch: Word, rows: Word, length: Word) -> None:
+        """Sizes are in bytes. A prefetch cannot fault, so the rows need not lie within an array."""
+        per_row = ceil_div(length + (first | pitch) % CACHE_LINE, _SPAN)
+        steps = lane_numbers(self._PER_STORE).convert("zext", INT64) * _SPAN
+        for row in loop(0, rows):
+            with when(self.count.value + per_row <= self.CAPACITY):
+                for at in loop(0, per_row, self._PER_STORE):
+                    start = emit_splat(first + row * pitch + at * _SPAN, self._PER_STORE)
+                    (self.entries + self.count.value + at).store(start + steps)
+                self.count.value += per_row
 
 
-# The smaller two are for the edges. A still smaller tile would be bound by the latency of its additions.
-SHORT_HEIGHT, NARROW_WIDTH = 4, WIDTH // 2
-full_tile = _tile(HEIGHT, WIDTH)
-short_tile = _tile(SHORT_HEIGHT, WIDTH)
-narrow_tile = _tile(HEIGHT, NARROW_WIDTH)
+@routine
+def multiply_strip(
+    is_paired: bool,
+    row_pitch: int,
+    /,
+    sums: Word,
+    pitch: Word,
+    adds: Word,
+    strip: Strip,
+    panels: Panels,
+    prefetches: Table,
+    count: Word,
+) -> None:
+    """Set the strip's rows of `sums`, or add to them. Whole tiles are written: `HEIGHT` rows must fit.
+
+    `row_pitch` is the distance between a panel's rows, which is `WIDTH` if it was packed.
+    """
+    rows = [
+        words_at(strip.address, is_paired) + least(row, strip.height - 1) * strip.pitch
+        for row in range(HEIGHT)
+    ]
+    across, rounds = ceil_div(panels.columns, WIDTH), panels.depth // _UNROLLED
+    rate, position = (count << _RATE_BITS) // greatest(across * rounds, 1), Variable(word(0))
+
+    def tile(to: Pointer, panel: Pointer, height: int, registers: int) -> None:
+        totals = [[Variable(zero_sums(is_paired)) for _ in range(registers)] for _ in range(height)]
+
+        def add_term(term: Word, offset: int) -> None:
+            columns = [
+                (panel + term * row_pitch + (offset * row_pitch + at * REGISTER)).load(REGISTER)
+                for at in range(registers)
+            ]
+            for row, own in zip(rows, totals, strict=False):
+                factor = (row + term + offset).broadcast(REGISTER)
+                for column, total in zip(columns, own, strict=True):
+                    total.value = add_products(factor, column, total.value)
+
+        for term in loop(0, rounds * _UNROLLED, _UNROLLED):
+            ahead = Pointer(prefetches[position.value >> _RATE_BITS])
+            position.value += rate
+            for offset in range(_UNROLLED):
+                if offset % 2 == 0:
+                    ahead.prefetch(offset // 2 * CACHE_LINE)
+                add_term(term, offset)
+        for term in loop(rounds * _UNROLLED, panels.depth):
+            add_term(term, 0)
+        places = [
+            (to + row * pitch + at * REGISTER, total)
+            for row in range(height)
+            for at, total in enumerate(totals[row])
+        ]
+        with when(adds > 0):
+            for place, total in places:
+                total.value += place.load(REGISTER)
+        for place, total in places:
+            place.store(total.value)
+
+    def panel_at(index: Word) -> tuple[Pointer, Pointer]:
+        return words_at(sums, is_paired) + index * WIDTH, words_at(
+            panels.address, is_paired
+        ) + index * panels.pitch
+
+    wide = (panels.columns + REGISTER - 1) // WIDTH
+    for height in range(_SHORTEST, HEIGHT + 1):
+        with when(greatest(strip.height, _SHORTEST).equals(height)):
+            for index in loop(0, wide):
+                tile(*panel_at(index), height, 2)
+    with when(wide < across):
+        tile(*panel_at(wide), HEIGHT, 1)
 
 
-@intrinsic(types.void, ANY, types.int64)
-def list_lines(context: Any, builder: Any, signature: Any, to: Any, first: Any) -> None:
-    """Write the addresses of `LINES_PER_STORE` consecutive cache lines, from `first` on."""
-    offsets = ir.VectorType(_INT64, LINES_PER_STORE)([line * CACHE_LINE for line in range(LINES_PER_STORE)])
-    lines = builder.add(emit_splat(Traced(context, builder, first), LINES_PER_STORE).value, offsets)
-    builder.store(lines, _vector_pointer(builder, to, _INT64(0), offsets.type), align=4)
+def partition(size: Word, unit: int, index: Word, count: Word) -> tuple[Word, Word]:
+    """The start and the length of one of `count` nearly equal parts, made of whole units."""
+    units = ceil_div(size, unit)
+    start = units * index // count * unit
+    return start, least(units * (index + 1) // count * unit, size) - start
+
+
+def strips(rows: Word) -> Iterator[tuple[Word, Word, Word]]:
+    """In a routine: each strip's index, first row and height. Their heights differ by one at most."""
+    count = ceil_div(rows, HEIGHT)
+    height, taller = rows // count, rows % count
+    for index in loop(0, count):
+        yield index, index * height + least(index, taller), height + word(index < taller)

@@ -18,8 +18,6 @@ FLOAT_STORAGE: dict[DataType, type] = {
     DataType.DT_FLOAT16: np.uint16,
     DataType.DT_BF16: np.int16,
 }
-# The types that a float32 lane holds exactly.
-LANE_STORAGE: dict[DataType, type] = {**FLOAT_STORAGE, DataType.DT_BOOL: np.uint8}
 # By element size, for kernels that only move elements and so need no version for each type.
 BITS_STORAGE: dict[int, type] = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64, 16: np.complex128}
 
@@ -45,9 +43,10 @@ def source(array: Array, storage: type, shape: Sequence[int] = (-1,)) -> Array:
     return view
 
 
-def float32_source(array: Array, settings: Settings) -> Array:
-    """An input, cast to float32 and flattened."""
-    return source(tuned_cast(array, DataType.DT_FLOAT, settings), np.float32)
+def as_float32(array: Array, settings: Settings) -> Array:
+    """An input, as contiguous float32."""
+    is_wide = array.dtype == np.float32
+    return np.ascontiguousarray(array if is_wide else tuned_cast(array, DataType.DT_FLOAT, settings))
 
 
 def target(array: Array, storage: type, shape: Sequence[int] = (-1,)) -> Array:

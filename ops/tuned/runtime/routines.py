@@ -187,9 +187,12 @@ def _forbid_unrolling(back_edge: Any) -> None:
     back_edge.set_metadata("llvm.loop", identity)
 
 
-def vectors(length: Word, lanes: int) -> Iterator[tuple[Traced, Traced | None]]:
-    """Where each whole vector starts, with None. The body is traced again for a partial one and its count."""
-    whole = word(length) // lanes * lanes
+def vectors(length: Word, lanes: int, readable: Word = None) -> Iterator[tuple[Traced, Traced | None]]:
+    """Where each whole vector starts, with None. The body is traced again for a partial one and its count.
+
+    A last vector that goes past `readable` counts as partial too.
+    """
+    whole = (word(length) if readable is None else least(length, readable)) // lanes * lanes
     for at in loop(0, whole, lanes):
         yield at, None
     with when(whole < length):

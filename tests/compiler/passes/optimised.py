@@ -3,6 +3,7 @@
 import numpy as np
 
 import ge
+from ge.compiler.chain import Chain
 from ge.session import feeding
 from ge.session.runner import Runner
 
@@ -14,7 +15,7 @@ def plan_of(runner, inputs):
 def steps(graph, inputs, options=None, observed=(), tolerance=0):
     """The types of the nodes that run, once the results have been found equal to those with no passes.
 
-    Equal means the same bytes, or within `tolerance` of the largest magnitude.
+    Equal means the same bytes, or within `tolerance` of the largest magnitude. `+` joins a chain's members.
     """
     runner = Runner(graph, options or {}, observed=lambda node: node.name in observed)
     expected = ge.run(graph, [x.copy() for x in inputs], {**(options or {}), "ge.oo.level": "O1"})
@@ -25,7 +26,8 @@ def steps(graph, inputs, options=None, observed=(), tolerance=0):
             np.testing.assert_allclose(found.numpy(), wanted.numpy(), rtol=0, atol=bound)
         else:
             assert found.numpy().tobytes() == wanted.numpy().tobytes()
-    return [step.site.node.type for step in plan_of(runner, inputs).steps]
+    chains = (Chain.of(step.site).sites for step in plan_of(runner, inputs).steps)
+    return ["+".join(member.node.type for member in members) for members in chains]
 
 
 def normal(*shape, dtype="float32", seed=0):

@@ -17,7 +17,7 @@ def graph_of(op, inputs, **attrs):
 
     def is_constant(array):
         is_setting = array.ndim == 0 or (array.dtype.kind == "i" and array.ndim == 1 and array.size < 7)
-        return is_setting and array is not first
+        return is_setting and (array is not first or op == "Conv2DTranspose")
 
     case.inputs[0] = first = inputs[0] if isinstance(inputs[0], list) else np.asarray(inputs[0])
     graph = case.graph(lambda array: None if is_constant(array) else array.shape)

@@ -12,6 +12,7 @@ EDGE_VALUES = f32([0, 1e-45, 1e-39, 1e-20, 0.3, 1, 2.5, 3, 6, 17, 90, 1e10, 3e38
 X = np.concatenate([EDGE_VALUES, -EDGE_VALUES, random(41, low=-8, high=8)])
 COLUMN, OTHER, MASK = X[:, None], X[::-1].copy(), random(len(X), dtype=bool)
 SQUARE = np.tile(COLUMN, len(X))
+INTEGERS = np.int32([0, 1, -1, 127, 128, 255, 256, -129, 2**24 + 1, 2**31 - 1, -(2**31)])
 PAIRS = "Add Sub Mul Div RealDiv SquaredDifference Less LessEqual Greater GreaterEqual Equal NotEqual"
 
 EXACT = [
@@ -33,6 +34,8 @@ EXACT = [
     ("BNInfer", [SQUARE[None], X, OTHER, np.roll(X, 9), abs(np.roll(X, 20))], {"epsilon": 1e-3}),
     ("Cast", [X], {"dst_type": DataType.DT_BOOL}),
     ("Cast", [MASK], {"dst_type": DataType.DT_FLOAT16}),
+    *(("Cast", [INTEGERS.astype(each)], {"dst_type": DataType.DT_FLOAT}) for each in ("i1", "u1", "i4")),
+    *((op, [INTEGERS[:, None], INTEGERS], {}) for op in ["Add", "Sub", "Mul"]),
     ("HardSwish", [X], {}),
     ("HardSigmoid", [X], {"alpha": 0.2, "beta": 0.4}),
 ]
@@ -75,6 +78,14 @@ def test_attributes_that_no_formula_covers_are_left_to_the_reference():
     assert not is_tuned("Log", X, base=2.0)
     assert not is_tuned("Pow", X, f32(2.0000002))
     assert not is_tuned("Log", X.astype(float))
+
+
+@pytest.mark.parametrize("dtype", [DataType.DT_INT8, DataType.DT_UINT8, DataType.DT_INT32])
+def test_casts_to_integers_saturate_floats_and_wrap_integers(dtype):
+    floats = np.concatenate([X, f32([127.9, 128, -128.9, -129, 255.9, 256, 2**31 - 128, 2**31, -(2**31)])])
+    for x in (floats, INTEGERS):
+        (tuned,), (reference,) = tuned_and_reference("Cast", x, dst_type=dtype)
+        assert_identical(tuned, reference)
 
 
 def test_any_broadcast_of_any_size_is_right():

@@ -6,6 +6,9 @@ Operands are small integers, whose sums are exact in any order, so the results m
 import numpy as np
 import pytest
 
+import ge
+
+from ...build import apply, const, data, graph
 from ..case import bf16, f16, f32, f64, random
 from ..images import laid_out, per_axis
 from .running import assert_identical, is_tuned, run, tuned_and_reference
@@ -88,6 +91,52 @@ def test_an_element_is_the_same_wherever_it_lies():
     assert_identical(run("MatMul", x1[87:], x2[:, 63:])[0], run("MatMul", x1, x2)[0][87:, 63:])
 
 
+def integers(*shape, dtype, bound=None):
+    info = np.iinfo(dtype)
+    low, high = (-bound, bound) if bound else (info.min, info.max + 1)
+    x = np.random.default_rng(shape).integers(low, high, shape).astype(dtype)
+    x[0], x[:, 0] = low, low
+    return x
+
+
+@pytest.mark.parametrize(
+    ("rows", "depth", "columns"), [(1, 1, 1), (3, 77, 50), (8, 2100, 35), (21, 1541, 140)]
+)
+@pytest.mark.parametrize(("dtype", "bound"), [(np.int8, None), (np.uint8, None), (np.int32, 2**15)])
+@pytest.mark.parametrize("flip", [False, True])
+def test_integers_are_exact_and_wrap(rows, depth, columns, dtype, bound, flip):
+    x1, x2 = (
+        integers(rows, depth, dtype=dtype, bound=bound),
+        integers(depth, columns, dtype=dtype, bound=bound),
+    )
+    (y,), _ = tuned_and_reference("MatMulV2", x1, x2.T if flip else x2, transpose_x2=flip)
+    assert_identical(y, (x1.astype(np.int64) @ x2).astype(np.int32))
+
+
+def test_integers_beyond_int16_are_exact_too():
+    x1, x2 = integers(9, 9, dtype=np.int32, bound=9), integers(9, 9, dtype=np.int32, bound=9)
+    x1[3, 4] = 2**15
+    assert_identical(run("MatMulV2", x1, x2)[0], x1 @ x2)
+
+
+@pytest.mark.parametrize("dtype", [f32, bf16])
+@pytest.mark.parametrize("flip", [False, True])
+@pytest.mark.parametrize("rows", [1, 2, 5])
+def test_batches_of_a_few_rows_keep_nan_and_inf_to_themselves(dtype, flip, rows):
+    x1, x2 = with_specials(whole(3, rows, 37, dtype=dtype)), with_specials(whole(3, 37, 101, dtype=dtype))
+    assert_as_reference("BatchMatMulV2", x1, x2.mT if flip else x2, adj_x2=flip)
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_constant_weights_give_the_same_bytes_once_they_are_packed(flip):
+    x, weights, fed = random(22, 500), random(500, 150), data("x", (22, 500))
+    product = apply("MatMul", fed, const(weights.T.copy() if flip else weights, "float32"), transpose_x2=flip)
+    session = ge.Session({"ge.run.kernels": "tuned", "ge.run.threads": "3"})
+    session.add_graph(0, graph([fed], [product]))
+    for _ in range(3):
+        assert_identical(session.run_graph(0, [x])[0].numpy(), run("MatMul", x, weights)[0])
+
+
 def test_small_and_exotic_products_stay_on_numpy():
     assert not is_tuned("MatMul", whole(64, 64), whole(64, 64), kernels="auto")
     assert is_tuned("MatMul", whole(200, 200), whole(200, 200), kernels="auto")
@@ -138,6 +187,15 @@ def test_convolutions_of_several_blocks(dtype, kernel, stride, formats):
     )
     attrs = convolution([stride] * 2, pads=[kernel // 2] * 4, format=formats[0])
     assert_as_reference("Conv2D", x, filter, whole(20), **attrs)
+
+
+@pytest.mark.parametrize(("size", "kernel", "strides", "dilations", "pads"), list(geometries(12)))
+def test_transposed_convolutions_of_any_geometry(size, kernel, strides, dilations, pads):
+    x, attrs = with_specials(whole(2, 4, *size)), convolution(strides, dilations, pads)
+    attrs["output_padding"] = [0, 0, strides[0] - 1, 0]
+    for groups in (1, 2):
+        inputs = np.zeros(4, np.int32), x, whole(4, 6 // groups, *kernel), whole(6)
+        assert_as_reference("Conv2DTranspose", *inputs, groups=groups, **attrs)
 
 
 @pytest.mark.parametrize("op", ["MaxPoolV3", "AvgPoolV2"])
