@@ -35,6 +35,7 @@ _QUERY = TensorType(TensorType.FLOAT, DataType.DT_INT8)
 _STORED = TensorType(_QUERY, DataType.DT_INT4)
 _MASK = TensorType(DataType.DT_BOOL, DataType.DT_INT8, DataType.DT_UINT8)
 _NOT_IMPLEMENTED = TensorType(TensorType.ALL)  # any type, so that the error is about the port
+_TORCH_TYPES = {5: DataType.DT_FLOAT16, 15: DataType.DT_BF16}  # out_dtype has PyTorch's numbers
 _ALL_TOKENS = 2**31 - 1
 _STATISTIC_COPIES = 8  # the NPU fills 32 bytes with each number
 _LAYOUTS = (
@@ -99,7 +100,13 @@ def _statistic(name: str) -> Output:
 
 def _as_statistic(x: Array, operands: Operands) -> Array:
     """A number for each row [B, S, N], as [T, N, 1] or [B, N, S, 1]."""
-    return (x[0] if "T" in operands.layout else x.swapaxes(1, 2))[..., None]
+    if "T" not in operands.layout:
+        return x.swapaxes(1, 2)[..., None]
+    if operands.type == "FlashAttentionScore":
+        x = x.copy()
+        for span in operands.spans():
+            x[span] = x[span].T.reshape(span.length, operands.heads)
+    return x[0, ..., None]
 
 
 def _output_spec(*, site: Site) -> Spec:
@@ -109,7 +116,9 @@ def _output_spec(*, site: Site) -> Spec:
     operands = _operands(site)
     if (dtype := operands.query.dtype) is DataType.DT_INT8:
         rope = operands.get("query_rope")
-        dtype = rope.dtype if rope else DataType.DT_FLOAT16
+        if (asked := site.attrs.get("out_dtype", 0)) and asked not in _TORCH_TYPES:
+            raise UnsupportedError(f"out_dtype is {asked}, but must be 5 for float16 or 15 for bfloat16")
+        dtype = _TORCH_TYPES.get(asked, rope.dtype if rope else DataType.DT_FLOAT16)
     with suppress(infer.NotKnown):
         return Spec(dtype, tuple(operands.output_sizes().shape(operands.output_layout)))
     return Spec(dtype)
@@ -183,7 +192,7 @@ def _with_lse(*, softmax_lse_flag: bool, site: Site) -> list[Spec]:
     Attr("value_antiquant_mode", int, 0, choices=range(6)),
     Attr("query_quant_mode", int, 0, choices=(0, 3)),
     Attr("pse_type", int, 0, inert=True),  # it describes pse_shift
-    Attr("out_dtype", int, 0, inert=True),  # it describes what quant_scale2 gives
+    Attr("out_dtype", int, 0),  # it counts only for an int8 query
     infer=_with_lse,
     widen=False,
     kind="other",
@@ -302,8 +311,8 @@ def flash_attention_score(
     """The attention for training, without dropout. It first gives the maximum and the sum of each softmax.
 
     Without a mask every key is visible, whatever the mode. Modes 5 and 6 are mode 3, with the first `prefix`
-    keys visible too. Along T the statistics are [T, N, 8], as their shape says; an NPU may order them by head
-    within each sequence.
+    keys visible too. Along T the statistics have the shape [T, N, 8], but each sequence's are stored head
+    by head, as in Huawei's kernel.
     """
     operands = Operands(inputs, site)
     for name in ("q_start_idx", "kv_start_idx"):

@@ -188,6 +188,8 @@ def mla_prolog(
     query = (rounded(q[..., :width]).swapaxes(0, 1) @ as_floats(given["weight_uk"], site)).swapaxes(0, 1)
     query_rope = rope(q[..., width:], cos, sin, "interleave-half")
     if _quantises_query(site):
+        if not given["quant_scale_ckv"].size:
+            raise GeError("quant_scale_ckv is empty")
         # One scale serves the whole cache. The second version takes a row of them, and reads the first.
         given["quant_scale_ckv"] = given["quant_scale_ckv"].ravel()[:1]
         query, query_scale = quantise_rows(rounded(query))

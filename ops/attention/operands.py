@@ -91,13 +91,16 @@ class Operands:
             return "BSND"
         return "BNSD" if len(dims) >= 4 else "BSH"
 
+    def spans(self) -> list[Span]:
+        """Each sequence's place among the queries."""
+        sizes, port = self.query_sizes(), "actual_seq_lengths"
+        if self.type == "IncreFlashAttention" and sizes.length != 1:
+            raise GeError(f"query has {sizes.length} tokens for each sequence, but must have one")
+        lengths = None if self._is_single_token() else self.get(port)
+        return spans_of(sizes, self.layout, lengths, self._own_names.get(port, port))
+
     def attentions(self) -> Iterator[tuple[Span, Attention]]:
-        """Each sequence's place among the queries, and its attention."""
-        query = as_bsnd(self.query, self.layout, self.heads, "query")
-        if self.type == "IncreFlashAttention" and query.shape[1] != 1:
-            raise GeError(f"query has {query.shape[1]} tokens for each sequence, but must have one")
-        lengths = None if self._is_single_token() else self.get("actual_seq_lengths")
-        spans = spans_of(query.shape, self.layout, lengths, self._own_names.get("actual_seq_lengths", ""))
+        spans = self.spans()
         queries, keys = [self._queries("query", self.query, spans)], [self._dequantised("key", spans)]
         values = self._dequantised("value", spans)
         if (rope := self.get("query_rope")) is not None:
@@ -204,7 +207,13 @@ class Operands:
             raise UnsupportedError(f"{name} has the antiquant mode {mode}, which needs a paged cache here")
         longest = max(tokens.length for tokens in sequences)
         dims = {"B": len(sequences), "P": len(first.blocks), "N": first.heads, "D": first.width}
-        dims["S"] = first.blocks.shape[1] if "P" in axes else max(longest, *x.shape[-1:], 0)
+        # A scale for each token may have room for more tokens than there are.
+        room = (
+            x.shape[-2]
+            if x.ndim > len(axes) > 1 and x.shape[-1] == 1 < longest
+            else max(x.shape[-1:], default=0)
+        )
+        dims["S"] = first.blocks.shape[1] if "P" in axes else max(longest, room)
         if x.size != infer.product(shape := [dims[axis] for axis in axes]):
             raise GeError(
                 f"{name} has shape {list(x.shape)}, but the antiquant mode {mode} calls for {shape}"

@@ -175,6 +175,15 @@ def training(note, sees, extra, **attrs):
     return named_case("FlashAttentionScore", inputs, formula, note, attrs, types=(f32, f32, f16, f16))
 
 
+def training_along_t(query, key, value, **_):
+    output, *statistics = batch(*(x.reshape(2, -1, *x.shape[1:]) for x in (query, key, value)))
+    return [
+        *(x.reshape(6, 4, 1).repeat(8, -1) for x in statistics),
+        np.zeros((0,) * 4),
+        laid_out(output, "TND"),
+    ]
+
+
 def refused(message, inputs=(), base=QKV, **attrs):
     return named_refusal(FUSED, base | dict(inputs), message, BSND | attrs)
 
@@ -249,10 +258,12 @@ CASES = [
     quantised(1, (1, 2, 12), lambda x, b: x[0, b, : LENGTHS[b], None, None]),
     quantised(2, (2,), lambda x, b: x[:, None]),
     quantised(3, (2, 2, 12), lambda x, b: x[b].T[: LENGTHS[b], :, None]),
+    quantised(3, (2, 2, 12, 1), lambda x, b: x[b].swapaxes(0, 1)[: LENGTHS[b]]),
     quantised(4, (5, 4), lambda x, b: gathered(x)[b][:, None, None]),
     quantised(5, (5, 2, 4), lambda x, b: gathered(x.swapaxes(1, 2))[b][..., None]),
     fused("rope", LATENT, latent, num_key_value_heads=1, sparse_mode=3),
     fused("int8-query", INT8_LATENT, latent, bf16, num_key_value_heads=1, sparse_mode=3, query_quant_mode=3),
+    fused("out-dtype", INT8_LATENT, latent, f16, num_key_value_heads=1, sparse_mode=3, out_dtype=5),
     named_case(
         "PromptFlashAttention",
         {**QKV, "atten_mask": np.zeros((3, 6), bool)},
@@ -273,6 +284,15 @@ CASES = [
         )[0],
         attrs=OLDER,
     ),
+    named_case(
+        "FlashAttentionScore",
+        {name: laid_out(x, "TND") for name, x in QKV.items()}
+        | {"actual_seq_qlen": np.int64([3, 6]), "actual_seq_kvlen": np.int64([6, 12])},
+        training_along_t,
+        "TND",
+        {"head_num": 4, "scale_value": 0.5, "input_layout": "TND"},
+        types=(f32, f32, f16, f16),
+    ),
     training("no-mask", lambda b, i, j: True, {"q_start_idx": np.int64(0)}, sparse_mode=2),
     training(
         "prefix",
@@ -283,6 +303,10 @@ CASES = [
     *(
         refused(f"'{name}' is connected, but is not implemented", {name: f32([1])})
         for name in ("pse_shift", "quant_scale2", "kv_padding_size", "key_shared_prefix", "learnable_sink")
+    ),
+    refused(
+        "key_antiquant_scale has shape .* mode 0 calls for",
+        {"key": K.astype(np.int8), "key_antiquant_scale": f32([1, 2, 3])},
     ),
     refused("'sparse_mode' is 9", sparse_mode=9),
     refused("query has shape .* but the number of heads is 2", num_heads=2),
