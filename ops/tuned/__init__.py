@@ -31,10 +31,13 @@ _ELEMENTWISE = """
 ELEMENTWISE = _ELEMENTWISE.split()
 _MATMULS = [f"{kind}MatMul{version}" for kind in ("", "Batch") for version in ("", "V2", "V3")]
 _GEMM_TYPES = {DataType[f"DT_{name}"] for name in ("FLOAT", "FLOAT16", "BF16", "INT8", "UINT8", "INT32")}
+# The tuners that also take a chain that begins with their operator.
+_PRODUCTS = {
+    **dict.fromkeys(_MATMULS, "matmul.tune"),
+    **dict.fromkeys(("Conv2D", "DepthwiseConv2D"), "images.convolution.tune"),
+    "Conv2DTranspose": "images.transposed.tune",
+}
 _REDUCTIONS = [f"Reduce{kind}{suffix}" for kind in ("Sum", "Mean", "Max", "Min") for suffix in ("", "D")]
-
-
-_tuner_names: dict[str, str] = {}  # the first for each type
 
 
 def _largest(site: Site) -> int:
@@ -70,8 +73,6 @@ def _load(name: str) -> Any:
 def _register(name: str, *types: str, work: Callable[[Site], int] = _largest) -> None:
     """Register the tuner `module.function` for the sites of these types whose `work` is large."""
 
-    _tuner_names.update({type: name for type in types if type not in _tuner_names})
-
     @tuner(*types)
     def tune(site: Site, reference: Kernel) -> Kernel | None:
         return _load(name)(site, reference) if _is_worth_tuning(site, work) else None
@@ -88,11 +89,10 @@ def _gemm_work(site: Site) -> int:
     return max(_largest(site), math.isqrt(first * second * site.output.size) // 64)
 
 
-_register("matmul.tune", *_MATMULS, work=_gemm_work)
+for _type, _name in _PRODUCTS.items():
+    _register(_name, _type, work=_gemm_work)
 _register("quantised_matmul.tune_integers", "QuantBatchMatmulV3", work=_gemm_work)
 _register("quantised_matmul.tune_weights", "WeightQuantBatchMatmulV2", work=_gemm_work)
-_register("images.convolution.tune", "Conv2D", "DepthwiseConv2D", work=_gemm_work)
-_register("images.transposed.tune", "Conv2DTranspose", work=_gemm_work)
 _register("images.pooling.tune_max_pool", "MaxPool", "MaxPoolV3", "MaxPoolWithArgmaxV1")
 _register("images.pooling.tune_avg_pool", "AvgPool", "AvgPoolV2")
 _register("scatter_elements.tune", "ScatterElements", "ScatterElementsV2")
@@ -122,10 +122,12 @@ def _tune_attention(site: Site, reference: Kernel) -> Kernel | None:
 
 @tuner(CHAIN_TYPE)
 def _tune_chain(site: Site, reference: Kernel) -> Kernel | None:
-    """A chain goes to the tuner of its first member. If that passes, each member runs as it would alone."""
+    """If the tuner for its kind of chain passes, each member runs as it would alone."""
     chain = Chain.of(site)
-    is_attention = any(member.node.type == "SoftmaxV2" for member in chain.sites)
-    name = "attention_chains.tune" if is_attention else _tuner_names[chain.sites[0].node.type]
+    types = [member.node.type for member in chain.sites]
+    name = (
+        "attention_chains.tune" if "SoftmaxV2" in types else _PRODUCTS.get(types[0], "elementwise.tuner.tune")
+    )
     one_by_one = cache(lambda: chain.one_by_one(fastest_kernel))
     return _load(name)(site, lambda *arrays: one_by_one()(*arrays)) or one_by_one()
 
@@ -135,7 +137,7 @@ def _is_fusible(site: Site) -> bool:
     return _is_worth_tuning(site, _largest) and _load("elementwise.tuner.is_supported")(site)
 
 
-@offer_fusion(*_MATMULS, "Conv2D", "DepthwiseConv2D", "Conv2DTranspose")
+@offer_fusion(*_PRODUCTS)
 def _takes_epilogue(site: Site) -> bool:
     specs = [spec for spec in (*site.inputs, site.output) if spec]
     return (
