@@ -194,11 +194,11 @@ def _scrambled(x: Array, mask: Array, trial: int, rng: np.random.Generator) -> A
         return x
     dtype = dtypes.from_numpy(x.dtype)
     if dtypes.is_inexact(dtype):
-        others: Array = rng.standard_normal(x.shape) * 4
+        others = np.asarray(rng.standard_normal(x.shape) * 4)
     else:
         highest = min(int(widen(x).max(initial=0)), 2**31) or (1 if mask.ndim else 99)
-        others = rng.integers(0 if trial else highest, highest, x.shape, endpoint=True)
-    return np.where(mask, cast(np.asarray(others), dtype), x)
+        others = np.asarray(rng.integers(0 if trial else highest, highest, x.shape, endpoint=True))
+    return np.where(mask, cast(others, dtype), x)
 
 
 class UndefinedFilter:
