@@ -11,7 +11,7 @@ from ge.error import GeError
 from .terminal import json_option, say, say_json
 
 
-# The compiler has many flags that start with -h or hold one, so only the long spelling asks for help.
+# click would find -h inside flags such as -pthread, so it is not told of that spelling.
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="SOURCE... [FLAGS] -o PROGRAM")
 @click.option("--home", "wants_home", is_flag=True, help="Print a folder to use as ASCEND_HOME_PATH.")
@@ -21,6 +21,9 @@ def command(arguments: Sequence[str], wants_home: bool, as_json: bool) -> None:
 
     The sources and flags go to the compiler as they are. The first call builds a library into the cache.
     """
+    if arguments == ("-h",):
+        say(click.get_current_context().get_help())
+        return
     if wants_home == bool(arguments):
         raise click.UsageError("give either the sources to compile, or --home")
     if wants_home:

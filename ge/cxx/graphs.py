@@ -3,6 +3,7 @@
 import itertools
 import pickle
 import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from ..graph.desc import undeclared
 from ..graph.graph import have_distinct_indexes
 from ..graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from ..registry import catalog
+from ..registry.declarations import PortDeclaration
+from ..registry.operator import Operator, is_named_for
 from .wire import Reader, Writer
 
 # The field of C++'s `Attribute` that holds each kind, or a list of that kind.
@@ -106,7 +109,11 @@ def _read_node(request: Reader) -> Node:
         for name, desc in request.each(slot):
             node.add_output(name, desc)
         given, declared = _read_attrs(request), _read_attrs(request)
-        _check_declared(node, given, declared)
+        # A program's own REG_OP may be of another release than ours.
+        if not leftovers and (operator := catalog.find(node.type)) and operator.kernel:
+            _check_attrs(node, operator, given, declared)
+            _check_ports(node, "inputs", node.input_names, operator.inputs)
+            _check_ports(node, "outputs", node.output_names, operator.outputs)
         node.attrs = {name: value for name, value in (declared | given).items() if value is not None}
         if leftovers:
             _restore(node, pickle.loads(leftovers))
@@ -120,15 +127,25 @@ def _read_node(request: Reader) -> Node:
     return node
 
 
-def _check_declared(node: Node, given: dict[str, Any], declared: dict[str, Any]) -> None:
-    """A program's own REG_OP may be of another release than ours, with an attribute that we would ignore."""
-    changed = [name for name, value in given.items() if name in declared and value != declared[name]]
-    if changed and (operator := catalog.find(node.type)) and operator.kernel:
-        known = [attr.name for attr in operator.attrs]
-        for name in changed:
-            if name not in known:
-                found = f"attribute {name!r} is {given[name]!r:.80}"
-                raise UnsupportedError(f"{found}, but ge-run's {node.type} has only the attributes {known}")
+def _check_attrs(node: Node, operator: Operator, given: dict[str, Any], declared: dict[str, Any]) -> None:
+    """Refuse an attribute that the program declares and sets, and that we would ignore."""
+    known = [attr.name for attr in operator.attrs]
+    for name, value in given.items():
+        if name not in known and name in declared and value != declared[name]:
+            found = f"attribute {name!r} is {value!r:.80}"
+            raise UnsupportedError(f"{found}, but ge-run's {node.type} has only the attributes {known}")
+
+
+def _check_ports(node: Node, noun: str, names: list[str], ports: Sequence[PortDeclaration]) -> None:
+    """Ports are matched by position, which is in doubt if there are several and the names disagree."""
+    positions = [
+        next((i for i, port in enumerate(ports) if is_named_for(port, name)), None) for name in names
+    ]
+    found = f"the program declares the {noun} {names}, but ge-run's {node.type} has {[p.name for p in ports]}"
+    if (known := [position for position in positions if position is not None]) != sorted(known):
+        raise UnsupportedError(f"{found}, in that order")
+    if None in positions and len(ports) > 1:
+        warnings.warn(f"{node}: {found}. They are matched by position", GeWarning, stacklevel=1)
 
 
 def _complete(node: Node) -> None:

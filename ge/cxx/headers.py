@@ -1,13 +1,13 @@
 """The headers that are generated: the enums, the built-in operators, and GE's other file names for ours."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..graph import DataType, Format, dtypes
 from ..graph.attrs import AttrKind
 from ..registry import catalog
-from ..registry.declarations import Attr
+from ..registry.declarations import Attr, PortDeclaration, Subgraph
 from ..registry.operator import Operator
 
 OPERATORS_FOLDER = "opp/built-in/op_proto/inc"
@@ -97,7 +97,11 @@ def _all_operators() -> str:
 
 
 def _parts(operator: Operator) -> Iterator[_Part]:
-    groups = {"Input": operator.inputs, "Output": operator.outputs, "Subgraph": operator.subgraphs}
+    groups: dict[str, Sequence[PortDeclaration | Subgraph]] = {
+        "Input": operator.inputs,
+        "Output": operator.outputs,
+        "Subgraph": operator.subgraphs,
+    }
     for noun, group in groups.items():
         for part in group:
             words = ["Dynamic", noun] if part.kind == "dynamic" else [noun]

@@ -25,7 +25,8 @@ _EMPTY_ARCHIVE = b"!<arch>\n"
 
 def compiler() -> list[str]:
     """The command in `CXX`, or else the system's C++ compiler."""
-    if chosen := shlex.split(os.environ.get("CXX", "")):
+    chosen = shlex.split(os.environ.get("CXX", ""))
+    if chosen and Path(chosen[0]).name != "ge-run":  # `make CXX="ge-run cxx"` exports it
         if not shutil.which(chosen[0]):
             raise GeError(f"CXX is {shlex.join(chosen)!r}, but there is no program {chosen[0]!r}")
         return chosen

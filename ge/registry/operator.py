@@ -173,7 +173,7 @@ def locate_ports(ports: Sequence[_Declared], names: Sequence[str], noun: str) ->
             start += 1
             continue
         stop, later = start, ports[index + 1 :]
-        while stop < len(names) and _is_named_for(port, names[stop]):
+        while stop < len(names) and is_named_for(port, names[stop]):
             stop += 1
         if counting_suffices or (stop == start and all(each.kind != "dynamic" for each in later)):
             taking = [each for each in later if not named or each.kind == "required" or each.name in named]
@@ -193,7 +193,7 @@ def _input_slots(operator: Operator, names: tuple[str, ...]) -> Slots:
     return locate_ports(operator.inputs, names, "input")
 
 
-def _is_named_for(port: _Declared, name: str) -> bool:
+def is_named_for(port: _Declared, name: str) -> bool:
     return bool(re.fullmatch(re.escape(port.name) + (r"\d+" if port.kind == "dynamic" else ""), name))
 
 
@@ -201,7 +201,7 @@ def _is_left_out(later: Sequence[_Declared], names: Sequence[str]) -> bool:
     """Whether the remaining slots, which have these names, are all meant for the `later` ports."""
     if len(names) <= sum(port.kind == "required" for port in later):
         return True
-    return any(_is_named_for(port, names[0]) for port in later)
+    return any(is_named_for(port, names[0]) for port in later)
 
 
 def grouped(values: Sequence[Any], slots: Slots) -> list[Any]:

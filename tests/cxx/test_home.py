@@ -93,5 +93,10 @@ def test_the_cache_is_built_once_and_follows_the_operators(tmp_path, monkeypatch
     assert len(builds) == 2
 
 
+def test_make_may_name_the_command_as_its_compiler(monkeypatch):
+    monkeypatch.setenv("CXX", "ge-run cxx")
+    assert home.compiler() == ["g++"]
+
+
 def test_any_path_can_be_a_string_literal():
     assert headers.string_literal('a "b"\\é??/'.encode()) == r'"a \042b\042\134\303\251\077\077/"'

@@ -28,6 +28,16 @@ REG_OP(Square)
     .ATTR(twice, Bool, false)
     .OP_END_FACTORY_REG(Square)
 
+        REG_OP(Pow)
+    .INPUT(x, "T")
+    .INPUT(exponent, "T")
+    .OUTPUT(y, "T")
+    .OP_END_FACTORY_REG(Pow) REG_OP(RealDiv)
+    .INPUT(x2, "T")
+    .INPUT(x1, "T")
+    .OUTPUT(y, "T")
+    .OP_END_FACTORY_REG(RealDiv)
+
         REG_OP(Defaults)
     .ATTR(pair, ListInt, {1, 1})
     .ATTR(none, ListInt, {})
@@ -50,6 +60,15 @@ CASE(OwnAttributeThatWeLackIsRefusedUnlessDefault) {
   CHECK(Run(GraphOf({x}, {square}), {Vector({3})}) == Floats{9});
   square.set_attr_twice(true);
   CHECK_FAILS(TryRun(GraphOf({x}, {square}), {Vector({3})}), "node 's' (Square): attribute 'twice' is True");
+}
+
+CASE(OwnPortsMayHaveOtherNamesButNotAnotherOrder) {
+  const Operator a = Input("a"), b = Input("b");
+  const Tensors inputs = {Vector({2}), Vector({3})};
+  CHECK(Run(GraphOf({a, b}, {op::Pow().set_input_x(a).set_input_exponent(b)}), inputs) == Floats{8});
+  CHECK_WARNED("declares the inputs ['x', 'exponent'], but ge-run's Pow has ['x1', 'x2']");
+  CHECK_FAILS(TryRun(GraphOf({a, b}, {op::RealDiv().set_input_x1(a).set_input_x2(b)}), inputs),
+              "in that order");
 }
 
 CASE(DefaultsMayHoldCommasAndEnums) {
