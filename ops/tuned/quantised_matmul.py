@@ -23,7 +23,7 @@ from .gemm.epilogue import SUMS, Epilogue, begin, slot_of, with_bias
 from .gemm.factors import Factor, Scales
 from .matmul import product_of
 from .runtime.arrays import FLOAT_STORAGE
-from .runtime.tasks import Record
+from .runtime.tasks import record
 
 _FLOAT, _INT8, _INT32 = DataType.DT_FLOAT, DataType.DT_INT8, DataType.DT_INT32
 _SMALLEST_GROUP = 16  # a vector of weights has one scale
@@ -117,7 +117,7 @@ def tune_weights(site: Site, reference: Kernel) -> Kernel | None:
         tables = [
             np.ascontiguousarray(each) if each.size > 1 else np.full(table, each.flat[0]) for each in given
         ]
-        scales = Record(Scales(tables[0], tables[-1], table[1], group_bits))
+        scales = record(Scales(tables[0], tables[-1], table[1], group_bits))
         return (gemm(flipped(arrays[0], is_flipped), arrays[1], arrays, scales),)
 
     return kernel

@@ -4,23 +4,32 @@ from dataclasses import replace
 
 from ...graph import DataType
 from ...registry import Site
-from .fusing import has_tuned_products
+from .fusing import has_tuned_products, is_product
 from .rewriting import Rewriter
 
 _WINOGRAD_ATTR = "_ge_run_winograd"
 _ALLOWED = object()  # which no file can hold
-_NORMS = ("LayerNorm", "LayerNormV3", "LayerNormV4", "RmsNorm", "AddRmsNorm", "SoftmaxV2")
+_SLOW_IN_NUMPY = (
+    "Erf",
+    "GeluV2",
+    "LayerNorm",
+    "LayerNormV3",
+    "LayerNormV4",
+    "RmsNorm",
+    "AddRmsNorm",
+    "SoftmaxV2",
+)
 
 
 def choose_kernels(rewriter: Rewriter) -> None:
     if not has_tuned_products(rewriter):
         return
-    # Even the smallest norm takes numpy many calls.
+    # Even the smallest of these takes numpy many calls, or wakes the threads of BLAS.
     always_tuned = replace(rewriter.settings, kernels="tuned")
     for site in map(rewriter.site, rewriter.nodes()):
-        if site.node.type in _NORMS:
+        if site.node.type in _SLOW_IN_NUMPY or is_product(site):
             site.settings = always_tuned
-        elif site.node.type == "Conv2D" and site.input("filter").value is not None:
+        if site.node.type == "Conv2D" and site.input("filter").value is not None:
             is_float32 = all(spec.dtype is DataType.DT_FLOAT for spec in (*site.inputs, site.output) if spec)
             if is_float32 and site.settings.memory_limit is None:
                 site.node.attrs[_WINOGRAD_ATTR] = _ALLOWED

@@ -11,7 +11,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from ge.graph import DataType
-from ge.registry import Site
+from ge.registry import Site, Spec
 
 from ..._shared.axes import channel_axis
 from ...nn import channel_normalisation
@@ -19,7 +19,7 @@ from ...nn.activation import SELU_ALPHA, SELU_SCALE, slope_shape
 from ..runtime import approximations
 from ..runtime.approximations import clamp_max, clamp_min, exp_nonpositive, expm1, log1p, sigmoid, tanh
 from ..runtime.elements import INTEGERS, STORAGE
-from ..runtime.tracing import Traced, where
+from ..runtime.tracing import Operand, Traced, where
 
 _MAX_OPERANDS = 8
 _NOT_IN_FLOAT64 = ("Log", "Log1p", "Softplus", "LogSigmoid", "Mish")  # they take logarithms
@@ -41,8 +41,17 @@ def _minimum(a: Traced, b: Traced) -> Traced:
     return where(a.is_nan(), a, where(a < b, a, b))
 
 
+def _at_least(x: Traced, low: Operand) -> Traced:
+    """`_maximum`, for a bound that is not NaN."""
+    return where(x <= low, low, x)
+
+
+def _at_most(x: Traced, high: Operand) -> Traced:
+    return where(x >= high, high, x)
+
+
 def _relu(x: Traced) -> Traced:
-    return where(x <= 0, 0, x)
+    return _at_least(x, 0)
 
 
 def _clip(x: Traced, low: float, high: float) -> Traced:
@@ -109,6 +118,8 @@ FORMULAS: dict[str, Callable[..., Traced]] = {
     "Minimum": _minimum,
     "ClipByValue": lambda x, low, high: _maximum(_minimum(x, high), low),
     "ClipByValueV2": lambda x, low, high: _minimum(_maximum(x, low), high),
+    "ClipByValue numbers": lambda x, low, high: _at_least(_at_most(x, high), low),
+    "ClipByValueV2 numbers": lambda x, low, high: _at_most(_at_least(x, low), high),
     "Square": lambda x: x * x,
     "SquaredDifference": lambda a, b: (a - b) * (a - b),
     "Pow 2": lambda x, _: x * x,
@@ -142,6 +153,10 @@ FORMULAS: dict[str, Callable[..., Traced]] = {
 }
 
 
+def _is_known_number(spec: Spec) -> bool:
+    return spec.size == 1 and spec.value is not None and not math.isnan(spec.item())
+
+
 def _takes_integers(name: str, types: list[DataType]) -> bool:
     if name == "Cast":
         return types != [DataType.DT_INT32, DataType.DT_BF16]  # through float32 it would round twice
@@ -170,6 +185,8 @@ def formula_for(site: Site) -> NodeFormula | None:
             name += f" {inputs[1].item():.17g}"
         case "Round" if attrs["decimals"]:
             return None
+        case "ClipByValue" | "ClipByValueV2" if all(map(_is_known_number, inputs[1:])):
+            name += " numbers"
         case "Selu":
             return NodeFormula(name, (SELU_ALPHA, SELU_SCALE), shapes)
         case "GeluV2":

@@ -171,10 +171,10 @@ def _stored_rows(
 
 @routine
 def pack_whole(start: Word, stop: Word, scratch: Word, spec: Blocked, tensors: Table) -> None:
-    """Pack these blocks of a lone right factor into the fourth tensor, to be read in place."""
+    """Pack these blocks of a lone right factor into the first tensor, to be read in place."""
     gemm, grid = spec
     right = gemm.factors(tensors, 0)[1]
     for number in loop(start * grid.depth, stop * grid.depth):
         block, part, term, terms = _block_at(number, gemm, grid)
-        to = _packed_at(right._replace(address=tensors[3]), gemm, grid, part, block.column)
+        to = _packed_at(right._replace(address=tensors[0]), gemm, grid, part, block.column)
         call(gemm.right.pack, Panels(to, grid.panel_pitch, block.columns, terms), right, term, block.column)

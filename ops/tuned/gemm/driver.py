@@ -19,7 +19,7 @@ from ge.registry.settings import Settings
 from ..runtime.arrays import FLOAT_STORAGE
 from ..runtime.pointers import CACHE_LINE, SQUARE
 from ..runtime.routines import ceil_div, round_up
-from ..runtime.tasks import Record, Task
+from ..runtime.tasks import Task, record
 from . import packing, skinny
 from .blocked import TERMS_UNIT, Blocked, Gemm, Grid, Stored, multiply_blocks, pack_whole
 from .epilogue import Epilogue
@@ -58,7 +58,7 @@ class BatchedGemm:
         self, product: Product, epilogue: Epilogue, settings: Settings, constant: Array | None = None
     ) -> None:
         self._epilogue, self._threads, self._items = epilogue, settings.threads, len(product.starts)
-        self._patches = product.patches and Record(product.patches)
+        self._patches = record(product.patches or ())
         self._product, self._packed, self._has_run = product, None, False
         gemm = _describe(product, epilogue)
         if product.patches is None and gemm.rows <= skinny.MAX_ROWS and gemm.words <= skinny.MAX_WORDS:
@@ -84,7 +84,7 @@ class BatchedGemm:
         self._constant = constant if is_worth_keeping and settings.memory_limit is None else None
 
     def __call__(
-        self, left: Array, right: Array, arrays: Sequence[Any], details: Record | None = None
+        self, left: Array, right: Array, arrays: Sequence[Any], details: Array | None = None
     ) -> Array:
         """`arrays` are the inputs of the kernel, in which the epilogue finds its operands."""
         if self._has_run and self._constant is not None and self._packed is None:
@@ -92,7 +92,7 @@ class BatchedGemm:
         self._has_run = True
         task, right = self._packed or (self._task, np.ascontiguousarray(right))
         tensors = self._epilogue.tensors(arrays)
-        task(np.ascontiguousarray(left), right, details or self._patches, *tensors)
+        task(np.ascontiguousarray(left), right, self._patches if details is None else details, *tensors)
         return self._epilogue.restored(tensors[-1])
 
     def _cost(self, gemm: Gemm, count: int) -> float:
@@ -138,7 +138,7 @@ class BatchedGemm:
                 self._threads,
                 gemm.depth * WIDTH,
             )
-            task(None, np.ascontiguousarray(constant), None, packed)
+            task(packed, np.ascontiguousarray(constant), packed)
             return packed
 
         recipe = ("panels", gemm.depth, gemm.columns, gemm.is_transposed)

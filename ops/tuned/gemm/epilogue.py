@@ -146,11 +146,18 @@ class Epilogue:
 
     def tensors(self, arrays: Sequence[Any]) -> list[Array]:
         """The operands, from the kernel's inputs, and then a new result."""
-        held = [arrays[each.origin] if isinstance(each.origin, int) else each.origin for each in self.sources]
+        held = [
+            np.ascontiguousarray(arrays[origin]) if type(origin) is int else origin
+            for origin, _, _ in self.sources
+        ]
         if self.order is not None:
             shapes = ((1,) * (len(self.order) - each.spec.rank) + each.spec.shape for each in self.sources)
-            held = [x.reshape(shape).transpose(self.order) for x, shape in zip(held, shapes, strict=True)]
-        return [*map(np.ascontiguousarray, held), allocate(self.result)]
+            held = [
+                np.ascontiguousarray(x.reshape(shape).transpose(self.order))
+                for x, shape in zip(held, shapes, strict=True)
+            ]
+        held.append(allocate(self.result))
+        return held
 
     def restored(self, result: Array) -> Array:
         return result if self.order is None else result.transpose(np.argsort(self.order))

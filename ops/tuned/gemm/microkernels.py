@@ -100,7 +100,7 @@ def multiply_strip(
     def tile(to: Pointer, panel: Pointer, height: int, registers: int) -> None:
         totals = [[Variable(zero_sums(is_paired)) for _ in range(registers)] for _ in range(height)]
 
-        def add_term(term: Word, offset: int) -> None:
+        def add_term(term: Word, offset: Word) -> None:
             columns = [
                 (panel + term * row_pitch + (offset * row_pitch + at * REGISTER)).load(REGISTER)
                 for at in range(registers)
@@ -113,9 +113,10 @@ def multiply_strip(
         for term in loop(0, rounds * _UNROLLED, _UNROLLED):
             ahead = Pointer(prefetches[position.value >> _RATE_BITS])
             position.value += rate
-            for offset in range(_UNROLLED):
-                if offset % 2 == 0:
-                    ahead.prefetch(offset // 2 * CACHE_LINE)
+            for offset in range(0, _SPAN, CACHE_LINE):
+                ahead.prefetch(offset)
+            # LLVM would regroup the unrolled sums of integers, and run out of registers.
+            for offset in (loop if is_paired else range)(0, _UNROLLED):
                 add_term(term, offset)
         for term in loop(rounds * _UNROLLED, panels.depth):
             add_term(term, 0)

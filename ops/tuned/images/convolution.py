@@ -38,6 +38,8 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         return None
     if not winograd.applies(head, convolution):
         method = (_depthwise if is_depthwise else _implicit_gemm)(chain, convolution, epilogue)
+        if epilogue.order is None:
+            return lambda *arrays: (method(arrays[slot], arrays),)
         return lambda *arrays: (method(image.channels_first(arrays[slot]), arrays),)
     fast = winograd.prepare(head, convolution, epilogue)
     direct = cache(lambda: _implicit_gemm(chain, convolution, epilogue))

@@ -5,6 +5,7 @@ reads for a row of the result are then contiguous, whatever the strides, pads an
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,8 @@ from ..runtime.routines import (
     when,
 )
 from ..runtime.tasks import Task
-from ..runtime.tracing import FLOAT, Traced, where
+from ..runtime.tracing import FLOAT, Traced
+from ..runtime.vectors import emit_splat
 
 
 class Planes(NamedTuple):
@@ -82,32 +84,44 @@ def has_small_padding(windows: Sequence[Window]) -> bool:
     return len(windows) == 2 and all(each.reach <= 2 * each.size + 16 for each in windows)
 
 
-def load_row(row: Pointer, first: Word, width: Word, fill: float = 0) -> Traced:
-    """In a routine: a register from column `first` on, with `fill` where a row of this width has none."""
-    columns = lanes_of(first, REGISTER) + lane_numbers(REGISTER)
-    is_inside = (columns >= 0) & (columns < lanes_of(width, REGISTER))
-    return (row + first).load_where(is_inside, constant(fill, FLOAT, REGISTER))
+def load_taps(
+    row: Pointer, is_inside: Traced, first: Word, width: Word, count: int, stride: int, fill: float = 0
+) -> list[Traced]:
+    """In a routine: what `count` adjacent taps meet, at a register's worth of places from column `first` on.
+
+    `stride` is 1 or 2. Where the image has no such row or column, they meet `fill`.
+    """
+
+    @cache
+    def load(offset: int) -> Traced:
+        columns = lanes_of(first, REGISTER) + (lane_numbers(REGISTER) + offset)
+        mask = (columns >= 0) & (columns < lanes_of(width, REGISTER)) & emit_splat(is_inside, REGISTER)
+        return (row + first + offset).load_where(mask, constant(fill, FLOAT, REGISTER))
+
+    if stride == 1:
+        return list(map(load, range(count)))
+    pairs = (divmod(tap, 2) for tap in range(count))
+    return [
+        load(2 * pair).shuffle(range(odd, 2 * REGISTER, 2), load(2 * pair + REGISTER)) for pair, odd in pairs
+    ]
 
 
 def rearrange(to: Pointer, plane: Pointer, planes: Planes, stride: int, fill: float) -> None:
     """In a routine. `stride` is that of `planes`, or any number above 2 for all such strides."""
     for index in loop(0, planes.row_count):
         row = planes.rows[index]
-        start, width = plane + row * planes.width, where((row >= 0) & (row < planes.height), planes.width, 0)
+        start, is_inside = plane + row * planes.width, (row >= 0) & (row < planes.height)
         for phase in loop(0, planes.phase_count):
             run, first = to + (index * planes.phase_count + phase) * planes.run, planes.phases[phase]
             # What a vector writes past the end of its run, the next run overwrites.
             for at in loop(0, planes.run, REGISTER if stride <= 2 else 1):
-                if stride == 1:
-                    (run + at).store(load_row(start, first + at, width, fill))
-                elif stride == 2:
-                    low, high = (
-                        load_row(start, first + 2 * at + half, width, fill) for half in (0, REGISTER)
+                if stride <= 2:
+                    (run + at).store(
+                        load_taps(start, is_inside, first + at * stride, planes.width, 1, stride, fill)[0]
                     )
-                    (run + at).store(low.shuffle(range(0, 2 * REGISTER, 2), high))
                 else:
                     column, run[at] = first + at * planes.stride, constant(fill)
-                    with when((column >= 0) & (column < width)):
+                    with when(is_inside & (column >= 0) & (column < planes.width)):
                         run[at] = start[column]
 
 

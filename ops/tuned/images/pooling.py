@@ -17,6 +17,7 @@ from ..runtime.arrays import FLOAT_STORAGE, as_float32
 from .planes import has_small_padding
 from .stencils import Kind, stencil
 
+_NO_WEIGHTS = np.zeros(0, np.float32)
 _MAX_AVERAGED = 256  # elements: a longer sum in float32 would be less accurate than the reference
 
 
@@ -26,7 +27,7 @@ def tune_max_pool(site: Site, reference: Kernel) -> Kernel | None:
         return None
     maxima = _pool(site, "max", site.output.dtype)
     if len(site.outputs) == 1:
-        return lambda x: (maxima(x, None),)
+        return lambda x: (maxima(x),)
     down, across = pooling.windows
     if down.reach * across.reach > 2**24:
         return None  # indices are tracked in float32
@@ -34,12 +35,12 @@ def tune_max_pool(site: Site, reference: Kernel) -> Kernel | None:
         np.arange(down.kernel) * down.dilation * across.size, np.arange(across.kernel) * across.dilation
     ).astype(np.float32)
     corners = np.add.outer(down.starts * across.size, across.starts)
-    positions = _pool(site, "argmax", DataType.DT_INT32, ("Add", corners))
+    positions = _pool(site, "argmax", DataType.DT_INT32, ("Add", corners), tap_offsets)
 
     def kernel(x: Array) -> Sequence[Array]:
-        if ((y := maxima(x, None)) == -np.inf).any():
+        if ((y := maxima(x)) == -np.inf).any():
             return reference(x)  # the argmax may point into the padding
-        return y, cast(positions(x, tap_offsets), site.outputs[1].dtype)
+        return y, cast(positions(x), site.outputs[1].dtype)
 
     return kernel
 
@@ -54,7 +55,7 @@ def tune_avg_pool(site: Site, reference: Kernel) -> Kernel | None:
     may_overflow = x.dtype is not DataType.DT_FLOAT16
 
     def kernel(x: Array) -> Sequence[Array]:
-        y = averages(x, None)
+        y = averages(x)
         # The float32 sum of a window may overflow where its mean does not. The reference sums in float64.
         return reference(x) if may_overflow and not np.isfinite(y).all() else (y,)
 
@@ -62,8 +63,12 @@ def tune_avg_pool(site: Site, reference: Kernel) -> Kernel | None:
 
 
 def _pool(
-    site: Site, kind: Kind, dtype: DataType, then: tuple[str, Array] | None = None
-) -> Callable[[Array, Array | None], Array]:
+    site: Site,
+    kind: Kind,
+    dtype: DataType,
+    then: tuple[str, Array] | None = None,
+    weights: Array = _NO_WEIGHTS,
+) -> Callable[[Array], Array]:
     """`then` is a formula to apply to each result, and its other operand for each place of the window."""
     pooling, shape = Pooling.at(site), site.output.shape
     image, builder = pooling.image, begin(shape)
@@ -78,4 +83,4 @@ def _pool(
     epilogue = Epilogue.of(Chain.of(site), builder, channels, height * width, image.order)
     assert epilogue is not None
     compute = stencil(kind, pooling.windows, 1, epilogue, dims, site.settings)
-    return lambda x, weights: compute(as_float32(image.channels_first(x), site.settings), weights, ())
+    return lambda x: compute(as_float32(image.channels_first(x), site.settings), weights, ())

@@ -49,7 +49,7 @@ from ..runtime.routines import (
 from ..runtime.tasks import Task
 from ..runtime.tracing import FLOAT, Traced, where
 from ..runtime.vectors import reduce_lanes
-from .planes import load_row
+from .planes import load_taps
 
 _T = TypeVar("_T", Traced, Array)
 
@@ -205,23 +205,10 @@ def _transform_image(tiles: Pointer, x: Pointer, patch: _Patch, spec: _Spec) -> 
             for at in loop(0, across, REGISTER):
                 first, square = patch.column + 2 * at - spec.left, []
                 for row in rows:
-                    line, width = (
-                        plane + row * spec.width,
-                        where((row >= 0) & (row < spec.height), spec.width, 0),
-                    )
+                    line, is_inside = plane + row * spec.width, (row >= 0) & (row < spec.height)
                     for offset in range(0, 8 * REGISTER, 64):
                         (line + first + 2 * area).prefetch(offset, locality=3)
-                    pairs = [
-                        [load_row(line, first + shift + half, width) for half in (0, REGISTER)]
-                        for shift in (0, 2)
-                    ]
-                    square.append(
-                        [
-                            low.shuffle(range(odd, 2 * REGISTER, 2), high)
-                            for low, high in pairs
-                            for odd in (0, 1)
-                        ]
-                    )
+                    square.append(load_taps(line, is_inside, first, spec.width, 4, 2))
                 to = tiles + channel * _PITCH + tile_row * across + at
                 for point, vector in enumerate(
                     _on_both_axes(lambda a, b, c, d: (a - c, b + c, c - b, b - d), square)

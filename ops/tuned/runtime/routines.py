@@ -65,11 +65,12 @@ def routine(define: Callable[..., None]) -> Callable[..., int]:
 
 def call_from_python(address: int, *words: int) -> None:
     """The routine runs without the GIL."""
-    _entry(address)(struct.pack(f"{len(words)}q", *words))
+    entry(address)(struct.pack(f"{len(words)}q", *words))
 
 
 @cache
-def _entry(address: int) -> Any:
+def entry(address: int) -> Any:
+    """A routine as a function of its arguments' bytes."""
     return ctypes.CFUNCTYPE(None, ctypes.c_char_p)(address)
 
 

@@ -1,7 +1,10 @@
 """Running a routine on the thread pool. No thread takes the GIL, so handing work over takes a microsecond."""
 
+import operator
+import struct
 import threading
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +18,9 @@ from .routines import (
     Table,
     Word,
     call,
-    call_from_python,
     call_with,
     ceil_div,
+    entry,
     fetch,
     greatest,
     least,
@@ -26,30 +29,35 @@ from .routines import (
     round_up,
     routine,
     spill,
+    stack,
     when,
+    word,
 )
 from .threads import borrow_workers, return_workers, take_back
 
 _MIN_WORK = 1 << 12  # elements; less takes longer to hand over than to compute
 _RANGE_WORK = 1 << 16  # in the shortest range that is worth balancing
 _KEPT_SCRATCH = 1 << 25  # bytes
+_MAX_TENSORS = 1024  # far more than the operands of two full chains
+# In numpy's C interface, the address of an array's data follows the object's header.
+_DATA_OFFSET = object.__basicsize__
+
+_mailbox = operator.attrgetter("mailbox")
 
 
-class Record:
+def record(fields: Sequence[Any]) -> Array:
     """A NamedTuple of numbers, arrays and other such tuples, as the words that a routine reads."""
+    parts = [record(each) if isinstance(each, tuple) else each for each in fields]
+    assert all(part.flags.c_contiguous for part in parts if isinstance(part, np.ndarray))
+    words = np.array(
+        [part.ctypes.data if isinstance(part, np.ndarray) else part for part in parts], np.int64
+    ).view(_Record)
+    words.parts = parts
+    return words
 
-    def __init__(self, fields: Sequence[Any]) -> None:
-        self._parts = [Record(each) if isinstance(each, tuple) else each for each in fields]
-        self._words = np.array(list(self._addresses()), np.int64)
-        self.address: int = self._words.ctypes.data
 
-    def _addresses(self) -> Iterator[int]:
-        for part in self._parts:
-            if isinstance(part, np.ndarray):
-                assert part.flags.c_contiguous
-                yield part.ctypes.data
-            else:
-                yield part.address if isinstance(part, Record) else part
+class _Record(np.ndarray[Any, Any]):
+    parts: list[Any]  # kept alive, since the words hold their addresses
 
 
 class Task:
@@ -63,24 +71,30 @@ class Task:
         self, function: int, spec: Sequence[Any], count: int, threads: int, cost: float, scratch: int = 0
     ) -> None:
         self._threads = max(min(threads, count, int(count * cost) // _MIN_WORK), 1)
-        self._spec, self._scratch = Record(spec), round_up(scratch, CACHE_LINE)
+        self._spec, scratch = record(spec), round_up(scratch, CACHE_LINE)
         shortest = min(int(_RANGE_WORK / max(cost, 0.01)) + 1, ceil_div(count, self._threads))
-        self._job = _work(), function, count, shortest, self._spec.address, self._scratch
-        self._lead = _lead()
+        job = _work(), function, count, shortest, self._spec.ctypes.data, scratch, id(None)
+        self._job, self._scratch, self._lead = (
+            struct.pack(f"{len(job)}q", *job),
+            scratch * self._threads,
+            entry(_lead()),
+        )
 
-    def __call__(self, *tensors: Array | Record | None) -> None:
-        """Arrays must be contiguous. The routine gets a table of their addresses, with 0 for None."""
-        addresses = [
-            0 if each is None else each.address if isinstance(each, Record) else each.ctypes.data
-            for each in tensors
-        ]
-        scratch = _scratch.at_least(self._scratch * self._threads)
+    def __call__(self, *tensors: Array | None) -> None:
+        """The arrays must be contiguous. The routine gets a table of their addresses, with 0 for None.
+
+        A kernel has just flushed the interpreter from the caches, so this does as little in Python as it can.
+        """
+        scratch = _scratch.kept if self._scratch <= _scratch.kept.size else _scratch.grow(self._scratch)
         workers = borrow_workers(self._threads - 1) if self._threads > 1 else []
         try:
-            mailboxes = [worker.mailbox for worker in workers]
-            call_from_python(self._lead, *self._job, scratch.address, len(workers), *mailboxes, *addresses)
+            words = array(
+                "q", (scratch.address, len(workers), len(tensors), *map(_mailbox, workers), *map(id, tensors))
+            )
+            self._lead(self._job + words)
         finally:
-            return_workers(workers)
+            if workers:
+                return_workers(workers)
 
 
 class _Block:
@@ -91,14 +105,13 @@ class _Block:
 
 class _Scratch(threading.local):
     def __init__(self) -> None:
-        self._kept = _Block(0)
+        self.kept = _Block(0)
 
-    def at_least(self, size: int) -> _Block:
-        if size > _KEPT_SCRATCH:
-            return _Block(size)
-        if size > self._kept.size:
-            self._kept = _Block(size)
-        return self._kept
+    def grow(self, size: int) -> _Block:
+        block = _Block(size)
+        if size <= _KEPT_SCRATCH:
+            self.kept = block
+        return block
 
 
 _scratch = _Scratch()
@@ -111,15 +124,22 @@ class _Job(NamedTuple):
     shortest: Word  # range
     spec: Word
     scratch_size: Word
+    none: Word  # the address of Python's None
     scratch: Word
-    workers: Word  # how many: the addresses of their mailboxes follow, and then those of the tensors
+    workers: Word  # how many: the addresses of their mailboxes follow
+    tensors: Word  # likewise: the addresses of their Python objects come last
 
 
 @routine
 def _lead(words: Rest) -> None:
     """Offer the job to each worker, and work on it until nothing is left."""
     job, mailboxes = fetch(_Job, words.address), words + len(_Job._fields)
-    offer = spill(job.work, job, mailboxes + job.workers, spill(0, 0))
+    tensors = stack(_MAX_TENSORS, "int64")
+    for index in loop(0, job.tensors):
+        given, tensors[index] = mailboxes[job.workers + index], word(0)
+        with when(given.equals(job.none) ^ 1):
+            tensors[index] = Pointer(given + _DATA_OFFSET, "int64")[0]
+    offer = spill(job.work, job, tensors, spill(0, 0))
     for index in loop(0, job.workers):
         Pointer(mailboxes[index], "int64").write_shared(offer)
     call_with(job.work, offer)

@@ -12,6 +12,7 @@ import os
 import sys
 import threading
 import time
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -124,8 +125,8 @@ class _Job:
 class _Worker:
     def __init__(self) -> None:
         self._queue: SimpleQueue[tuple[int, _Job | None]] = SimpleQueue()
-        self._counters = np.zeros(_IS_SPINNING + 16, np.int64)
-        self._address = self._counters.ctypes.data
+        self._counters = array("q", [0] * (_IS_SPINNING + 16))
+        self._address = self._counters.buffer_info()[0]
         self.mailbox = self._address + _MAILBOX * self._counters.itemsize
         self._job_id = 0
         self._avoided_core = -1
@@ -141,8 +142,8 @@ class _Worker:
     def wake(self) -> None:
         if not self._counters[_IS_SPINNING] and self._queue.empty():
             self.post(_Job(int, 0))
-        else:
-            self._avoid_core(_current_core())
+        elif (core := _current_core()) != self._avoided_core:
+            self._avoid_core(core)
 
     def wait(self) -> None:
         """Wait for the job posted last, or take it back if it has not been started."""

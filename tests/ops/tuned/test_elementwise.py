@@ -43,6 +43,7 @@ EXACT = [
 CLOSE = [
     *((op, [COLUMN, X], {}) for op in ["Maximum", "Minimum"]),
     *((op, [COLUMN, X, OTHER], {}) for op in ["ClipByValue", "ClipByValueV2"]),
+    *((op, [X, f32(low), f32(2)], {}) for op in ["ClipByValue", "ClipByValueV2"] for low in (0, 6, np.nan)),
     *((op, [X], {}) for op in ["Exp", "Expm1", "Log", "Log1p", "Erf", "Tanh", "Sigmoid", "Softplus", "Mish"]),
     *((op, [X], {}) for op in ["LogSigmoid", "Selu", "Relu", "Relu6", "Gelu", "GeluV2", "FastGelu"]),
     ("GeluV2", [X], {"approximate": "tanh"}),
