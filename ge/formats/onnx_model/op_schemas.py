@@ -50,6 +50,8 @@ def find_schema(domain: str, type: str, opset: int) -> defs.OpSchema | None:
     """The operator as that opset defines it, if it can be mapped or expanded."""
     if (domain, type) in VENDOR_MAPPINGS:
         return _vendor_schema(domain, type)
+    if type == "LayerNormalization":
+        opset = max(opset, 17)  # ONNX Runtime's optimiser writes it into older models too
     try:
         schema = defs.get_schema(type, opset, domain)
     except (defs.SchemaError, TypeError):

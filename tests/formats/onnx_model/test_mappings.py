@@ -164,6 +164,7 @@ CASES = [
         "kernel_shape = [3, 2], dilations = [1, 2]> (a, b, c, d, e)",
         *(IMAGE, random(4, 2, 3, 2), random(2, 24, 3, 5), PER_CHANNEL[0], random(2, 12, 3, 5)),
     ),
+    (11, "y = LayerNormalization (a, b)", X, random(5)),
     (11, "y = Det (a)", random(2, 3, 3)),
     (17, "y = DFT <axis = 2, onesided = 1> (a, b)", random(2, 3, 6, 2, 1), np.array(9)),
     (20, "y = DFT <inverse = 1> (a, b, c)", random(2, 7, 3, 2), np.array(4), np.array(-3)),
