@@ -9,7 +9,7 @@ from typing import get_args
 from onnx import AttributeProto, FunctionProto, NodeProto, OperatorSetIdProto, TypeProto, defs
 
 from ...error import GeError, UnsupportedError
-from ...graph import dtypes
+from ...graph import DataType, dtypes
 from ...registry import Spec
 from .table import MAPPINGS, NEWEST_OPSET, VENDOR_MAPPINGS, OpMapping
 from .types import type_proto
@@ -124,6 +124,8 @@ def check_inputs(schema: defs.OpSchema, inputs: Sequence[Spec | None]) -> None:
             is_optional = formal.option == _Option.Optional or formal.description == _MAY_HAVE_GAPS
             if not is_optional and (schema.name != "Resize" or index == 0):
                 raise GeError(f"input {formal.name!r} is missing")
+        elif (schema.name, index, spec.dtype) == ("Conv", 2, DataType.DT_INT32):
+            continue  # the bias of a quantised layer, which GE's operator checks
         elif formal.is_homogeneous and (other := first.setdefault(formal.type_str, spec)).dtype != spec.dtype:
             found = f"input {index} is {dtypes.name(spec.dtype)}"
             raise GeError(f"{found}, but must match an earlier one, a {dtypes.name(other.dtype)}")

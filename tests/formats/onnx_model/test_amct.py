@@ -76,3 +76,11 @@ def test_the_attributes_reach_ges_operators(tmp_path):
 def test_what_has_no_known_meaning_is_refused(body, message, tmp_path):
     with pytest.raises(UnsupportedError, match=message):
         load(model_of(f"q = {QUANT}  {body}", random(2, 2), s=np.uint64([1 << 40])), tmp_path)
+
+
+def test_a_convolution_stays_in_int8(tmp_path):
+    model = model_of(
+        f"q = {QUANT}  y = Conv (q, k, b)", random(*IMAGE), k=np.ones((4, 4, 1, 1), np.int8), b=BIAS
+    )
+    node = load(model, tmp_path).find_node_by_name("y")
+    assert (node.inputs[0].node.type, node.attrs["offset_x"]) == ("AscendQuant", -21)

@@ -10,6 +10,7 @@ SINCE_CORRECTED = re.compile(
     r"l2normalization_axis_0|qlinearmatmul_.D_int8|resize_downsample_scales_.*_align_corners"
 )
 # This expects each step of a plain Softmax to round to float16, which turns a long row into zeros.
+# Where it differs from ge-run, ge-run is the closer to the result in float64.
 ROUNDS_EACH_STEP = "test_attention_4d_causal_fp16_expanded"
 
 

@@ -5,8 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
+import ge
+
 from ...ops.case import random
-from .models import check, one_node
+from .models import check, load, one_node
 
 f32, i64 = np.float32, np.int64
 X, IMAGE, LINE, VOLUME = random(3, 4, 5), random(2, 4, 7, 6), random(2, 4, 9), random(1, 2, 5, 4, 6)
@@ -195,3 +197,20 @@ def test_a_node_computes_what_onnx_runtime_does(case, declare, tmp_path):
 
 def test_a_softmax_of_unknown_rank_still_flattens(tmp_path):
     check(one_node("y = Softmax (a)", [X], 11, lambda shape: None), tmp_path, [X], [IMAGE])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, f32, np.float64])
+@pytest.mark.parametrize(
+    ("body", "formula"),
+    [
+        ("y = Clip (a)", lambda most: [most, -most, np.nan, 3]),
+        ("y = Clip (a, b)", lambda most: [most, 1, np.nan, 3]),
+        ('y = Clip (a, "", b)', lambda most: [1, -most, np.nan, 1]),
+        ("y = Softsign (a)", lambda most: [np.nan, np.nan, np.nan, 0.75]),
+    ],
+)
+def test_infinities_give_what_onnx_defines(body, formula, dtype, tmp_path):
+    inputs = [dtype([np.inf, -np.inf, np.nan, 3]), np.array(1, dtype)]
+    ge.save(load(one_node(body, inputs, 13), tmp_path), tmp_path / "model.air")
+    (y,) = ge.run(ge.load(tmp_path / "model.air"), inputs)
+    np.testing.assert_array_equal(y.numpy(), dtype(formula(np.finfo(dtype).max)), strict=True)

@@ -65,7 +65,6 @@ ENDS = [
     WEIGHT + "o = Concat <axis = 1> (a, a)  y = DeformConv <pads = [0, 1, 0, 0]> (a, k, o)",
     "t = Transpose <perm = [0, 2, 3, 1]> (a)  y = DFT (t)  z = DFT <inverse = 1, onesided = 1> (t)",
     ints("r", 0, -1, 1) + 't = Reshape (a, r)  j = Constant <value_int = 5> ()  y = STFT (t, j, "", j)',
-    ints("i", 0) + "b = Constant <value = float[1, 4] {1, 2, 9, 8}> ()  y = RoiAlign (a, b, i)",
 ]
 # These build a size into the graph.
 PINNING = [
@@ -132,6 +131,14 @@ def test_a_chain_of_layers_follows_the_size_of_its_input(seed, tmp_path):
     check_every_way_in(
         [LAYERS[index] for index in generator.integers(len(LAYERS), size=4)], generator, tmp_path
     )
+
+
+def test_regions_follow_the_size_of_their_image(tmp_path):
+    """ONNX Runtime lacks RoiAlign in the opset of the other tests."""
+    body = ints("i", 0) + "b = Constant <value = float[1, 4] {1, 2, 9, 8}> ()  y = RoiAlign (a, b, i)"
+    declared, x = (images(np.random.default_rng(0), *sizes) for sizes in [(6, 9), (11, 7)])
+    air = converted(one_node(body, [declared], 16), tmp_path)
+    assert_agrees(ge.run(GraphFile(air, {"a": x.shape}).graph, [x]), one_node(body, [x], 16), x)
 
 
 @pytest.mark.parametrize("body", PINNING)

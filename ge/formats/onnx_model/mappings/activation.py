@@ -1,12 +1,14 @@
 """Activations."""
 
+import math
+
 from ....graph import DataType
 from ..builder import Value
 from ..table import Call, maps, renames, same_inputs
 
 _LARGEST_FLOAT16 = 65504
 
-same_inputs({type: type for type in ("HardSwish", "Mish", "Relu", "Sigmoid", "Softplus", "Softsign", "Tanh")})
+same_inputs({type: type for type in ("HardSwish", "Mish", "Relu", "Sigmoid", "Softplus", "Tanh")})
 renames("Gelu", "GeluV2", approximate="approximate")
 renames("HardSigmoid", "HardSigmoid", alpha="alpha", beta="beta")
 renames("LeakyRelu", "LeakyRelu", alpha="negative_slope")
@@ -23,6 +25,12 @@ def celu(call: Call, x: Value, *, alpha: float) -> Value:
     """ONNX's function, `alpha * Elu(x / alpha)`, is wrong for a negative alpha, and can overflow."""
     wide = x.widened()
     return (wide < 0).where((wide / alpha).op("Expm1") * alpha, wide).cast(x.dtype)
+
+
+@maps("Softsign")
+def softsign(call: Call, x: Value) -> Value:
+    """At infinity, GE's gives the limit and ONNX's formula gives NaN."""
+    return x.op("IsInf").where(x.like(math.nan), x.op("Softsign"))
 
 
 @maps("PRelu")

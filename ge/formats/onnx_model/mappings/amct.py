@@ -12,8 +12,9 @@ from ..builder import Value
 from ..table import Call, choose, maps_vendor
 
 # The type that each kind of layer computes in. AMCT puts a pool's Pad after the AscendQuant.
+# Conv is not here, since GE's convolutions take int8 and its offset.
 _LAYERS = {
-    **dict.fromkeys(["Conv", "ConvTranspose", "Gemm", "MatMul"], DataType.DT_INT32),
+    **dict.fromkeys(["ConvTranspose", "Gemm", "MatMul"], DataType.DT_INT32),
     **dict.fromkeys(["AveragePool", "GlobalAveragePool", "Pad"], DataType.DT_FLOAT),
 }
 _TYPES = {"INT8": DataType.DT_INT8, "INT4": DataType.DT_INT4}
@@ -39,7 +40,7 @@ def ascend_quant(
     return x.op("AscendQuant", scale=scale, offset=offset, **attrs)
 
 
-def _offset(x: Value) -> float | None:
+def offset_of(x: Value) -> float | None:
     """That of the AscendQuant which made these integers, if one did. They may have been moved since."""
     offsets, queue = set[float | None](), [x] if x.dtype in _TYPES.values() else []
     for value in queue:
@@ -57,12 +58,12 @@ def _offset(x: Value) -> float | None:
 
 def without_offsets(type: str, inputs: list[Value | None]) -> list[Value | None]:
     """The inputs of an ONNX node, made wide and centred on zero if it is a quantised layer."""
-    if type not in _LAYERS or all(x is None or _offset(x) is None for x in inputs):
+    if type not in _LAYERS or all(x is None or offset_of(x) is None for x in inputs):
         return inputs
 
     def centred(x: Value) -> Value:
         wide = x.cast(_LAYERS[type])
-        return wide - offset if (offset := _offset(x)) else wide
+        return wide - offset if (offset := offset_of(x)) else wide
 
     return [centred(x) if x and x.dtype in _TYPES.values() else x for x in inputs]
 

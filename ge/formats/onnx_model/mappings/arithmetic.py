@@ -1,5 +1,6 @@
 """Elementwise arithmetic, comparison and logic."""
 
+import math
 from functools import reduce
 
 from ....graph import DataType, dtypes
@@ -91,10 +92,18 @@ def clip(
     """If min is above max, ONNX gives max and ClipByValue gives min."""
     if call.version < 11:
         low, high = x.like(min), x.like(max)
+    largest = float(dtypes.float_info(x.dtype).max) if dtypes.is_float(x.dtype) else None
+    if largest and x.dtype is DataType.DT_DOUBLE:
+        low, high = low or x.like(-largest), high or x.like(largest)
     if low and high and low.constant and high.constant and low.constant <= high.constant:
         return x.clip(low.scalar(), high.scalar())
     x = x.op("Maximum", low.scalar()) if low else x
-    return x.op("Minimum", high.scalar()) if high else x
+    x = x.op("Minimum", high.scalar()) if high else x
+    if not largest or (low and high):
+        return x
+    # A missing bound is the type's limit. As a constant, that would not fit a device's float16.
+    limits = {"neginf": -math.inf if low else -largest, "posinf": math.inf if high else largest}
+    return x.op("NanToNum", nan=math.nan, **limits)
 
 
 @maps("IsInf")

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from ....graph import DataType
 from ....graph.shape import fits
 from ..builder import Dim, Value
 from ..table import Call, maps
+from .amct import offset_of
 from .casting import centred, requantised
 from .windows import WINDOW_ATTRS, Window
 
@@ -33,12 +33,18 @@ def plain_convolution(
 ) -> Value:
     window = _window(filter, **attrs)
     type = "Conv3D" if window.rank == 3 else "Conv2D"
-    return window.lower(window.lift(x).op(type, window.lift(filter), bias, **_attrs(window, group)))
+    if offset := int(offset_of(x) or 0):
+        # The image is padded with its offset, whose share of each sum the bias takes out.
+        share = filter.cast(DataType.DT_INT32).op("ReduceSum", list(range(1, window.rank + 2))) * -offset
+        bias = bias + share if bias else share
+    y = window.lift(x).op(type, window.lift(filter), bias, offset_x=offset, **_attrs(window, group))
+    return window.lower(y)
 
 
 @maps("Conv", "ConvInteger", "QLinearConv", also=WINDOW_ATTRS)
 def convolution(call: Call, *inputs: Any, group: int, **window_attrs: Any) -> Value:
-    plain = partial(plain_convolution, group=group, **window_attrs)
+    def plain(x: Value, filter: Value, bias: Value | None = None) -> Value:
+        return plain_convolution(x, filter, bias, group=group, **window_attrs)
 
     def integer(
         x: Value,
@@ -124,9 +130,9 @@ def _cell_positions(window: Window, axis: int, kernel: Sequence[Dim], size: Valu
 @maps("Col2Im", also=WINDOW_ATTRS)
 def col2im(call: Call, x: Value, image_shape: Value, block_shape: Value, **window_attrs: Any) -> Value:
     """GE's Col2im has two axes and a fixed block, so this sums by the numbers of the padded cells."""
-    builder, rank = call.builder, max(image_shape.size, block_shape.size)
+    builder, rank = call.builder, block_shape.size
     if rank < 0:
-        raise UnsupportedError("the length of image_shape is not known before the run")
+        raise UnsupportedError("the length of block_shape is not known before the run")
     window, kernel = Window.of([-1] * rank, "NOTSET", **window_attrs), [*map(block_shape.take, range(rank))]
     padded = image_shape + np.add(window.before, window.after)
     numbers = builder.integer(0)
@@ -176,5 +182,5 @@ def deform_conv(
         samples *= mask.widened().reshape([images, 1, *points])
     columns = samples.reshape([x.dim(0), x.dim(1) * cells, *places])
     flat = filter.widened().reshape([filter.dim(0), filter.dim(1) * cells, *[1] * rank])
-    attrs = {"group": group, "auto_pad": "NOTSET", "kernel_shape": [1] * rank}
+    attrs: dict[str, Any] = {"group": group, "auto_pad": "NOTSET", "kernel_shape": [1] * rank}
     return plain_convolution(columns, flat, bias and bias.widened(), **attrs).cast(x.dtype)

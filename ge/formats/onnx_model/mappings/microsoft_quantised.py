@@ -22,9 +22,10 @@ _IS_BACKWARD = {"forward": [False], "reverse": [True], "bidirectional": [False, 
 
 def _in_floats(call: Call, compute: Callable[..., Value], count: int, inputs: Sequence[Any]) -> Value:
     """`inputs` has `count` tensors, each with its scale and zero point, and then those two of the result."""
-    *operands, scale, zero = [*inputs, None] if len(inputs) == 3 * count + 1 else inputs
-    if len(operands) != 3 * count or not (scale and all(operands[0::3]) and all(operands[1::3])):
+    operands, result = inputs[: 3 * count], inputs[3 * count :]
+    if len(result) not in (1, 2) or not all([*operands[0::3], *operands[1::3], result[0]]):
         raise GeError(f"it needs {count} tensors, and a scale and a zero point for each and for the result")
+    scale, zero = result[0], result[1] if len(result) == 2 else None
     y = compute(*(dequantize_linear(call, *operands[at : at + 3]) for at in range(0, len(operands), 3)))
     return quantize_linear(call, y, scale, zero or operands[0].like(0))
 
@@ -154,7 +155,7 @@ def dynamic_quantize_lstm(
 
     def run(way: int, is_backward: bool) -> list[Value]:
         own = bias and bias.take(way).reshape([2, -1]).op("ReduceSum", [0])
-        shares = dynamic_quantize_mat_mul(call, x, *(each.take(way) for each in (w, w_scale, w_zero)), own)
+        shares = dynamic_quantize_mat_mul(call, x, w.take(way), w_scale.take(way), w_zero.take(way), own)
         shares = shares.op("ReverseV2", [0]) if is_backward else shares
         recurrence = [each.take(way) for each in (r, r_scale, r_zero)]
 
