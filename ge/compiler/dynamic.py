@@ -6,11 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..graph import DataType
+from ..graph import DataType, Tensor
 from ..graph.dtypes import Array
 from ..registry import Site, Spec
 from ..registry.site import Kernel
 from ..registry.spec import SMALL
+from ..registry.traits import IMPURE_KINDS
 from . import storage
 from .checking import check_memory
 from .inference import Inference
@@ -69,6 +70,25 @@ class DynamicKernel:
     def _bound(self, site: Site) -> _Bound:
         check_memory(sum(spec.nbytes for spec in site.outputs), site.settings)
         return self._bind(site), site.outputs
+
+
+def likeness(site: Site) -> Hashable:
+    """Equal for nodes that compute the same function of what the run feeds them."""
+    node = site.node
+    if site.logical or not site.operator.is_builtin or site.operator.kind in IMPURE_KINDS:
+        return node
+    if any(isinstance(value, Tensor) for value in node.attrs.values()):  # whose `repr` leaves out its values
+        return node
+    tensors = [
+        spec and (spec.dtype, spec.shape, spec.format, spec.layout, _identity(spec.value))
+        for spec in (*site.inputs, *site.outputs)
+    ]
+    formats = [desc.format for desc in node.input_descs + node.output_descs]
+    return node.type, repr(node.attrs), *node.input_names, *node.output_names, *tensors, *formats
+
+
+def _identity(value: Array | None) -> Hashable:
+    return value.tobytes() if value is not None and _is_small(value) else id(value)
 
 
 def _is_small(array: Array | None) -> bool:

@@ -1,6 +1,6 @@
 """A graph compiled for inputs of one signature: steps in run order, over numbered slots."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -62,6 +62,8 @@ class Planner:
 
     def __init__(self, settings: Settings, device_kernel: Callable[[Site, Kernel], Kernel]) -> None:
         self.optimiser: Optimiser | None = None  # for the subgraphs, which are compiled late
+        # Alike nodes of unknown shapes, as in the layers of a model, may bind one kernel between them.
+        self.shared_kernels: dict[Hashable, Kernel] | None = None
         self._settings = settings
         self._device_kernel = device_kernel
         self.subgraph_plan = lru_cache(_SUBGRAPH_PLANS)(self._subgraph_plan)
@@ -145,9 +147,12 @@ class Planner:
             return None
         if all(spec is None or spec.is_static for spec in (*site.inputs, *site.outputs)):
             return self._bind(site)
-        from .dynamic import DynamicKernel
+        from .dynamic import DynamicKernel, likeness
 
-        return DynamicKernel(site, self._bind)
+        kernel = DynamicKernel(site, self._bind)
+        if self.shared_kernels is None:
+            return kernel
+        return self.shared_kernels.setdefault(likeness(site), kernel)
 
     def _bind(self, site: Site) -> Kernel:
         return self._device_kernel(site, self.default_kernel(site))

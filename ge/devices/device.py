@@ -63,7 +63,10 @@ class Device:
         """Add what only this device knows to the summary of a graph that it compiled."""
 
     def make_planner(self, settings: Settings) -> Planner:
-        return Planner(settings, self.kernel)
+        planner = Planner(settings, self.kernel)
+        if type(self).kernel is Device.kernel:  # a device's own kernels may depend on the very node
+            planner.shared_kernels = {}
+        return planner
 
     def make_runtime(self) -> Runtime | None:
         """None for a device that computes in host memory."""

@@ -29,6 +29,7 @@ from ..session.options import (
     over_defaults,
 )
 from ..session.runner import Runner
+from .growing import GrowingRunner
 from .tensors import as_array, as_tensor
 
 
@@ -132,7 +133,7 @@ class TorchNpuGraphBase:
             targets = graph.ensure_net_output().control_inputs
             graph.set_output_ports([ports[index] for index in self._fetched])
             graph.set_targets(dict.fromkeys([*targets, *in_place.values()]))
-        self._runner = Runner(graph, self._options)
+        self._runner = GrowingRunner(graph, self._options)
         self._runner.check()
         return self._runner
 

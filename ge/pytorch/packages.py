@@ -148,6 +148,7 @@ class _TorchairLoader(SourceFileLoader):
         for number, handler in handlers.items():
             if signal.getsignal(number) is not handler:
                 signal.signal(number, handler)
+        attention.add_converter(module)
         gradients.add_converter(module)
         _wrap(module.npu_fx_compiler._NpuFxCompiler, "__call__", _compile)
         _wrap(module._ge_concrete_graph.fx2ge_converter.GeConcreteGraph, "__call__", checking.run_graph)
