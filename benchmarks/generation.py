@@ -1,7 +1,7 @@
 """A torchair program that generates text, against eager PyTorch: the time for each token once compiled.
 
-Both decode greedily in float32 with a growing cache. The prompt is not timed. It runs in a process of its own,
-since standing in for torch_npu changes PyTorch for good.
+Both decode greedily in float32 with a growing cache. The prompt is not timed. It runs in a process of its
+own, since standing in for torch_npu changes PyTorch for good.
 """
 
 import multiprocessing

@@ -58,7 +58,9 @@ def _attention(
     return (result if attn_mask is None else result.masked_fill(is_empty, 0)).to(dtype)
 
 
-def _multiply(left: torch.Tensor, right: torch.Tensor, transpose_left: bool, transpose_right: bool) -> torch.Tensor:
+def _multiply(
+    left: torch.Tensor, right: torch.Tensor, transpose_left: bool, transpose_right: bool
+) -> torch.Tensor:
     return (left.mT if transpose_left else left) @ (right.mT if transpose_right else right)
 
 

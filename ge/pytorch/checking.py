@@ -72,7 +72,8 @@ def _differences(
         return []
     guided = _EagerRun(module, inner or native.replay(), is_narrowed, is_guided=True)
     guided.run(*_with_copies(module, arguments))
-    causes, lines = set(_ancestors(list(differing))), {}
+    causes = set(_ancestors(list(differing)))
+    lines: dict[object, str] = {}
     for node, result, reason in guided.parted:
         if result in causes:
             lines.setdefault(node.target, f"at {_described(node)}: {reason}")

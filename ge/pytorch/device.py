@@ -16,7 +16,7 @@ _FACTORIES = """
     arange as_tensor empty empty_like eye full full_like linspace ones ones_like rand rand_like randint randn
     randn_like randperm tensor zeros zeros_like
 """
-_CUDA_QUERIES = "current_device device_count get_device_name is_available set_device synchronize"
+_CUDA_QUERIES = "current_device device_count get_device_name set_device synchronize"
 _names = {"npu"}
 _original_to = torch.Tensor.to
 _library = torch.library.Library("aten", "IMPL")  # its registrations last as long as it does
@@ -38,6 +38,8 @@ def install(npu: ModuleType) -> None:
         _library.impl(factory, functools.partial(_make_on_cpu, factory), "PrivateUse1")
     torch.Tensor.to, torch.Tensor.npu, torch.Tensor.cpu, torch.Tensor.pin_memory = to, npu_, cpu, pin_memory
     torch.Tensor.is_npu = property(lambda tensor: tensor.is_cpu)
+    torch.Tensor.record_stream = lambda tensor, stream: None
+    torch.nn.parameter.UninitializedTensorMixin._allowed_methods += [to, npu_, cpu]
     torch.serialization.register_package(0, lambda storage: None, _restore)
     normalize = FakeTensor._normalize_fake_device
     FakeTensor._normalize_fake_device = staticmethod(lambda device: normalize(_on_cpu(device)))

@@ -29,7 +29,7 @@ from ..session.options import (
     over_defaults,
 )
 from ..session.runner import Runner
-from .growing import GrowingRunner
+from .specialising import Specialiser
 from .tensors import as_array, as_tensor
 
 
@@ -59,7 +59,7 @@ class Settings:
 
 
 settings = Settings()
-_global_options: dict[str, str] = {}
+global_options: dict[str, str] = {}  # those that the program has set for every graph
 
 
 class TorchNpuGraphBase:
@@ -67,7 +67,7 @@ class TorchNpuGraphBase:
 
     def __init__(self, name: str) -> None:
         self.name, self.settings = name, settings
-        self._runner: Runner | None = None
+        self._specialiser: Specialiser | None = None
         self._is_saved = False
         self._last_inputs: list[Array] = []
 
@@ -81,7 +81,7 @@ class TorchNpuGraphBase:
     ) -> None:
         self._graph = load(serialized)
         self.name = self._graph.name
-        self._options = self.settings.options_for(_global_options | dict(options))
+        self._options = self.settings.options_for(global_options | dict(options))
         self._output_dtypes = [dtypes.from_number(number) for number in output_dtypes]
 
     def compile(self) -> None:
@@ -91,8 +91,10 @@ class TorchNpuGraphBase:
         """Run on the inputs' own memory. An output that is assigned a tensor is written into it."""
         inputs, assigned, _ = arguments
         outputs = list(assigned) or [None] * len(self._output_dtypes)
-        runner = self._runner or self._prepare(inputs, outputs)
         arrays = [as_array(tensor) for tensor in inputs]
+        if self._specialiser is None:
+            self._specialiser = Specialiser(self._prepared(inputs, outputs), self._options, arrays)
+        runner = self._specialiser.runner_for(arrays)
         try:
             if self.settings.output is not None and not self._is_saved:
                 self._save(self.settings.output, arrays)
@@ -115,7 +117,7 @@ class TorchNpuGraphBase:
                 target.data.copy_(as_tensor(array).reshape(target.shape))
         return outputs
 
-    def _prepare(self, inputs: Sequence[torch.Tensor], assigned: Sequence[torch.Tensor | None]) -> Runner:
+    def _prepared(self, inputs: Sequence[torch.Tensor], assigned: Sequence[torch.Tensor | None]) -> Graph:
         """Fetch no output that an operator has written in place: that would copy a whole cache."""
         graph = self._graph.copy()
         self._mark_updates(graph)
@@ -133,9 +135,7 @@ class TorchNpuGraphBase:
             targets = graph.ensure_net_output().control_inputs
             graph.set_output_ports([ports[index] for index in self._fetched])
             graph.set_targets(dict.fromkeys([*targets, *in_place.values()]))
-        self._runner = GrowingRunner(graph, self._options)
-        self._runner.check()
-        return self._runner
+        return graph
 
     def _mark_updates(self, graph: Graph) -> None:
         if self._options["ge.run.updateInputs"] == "1":
@@ -185,7 +185,7 @@ class TorchNpuGraphBase:
 
 
 def InitializeGraphEngine(options: Mapping[str, str]) -> None:
-    _global_options.update(options)
+    global_options.update(options)
 
 
 def export(serialized: bytes, options: Mapping[str, str]) -> None:

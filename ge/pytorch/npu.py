@@ -14,6 +14,8 @@ from . import engine
 matmul, conv = SimpleNamespace(allow_hf32=False), SimpleNamespace(allow_hf32=True)
 config = SimpleNamespace(allow_internal_format=False)
 aclnn = conv
+FloatTensor, HalfTensor, BFloat16Tensor = torch.FloatTensor, torch.HalfTensor, torch.BFloat16Tensor
+IntTensor, LongTensor, BoolTensor = torch.IntTensor, torch.LongTensor, torch.BoolTensor
 _state = SimpleNamespace(device=0, deterministic_level=0)
 
 
@@ -67,7 +69,9 @@ def is_bf16_supported(including_emulation: bool = False) -> bool:
 
 
 def set_option(options: dict[str, str]) -> None:
-    """Of these, only HF32 reaches a compiled graph. The others are for eager kernels."""
+    """Of these, only the precision mode and HF32 reach a compiled graph. The others are for eager kernels."""
+    if "ACL_PRECISION_MODE" in options:
+        engine.global_options["ge.exec.precision_mode"] = options["ACL_PRECISION_MODE"]
     for key, switch in (("ALLOW_MATMUL_HF32", matmul), ("ALLOW_CONV_HF32", conv)):
         if key in options:
             switch.allow_hf32 = options[key] == "enable"

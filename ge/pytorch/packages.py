@@ -7,6 +7,7 @@ import importlib.util
 import re
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
@@ -45,6 +46,12 @@ _DTYPES = {
 }
 # The first of torch_npu's numbers for each family of chips.
 _SOC_VERSIONS = {"910A": 100, "310": 200, "310P": 200, "910B": 220, "310B": 240, "910_93": 250, "950": 260}
+_QUANTISED_LAYERS = {
+    "linear_a8w8_quant": "LinearA8W8Quant",
+    "linear_quant": "LinearQuant",
+    "linear_weight_quant": "LinearWeightQuant",
+    "quant_conv2d": "QuantConv2d",
+}
 _Format = enum.IntEnum(
     "_Format", {"NCHW": 0, "NHWC": 1, "ND": 2, "NC1HWC0": 3, "FRACTAL_Z": 4, "FRACTAL_NZ": 29}
 )
@@ -58,6 +65,8 @@ def install(package: Path) -> None:
             f"{loaded[0]} is imported already, so ge-run cannot stand in for it: call ge.pytorch.enable() "
             "before `import torch`, or use `ge-run torch SCRIPT`"
         )
+    # PyTorch says this of every backward graph, to torchair's authors.
+    warnings.filterwarnings("ignore", "Your compiler for AOTAutograd is returning a function")
     device.install(npu)
     attention.install()
     _make_torch_npu(package)
@@ -87,7 +96,11 @@ def _make_torch_npu(package: Path) -> None:
     torch_npu = _add("torch_npu", **dtypes, __version__=version, Format=_Format)
     for parent in ("torch_npu", "torch"):
         _add(f"{parent}.npu", npu)
-        _add(f"{parent}.npu.amp", autocast=npu.autocast, GradScaler=torch.cpu.amp.GradScaler)
+        _add(
+            f"{parent}.npu.amp",
+            autocast=npu.autocast,
+            GradScaler=functools.partial(torch.amp.GradScaler, "cpu"),
+        )
     _add(
         "torch_npu.npu.utils",
         get_cann_version=lambda module="": _CANN_VERSION,
@@ -104,6 +117,10 @@ def _make_torch_npu(package: Path) -> None:
     _add("torch_npu.contrib", __getattr__=_contributed)
     _add("torch_npu.op_plugin", __path__=[str(package / "op_plugin")])
     calls.declare(package, torch_npu)
+    # torchair looks for these layers in a model whose weights it is to convert.
+    layers = _add("torch_npu.contrib.module", __path__=[str(package / "contrib" / "module")])
+    for name, layer in _QUANTISED_LAYERS.items():
+        setattr(layers, layer, getattr(importlib.import_module(f"{layers.__name__}.{name}"), layer))
 
 
 def _is_new_as(version: str, module: str = "") -> bool:

@@ -97,7 +97,7 @@ _HARDWARE_ONLY = """
 _TORCHAIR_ONLY = """
     clone_input deadlock_check disable_mempool_reuse_in_same_fx enable_output_clone frozen_parameter
     frozenInput ge_dump_with_acl_config ge_run_with_torch_npu mode op_debug_option pattern_fusion_pass
-    remove_noop_ops run_eagerly static_capture_size_limit
+    remove_noop_ops run_eagerly static_capture_size_limit aoe_mode work_path
 """
 _CANNOT_CHANGE_RESULTS = {
     "ge.exec.deviceId": _Values(r"-1|\d+", "a device number, or -1"),

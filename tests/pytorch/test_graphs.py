@@ -10,6 +10,7 @@ import torch_npu
 import torchair
 
 import ge
+from ge.compiler.compile import Compiler
 
 from .compiling import close, compiled
 
@@ -30,6 +31,21 @@ def test_one_dynamic_graph_serves_every_size(tmp_path):
     for rows in (3, 5, 9):
         close(run(x := torch.randn(rows, 2).npu(), rows + 1), function(x, rows + 1))
     assert len(list(tmp_path.glob("saved/*"))) == 1
+
+
+def test_a_growing_cache_and_a_changing_float_are_not_compiled_each_time(monkeypatch):
+    def step(cache, new, weight, factor):
+        cache = torch.cat([cache, new @ weight.t()])
+        return cache, (cache.sum(0, keepdim=True) @ weight.t()) * factor
+
+    compilations, original = [], Compiler.compile
+    monkeypatch.setattr(Compiler, "compile", lambda *given: compilations.append(1) or original(*given))
+    run, cache, weight = compiled(step, dynamic=True), torch.randn(2, 4).npu(), torch.randn(4, 4).npu()
+    for index in range(12):
+        arguments = cache, torch.randn(1, 4).npu(), weight, 0.5 + index
+        close(actual := run(*arguments), step(*arguments), 1e-4)
+        cache = actual[0]
+    assert len(compilations) <= 5
 
 
 def test_gears():
@@ -195,9 +211,10 @@ def test_a_custom_operator_finds_its_definition_in_the_registry():
     assert compiled(lambda x: leaky_relu(x, 0.5))(torch.tensor([-2.0, 3.0]).npu()).tolist() == [-1, 3]
 
 
-def test_the_npu_device_has_the_defaults_of_training():
+def test_the_npu_device_has_the_defaults_of_training_unless_the_program_chooses(monkeypatch):
     x = torch.tensor([1 + 2**-14]).npu()
     ge.pytorch.enable({"ge.run.device": "npu"})
     assert compiled(lambda x: x * 3)(x).item() == 3 + 3 * 2**-14
-    ge.pytorch.enable({"ge.run.device": "npu", "ge.exec.precision_mode": "force_fp16"})
+    monkeypatch.setattr(ge.pytorch.engine, "global_options", {})
+    torch.npu.set_option({"ACL_PRECISION_MODE": "force_fp16"})
     assert compiled(lambda x: x * 2)(x).item() == 2
