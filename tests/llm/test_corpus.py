@@ -5,6 +5,7 @@ import pytest
 
 import ge
 from ge.graph import dtypes
+from ge.session.job import Job
 
 pytestmark = [pytest.mark.corpus, pytest.mark.filterwarnings("ignore::ge.devices.npu.FindingWarning")]
 
@@ -75,3 +76,12 @@ def test_outputs_and_caches_are_those_of_pytorch(corpus, names, device):
     results = ge.run_ranks([rank.graph for rank in ranks], [rank.inputs for rank in ranks], options)
     for rank, outputs in zip(ranks, results, strict=True):
         rank.check(outputs)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("name", SINGLE.split())
+def test_a_clean_dump_raises_no_alarm(corpus, tmp_path, name, device):
+    rank = Rank(corpus, name)
+    Job(rank.graph, {"ge.run.updateInputs": "1", **DEVICES[device]}, "all").run(rank.inputs, tmp_path)
+    location = ge.locate(rank.graph, tmp_path)
+    assert (location.passed, location.unchecked) == (True, []), location
