@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from .cache_writers import (
 )
 from .rotary import rope
 from .sequences import as_floats, spans_of
+
+_Signature: TypeAlias = tuple[Input | Output | Attr, ...]
 
 _INT8 = DataType.DT_INT8
 _FACTOR = TensorType(TensorType.FLOAT, _INT8)
@@ -247,7 +249,7 @@ _SCALES = (
     ),
     *optional_floats("quant_scale_ckv", "quant_scale_ckr", "smooth_scales_cq"),
 )
-_RESULTS = (
+_RESULTS: tuple[Output | Attr, ...] = (
     Output("query", _FACTOR),
     Output("query_rope", TensorType.FLOAT),
     cache_output("kv_cache", CACHE, _placements),
@@ -257,7 +259,7 @@ _RESULTS = (
 )
 _QUERY_SCALE = Output("dequant_scale_q_nope", TensorType.FLOAT)
 _PAGED = ("PA_BSND", "PA_NZ")
-_FIRST = (
+_FIRST: _Signature = (
     *_OPERANDS,
     Input(*_INDEX),
     *_CACHES,
@@ -265,7 +267,7 @@ _FIRST = (
     *_RESULTS,
     Attr("cache_mode", str, "PA_BSND", choices=_PAGED),
 )
-_THIRD = (
+_THIRD: _Signature = (
     *_OPERANDS,
     *_CACHES,
     OptionalInput(*_INDEX),
@@ -292,7 +294,7 @@ _THIRD = (
     Attr("kc_scale", float, 1.0),
 )
 
-_VERSIONS: dict[str, tuple[Input | Output | Attr, ...]] = {
+_VERSIONS: dict[str, _Signature] = {
     "MlaProlog": _FIRST,
     "MlaPrologV2": (*_FIRST, _QUERY_SCALE),
     "MlaPrologV3": _THIRD,
