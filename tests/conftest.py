@@ -33,6 +33,8 @@ def scratch_registry(monkeypatch):
     """Forget the operators that the test declares."""
     catalog.all_operators()
     monkeypatch.setattr(catalog, "_operators", dict(catalog._operators))
+    monkeypatch.setattr(catalog, "_offered", {})
+    monkeypatch.setattr(catalog, "_replaced", {})
 
 
 @pytest.fixture

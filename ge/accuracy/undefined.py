@@ -32,7 +32,7 @@ _PARTIAL = holds.DefinedRows, holds.UndefinedWhere
 
 def undefined_slots(node: Node) -> set[int]:
     """The outputs that are not specified at all, or that the node switches off."""
-    if (operator := catalog.find(node.type)) is None:
+    if (operator := catalog.find(node)) is None:
         return set()
     names = [port.name for port in operator.outputs if port.holds is holds.UNDEFINED]
     if operator.switched_off is not None:
@@ -59,7 +59,7 @@ def cleared(array: Array, mask: Array) -> Array:
 
 
 def _declarations(node: Node) -> Iterator[tuple[int, Output]]:
-    ports = catalog.require(node.type).outputs
+    ports = catalog.require(node).outputs
     found = grouped(range(len(node.outputs)), locate_ports(ports, node.output_names, "output"))
     for port, entry in zip(ports, found, strict=True):
         yield from (
@@ -68,7 +68,7 @@ def _declarations(node: Node) -> Iterator[tuple[int, Output]]:
 
 
 def _partly_defined(node: Node) -> dict[int, object]:
-    operator = catalog.find(node.type)
+    operator = catalog.find(node)
     if operator is None or not any(isinstance(port.holds, _PARTIAL) for port in operator.outputs):
         return {}
     return {slot: port.holds for slot, port in _declarations(node) if isinstance(port.holds, _PARTIAL)}
@@ -119,7 +119,7 @@ class UndefinedElements:
 
     def _site_for_masks(self, node: Node) -> Site:
         """Factors may be huge, and decide no mask. What a collective received shows only in its outputs."""
-        bare = Site(node, catalog.require(node.type), [x and UNKNOWN for x in node.inputs], Settings())
+        bare = Site(node, catalog.require(node), [x and UNKNOWN for x in node.inputs], Settings())
         is_collective = bare.operator.kind == "collective"
         ignores_floats = all(isinstance(x, holds.UndefinedWhere) for x in _partly_defined(node).values())
 
@@ -156,7 +156,7 @@ class UndefinedElements:
         }
 
     def _bound(self, node: Node) -> tuple[Kernel, list[Array | None]]:
-        operator = catalog.require(node.type)
+        operator = catalog.require(node)
         if node.subgraphs or operator.kernel is None or operator.kind in IMPURE_KINDS:
             raise GeError(f"{node} cannot be run alone")
         inputs = [port and self._operand(port) for port in node.inputs]

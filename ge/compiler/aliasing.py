@@ -37,7 +37,7 @@ def mark_updated_inputs(graph: Graph) -> None:
 
 
 def is_view(node: Node) -> bool:
-    operator = catalog.find(node.type)
+    operator = catalog.find(node)
     return operator is not None and operator.is_view
 
 
@@ -68,7 +68,7 @@ def state_ports(graph: Graph, also: Collection[Node] = ()) -> dict[Port, Node]:
 
 def updated_slots(node: Node) -> dict[int, int]:
     """For each output slot that updates an input in place, the slot of that input."""
-    if (operator := catalog.find(node.type)) is None or not operator.in_place:
+    if (operator := catalog.find(node)) is None or not operator.in_place:
         return {}
     inputs = grouped(range(len(node.inputs)), operator.input_slots(node))
     outputs = grouped(range(len(node.outputs)), locate_ports(operator.outputs, node.output_names, "output"))
@@ -82,7 +82,7 @@ def updated_slots(node: Node) -> dict[int, int]:
 def written_slots(node: Node) -> dict[int, Port | None]:
     """For each input slot that the node updates in place, the output that has its new value, if any does."""
     written: dict[int, Port | None] = {at: Port(node, output) for output, at in updated_slots(node).items()}
-    if (operator := catalog.find(node.type)) is not None and operator.updates:
+    if (operator := catalog.find(node)) is not None and operator.updates:
         inputs = grouped(range(len(node.inputs)), operator.input_slots(node))
         written |= {
             at: None for name in operator.updates for at in _listed(inputs[operator.input_index[name]])

@@ -28,9 +28,8 @@ _TEMPORARIES = {
 
 def unsupported_types(graph: Graph) -> dict[str, int]:
     """The types in `graph` and its subgraphs that cannot run, with how many nodes each has."""
-    counts = Counter(node.type for node in graph.get_all_nodes())
-    operators = {type: catalog.find(type) for type in sorted(counts)}
-    return {type: counts[type] for type, found in operators.items() if found is None or found.kernel is None}
+    lacking = (node for node in graph.get_all_nodes() if not getattr(catalog.find(node), "kernel", None))
+    return dict(Counter(sorted(node.type for node in lacking)))
 
 
 def stripped_constants(graph: Graph) -> list[str]:

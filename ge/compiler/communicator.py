@@ -127,7 +127,7 @@ def _check_agreement(own: _Offer, other: _Offer) -> None:
 
 
 def _is_collective(node: Node) -> bool:
-    return (operator := catalog.find(node.type)) is not None and operator.kind == "collective"
+    return (operator := catalog.find(node)) is not None and operator.kind == "collective"
 
 
 def _group(node: Node) -> str:

@@ -98,7 +98,7 @@ class Inference:
     ) -> Site:
         pairs = zip(inputs, map(format_of, node.input_descs), strict=True)
         inputs = [spec and _with_format(spec, format) for spec, format in pairs]
-        site = Site(node, catalog.require(node.type), inputs, self.settings)
+        site = Site(node, catalog.require(node), inputs, self.settings)
         if node.type not in _SOURCE_TYPES:
             site.check_connections()
         if self.check_types:

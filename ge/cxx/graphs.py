@@ -110,7 +110,7 @@ def _read_node(request: Reader) -> Node:
             node.add_output(name, desc)
         given, declared = _read_attrs(request), _read_attrs(request)
         # A program's own REG_OP may be of another release than ours.
-        if not leftovers and (operator := catalog.find(node.type)) and operator.kernel:
+        if not leftovers and (operator := catalog.find(node)) and operator.kernel:
             _check_attrs(node, operator, given, declared)
             _check_ports(node, "inputs", node.input_names, operator.inputs)
             _check_ports(node, "outputs", node.output_names, operator.outputs)
@@ -226,7 +226,7 @@ def _write_node(reply: Writer, node: Node) -> None:
 
 def _by_role(node: Node) -> dict[str, list[Graph]]:
     """The subgraphs under their declared names. The last name takes all that remain."""
-    operator = catalog.find(node.type) if node.subgraphs else None
+    operator = catalog.find(node) if node.subgraphs else None
     names = [role.name for role in operator.subgraphs] if operator and operator.subgraphs else [""]
     roles: dict[str, list[Graph]] = {}
     for name, subgraph in zip(

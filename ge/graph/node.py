@@ -126,7 +126,7 @@ class Node:
         if isinstance(listed := self.attrs.get("_ir_attr_names"), list) and key in listed:
             from ..registry import catalog
 
-            declared = operator.attrs if (operator := catalog.find(self.type)) else ()
+            declared = operator.attrs if (operator := catalog.find(self)) else ()
             defaults = {attr.name: attr.default for attr in declared if attr.default not in (..., None)}
             return read_attr(defaults | self.attrs, key, repr(self))
         return read_attr(self.attrs, key, repr(self))

@@ -11,19 +11,24 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from ..error import GeError, GeWarning, UnsupportedError, did_you_mean
+from ..graph import Node
 from ..graph.forking import wait_before_fork
 from .declarations import Attr, Input, Output, Subgraph
 from .entry_points import loaders
 from .infer import as_rule
 from .operator import Function, Operator
+from .reserved import BUILT_IN_ATTR, is_reserved
 from .traits import KINDS, Kind, Scatter, SwitchedOff, Ties
 
 _F = TypeVar("_F", bound=Function)
 
 _operators: dict[str, Operator] = {}
+_replaced: dict[str, Operator] = {}  # the built-ins whose names plug-ins have taken
+_offered: dict[str, Operator] = {}  # headers' declarations of built-in types, until they get a kernel
 _installers: list[Callable[[], object]] | None = None  # the entry points that are not loaded yet
 _lock = threading.RLock()
 wait_before_fork(_lock)
@@ -94,14 +99,22 @@ def _declaring_module() -> str:
 def kernel(type: str, *, infer: Function | None = None) -> Callable[[_F], _F]:
     """Return a decorator that gives a declared operator its numpy function, and perhaps a shape rule."""
     if (operator := require(type)).is_builtin:
-        raise GeError(f"operator {type!r} is built in, and keeps its own kernel")
+        if type not in _offered:
+            raise GeError(f"operator {type!r} is built in, and keeps its own kernel")
+        register(operator := _offered.pop(type))
     if infer is not None:
         _operators[type] = dataclasses.replace(operator, rule=as_rule(infer))
     return _attacher(type)
 
 
+def offer(operator: Operator) -> None:
+    """Keep a header's declaration of a built-in type, in case `kernel` gives it a function."""
+    if not is_reserved(operator.type):
+        _offered[operator.type] = operator
+
+
 def register(operator: Operator) -> None:
-    """Add an operator. It may replace an earlier declaration, but not a built-in."""
+    """Add an operator. It may replace an earlier declaration, but not a reserved built-in."""
     for group in (operator.inputs, operator.outputs, operator.attrs, operator.subgraphs):
         if len({part.name for part in group}) < len(group):
             raise GeError(f"operator {operator.type!r} repeats a name in {[part.name for part in group]}")
@@ -112,8 +125,10 @@ def register(operator: Operator) -> None:
         raise GeError(f"operator {operator.type!r} has no port {min(unknown)!r}")
     earlier = _operators.get(operator.type) if operator.is_builtin else find(operator.type)
     if earlier is not None and earlier.is_builtin:
-        raise GeError(f"operator {operator.type!r} is built in, and cannot be declared again")
-    if earlier is not None and earlier.kernel is not None and earlier.module != operator.module:
+        if operator.is_builtin or is_reserved(operator.type):
+            raise GeError(f"operator {operator.type!r} is built in, and cannot be declared again")
+        _replaced[earlier.type] = earlier
+    elif earlier is not None and earlier.kernel is not None and earlier.module != operator.module:
         message = f"operator {operator.type!r} of {earlier.module} is replaced by that of {operator.module}"
         warnings.warn(message, GeWarning, stacklevel=3)
     _operators[operator.type] = operator
@@ -124,6 +139,7 @@ def including(operators: Iterable[Operator]) -> Iterator[None]:
     """Know these operators of another process for the length of a block."""
     all_operators()
     before = dict(_operators)
+    _replaced.update({type: operator for type, operator in before.items() if operator.is_builtin})
     _operators.update({operator.type: operator for operator in operators})
     try:
         yield
@@ -133,17 +149,24 @@ def including(operators: Iterable[Operator]) -> Iterator[None]:
         _operators.update(before)
 
 
-def find(type: str) -> Operator | None:
+def find(wanted: str | Node) -> Operator | None:
+    """The operator of a type, or of a node, which may insist on the built-in one."""
+    type = wanted if isinstance(wanted, str) else wanted.type
     with _lock:
+        if not is_reserved(type):
+            _load_plug_ins()
         if type not in _operators and (module := _built_in().INDEX.get(type)):
             importlib.import_module(module)
         if type not in _operators:
             _load_all()
+        if type in _replaced and isinstance(wanted, Node) and BUILT_IN_ATTR in wanted.attrs:
+            return _replaced[type]
         return _operators.get(type)
 
 
-def require(type: str) -> Operator:
-    if (operator := find(type)) is None:
+def require(wanted: str | Node) -> Operator:
+    if (operator := find(wanted)) is None:
+        type = wanted if isinstance(wanted, str) else wanted.type
         raise UnsupportedError(f"there is no operator {type!r}.{did_you_mean(type, _operators)}")
     return operator
 
@@ -183,9 +206,18 @@ def _built_in() -> Any:
 
 
 def _load_all() -> None:
+    _load_built_ins()
+    _load_plug_ins()
+
+
+@cache
+def _load_built_ins() -> None:
+    _built_in().import_all()
+
+
+def _load_plug_ins() -> None:
     global _installers
     if _installers is None:
-        _built_in().import_all()
         _installers = list(loaders("ge.ops").values())
     while _installers:
         _installers.pop(0)()

@@ -7,6 +7,7 @@ from ..error import GeError
 from ..graph import Graph, Node, Port
 from .catalog import require
 from .operator import Operator
+from .reserved import BUILT_IN_ATTR
 
 
 def make_node(
@@ -23,8 +24,8 @@ def make_node(
     `inputs` has an entry for each declared input: a list for a dynamic one, and None, or nothing at the end,
     for one left unconnected. `output_counts` has the length of each dynamic output.
     """
-    operator = require(type)
-    node = Node(name, type)
+    node = Node(name, type, {BUILT_IN_ATTR: True} if BUILT_IN_ATTR in attrs else {})
+    operator = require(node)
     if len(inputs) > len(operator.inputs):
         raise GeError(f"{node} is given {len(inputs)} inputs, but the operator has {len(operator.inputs)}")
     for index, port in enumerate(operator.inputs):

@@ -42,7 +42,7 @@ def tuner(*types: str) -> Callable[[Tuner], Tuner]:
 def tuned_kernel(site: Site, reference: Kernel) -> Kernel | None:
     if site.settings.kernels == "reference" or not all(spec.is_static for spec in site.outputs):
         return None
-    if not site.is_positional:  # tuned kernels take their arrays by position
+    if not (site.operator.is_builtin and site.is_positional):  # tuned kernels take their arrays by position
         return None
     offers = (offer(site, reference) for offer in _tuners.get(site.node.type, ()))
     return next(filter(None, offers), None)
@@ -78,5 +78,5 @@ def offer_fusion(*types: str) -> Callable[[_Test], _Test]:
 
 
 def is_fusible(site: Site) -> bool:
-    test = _fusion_tests.get(site.node.type)
+    test = _fusion_tests.get(site.node.type) if site.operator.is_builtin else None
     return test is not None and site.settings.kernels != "reference" and test(site)

@@ -108,5 +108,5 @@ def _computes_integers(site: Site, slot: int) -> bool:
 
 
 def _is_variance(reader: Node, slot: int) -> bool:
-    ports = operator.inputs if (operator := catalog.find(reader.type)) else ()
+    ports = operator.inputs if (operator := catalog.find(reader)) else ()
     return slot < len(ports) and ports[slot].holds is holds.NON_NEGATIVE

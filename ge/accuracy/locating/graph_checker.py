@@ -259,7 +259,7 @@ def why_not_replayable(node: Node) -> str | None:
         return None if has_value else "its values are not in the graph file"
     if node.type in SOURCE_TYPES:
         return "its value is not in the dump"
-    operator = catalog.find(node.type)
+    operator = catalog.find(node)
     if operator is None or operator.kernel is None:
         return f"{node.type} is not supported: give it a kernel with --plugin"
     if operator.outputs and all(port.holds is holds.UNDEFINED for port in operator.outputs):

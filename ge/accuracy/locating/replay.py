@@ -109,7 +109,7 @@ class Replay(Execution):
             for source in reads:
                 # What is neither given nor computed is a variable that an Assign is about to set.
                 slots.setdefault(source, source and Cell(source.node.name, None))
-            site = Site(node, catalog.require(node.type), [UNKNOWN] * len(reads), _SETTINGS)
+            site = Site(node, catalog.require(node), [UNKNOWN] * len(reads), _SETTINGS)
             site.outputs = [UNKNOWN] * len(writes)
             kernel = None if node.subgraphs else partial(self._compute, site, used)
             steps.append(Step(kernel, reads, writes, frees, site))
@@ -206,9 +206,9 @@ def called_by(nodes: Sequence[Node]) -> list[Node]:
 
 
 def kind_of(node: Node) -> str | None:
-    operator = catalog.find(node.type)
+    operator = catalog.find(node)
     return operator.kind if operator else None
 
 
 def _keeps_type(node: Node) -> bool:
-    return node.type in CONST_TYPES or any(x.holds is holds.BITS for x in catalog.require(node.type).inputs)
+    return node.type in CONST_TYPES or any(x.holds is holds.BITS for x in catalog.require(node).inputs)

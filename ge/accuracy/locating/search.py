@@ -121,7 +121,7 @@ def _why_unchecked(node: Node, findings: Findings) -> str | None:
 
 def _has_no_effect(node: Node) -> bool:
     """Whether the node gives nothing and updates nothing, as a prefetch."""
-    operator = catalog.find(node.type)
+    operator = catalog.find(node)
     return operator is not None and not (operator.outputs or operator.updates)
 
 

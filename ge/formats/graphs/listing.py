@@ -31,7 +31,7 @@ def _lines(graph: Graph) -> Iterator[str]:
 
 
 def _line(node: Node) -> str:
-    operator = catalog.find(node.type)
+    operator = catalog.find(node)
     declared = [attr.name for attr in operator.attrs] if operator else sorted(node.attrs)
     sources = zip(node.input_names, node.inputs, strict=True)
     groups = {

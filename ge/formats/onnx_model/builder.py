@@ -15,6 +15,7 @@ from ...graph.node import CONST_TYPES
 from ...graph.pinned_shapes import pin_shape
 from ...registry import Spec
 from ...registry.nodes import make_node
+from ...registry.reserved import as_built_in
 from .names import Names
 
 # A subgraph gets its own copy of an outer constant up to this size, so that shape rules can read it.
@@ -202,6 +203,7 @@ class Builder:
             [*map(self._port, each)] if isinstance(each, tuple) else self._port(each) for each in inputs
         ]
         name = self.names.fresh(f"{self.prefix}/{type}")
+        attrs |= as_built_in(type)
         node = make_node(type, name, ports, attrs, output_counts=[output_count], subgraphs=subgraphs)
         if format is not None:
             node.output_descs[0].format = format

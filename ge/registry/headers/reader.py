@@ -38,7 +38,8 @@ def load_op_protos(path: str | os.PathLike[str]) -> list[str]:
     """Declare every operator in a header, or in the headers under a folder, and return their types.
 
     They can be built and saved at once, and run once `ge.kernel` gives them a function. A built-in that a
-    header declares again stays as it is. A malformed declaration gets a warning, and the others still load.
+    header declares again stays as it is until then. A malformed declaration gets a warning, and the others
+    still load.
     """
     root = Path(path)
     files = (
@@ -160,7 +161,9 @@ def _converted(value: Any, kind: AttrKind) -> Any:
 def _declare(operator: Operator) -> str:
     """Register an operator, unless it is built in or has this signature and a kernel already."""
     known = catalog.find(operator.type)
-    if known is None or not (known.is_builtin or (known.kernel and _outline(known) == _outline(operator))):
+    if known is not None and known.is_builtin:
+        catalog.offer(operator)
+    elif known is None or not (known.kernel and _outline(known) == _outline(operator)):
         catalog.register(operator)
     return operator.type
 

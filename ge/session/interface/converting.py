@@ -9,6 +9,7 @@ from ...graph import DataType, Format, Graph, Layout, Port
 from ...graph.order import reachable, run_order
 from ...registry import Spec
 from ...registry.nodes import make_node
+from ...registry.reserved import as_built_in
 
 BLOCKED = Format.FORMAT_NC1HWC0
 
@@ -18,6 +19,7 @@ def appended(graph: Graph, source: Port, type: str, counts: Sequence[int] = (), 
     taken, name = {node.name for node in graph.nodes}, f"{source.node.name}_{type}"
     while name in taken:
         name += "_"
+    attrs |= as_built_in(type)
     return Port(graph.add_node(make_node(type, name, [source], attrs, output_counts=counts)))
 
 

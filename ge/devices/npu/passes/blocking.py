@@ -138,7 +138,7 @@ def _neighbours_layout(site: Site, held: dict[Port | None, Layout], chip: Chip) 
 
 
 def _takes_blocks(node: Node) -> bool:
-    return node.type in TAKE_IMAGE_LAYOUTS or catalog.require(node.type).kind in (
+    return node.type in TAKE_IMAGE_LAYOUTS or catalog.require(node).kind in (
         *CUBE,
         "pool",
         *_IN_ANY_LAYOUT,

@@ -98,7 +98,7 @@ def _record_parts(rewriter: Rewriter, node: Node, position: Mapping[Node, int]) 
     last = next(origins_of(node))
     parts = sorted(origins_of(node), key=lambda part: position.get(part, -1))
     del node.attrs[ORIGINS_ATTR]
-    node.name = next((part.name for part in parts if catalog.require(part.type).kind in CUBE), last.name)
+    node.name = next((part.name for part in parts if catalog.require(part).kind in CUBE), last.name)
     types = {
         name: type for part in parts for name, type in zip(user_names(part), user_types(part), strict=False)
     }

@@ -57,7 +57,7 @@ def report_and_saturate(
     affected = np.asarray(magnitude >= infinity if saturates else magnitude == infinity)
     if not saturates and affected.any() and not all(map(_is_finite, operands)):
         affected &= np.isfinite(widen(unrounded))
-    if not saturates and affected.any() and catalog.require(node.type).kind == "elementwise":
+    if not saturates and affected.any() and catalog.require(node).kind == "elementwise":
         poles = affected & _is_pole(operands, affected.shape)
         affected &= ~poles
         if poles.any() and launch.current.get().pole is None:

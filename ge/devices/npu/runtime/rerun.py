@@ -69,7 +69,7 @@ def _is_float(array: Array) -> bool:
 def _is_worth_repeating(compiled: Graph) -> bool:
     """Whether the device narrows anything, and a second run can have no effects."""
     nodes = compiled.get_all_nodes()
-    operators = {catalog.require(node.type) for node in nodes}
+    operators = {catalog.require(node) for node in nodes}
     if any(x.type in STATE_TYPES or x.kind == "collective" or not x.is_builtin for x in operators):
         return False
     return any(node.attrs.get(marks.PRECISION) not in (None, "float32") for node in nodes)

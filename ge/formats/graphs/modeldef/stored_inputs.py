@@ -36,7 +36,7 @@ def _tell_readers(source: Port, desc: TensorDesc) -> None:
             if is_blocked(reader.input_descs[slot].format):
                 continue
             reader.update_input_desc(slot, desc.copy())
-            operator, name = catalog.find(reader.type), reader.input_names[slot]
+            operator, name = catalog.find(reader), reader.input_names[slot]
             if operator and operator.in_place and name in reader.output_names:
                 ports.append(Port(reader, reader.output_names.index(name)))
                 reader.update_output_desc(ports[-1].slot, desc.copy())

@@ -133,7 +133,7 @@ def _fill_op(op: outline.Op, node: Node, position: int, values: ValueWriter) -> 
     names = _port_table("input", *node.input_names) | _port_table("output", *node.output_names)
     attrs = node.attrs
     # A node from a file is written unchanged.
-    if not node.unmodelled and (operator := catalog.find(node.type)) is not None:
+    if not node.unmodelled and (operator := catalog.find(node)) is not None:
         attrs = _signature(operator) | _without_defaults(node, operator)
     op.attr.extend(values.attrs(attrs | names))
     is_computed = node.type not in DECLARING_TYPES
