@@ -11,6 +11,7 @@ import numpy as np
 
 from ..error import GeError
 from ..graph import DataType, Format, Graph, Node, Port, Tensor, TensorDesc
+from ..graph.desc import require_type
 from ..graph.dtypes import Array
 from ..graph.node import CONST_TYPES
 from ..graph.shape import UNKNOWN_RANK, fits
@@ -156,7 +157,7 @@ class GraphBuilder:
     ) -> TensorHolder:
         """The graph's input number `index`. With no `shape` it takes any; a scalar's is `[]`."""
         desc = TensorDesc(UNKNOWN_RANK if shape is None else shape, format, data_type)
-        if _require(index, int) in self._input_indexes:
+        if require_type(int, index) in self._input_indexes:
             raise GeError(f"{self._graph} has an input {index} already")
         self._input_indexes.add(index)
         node = self.add_node(InputType(type_str).value, attrs={"index": index}, name=name or f"input_{index}")
@@ -168,7 +169,7 @@ class GraphBuilder:
     def create_variable(self, index: int, name: str) -> TensorHolder:
         """A variable, which a session's graphs share by its name."""
         return TensorHolder(
-            self, Port(self.add_node("Variable", attrs={"index": index}, name=_require(name, str)))
+            self, Port(self.add_node("Variable", attrs={"index": index}, name=require_type(str, name)))
         )
 
     # Constants
@@ -209,31 +210,31 @@ class GraphBuilder:
     # Attributes
 
     def set_graph_attr_int64(self, attr_name: str, value: int) -> None:
-        self._graph.set_attr(attr_name, _require(value, int))
+        self._graph.set_attr(attr_name, require_type(int, value))
 
     def set_graph_attr_string(self, attr_name: str, value: str) -> None:
-        self._graph.set_attr(attr_name, _require(value, str))
+        self._graph.set_attr(attr_name, require_type(str, value))
 
     def set_graph_attr_bool(self, attr_name: str, value: bool) -> None:
-        self._graph.set_attr(attr_name, _require(value, bool))
+        self._graph.set_attr(attr_name, require_type(bool, value))
 
     def set_node_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
-        self._node(tensor).set_attr(attr_name, _require(value, int))
+        self._node(tensor).set_attr(attr_name, require_type(int, value))
 
     def set_node_attr_string(self, tensor: TensorHolder, attr_name: str, value: str) -> None:
-        self._node(tensor).set_attr(attr_name, _require(value, str))
+        self._node(tensor).set_attr(attr_name, require_type(str, value))
 
     def set_node_attr_bool(self, tensor: TensorHolder, attr_name: str, value: bool) -> None:
-        self._node(tensor).set_attr(attr_name, _require(value, bool))
+        self._node(tensor).set_attr(attr_name, require_type(bool, value))
 
     def set_tensor_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
-        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _require(value, int))
+        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, require_type(int, value))
 
     def set_tensor_attr_string(self, tensor: TensorHolder, attr_name: str, value: str) -> None:
-        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _require(value, str))
+        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, require_type(str, value))
 
     def set_tensor_attr_bool(self, tensor: TensorHolder, attr_name: str, value: bool) -> None:
-        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, _require(value, bool))
+        self._node(tensor).set_output_attr(attr_name, tensor._port.slot, require_type(bool, value))
 
     # Finishing
 
@@ -243,7 +244,7 @@ class GraphBuilder:
 
     def set_graph_output(self, tensor: TensorHolder, output_index: int) -> None:
         port = self.port_of(_holder(tensor))
-        if self._outputs.setdefault(_require(output_index, int), port) != port:
+        if self._outputs.setdefault(require_type(int, output_index), port) != port:
             raise GeError(f"output {output_index} of {self._graph} is {self._outputs[output_index]} already")
 
     def build_and_reset(self, outputs: Iterable[TensorHolder] | None = None) -> Graph:
@@ -308,11 +309,5 @@ class GraphBuilder:
         return value._port
 
 
-def _require(value: Any, kind: type[_T]) -> _T:
-    if not isinstance(value, kind):
-        raise TypeError(f"expected {kind.__name__}, not {value!r}")
-    return value
-
-
 def _holder(value: Any) -> TensorHolder:
-    return _require(value, TensorHolder)
+    return require_type(TensorHolder, value)

@@ -26,11 +26,12 @@ def describe(operator: Operator) -> dict[str, Any]:
 
 
 def family(operator: Operator) -> str:
-    """The name of a built-in operator's module, unless that is part of a larger `FAMILY`."""
+    """The name of a built-in operator's module, unless the module or its package names a larger `FAMILY`."""
     if not operator.is_builtin:
         return "custom"
-    own = operator.module.rpartition(".")[2].replace("_", " ")
-    return getattr(sys.modules[operator.module], "FAMILY", own)
+    package, _, module = operator.module.rpartition(".")
+    default = getattr(sys.modules[package], "FAMILY", module.replace("_", " "))
+    return getattr(sys.modules[operator.module], "FAMILY", default)
 
 
 def summary(operator: Operator) -> str:

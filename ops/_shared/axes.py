@@ -48,6 +48,13 @@ def require_rank(spec: Spec, rank: int, name: str) -> tuple[int, ...]:
     return spec.shape if spec.has_rank else (UNKNOWN_DIM,) * rank
 
 
+def divided_dim(dim: int, divisor: int, name: str) -> int:
+    """A dim that is cut into whole blocks."""
+    if dim != UNKNOWN_DIM and dim % divisor:
+        raise GeError(f"{name} is {dim}, but the block size needs a multiple of {divisor}")
+    return dim if dim == UNKNOWN_DIM else dim // divisor
+
+
 def named_dims(site: Site, **patterns: str) -> dict[str, int]:
     """The dims behind the words in patterns of the inputs' shapes, such as `boxes="batch, count, 4"`.
 

@@ -1,1 +1,3 @@
 """Fused attention, rotary embeddings, and the operators that write key-value caches."""
+
+FAMILY = "attention"

@@ -10,6 +10,8 @@ from ge.graph.dtypes import Array
 from ge.registry import Attr, DynamicInput, Input, Output, Spec, reg_op
 from ge.wording import one_line
 
+FAMILY = "framework"
+
 
 def _summary(x: Array, edge: int) -> str:
     """`x` in brackets, with at most `edge` entries at each end of an axis. A negative `edge` shows all."""

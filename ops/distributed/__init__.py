@@ -1,1 +1,3 @@
 """Operators that exchange tensors between ranks."""
+
+FAMILY = "collectives"

@@ -15,7 +15,6 @@ from ..math.matrix import flipped
 from ..quant.quantised_matmul import SCALE
 from .collectives import reduced
 
-FAMILY = "collectives"
 _RESULTS = DataType.DT_UNDEFINED, DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16
 
 

@@ -1,1 +1,3 @@
 """Mixture of experts: gating, routing, the grouped products and finalising."""
+
+FAMILY = "experts"

@@ -10,6 +10,8 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, reg_op
 
+FAMILY = "colours"
+
 _UINT8, _FLOAT16 = DataType.DT_UINT8, DataType.DT_FLOAT16
 _YUV_TO_BGR = ((298, 516, 0), (298, -100, -208), (298, 0, 409))
 _RGB_TO_YUV = ((66, 129, 25), (-38, -74, 112), (112, -94, -18))

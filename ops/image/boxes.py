@@ -12,6 +12,8 @@ from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, reg_
 
 from .._shared.axes import named_dims
 
+FAMILY = "detection"
+
 _STATISTICS = (Attr("means", list[float], [0.0] * 4), Attr("stds", list[float], [1.0] * 4))
 
 

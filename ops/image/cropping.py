@@ -15,6 +15,8 @@ from .._shared.shape_inputs import sizes
 from .._shared.windows import axis_letters
 from .taps import interpolated, linear_taps
 
+FAMILY = "resize"
+
 
 def _crop_starts(rank: int, axis: int, offsets: list[int]) -> list[int]:
     axis = infer.axis(axis, rank)

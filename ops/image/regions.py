@@ -13,6 +13,8 @@ from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorTy
 
 from .._shared.windows import Axes
 
+FAMILY = "detection"
+
 _REGIONS = Input("rois", TensorType.FLOAT), OptionalInput("rois_n", DataType.DT_INT32)
 _SAMPLING = Attr("sample_num", int, 2), Attr("roi_end_mode", int, 1, choices=(0, 1, 2, 3))
 _SCALE, _HEIGHT, _WIDTH = Attr("spatial_scale", float), Attr("pooled_height", int), Attr("pooled_width", int)

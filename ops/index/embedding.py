@@ -10,6 +10,8 @@ from ge.registry import Attr, Input, Output, Spec, TensorType, holds, infer, reg
 from .._shared.indexing import checked
 from .._shared.segments import over_frequency, sum_by_segment
 
+FAMILY = "gathering"
+
 _WORDS = holds.Index(lambda site: site.attrs["num_weights"])
 _GRADIENT_ATTRS = (
     Attr("num_weights", int),

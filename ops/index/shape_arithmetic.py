@@ -23,6 +23,8 @@ from ge.registry import (
 from .._shared.axes import require_rank, require_single
 from .._shared.indexing import checked
 
+FAMILY = "shapes"
+
 
 def _offset_vectors(concat_dim: Spec, x: list[Spec]) -> tuple[int, ...]:
     require_single(concat_dim, "concat_dim")

@@ -26,6 +26,8 @@ from .._shared.indexing import checked_points
 from .._shared.scatters import check_updates, scattered
 from .._shared.shape_inputs import sizes
 
+FAMILY = "scattering"
+
 
 def _dense(indices: Spec, output_shape: Spec, values: Spec, default_value: Spec) -> list[int]:
     require_single(default_value, "default_value")

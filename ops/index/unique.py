@@ -23,6 +23,8 @@ from ge.registry.traits import unless
 from .._shared.axes import require_rank
 from .._shared.shape_inputs import replaced
 
+FAMILY = "sorting"
+
 _NO_AXIS = 1000  # GE's way to ask for the flattened tensor
 _X, _Y = Input("x", TensorType.ORDINARY), Output("y", TensorType.ORDINARY, holds.VARIABLE_LENGTH)
 _IDX, _COUNT = Output("idx", TensorType.INDEX), Output("count", TensorType.INDEX, holds.VARIABLE_LENGTH)

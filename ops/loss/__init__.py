@@ -1,1 +1,3 @@
 """Losses and their gradients."""
+
+FAMILY = "losses"

@@ -15,8 +15,6 @@ from .._shared.indexing import checked
 from .._shared.summation import log_total_exp
 from .pointwise_losses import REDUCTION, reduced
 
-FAMILY = "losses"
-
 _FLOAT = TensorType.FLOAT
 _WEIGHT = OptionalInput("weight", _FLOAT, holds.NON_NEGATIVE)
 _NLL_ATTRS = REDUCTION, Attr("ignore_index", int, -100)

@@ -9,8 +9,6 @@ from ge.error import GeError
 from ge.graph.dtypes import Array
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, infer, reg_op
 
-FAMILY = "losses"
-
 REDUCTION = Attr("reduction", str, "mean", choices=("none", "mean", "sum"))
 _KL_ATTRS = (
     Attr("reduction", str, "mean", choices=("none", "mean", "sum", "batchmean")),

@@ -11,6 +11,8 @@ from ge.registry import Attr, Input, Output, Spec, TensorType, holds, infer, reg
 from .._shared.axes import require_single
 from .._shared.elementwise import ORDERED, unary
 
+FAMILY = "logic"
+
 _BYTE = DataType.DT_UINT8
 
 

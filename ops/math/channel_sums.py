@@ -22,6 +22,8 @@ from .._shared.segments import sum_by_segment
 from .._shared.shape_inputs import replaced
 from .._shared.summation import total
 
+FAMILY = "reduction"
+
 
 def _bias_axis(rank: int, data_format: str) -> int:
     return min(1, rank - 1) if data_format.startswith("NC") else rank - 1

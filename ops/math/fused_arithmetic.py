@@ -13,6 +13,8 @@ from .._shared.elementwise import PAIR, binary, elementwise_op
 from .._shared.summation import accumulator
 from .arithmetic import add_n, total_shape
 
+FAMILY = "arithmetic"
+
 _FLOAT, _REAL = TensorType.FLOAT, TensorType.REAL
 _TRIPLE = (*PAIR, "x3")
 

@@ -15,6 +15,8 @@ from .._shared.quantised_ties import one_step_off
 from ..nn.activation import gelu_v2
 from .matrix import flipped, mat_mul, product_shape, with_addend
 
+FAMILY = "matrix"
+
 _FLOAT = TensorType.FLOAT
 _PORTS = (Input("x1", _FLOAT, holds.FACTOR), Input("x2", _FLOAT, holds.FACTOR), OptionalInput("bias", _FLOAT))
 _RESULT = Output("y", _FLOAT | DataType.DT_INT8)

@@ -11,6 +11,8 @@ from ge.registry import TensorType
 from .._shared.elementwise import PAIR, described, elementwise_op
 from .._shared.error_function import erfc, inverse_erf
 
+FAMILY = "unary"
+
 _BESSEL_SPLIT = 25  # with the terms below, both series reach the precision of float64 here
 _BESSEL_TERMS = 45
 _FACTORIALS = np.cumprod([1, *np.arange(1.0, 130)])

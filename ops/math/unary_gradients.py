@@ -8,6 +8,8 @@ from ge.registry import TensorType
 from .._shared.elementwise import described, elementwise_op, is_exact
 from .division import truncate_div
 
+FAMILY = "unary"
+
 # GE calls the first input y, whichever of the two it holds.
 for _type, _function, _summary in (
     ("AsinGrad", lambda x, dy: dy / np.sqrt((1 - x) * (1 + x)), "The gradient of Asin, from its input."),

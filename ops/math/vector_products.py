@@ -12,6 +12,8 @@ from .._shared.indexing import checked
 from .._shared.summation import accumulator
 from .matrix import as_matrix, check_matrices, multiply, product_shape
 
+FAMILY = "matrix"
+
 
 def _length(vector: Spec, name: str) -> int:
     if vector.has_rank and vector.rank != 1:

@@ -29,6 +29,8 @@ from .activation import (
     softplus,
 )
 
+FAMILY = "activation"
+
 _FROM_FEATURES = ("gradients", "features"), "backprops"
 _COMPLEX_CONJ = Attr("complex_conj", bool, False)
 

@@ -17,6 +17,8 @@ from .normalisation import Pair, Triple, float_inputs, float_outputs, inverse_de
 from .normalisation_gradients import like_x, standardise_grad, summed_like
 from .staged_normalisation import check_instance_statistics, per_instance
 
+FAMILY = "channel normalisation"
+
 _EPSILON = Attr("epsilon", float, 1e-4)
 _INSTANCE_EPSILON = 1e-6  # fixed in GE's kernels
 

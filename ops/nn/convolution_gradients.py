@@ -10,6 +10,8 @@ from ge.registry import Input, Output, Site, Spec, TensorType, holds, reg_op
 from .._shared.windows import described_by, pad, taps
 from .convolution import ENABLE_HF32, MATRICES, Convolution, geometry_attrs
 
+FAMILY = "convolution"
+
 
 def _forward(site: Site, x: Spec, filter: Spec) -> Convolution:
     convolution = Convolution.of(site, x, filter)

@@ -27,6 +27,8 @@ from .normalisation import (
     widened,
 )
 
+FAMILY = "normalisation"
+
 
 def standardise_grad(dy: Array, y: Array, rstd: Array, axes: Iterable[int]) -> Array:
     """The gradient for x of `y = (x - mean) * rstd`, where both statistics are those of x over `axes`."""

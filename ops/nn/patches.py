@@ -15,6 +15,8 @@ from .._shared.summation import accumulator, total
 from .._shared.windows import Axes, for_each_axis, interior, pad, padded_zeros, taps, windows
 from .pooling import MODES, Pooling, lowest
 
+FAMILY = "convolution"
+
 
 def _unfolding(site: Site) -> Pooling:
     x, attrs = site.input("x"), site.attrs

@@ -23,6 +23,8 @@ from .pooling import (
     max_pool,
 )
 
+FAMILY = "pooling"
+
 
 def _check_pooled(site: Site, x: Spec) -> Spec:
     """Every input but the first has the shape that pooling `x` gives."""

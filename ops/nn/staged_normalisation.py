@@ -22,6 +22,8 @@ from .normalisation import (
     statistic_over,
 )
 
+FAMILY = "channel normalisation"
+
 # For a blocked tensor that names no origin format: all but C1 and C0.
 _BLOCKED_AXES = {Format.FORMAT_NC1HWC0: (0, 2, 3), Format.FORMAT_NDC1HWC0: (0, 1, 3, 4)}
 _SUMS = (*float_inputs("sum"), non_negative_input("square_sum"))

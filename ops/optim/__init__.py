@@ -1,1 +1,3 @@
 """Optimisers: the operators that update a parameter from its gradient."""
+
+FAMILY = "optimisers"

@@ -1,1 +1,3 @@
 """Quantisation, and the operators that are fused with it."""
+
+FAMILY = "quantisation"

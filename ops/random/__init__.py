@@ -1,1 +1,3 @@
 """Random numbers and dropout. Every operator here is a function of its seeds."""
+
+FAMILY = "random"

@@ -21,9 +21,11 @@ from ge.registry import (
     reg_op,
 )
 
-from .._shared.axes import require_rank
+from .._shared.axes import divided_dim, require_rank
 from .._shared.shape_inputs import entries, unknown
 from .creation import WITH_ZERO
+
+FAMILY = "reordering"
 
 _Pairs: TypeAlias = list[tuple[int, int]]
 
@@ -39,15 +41,9 @@ def _pairs(margins: Sequence[int], blocks: Sequence[int]) -> _Pairs:
     return list(zip(margins[::2], margins[1::2], strict=True))
 
 
-def _divided(dim: int, divisor: int, what: str) -> int:
-    if dim != UNKNOWN_DIM and dim % divisor:
-        raise GeError(f"{what} is {dim}, but the block needs a multiple of {divisor}")
-    return dim if dim == UNKNOWN_DIM else dim // divisor
-
-
 def _batched_shape(dims: Sequence[int], blocks: Sequence[int], pairs: _Pairs) -> list[int]:
     space = [
-        dim if dim == UNKNOWN_DIM else _divided(dim + sum(pair), block, "a padded dim")
+        dim if dim == UNKNOWN_DIM else divided_dim(dim + sum(pair), block, "a padded dim")
         for dim, block, pair in zip(dims[1:], blocks, pairs, strict=False)
     ]
     return [infer.product([dims[0], *blocks]), *space, *dims[len(blocks) + 1 :]]
@@ -59,7 +55,7 @@ def _unbatched_shape(dims: Sequence[int], blocks: Sequence[int], pairs: _Pairs) 
         if 0 <= dim * block < sum(pair):
             raise GeError(f"crops take {sum(pair)} elements off an axis that has {dim * block}")
         space.append(dim if dim == UNKNOWN_DIM else dim * block - sum(pair))
-    return [_divided(dims[0], math.prod(blocks), "the batch"), *space, *dims[len(blocks) + 1 :]]
+    return [divided_dim(dims[0], math.prod(blocks), "the batch"), *space, *dims[len(blocks) + 1 :]]
 
 
 def _to_batch(x: Array, blocks: Sequence[int], pairs: _Pairs) -> Array:

@@ -11,7 +11,7 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM
 from ge.registry import Attr, Input, Output, Site, Spec, TensorType, holds, infer, reg_op
 
-from .._shared.axes import require_rank
+from .._shared.axes import divided_dim, require_rank
 from .._shared.shape_inputs import entries, length, unknown
 
 _IMAGE_FORMAT = Attr("data_format", str, "NHWC", choices=("NHWC", "NCHW"))
@@ -209,17 +209,9 @@ def _image_dims(x: Spec, block_size: int, data_format: str, site: Site) -> dict[
     return dict(zip(data_format, x.shape if x.has_rank else unknown(4), strict=True))
 
 
-def _divided(dims: dict[str, int], letter: str, divisor: int) -> int:
-    if dims[letter] == UNKNOWN_DIM:
-        return UNKNOWN_DIM
-    if dims[letter] % divisor:
-        raise GeError(f"{letter} is {dims[letter]}, but block_size needs a multiple of {divisor}")
-    return dims[letter] // divisor
-
-
 def _spread(x: Spec, *, block_size: int, data_format: str, site: Site) -> list[int]:
     dims = _image_dims(x, block_size, data_format, site)
-    dims["C"] = _divided(dims, "C", block_size**2)
+    dims["C"] = divided_dim(dims["C"], block_size**2, "C")
     dims.update({letter: infer.product([dims[letter], block_size]) for letter in "HW"})
     return list(dims.values())
 
@@ -227,7 +219,7 @@ def _spread(x: Spec, *, block_size: int, data_format: str, site: Site) -> list[i
 def _stacked(x: Spec, *, block_size: int, data_format: str, site: Site) -> list[int]:
     dims = _image_dims(x, block_size, data_format, site)
     dims["C"] = infer.product([dims["C"], block_size**2])
-    dims.update({letter: _divided(dims, letter, block_size) for letter in "HW"})
+    dims.update({letter: divided_dim(dims[letter], block_size, letter) for letter in "HW"})
     return list(dims.values())
 
 

@@ -15,6 +15,7 @@ from ...compiler.origins import user_name
 from ...error import GeWarning
 from ...graph import Node
 from ...graph.dtypes import Array
+from ...wording import listed
 from . import marks
 
 LIKEWISE = ". Likewise "  # in a merged message, after the first finding
@@ -113,8 +114,7 @@ def merged(alike: Sequence[Finding]) -> Finding:
 
 
 def listing(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + more
+    return listed([*map(repr, names)], _NAMES_SHOWN)
 
 
 def _frames_to_caller() -> int:
