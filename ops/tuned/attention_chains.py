@@ -133,7 +133,7 @@ class _View(NamedTuple):
 
     def transposed(self, site: Site, *, backwards: bool = False) -> "_View":
         order: Any = axis_order(site)
-        return self.permuted(np.argsort(order) if backwards else order)
+        return self.permuted(np.argsort(order).tolist() if backwards else order)
 
     def permuted(self, order: Sequence[int]) -> "_View":
         shape, strides = (tuple(each[axis] for axis in order) for each in (self.shape, self.strides))
@@ -184,17 +184,26 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     ):
         return None
     rows = min(max(_SCORES // keys // HEIGHT, 2), 8) * HEIGHT
-    stored = [view if view.has_rows() else view.swapped() for view in (k, v)]
+    pack_keys, pack_values = (
+        packing.pack_rows if each.has_rows() else packing.pack_columns for each in (k, v)
+    )
+    k, v = (view if view.has_rows() else view.swapped() for view in (k, v))
     spec = _Attention(
-        *(queries, keys, depth, width, rows),
-        *(
-            view.heads(dims)
-            for view, dims in zip((q, *stored, y), [batch] * 2 + [result.shape[:-2]] * 2, strict=True)
-        ),
-        *(before[0], after[0]),
-        *((packing.pack_rows if view.has_rows() else packing.pack_columns)(FLOAT32) for view in (k, v)),
-        multiply_strip(False, WIDTH),
-        softmax_rows(False, DataType.DT_FLOAT, DataType.DT_FLOAT),
+        queries=queries,
+        keys=keys,
+        depth=depth,
+        width=width,
+        rows=rows,
+        q=q.heads(batch),
+        k=k.heads(batch),
+        v=v.heads(result.shape[:-2]),
+        y=y.heads(result.shape[:-2]),
+        before=before[0],
+        after=after[0],
+        pack_keys=pack_keys(FLOAT32),
+        pack_values=pack_values(FLOAT32),
+        multiply_strip=multiply_strip(False, WIDTH),
+        softmax=softmax_rows(False, DataType.DT_FLOAT, DataType.DT_FLOAT),
     )
     cost = min(rows, queries) * keys * (1 + (depth + width) / MULTIPLICATIONS_PER_ELEMENT)
     scratch = 4 * (sum(spec.buffers()) + spec.pitches()[3])
@@ -231,8 +240,8 @@ def _formulas(
 
 @routine
 def _attend(start: Word, stop: Word, scratch: Word, spec: _Attention, tensors: Table) -> None:
-    ends = itertools.accumulate(spec.buffers(), initial=0)
-    keys, values, queries, scores, sums, spare, saved = (Pointer(scratch) + end for end in ends)
+    starts = itertools.accumulate(spec.buffers(), initial=0)
+    keys, values, queries, scores, sums, spare, saved = (Pointer(scratch) + at for at in starts)
     key_pitch, value_pitch, query_pitch, pitch, sum_pitch = spec.pitches()
     bands, parts = ceil_div(spec.queries, spec.rows), ceil_div(spec.keys, DEPTH)
 

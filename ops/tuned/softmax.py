@@ -57,9 +57,8 @@ def _log_of_total(rest: Traced, ties: Traced) -> Traced:
 
 # The weights are all too large by one power of two, which cancels in the quotient.
 _exp = lanewise(approximations.scaled_exp)
-_larger, _is_max, _exp_below_max, _log = map(
-    lanewise, (_larger_of, _one_at_max, _weight_below_max, _log_of_total)
-)
+_larger, _is_max = lanewise(_larger_of), lanewise(_one_at_max)
+_exp_below_max, _log = lanewise(_weight_below_max), lanewise(_log_of_total)
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:

@@ -59,7 +59,8 @@ class BatchedGemm:
     ) -> None:
         self._epilogue, self._threads, self._items = epilogue, settings.threads, len(product.starts)
         self._patches = record(product.patches or ())
-        self._product, self._packed, self._has_run = product, None, False
+        self._product, self._has_run = product, False
+        self._packed: tuple[Task, Array] | None = None
         gemm = _describe(product, epilogue)
         if product.patches is None and gemm.rows <= skinny.MAX_ROWS and gemm.words <= skinny.MAX_WORDS:
             self._task, self._constant = self._skinny_task(gemm), None

@@ -146,7 +146,7 @@ class Epilogue:
 
     def tensors(self, arrays: Sequence[Any]) -> list[Array]:
         """The operands, from the kernel's inputs, and then a new result."""
-        held = [
+        held: list[Any] = [
             np.ascontiguousarray(arrays[origin]) if type(origin) is int else origin
             for origin, _, _ in self.sources
         ]

@@ -85,10 +85,9 @@ def sum_along_rows(
                         for weight, total in zip(weights, own, strict=True):
                             total.value = add_products(words, weight, total.value)
                 for index, own in enumerate(totals):
-                    for at, total in enumerate(own):
-                        sums[(top + index) * (spec.width + WIDTH) + first + at] = reduce_lanes(
-                            operator.add, total.value
-                        )
+                    to = sums + (top + index) * (spec.width + WIDTH) + first
+                    for dot, total in enumerate(own):
+                        to[dot] = reduce_lanes(operator.add, total.value)
 
 
 @routine
@@ -105,8 +104,8 @@ def sum_down_columns(
             for term in loop(first, end, terms):
                 for at, count in vectors(block.columns, WIDTH):
                     column = block.column + at
-                    for row in range(2 * _TERMS * factor.terms, 3 * _TERMS * factor.terms):
-                        ahead = ((term * factor.terms + row) * right.pitch + column) * factor.bits // 8
+                    for later in range(2 * _TERMS * factor.terms, 3 * _TERMS * factor.terms):
+                        ahead = ((term * factor.terms + later) * right.pitch + column) * factor.bits // 8
                         for offset in range(0, WIDTH * factor.bits // 8, CACHE_LINE):
                             Pointer(right.address + ahead).prefetch(offset)
                     wide = [

@@ -30,8 +30,7 @@ from ..runtime.routines import (
     when,
 )
 from ..runtime.tasks import Task
-from ..runtime.tracing import FLOAT, Traced
-from ..runtime.vectors import emit_splat
+from ..runtime.tracing import FLOAT, Traced, where
 
 
 class Planes(NamedTuple):
@@ -85,17 +84,17 @@ def has_small_padding(windows: Sequence[Window]) -> bool:
 
 
 def load_taps(
-    row: Pointer, is_inside: Traced, first: Word, width: Word, count: int, stride: int, fill: float = 0
+    row: Pointer, first: Word, width: Word, count: int, stride: int, fill: float = 0
 ) -> list[Traced]:
     """In a routine: what `count` adjacent taps meet, at a register's worth of places from column `first` on.
 
-    `stride` is 1 or 2. Where the image has no such row or column, they meet `fill`.
+    `stride` is 1 or 2. Outside the row's `width` they meet `fill`.
     """
 
     @cache
     def load(offset: int) -> Traced:
         columns = lanes_of(first, REGISTER) + (lane_numbers(REGISTER) + offset)
-        mask = (columns >= 0) & (columns < lanes_of(width, REGISTER)) & emit_splat(is_inside, REGISTER)
+        mask = (columns >= 0) & (columns < lanes_of(width, REGISTER))
         return (row + first + offset).load_where(mask, constant(fill, FLOAT, REGISTER))
 
     if stride == 1:
@@ -110,18 +109,16 @@ def rearrange(to: Pointer, plane: Pointer, planes: Planes, stride: int, fill: fl
     """In a routine. `stride` is that of `planes`, or any number above 2 for all such strides."""
     for index in loop(0, planes.row_count):
         row = planes.rows[index]
-        start, is_inside = plane + row * planes.width, (row >= 0) & (row < planes.height)
+        start, width = plane + row * planes.width, where((row >= 0) & (row < planes.height), planes.width, 0)
         for phase in loop(0, planes.phase_count):
             run, first = to + (index * planes.phase_count + phase) * planes.run, planes.phases[phase]
             # What a vector writes past the end of its run, the next run overwrites.
             for at in loop(0, planes.run, REGISTER if stride <= 2 else 1):
                 if stride <= 2:
-                    (run + at).store(
-                        load_taps(start, is_inside, first + at * stride, planes.width, 1, stride, fill)[0]
-                    )
+                    (run + at).store(load_taps(start, first + at * stride, width, 1, stride, fill)[0])
                 else:
                     column, run[at] = first + at * planes.stride, constant(fill)
-                    with when(is_inside & (column >= 0) & (column < planes.width)):
+                    with when((column >= 0) & (column < width)):
                         run[at] = start[column]
 
 

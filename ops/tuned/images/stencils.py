@@ -76,7 +76,7 @@ def stencil(
     spec = _Stencil(planes, channels, multiplier, group, epilogue.layout)
     cost, scratch = (
         group * height * width * (1 + planes.tap_count / 8),
-        planes.size + group * height * width + _ROWS * width + REGISTER,
+        planes.size + planes.width + group * height * width + _ROWS * width + REGISTER,
     )
     count, function = batch * ceil_div(channels, group), _slide(kind, _small(*windows), min(planes.stride, 3))
     task = Task(function, spec, count, settings.threads, cost, 4 * scratch)
@@ -104,7 +104,11 @@ def _slide(
     """A small window reads the image in place. For any other, the planes are rearranged first."""
     planes, x, weights = spec.planes, Pointer(tensors[0]), Pointer(tensors[1])
     groups, area = ceil_div(spec.channels, spec.group), planes.result_height * planes.result_width
-    results, fill = scratch + planes.size, -math.inf if "max" in kind else 0
+    results, fill = scratch + planes.size + planes.width, -math.inf if "max" in kind else 0
+    corner = planes.rows[0], planes.phases[0]
+    if window is not None:
+        for at in loop(0, planes.width, REGISTER):  # a row of padding
+            (scratch + at).store(constant(fill, FLOAT, REGISTER))
     for number in loop(start, stop):
         first = number % groups * spec.group
         block = Block(number // groups, first, least(spec.group, spec.channels - first), 0, area)
@@ -121,7 +125,7 @@ def _slide(
                 rearrange(scratch, plane, planes, stride, fill)
                 taps = partial(_rearranged_taps, scratch, planes)
             else:
-                taps = partial(_taps_in_place, plane, planes, window, stride, fill)
+                taps = partial(_taps_in_place, plane, scratch, corner, planes, window, stride, fill)
             _slide_over_plane(kind, results + index * area, taps, own, planes)
         spec.epilogue.finish(tensors + 2, block, results, area)
 
@@ -140,18 +144,26 @@ def _rearranged_taps(plane: Pointer, planes: Planes, top: Word, at: Word) -> _Ta
 
 
 def _taps_in_place(
-    plane: Pointer, planes: Planes, window: _SmallWindow, stride: int, fill: float, top: Word, at: Word
+    plane: Pointer,
+    padding: Pointer,
+    corner: tuple[Word, Word],
+    planes: Planes,
+    window: _SmallWindow,
+    stride: int,
+    fill: float,
+    top: Word,
+    at: Word,
 ) -> _Taps:
     """Each row of the image is read once for all the rows of the result that it serves."""
-    first = planes.phases[0] + at * stride
+    first, origin = corner[1] + at * stride, corner[0] + top * stride
     for offset in range((_ROWS - 1) * stride + window.height):
-        row = planes.rows[0] + top * stride + offset
-        line, is_inside = plane + row * planes.width, (row >= 0) & (row < planes.height)
+        row = origin + offset
+        line = Pointer(
+            where((row >= 0) & (row < planes.height), (plane + row * planes.width).address, padding.address)
+        )
         if offset < _ROWS * stride:
             (line + first + 2 * _ROWS * stride * planes.width).prefetch(locality=3)
-        for column, values in enumerate(
-            load_taps(line, is_inside, first, planes.width, window.width, stride, fill)
-        ):
+        for column, values in enumerate(load_taps(line, first, planes.width, window.width, stride, fill)):
             for index in range(_ROWS):
                 if 0 <= (down := offset - index * stride) < window.height:
                     yield index, down * window.width + column, values

@@ -77,7 +77,8 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         filter_reader(chain, convolution, lambda each: np.moveaxis(each, 1, -1)),
         slot_of(chain, "x"),
     )
-    spec = _Spreading(*map(_Axis.of, convolution.windows, cells), filters, epilogue.layout)
+    down, across = map(_Axis.of, convolution.windows, cells)
+    spec = _Spreading(down, across, filters, epilogue.layout)
     scratch, planes = 4 * (spec.down.size * spec.across.size + REGISTER), batch * filters
     spread = Task(_spread(), spec, planes, settings.threads, products.size / planes, scratch)
 

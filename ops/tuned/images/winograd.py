@@ -205,10 +205,13 @@ def _transform_image(tiles: Pointer, x: Pointer, patch: _Patch, spec: _Spec) -> 
             for at in loop(0, across, REGISTER):
                 first, square = patch.column + 2 * at - spec.left, []
                 for row in rows:
-                    line, is_inside = plane + row * spec.width, (row >= 0) & (row < spec.height)
+                    line, width = (
+                        plane + row * spec.width,
+                        where((row >= 0) & (row < spec.height), spec.width, 0),
+                    )
                     for offset in range(0, 8 * REGISTER, 64):
                         (line + first + 2 * area).prefetch(offset, locality=3)
-                    square.append(load_taps(line, is_inside, first, spec.width, 4, 2))
+                    square.append(load_taps(line, first, width, 4, 2))
                 to = tiles + channel * _PITCH + tile_row * across + at
                 for point, vector in enumerate(
                     _on_both_axes(lambda a, b, c, d: (a - c, b + c, c - b, b - d), square)

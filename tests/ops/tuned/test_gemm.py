@@ -140,7 +140,7 @@ def test_constant_weights_give_the_same_bytes_once_they_are_packed(flip):
 def test_small_and_exotic_products_stay_on_numpy():
     assert not is_tuned("MatMul", whole(64, 64), whole(64, 64), kernels="auto")
     assert is_tuned("MatMul", whole(200, 200), whole(200, 200), kernels="auto")
-    assert not is_tuned("MatMul", whole(8, 8, dtype=f64), whole(8, 8, dtype=f64))
+    assert not is_tuned("MatMul", whole(8, 8, dtype=np.int64), whole(8, 8, dtype=np.int64))
 
 
 def geometries(count):
