@@ -5,9 +5,7 @@ import re
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, get_args, get_origin
 
 from ..compiler.inference import Inference
 from ..compiler.size_limits import RANGES_ATTR
@@ -23,11 +21,22 @@ from ..session.drawing import as_type
 from ..text import decode_text
 
 _Fields = Mapping[str, Any]
-_ENTRY_KEYS = ("op", "name", "input_desc", "output_desc", "attr", "compile_flag")
-_TENSOR_KEYS = (
-    *("format", "shape", "type", "origin_format", "origin_shape", "shape_range"),
-    *("dynamic_input", "name", "is_const", "const_value", "param_type"),
-)
+_Schema = Mapping[str, tuple[Any, str]]  # each field's Python type, and how a message calls it
+_TEXT, _OBJECTS = (str, "a string"), (list, "a list of objects")
+_DIMS = list[int], "a list of integers"
+_ENTRY: _Schema = {
+    **dict.fromkeys(["op", "name"], _TEXT),
+    **dict.fromkeys(["input_desc", "output_desc", "attr"], _OBJECTS),
+    "compile_flag": (object, ""),
+}
+_TENSOR: _Schema = {
+    **dict.fromkeys(["format", "origin_format", "type", "dynamic_input", "name", "param_type"], _TEXT),
+    **dict.fromkeys(["shape", "origin_shape"], _DIMS),
+    "shape_range": (list[list[int]], "a list of [low, high]"),
+    "is_const": (bool, "true or false"),
+    "const_value": (list[int | float | bool], "a flat list of numbers"),
+}
+_ATTRIBUTE: _Schema = {"name": _TEXT, "type": _TEXT, "value": (object, "")}
 _MAX_NAME = 128
 
 
@@ -46,16 +55,16 @@ def read_entries(path: str) -> list[Any]:
 def single_op_graph(entry: Any, index: int) -> Graph:
     """The graph of one entry, under the name that ATC gives its model."""
     try:
-        return _graph(_fields(entry, _ENTRY_KEYS), index)
+        return _graph(_fields(entry, _ENTRY), index)
     except KeyError as error:
         raise GeError(f"{error} is missing") from None
-    except (AttributeError, OverflowError, TypeError, ValueError) as error:
-        raise GeError(f"a field has a value of the wrong kind: {error}") from None
+    except (OverflowError, TypeError) as error:  # a value that its attribute or constant cannot hold
+        raise GeError(str(error)) from None
 
 
 def _graph(entry: _Fields, index: int) -> Graph:
     operator = catalog.require(entry["op"])
-    inputs, outputs = ([_fields(x, _TENSOR_KEYS) for x in entry.get(side, ())] for side in _ENTRY_KEYS[2:4])
+    inputs, outputs = (_objects(entry, side, _TENSOR) for side in ("input_desc", "output_desc"))
     graph = Graph(_name(entry, index, [*inputs, *outputs]))
     sources: list[Any] = []
     for port, members in zip(operator.inputs, _by_port(operator.inputs, inputs), strict=True):
@@ -64,7 +73,8 @@ def _graph(entry: _Fields, index: int) -> Graph:
         sources.append(made if is_dynamic else next(iter(made), None))
     results = list(zip(operator.outputs, _by_port(operator.outputs, outputs), strict=True))
     counts = [len(members) for port, members in results if port.kind == "dynamic"]
-    attrs = _attributes(operator, entry.get("attr", ()), {port.name: x[0] for port, x in results if x})
+    firsts = {port.name: members[0] for port, members in results if members}
+    attrs = _attributes(operator, _objects(entry, "attr", _ATTRIBUTE), firsts)
     node = graph.add_node(make_node(operator.type, operator.type, sources, attrs, output_counts=counts))
     for slot, source in enumerate(node.inputs):
         if source is not None:
@@ -78,12 +88,26 @@ def _graph(entry: _Fields, index: int) -> Graph:
     return graph
 
 
-def _fields(found: Any, known: Sequence[str]) -> _Fields:
+def _objects(entry: _Fields, key: str, schema: _Schema) -> list[_Fields]:
+    return [_fields(each, schema, f"{key}[{n}]: ") for n, each in enumerate(entry.get(key, ()))]
+
+
+def _fields(found: Any, schema: _Schema, where: str = "") -> _Fields:
     if not isinstance(found, dict):
-        raise GeError(f"expected a JSON object, but found {found!r:.60}")
-    if unknown := next((key for key in found if key not in known), None):
-        raise GeError(f"there is no field {unknown!r}.{did_you_mean(unknown, known)}")
+        raise GeError(f"{where}expected a JSON object, but found {json.dumps(found):.60}")
+    for key, value in found.items():
+        if key not in schema:
+            raise GeError(f"{where}there is no field {key!r}.{did_you_mean(key, schema)}")
+        kind, description = schema[key]
+        if not _is_of(value, kind):
+            raise GeError(f"{where}{key!r} is {json.dumps(value):.60}, but must be {description}")
     return found
+
+
+def _is_of(value: Any, kind: Any) -> bool:
+    if get_origin(kind) is list:
+        return isinstance(value, list) and all(_is_of(each, *get_args(kind)) for each in value)
+    return type(value) is int and abs(value) < 2**63 if kind is int else isinstance(value, kind)
 
 
 def _name(entry: _Fields, index: int, tensors: Sequence[_Fields]) -> str:
@@ -129,7 +153,7 @@ def _source(graph: Graph, name: str, tensor: _Fields) -> Port | None:
     if (desc := _desc(tensor)) is None:
         return None
     if tensor.get("is_const"):
-        values = as_type(np.ravel(tensor["const_value"]).tolist(), desc.data_type)
+        values = as_type(tensor["const_value"], desc.data_type)
         if values.size != desc.shape.checked_size():
             raise GeError(f"const_value has {values.size} values, but input {name!r} is {desc.shape}")
         node = make_node(
@@ -140,13 +164,13 @@ def _source(graph: Graph, name: str, tensor: _Fields) -> Port | None:
         if ranges := list(tensor.get("shape_range", ())):
             if len(ranges) != desc.shape.count(UNKNOWN_DIM) or {len(pair) for pair in ranges} != {2}:
                 raise GeError(f"shape_range of input {name!r} must have a [low, high] for each -1")
-            node.attrs[RANGES_ATTR] = [
-                list(map(int, ranges.pop(0))) if dim < 0 else [dim, dim] for dim in desc.shape
-            ]
+            node.attrs[RANGES_ATTR] = [ranges.pop(0) if dim < 0 else [dim, dim] for dim in desc.shape]
     return Port(graph.add_node(node.update_output_desc(0, desc)))
 
 
-def _attributes(operator: Operator, listed: Sequence[Any], outputs: Mapping[str, _Fields]) -> dict[str, Any]:
+def _attributes(
+    operator: Operator, listed: Sequence[_Fields], outputs: Mapping[str, _Fields]
+) -> dict[str, Any]:
     """The listed attributes. One that chooses an output's type follows that output, unless it is listed."""
     declared = {attr.name: attr for attr in operator.attrs}
     attrs: dict[str, Any] = {
@@ -154,7 +178,7 @@ def _attributes(operator: Operator, listed: Sequence[Any], outputs: Mapping[str,
         for name, attr in declared.items()
         if attr.type_of and attr.type_of in outputs and (desc := _desc(outputs[attr.type_of]))
     }
-    for attr in (_fields(each, ("name", "type", "value")) for each in listed):
+    for attr in listed:
         name, value = attr["name"], attr["value"]
         if attr["type"] == "data_type":
             value = dtypes.parse(value) if isinstance(value, str) else dtypes.from_number(value)

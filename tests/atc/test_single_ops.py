@@ -76,7 +76,16 @@ def test_an_optional_input_is_left_out(convert):
         (entry("Abs", [tensor([2])] * 2, [tensor([2])]), "lists 2 tensors"),
         (entry("Abs", [{"shape": [2], "type": "float"}], []), "'format' is missing"),
         (entry("Abs", [tensor([2], shap=1)], []), "Did you mean 'shape'"),
-        (entry("Abs", [tensor("2")], []), "wrong kind"),
+        (
+            entry("Abs", [tensor("2")], []),
+            """input_desc[0]: 'shape' is "2", but must be a list of integers""",
+        ),
+        (entry("Abs", [tensor([2])], [tensor([2.5])]), "output_desc[0]: 'shape' is [2.5]"),
+        (entry("Abs", [tensor([2], 1)], []), "'type' is 1, but must be a string"),
+        (entry("Abs", tensor([2]), []), "must be a list of objects"),
+        (entry("LeakyRelu", [tensor([2])], [], negative_slope=("float", "a")), "'negative_slope' is a Float"),
+        (entry("Abs", [tensor([1], is_const="false", const_value=[1])], []), "must be true or false"),
+        (entry("Abs", [tensor([-1], shape_range=[1, 4])], []), "must be a list of [low, high]"),
     ],
 )
 def test_a_bad_entry_fails_alone(convert, bad, message):
