@@ -1,6 +1,7 @@
 """What the element-by-element families share: their usual ports, and their treatment of integers."""
 
 from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ QUANTIZED = TensorType(map(dtypes.parse, ["qint8", "qint16", "qint32", "quint8",
 FLOAT8 = TensorType(map(dtypes.parse, ["float8_e4m3fn", "float8_e5m2", "float8_e8m0"]))
 ORDERED = TensorType.REAL | TensorType.BOOL
 PAIR = ("x1", "x2")
+_BLOCK = 1 << 14  # elements
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -80,3 +82,18 @@ def elementwise_op(
     return reg_op(
         type, *ports, *attrs, infer=infer.broadcast(), promote=tuple(inputs), kind="elementwise", **traits
     )
+
+
+def in_blocks(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    """Apply a function of each element block by block, so that its many temporary arrays stay small."""
+
+    @wraps(function)
+    def blockwise(x: Array) -> Array:
+        if x.size <= _BLOCK:
+            return function(x)
+        y = np.empty(x.size, function(x.flat[:1]).dtype)
+        for at in range(0, x.size, _BLOCK):
+            y[at : at + _BLOCK] = function(x.flat[at : at + _BLOCK])
+        return y.reshape(x.shape)
+
+    return blockwise

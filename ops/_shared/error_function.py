@@ -13,20 +13,23 @@ import numpy as np
 
 from ge.graph.dtypes import Array
 
+from .elementwise import in_blocks
+
 _STEPS = 256  # grid points in a unit; a power of two, so that each is exact
 _LIMIT = 28  # past this, erfc is zero even in float64
-_BLOCK = 1 << 14  # elements
 _WINITZKI = 0.147
 _GAUSS_LEGENDRE = ((-math.sqrt(0.6), 5 / 9), (0.0, 8 / 9), (math.sqrt(0.6), 5 / 9))  # node, weight
 
 
+@in_blocks
 def erf(x: Array) -> Array:
-    return _in_blocks(lambda part: np.copysign(np.add(*_from_grid(math.erf, part)), part), x)
+    return np.copysign(np.add(*_from_grid(math.erf, x)), x)
 
 
+@in_blocks
 def erfc(x: Array) -> Array:
     """1 - erf(x), without the cancellation."""
-    return _in_blocks(lambda part: np.subtract(*_from_grid(math.erfc, part)), x)
+    return np.subtract(*_from_grid(math.erfc, x))
 
 
 def inverse_erf(y: Array, complement: Array) -> Array:
@@ -42,16 +45,6 @@ def inverse_erf(y: Array, complement: Array) -> Array:
         )
         x = x - newton / (1 + x * newton)
     return np.where(complement == 0, np.inf, x)
-
-
-def _in_blocks(function: Callable[[Array], Array], x: Array) -> Array:
-    """The thirty temporary arrays of a block stay in the cache."""
-    if x.size <= _BLOCK:
-        return function(x)
-    flat = x.reshape(-1)
-    return np.concatenate([function(flat[at : at + _BLOCK]) for at in range(0, x.size, _BLOCK)]).reshape(
-        x.shape
-    )
 
 
 def _from_grid(function: Callable[[float], float], x: Array) -> tuple[Array, Array]:

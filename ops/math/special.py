@@ -8,7 +8,7 @@ import numpy as np
 from ge.graph.dtypes import Array
 from ge.registry import TensorType
 
-from .._shared.elementwise import PAIR, described, elementwise_op
+from .._shared.elementwise import PAIR, described, elementwise_op, in_blocks
 from .._shared.error_function import erfc, inverse_erf
 
 FAMILY = "unary"
@@ -19,6 +19,7 @@ _FACTORIALS = np.cumprod([1, *np.arange(1.0, 130)])
 
 
 @elementwise_op("Erfinv", ["input_x"], "output_y")
+@in_blocks
 def erfinv(x: Array) -> Array:
     """The inverse of the error function."""
     y = np.abs(x, dtype=np.float64)
@@ -26,6 +27,7 @@ def erfinv(x: Array) -> Array:
 
 
 @elementwise_op("Ndtri", ["x"], "y")
+@in_blocks
 def ndtri(x: Array) -> Array:
     """The inverse of the normal distribution function."""
     twice = 2 * x.astype(np.float64)
@@ -99,7 +101,7 @@ for _type, _function, _summary in (
     ("BesselI0e", partial(_scaled_bessel, 0), "The modified Bessel function I0(x), times exp(-|x|)."),
     ("BesselI1e", partial(_scaled_bessel, 1), "The modified Bessel function I1(x), times exp(-|x|)."),
 ):
-    elementwise_op(_type, ["x"], "y")(described(_function, _summary))
+    elementwise_op(_type, ["x"], "y")(described(in_blocks(_function), _summary))
 
 
 @elementwise_op("Xlogy", PAIR, "y", types=TensorType.INEXACT)

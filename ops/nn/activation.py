@@ -22,6 +22,7 @@ from .._shared.elementwise import (
     described,
     elementwise_op,
     floating,
+    in_blocks,
     in_floats,
     unary,
 )
@@ -54,11 +55,13 @@ def _softsign(x: Array) -> Array:
     return np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x)))
 
 
+@in_blocks
 def gelu_tanh(x: Array) -> Array:
     # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative u.
     return x * sigmoid(GELU_SCALE * (x + GELU_CUBIC * x * x * x))
 
 
+@in_blocks
 def normal_cdf(x: Array) -> Array:
     return erfc(-math.sqrt(0.5) * x) / 2
 

@@ -1,5 +1,7 @@
 """What `ge.run.memoryLimit` counts."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -45,3 +47,17 @@ def test_a_kernels_scratch_counts_though_its_result_is_small():
     best = apply("TopK", x, const(1, "int32"), name="best")
     with pytest.raises(GeError, match=r"'best'.* bytes of scratch memory"):
         ge.run(graph([x], [(best, 0)]), [np.zeros(COUNT, np.float32)], LIMIT)
+
+
+@pytest.mark.parametrize("type", ["Erf", "Gelu", "GeluV2", "Erfinv", "FresnelSin", "Spence"])
+def test_a_kernel_with_many_temporaries_stays_within_twice_the_limit(type):
+    x, values = data("x", [2 * COUNT]), np.full(2 * COUNT, 0.5, np.float32)
+    limit = 7 * values.nbytes // 4
+    session = ge.Session({"ge.run.memoryLimit": str(limit), "ge.run.kernels": "reference"})
+    session.add_graph(0, graph([x], [apply(type, x)]))
+    tracemalloc.start()
+    try:
+        session.run_graph(0, [values])
+        assert tracemalloc.get_traced_memory()[1] < 2 * limit
+    finally:
+        tracemalloc.stop()
