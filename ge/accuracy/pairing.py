@@ -1,5 +1,6 @@
 """Pairing the tensors of two dumps."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -9,6 +10,8 @@ from ..error import GeError
 from ..formats.dumps.dumped import BOUNDARY_ROLES, Dump, DumpedTensor, Place
 from ..formats.dumps.names import flattened
 from ..graph.node import INPUT_TYPES
+
+_INSERTED = re.compile(r"trans_[A-Za-z]+_\d+")  # GE's compiler and ours number the conversions that they add
 
 
 class Pair(NamedTuple):
@@ -42,6 +45,11 @@ def pair_dumps(actual: Dump, golden: Dump, same_graph: bool = False) -> Pairing:
     pairs = [
         x for x in pairs if x.actual.place.name or x.golden not in taken or not x.golden.is_named_by_user
     ]
+    if _inserted(actual.tensors) != _inserted(golden.tensors):
+        others = [pair for pair in pairs if pair.actual.place.role in BOUNDARY_ROLES or not _inserted(pair)]
+        if 0 < len(others) < len(pairs):
+            pairs = others
+            notes.append("the dumps have different trans_ nodes, so those are not paired by their numbers")
     if not pairs and (actual.single or golden.single):
         first, second = _only_result(actual), _only_result(golden)
         pairs = [Pair(first, second)] if first and second else []
@@ -89,6 +97,11 @@ def _node_inputs(dump: Dump) -> dict[Hashable, list[DumpedTensor]]:
 
 def _execution(place: Place) -> Hashable:
     return flattened(place.node or ""), place.iteration
+
+
+def _inserted(tensors: Iterable[DumpedTensor]) -> set[str]:
+    """The conversions among the nodes that these tensors stand for."""
+    return {x.place.source[0] for x in tensors if _INSERTED.fullmatch(x.place.source[0])}
 
 
 def _by_elimination(actual: Dump, golden: Dump, pairs: Sequence[Pair]) -> list[Pair]:

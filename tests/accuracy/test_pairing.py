@@ -2,10 +2,12 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 import ge
 from tests import dumps
+from tests.build import apply, data, graph
 from tests.dumps import (
     chain,
     container,
@@ -132,3 +134,18 @@ def test_a_damaged_container_is_named_and_the_rest_are_compared(tmp_path, golden
     comparison = ge.compare(tmp_path / "npu", golden)
     assert verdicts(comparison) == {"twice:0": False, "square:0": True, "output_0": True}
     assert ["Mul.twice.1.1.2" in comparison.errors[0], "Data.x.0.1.1" in comparison.errors[1]] == [True, True]
+
+
+def test_conversions_do_not_pair_by_the_numbers_of_two_compilations(tmp_path):
+    def dump(folder, is_kept):
+        x = data("x", [2])
+        first = apply("Square", x, name="first")
+        second = apply("Square", first, name="second").set_attr("_keep_dtype", int(is_kept))
+        network = graph([x], [apply("Square", second, name="third")])
+        return dump_all(tmp_path / folder, network, [np.float32([1, 2])], device="npu")
+
+    plain, kept = dump("plain", False), dump("kept", True)
+    assert verdicts(ge.compare(plain, plain))["trans_Cast_1:0"]
+    comparison = ge.compare(plain, kept)
+    assert comparison.passed
+    assert "not paired by their numbers" in comparison.notes[0]
