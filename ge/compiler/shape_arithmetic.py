@@ -1,6 +1,6 @@
 """Finding the float nodes that compute sizes and positions, which another precision would make wrong."""
 
-from ..graph import Node, dtypes
+from ..graph import DataType, Node, dtypes
 from ..graph.limits import MAX_RANK
 from ..graph.order import reachable
 from ..registry import Site, Spec, TensorType, holds
@@ -8,7 +8,7 @@ from .inference import Inference
 
 
 def shape_arithmetic(inference: Inference) -> set[Node]:
-    """Nodes sized by floats, and float arithmetic that ends in a size or turns shapes into integers."""
+    """Nodes sized by floats, and float arithmetic that ends in a size, or rounds or compares sizes."""
     return host_arithmetic(inference) | _deciding_sizes(inference)
 
 
@@ -29,7 +29,7 @@ def host_arithmetic(inference: Inference) -> set[Node]:
         is_constant = bool(site.outputs) and site.output.value is not None
         if site.operator.kind == "shape" or (is_small and (is_derived or is_constant or not gives_floats)):
             bookkeeping.add(node)
-        if _is_sized_by_floats(site) or (is_small and is_derived and casts_to_integer(site)):
+        if _is_sized_by_floats(site) or (is_small and is_derived and _rounds_or_compares(site)):
             ends.append(node)
 
     def float_producers(node: Node) -> list[Node]:
@@ -61,6 +61,12 @@ def _is_arithmetic(site: Site | None) -> bool:
     if site is None or site.operator.in_place or site.node.subgraphs:
         return False
     return site.operator.kind not in ("shape", "framework", "random", "collective", "control")
+
+
+def _rounds_or_compares(site: Site) -> bool:
+    takes_floats = any(spec and dtypes.is_float(spec.dtype) for spec in site.inputs)
+    is_test = site.operator.kind == "elementwise" and site.output.dtype is DataType.DT_BOOL
+    return casts_to_integer(site) or (takes_floats and is_test)
 
 
 def casts_to_integer(site: Site) -> bool:

@@ -44,3 +44,9 @@ def test_a_range_keeps_its_length_and_has_float64_values():
     limit = apply("Squeeze", scaled_length(x, const(0.3, "float32")))  # 3, and just above in float64
     (y,) = ge.run(graph([x], [apply("Range", const(0, "float32"), limit, const(1, "float32"))]), [X], FLOAT64)
     assert (y.numpy().dtype, y.data) == (np.float64, [0, 1, 2])
+
+
+def test_a_comparison_of_sizes_is_made_as_declared_wherever_it_leads():
+    x = data("x", [-1])
+    is_short = apply("Less", scaled_length(x, const(SCALE)), const([7], "float32"))
+    assert ge.run(graph([x], [is_short]), [X], FLOAT64)[0].data == [False]
