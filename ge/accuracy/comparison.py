@@ -124,6 +124,8 @@ def summary(comparison: Comparison) -> str:
     suspect = comparison.suspect if _has_inner_tensors(comparison) else None
     if samples := summarize(results):
         text = str(samples)
+        if count := len(comparison.only_actual):
+            text += f"; {count:,} {'tensor has' if count == 1 else 'tensors have'} no golden data"
     elif failures:
         where = f"suspect {suspect}" if suspect else f"first {failures[0].name}"
         text = f"{len(failures):,} of {tensors}, {where}"

@@ -40,7 +40,8 @@ class SampleSet:
         if len(folders) != len(graph.inputs) and not is_bundled:
             names = listed([repr(node.name) for node in graph.inputs], 8)
             raise GeError(
-                f"{graph} needs a folder of samples for each input ({names}), but got {len(folders)}"
+                f"{graph} needs a folder of samples for each input ({names}), but got {len(folders)}. "
+                "Join them with commas"
             )
         for folder, column in zip(folders, columns, strict=True):
             if len(column) != len(columns[0]):

@@ -38,6 +38,7 @@ def test_each_sample_gets_its_outputs_and_a_bad_one_fails_alone(ge_run):
     assert "sample 's2'" in ge_run(*RUN, "-o", "out", status=2)
     assert sorted(os.listdir("out")) == ["cat_0.bin", "net.manifest.json", "s10_input_0.bin"]
     assert "2 of 3 samples pass, the worst is s2" in ge_run("compare", "out", "golden", status=1)
+    assert "1 tensor has no golden data" in ge_run("compare", "golden", "out").splitlines()[-1]
 
 
 def test_folders_that_do_not_match_are_refused(ge_run):
