@@ -1,5 +1,6 @@
 """`ge-run compare`: compare tensor files or dumps with golden data."""
 
+import os
 from typing import Any
 
 import click
@@ -44,6 +45,8 @@ def command(
     Each may be .bin, .npy, .npz, a CANN container, or a folder of them. A bare .bin takes its type and shape
     from the other side, if that has them.
     """
+    if table and page and os.path.realpath(table) == os.path.realpath(page):
+        raise click.UsageError(f"--csv and --html would both write {table}: give them different names")
     require_safe(table, actual, golden, options["graph"])
     require_safe(page, actual, golden, options["graph"])
     with progress("comparing") as update:

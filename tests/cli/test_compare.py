@@ -155,3 +155,8 @@ def test_convert_rewrites_a_graph(ge_run, tmp_path):
     assert 'type: "Square"' in (tmp_path / "net.txt").read_text()
     ge_run("convert", "net.txt", "again.air")
     assert (tmp_path / "again.air").read_bytes() == (tmp_path / "net.air").read_bytes()
+
+
+def test_one_report_does_not_replace_the_other(ge_run):
+    np.save("y.npy", np.float32([1]))
+    assert "both write" in ge_run("compare", "y.npy", "y.npy", "--csv", "r", "--html", "./r", status=2)
