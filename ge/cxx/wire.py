@@ -16,9 +16,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..error import GeError
 from ..graph import Format, Tensor, TensorDesc, dtypes
 from ..graph.encoding import Bytes
+from ..graph.layouts import primary_format
 
 _T = TypeVar("_T")
 
@@ -75,10 +75,10 @@ class Reader:
     def desc(self) -> TensorDesc:
         dtype, format, origin_format, has_origin_shape = self.integers()
         shape, origin_shape = self.integers(), self.integers()
-        desc = TensorDesc(shape, _primary_format(format), dtypes.from_number(dtype))
+        desc = TensorDesc(shape, primary_format(format, "a TensorDesc"), dtypes.from_number(dtype))
         desc.sub_format, desc.c0 = format >> 8 & 0xFFFF, (1 << (format >> 24 & 0xF)) // 2
         if origin_format != _NOT_GIVEN:
-            desc.set_origin_format(_primary_format(origin_format))
+            desc.set_origin_format(primary_format(origin_format, "a TensorDesc"))
         return desc.set_origin_shape(origin_shape) if has_origin_shape else desc
 
     def buffers(self) -> list[tuple[TensorDesc, memoryview]]:
@@ -146,11 +146,3 @@ def store(memory: SharedMemory, writers: Iterable[Writer]) -> int:
         message[position : position + len(piece)] = piece
         position += len(piece)
     return position
-
-
-def _primary_format(number: int) -> Format:
-    """GE keeps a filter's groups and the block width in a format's upper bytes."""
-    try:
-        return Format(number & 0xFF)
-    except ValueError:
-        raise GeError(f"{number} is not the number of a GE format") from None

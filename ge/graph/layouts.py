@@ -57,6 +57,14 @@ def parse_format(text: str) -> Format:
     return known[spelling]
 
 
+def primary_format(number: int, owner: str) -> Format:
+    """The format in a number whose upper bytes may hold a filter's groups and the block width."""
+    try:
+        return Format(number & 0xFF)
+    except ValueError:
+        raise UnsupportedError(f"{owner} has the unknown format {number}") from None
+
+
 def is_blocked(format: Format) -> bool:
     """Whether `format` is one of a device's own layouts, modelled here or not."""
     return format not in _PLAIN and format not in _NO_AXIS_NAMES

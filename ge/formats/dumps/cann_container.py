@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...error import GeError, UnsupportedError
 from ...graph import DataType, Format, TensorDesc, dtypes, encoding
 from ...graph.dtypes import Array
-from ...graph.layouts import is_blocked
+from ...graph.layouts import is_blocked, primary_format
 from ...graph.shape import describe
 from ..atomic import atomic_replace
 from ..tensors.byte_sources import InFile, file_size, first_bytes
@@ -134,22 +134,15 @@ def _type_of(entry: "OpInput | OpOutput") -> DataType:
     return _TYPES[entry.data_type] if 0 <= entry.data_type < len(_TYPES) else DataType.DT_UNDEFINED
 
 
-def _format_of(number: int, name: str) -> Format:
-    try:
-        return Format(number & 0xFF)
-    except ValueError:
-        raise UnsupportedError(f"{name} has the unknown format {number}") from None
-
-
 def _stored_tensor(
     entry: "OpInput | OpOutput", name: str, path: Path, offset: int, size: int
 ) -> StoredTensor:
     if (dtype := _type_of(entry)) is DataType.DT_UNDEFINED:
         raise UnsupportedError(f"{name} has the unknown type {entry.data_type}")
-    desc = TensorDesc(entry.shape.dim, _format_of(entry.format, name), dtype)
+    desc = TensorDesc(entry.shape.dim, primary_format(entry.format, name), dtype)
     check_shape(desc.shape, name)
     origin = getattr(entry, "original_op", None)
-    origin_format = _format_of(origin.format, name) if origin is not None and origin.name else None
+    origin_format = primary_format(origin.format, name) if origin is not None and origin.name else None
     is_as_written = (
         origin_format is None and not is_blocked(desc.format) and entry.original_shape == entry.shape
     )

@@ -68,6 +68,7 @@ CASE(MisuseIsAnError) {
   CHECK_FAILS(TryRun(Negation(), {}), "takes 1 inputs");
   CHECK_FAILS(TryRun(Negation(), {Tensor()}), "the data has 0 bytes");
   CHECK_FAILS(TryRun(Negation(), {Tensor(Desc({1}, static_cast<DataType>(99)))}), "99 is not the number");
+  CHECK_FAILS(TryRun(Negation(), {Tensor(TensorDesc(Shape({0}), static_cast<Format>(200)))}), "format 200");
   Session session{Options{{"ge.run.device", "gpu"}}};
   GEGetErrorMsgV2();
   CHECK_FAILS(session.AddGraph(0, Negation()), "gpu");
