@@ -6210,6 +6210,21 @@ def SparseBincount(
     owner_builder: GraphBuilder | None = ...,
 ) -> TensorHolder: ...
 
+class _SparseFillEmptyRowsOutput(NamedTuple):
+    y_indices: TensorHolder
+    y_values: TensorHolder
+    empty_row_indicator: TensorHolder
+    reverse_index_map: TensorHolder
+
+def SparseFillEmptyRows(
+    indices: TensorLike,
+    values: TensorLike,
+    dense_shape: TensorLike,
+    default_value: TensorLike,
+    *,
+    owner_builder: GraphBuilder | None = ...,
+) -> _SparseFillEmptyRowsOutput: ...
+
 class _SparseFlashAttentionOutput(NamedTuple):
     attention_out: TensorHolder
     softmax_max: TensorHolder
@@ -6731,6 +6746,21 @@ def TopKV2(
     indices_dtype: int = ...,
     owner_builder: GraphBuilder | None = ...,
 ) -> _TopKV2Output: ...
+
+class _TopKV2DOutput(NamedTuple):
+    values: TensorHolder
+    indices: TensorHolder
+
+def TopKV2D(
+    x: TensorLike,
+    k: TensorLike,
+    assist_seq: TensorLike,
+    *,
+    sorted: bool = ...,
+    dim: int = ...,
+    largest: bool = ...,
+    owner_builder: GraphBuilder | None = ...,
+) -> _TopKV2DOutput: ...
 def Trace(x: TensorLike, *, owner_builder: GraphBuilder | None = ...) -> TensorHolder: ...
 def TransData(
     src: TensorLike,

@@ -247,6 +247,27 @@ reg_op(
 )(top_k)
 
 
+@reg_op(
+    "TopKV2D",
+    *_TOP_K_PORTS[:2],
+    Input("assist_seq", TensorType.FLOAT),
+    Output("values", ORDERED),
+    Output("indices", DataType.DT_INT32),
+    Attr("sorted", bool, True, inert=True),
+    Attr("dim", int, -1),
+    Attr("largest", bool, True),
+    infer=infer.shaped(_top_shape, ("x", DataType.DT_INT32), format="x"),
+    kind="sort",
+    ties=ranked(1, "dim"),
+    rounds_once=True,
+)
+def top_k_v2_d(
+    x: Array, k: Array, assist_seq: Array, *, dim: int, largest: bool, site: Site
+) -> tuple[Array, Array]:
+    """TopKV2 as GE rewrites it. `assist_seq` is a table of positions for the device, and is not read."""
+    return top_k(x, k, dim=dim, largest=largest, site=site)
+
+
 def _searched(sorted_sequence: Spec, values: Spec, sorter: Spec | None) -> tuple[int, ...]:
     if sorter is not None:
         infer.same_shape(sorted_sequence=sorted_sequence.shape, sorter=sorter.shape)

@@ -104,6 +104,46 @@ def sparse_slice(
     return moved[is_inside], values[is_inside], np.clip(shape - start, 0, size)
 
 
+def _filled(indices: Spec, values: Spec, dense_shape: Spec, default_value: Spec) -> list[list[int]]:
+    count, rank = _count_and_rank(indices, dense_shape=dense_shape)
+    check_updates(values, [count], "values")
+    require_single(default_value, "default_value")
+    if rank == 0:
+        raise GeError("dense_shape is empty, so the tensor has no rows")
+    rows = UNKNOWN_DIM if dense_shape.value is None else sizes(dense_shape, "dense_shape")[0]
+    return [[UNKNOWN_DIM, rank], [UNKNOWN_DIM], [rows], [count]]
+
+
+@reg_op(
+    "SparseFillEmptyRows",
+    Input("indices", DataType.DT_INT64, holds.Index(lambda site: site.input("dense_shape").values())),
+    Input("values"),
+    Input("dense_shape", DataType.DT_INT64, holds.STRIDES),
+    Input("default_value"),
+    Output("y_indices", DataType.DT_INT64, holds.VARIABLE_LENGTH),
+    Output("y_values", holds=holds.VARIABLE_LENGTH),
+    Output("empty_row_indicator", DataType.DT_BOOL),
+    Output("reverse_index_map", DataType.DT_INT64),
+    infer=infer.shaped(_filled, ("indices", "values", DataType.DT_BOOL, "indices")),
+    same_type=("values", "default_value"),
+    kind="movement",
+)
+def sparse_fill_empty_rows(
+    indices: Array, values: Array, dense_shape: Array, default_value: Array
+) -> tuple[Array, Array, Array, Array]:
+    """The entries in order of their rows, with `default_value` at the start of each row that had none.
+
+    The last two outputs tell which rows those are, and where each of the given entries went.
+    """
+    is_empty = np.ones(dense_shape[0], bool)
+    is_empty[checked_points(indices[:, :1], is_empty.shape, of="the dense tensor", wrap=False)] = False
+    added = np.pad(np.argwhere(is_empty), [(0, 0), (0, indices.shape[1] - 1)])
+    points = np.concatenate([indices, added])
+    filled = np.concatenate([values, default_value.repeat(len(added))])
+    order = np.argsort(points[:, 0], kind="stable")
+    return points[order], filled[order], is_empty, np.argsort(order)[: len(values)]
+
+
 def _reshaped(indices: Spec, shape: Spec, new_shape: Spec) -> list[list[int]]:
     (rank,) = require_rank(new_shape, 1, "new_shape")
     return [[_count_and_rank(indices, shape=shape)[0], rank], [rank]]

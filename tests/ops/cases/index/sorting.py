@@ -67,6 +67,7 @@ CASES = [
     ),
     Case("TopKV2", [X, i32(3)], top(X, 3, 1, False), attrs={"dim": 1, "largest": False}),
     Case("TopKV2", [WITH_NAN, i32(0)], [f32([]), i32([])], note="none"),
+    Case("TopKV2D", [X, i32(3), np.float16([0, 1])], top(X, 3, 1, False), attrs={"dim": 1, "largest": False}),
     Refusal("TopK", [X, i32(4)], "k is 4"),
     Refusal("TopKV2", [X, i32(-1)], "k is -1"),
     Case("SearchSorted", [f32([1, 3, 3, 5]), f32([[0, 3], [6, nan]])], i64([[0, 1], [4, 4]])),
