@@ -103,7 +103,9 @@ def test_a_signal_between_two_files_leaves_a_dump_that_is_refused(ge_run, dumped
 def test_two_processes_fill_the_kernel_cache_at_once_and_a_third_reads_it(tmp_path, monkeypatch):
     monkeypatch.setenv("GE_RUN_CACHE_DIR", str(tmp_path))
     tuned = [SCATTER / "graph.txt", "-O", "ge.run.kernels=tuned", "--dump", "none", "--golden", SCATTER]
-    assert list(map(ending, [start(*tuned), start(*tuned)])) == [(0, "")] * 2
+    statuses, notes = zip(*map(ending, [start(*tuned), start(*tuned)]), strict=True)
+    assert statuses == (0, 0)
+    assert {note.partition(" for ")[0] for note in notes} - {""} == {"note: compiling kernels"}
     kernels = {path: path.stat().st_ino for path in tmp_path.iterdir()}
     assert {path.suffix for path in kernels} == {".kernel"}
     assert ending(start(*tuned)) == (0, "")

@@ -8,8 +8,7 @@ import numpy as np
 from ..compiler.aliasing import is_view, updated_slots
 from ..compiler.binding import reference_kernel
 from ..compiler.inference import Inference
-from ..compiler.plan import spec_of
-from ..compiler.storage import on_storage
+from ..compiler.storage import on_storage, spec_of
 from ..error import GeError
 from ..formats.dumps.dumped import DumpedTensor, Place
 from ..graph import DataType, Graph, Node, Port, dtypes

@@ -15,7 +15,6 @@ from ..registry.traits import IMPURE_KINDS
 from . import storage
 from .checking import check_memory
 from .inference import Inference
-from .plan import spec_of
 from .shape_arithmetic import size_slots
 
 _Bound: TypeAlias = tuple[Kernel, Sequence[Spec]]  # a kernel and its outputs
@@ -62,7 +61,8 @@ class DynamicKernel:
         site, specs = self._site, list(self._site.inputs)
         for slot in self._fed:
             if (array := arrays[slot]) is not None and (spec := specs[slot]) is not None:
-                specs[slot] = replace(spec_of(array, spec), value=keep(array) if slot in known else None)
+                value = keep(array) if slot in known else None
+                specs[slot] = replace(storage.spec_of(array, spec), value=value)
         was_unchecked = any(spec and spec.dtype is DataType.DT_UNDEFINED for spec in site.inputs)
         check_types = was_unchecked and not site.settings.float64
         return Inference(site.settings, check_types=check_types).site(site.node, specs)

@@ -22,9 +22,10 @@ from .binding import conformed_results, reference_kernel
 from .checking import check_memory
 from .inference import Inference
 from .origins import at_node
-from .plan import Plan, spec_of
+from .plan import Plan
 from .state import Buffer, Cell, lending
 from .step import Step
+from .storage import spec_of
 
 _ARRAYS = frozenset({np.ndarray})
 _CELLS = frozenset({Cell, Buffer})

@@ -5,11 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
-from ..error import GeError
-from ..graph import DataType, Format, Graph, Node, Port, dtypes
-from ..graph.dtypes import Array
+from ..graph import DataType, Format, Graph, Node, Port
 from ..graph.forking import cached_property
 from ..graph.node import CONST_TYPES, INPUT_TYPES, STATE_TYPES, VARIABLE_TYPES
 from ..graph.order import run_order
@@ -164,18 +160,3 @@ def fastest_kernel(site: Site) -> Kernel:
     tuned = tuned_kernel(site, reference)
     check_scratch(site, is_tuned=tuned is not None or type(reference) is UfuncKernel)
     return tuned or reference
-
-
-def spec_of(array: Array, spec: Spec) -> Spec:
-    """The complete spec of an array that `spec` describes in part."""
-    layout = storage.layout_of(array, spec)
-    return Spec(dtype_of(array, spec), array.shape, spec.format, np.asarray(array), layout)
-
-
-def dtype_of(array: Array, spec: Spec) -> DataType:
-    """The type of an array that `spec` describes, perhaps without its type."""
-    if spec.dtype is DataType.DT_UNDEFINED:
-        return dtypes.from_numpy(array.dtype)
-    if array.dtype != dtypes.to_numpy(spec.dtype):
-        raise GeError(f"a value is {array.dtype}, but was inferred to be {dtypes.name(spec.dtype)}")
-    return spec.dtype

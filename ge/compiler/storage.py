@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..error import GeError
-from ..graph import Format, Layout, Node, TensorDesc
+from ..graph import DataType, Format, Layout, Node, TensorDesc, dtypes
 from ..graph.dtypes import Array
 from ..graph.layouts import declared_layout, is_blocked
 from ..graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
@@ -121,3 +121,18 @@ def on_storage(site: Site, bind: Callable[[Site], Kernel]) -> Kernel:
         return [y if y is None or at is None else at.pack(y) for y, at in zip(results, targets, strict=True)]
 
     return run
+
+
+def spec_of(array: Array, spec: Spec) -> Spec:
+    """The complete spec of an array that `spec` describes in part."""
+    layout = layout_of(array, spec)
+    return Spec(dtype_of(array, spec), array.shape, spec.format, np.asarray(array), layout)
+
+
+def dtype_of(array: Array, spec: Spec) -> DataType:
+    """The type of an array that `spec` describes, perhaps without its type."""
+    if spec.dtype is DataType.DT_UNDEFINED:
+        return dtypes.from_numpy(array.dtype)
+    if array.dtype != dtypes.to_numpy(spec.dtype):
+        raise GeError(f"a value is {array.dtype}, but was inferred to be {dtypes.name(spec.dtype)}")
+    return spec.dtype

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..compiler.executor import NodeRun
 from ..compiler.inference import Inference
-from ..compiler.plan import spec_of
+from ..compiler.storage import spec_of
 from ..devices.npu import marks
 from ..formats.dumps.dumped import Dump, Place, Role
 from ..formats.dumps.manifest import Entry

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..compiler.aliasing import IN_PLACE_ATTR
-from ..compiler.plan import Signature, dtype_of, spec_of
+from ..compiler.plan import Signature
 from ..compiler.state import Buffer, Cell
+from ..compiler.storage import dtype_of, spec_of
 from ..error import GeError
 from ..graph import Format, Graph, Node, Tensor, dtypes, encoding
 from ..graph.casting import cast

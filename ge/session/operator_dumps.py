@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..compiler.executor import NodeRun, Watcher
-from ..compiler.plan import spec_of
+from ..compiler.storage import spec_of
 from ..error import GeError, GeWarning
 from ..formats.dumps.cann_container import Payload, write_container
 from ..formats.dumps.names import container_name, flattened

@@ -105,7 +105,7 @@ def test_a_node_may_declare_a_float32_result(type, dtype, operands, usual, wide,
 MAY_NAME_OPERATORS = (
     *("ge/compiler/passes/", "ge/devices/npu/passes/", "ge/formats/onnx_model/", "ge/compiler/ufuncs.py"),
     *("ge/devices/npu/facts.py", "ge/es/graph_builder.py", "ge/session/interface/"),
-    "ge/registry/reserved.py",
+    *("ge/registry/reserved.py", "ge/pytorch/attention.py", "ge/pytorch/engine.py"),
     "ge/accuracy/reports/exports.py",  # msaccucmp's columns include Index and CosineSimilarity
 )
 
