@@ -5,7 +5,7 @@ import pytest
 
 import ge
 from ge.graph import dtypes
-from ge.session.job import Job
+from tests.accuracy.locating.planting import corrupting
 
 pytestmark = [pytest.mark.corpus, pytest.mark.filterwarnings("ignore::ge.devices.npu.FindingWarning")]
 
@@ -19,6 +19,9 @@ SINGLE = """
 PAIRS = "tp2_dense ep2_all_to_all ep2_dispatch_combine"
 MODELS = [[name] for name in SINGLE.split()] + [[f"{name}_rank0", f"{name}_rank1"] for name in PAIRS.split()]
 DEVICES = {"numpy": {}, "npu": {"ge.run.device": "npu", "ge.graphRunMode": "1"}}
+FLAGS = {"numpy": [], "float64": ["--float64"], "npu": ["--device", "npu", "-O", "ge.graphRunMode=1"]}
+COLLECTIVES = "Hcom", "MoeDistribute"
+CACHE_WRITERS = "Scatter", "KvRmsNormRopeCache", "MlaProlog"
 STORED_AS = {("bfloat16", "uint16"), ("uint64", "int64")}
 
 # The largest error, as a part of the largest expected value.
@@ -69,8 +72,11 @@ class Rank:
             assert error.max() <= tolerance * np.abs(expected.astype(float)).max(), key
 
 
+each_model = pytest.mark.parametrize("names", MODELS, ids=lambda names: names[0].removesuffix("_rank0"))
+
+
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("names", MODELS, ids=lambda names: names[0].removesuffix("_rank0"))
+@each_model
 def test_outputs_and_caches_are_those_of_pytorch(corpus, names, device):
     ranks, options = [Rank(corpus, name) for name in names], {"ge.run.updateInputs": "1", **DEVICES[device]}
     results = ge.run_ranks([rank.graph for rank in ranks], [rank.inputs for rank in ranks], options)
@@ -78,10 +84,38 @@ def test_outputs_and_caches_are_those_of_pytorch(corpus, names, device):
         rank.check(outputs)
 
 
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("name", SINGLE.split())
-def test_a_clean_dump_raises_no_alarm(corpus, tmp_path, name, device):
-    rank = Rank(corpus, name)
-    Job(rank.graph, {"ge.run.updateInputs": "1", **DEVICES[device]}, "all").run(rank.inputs, tmp_path)
-    location = ge.locate(rank.graph, tmp_path)
-    assert (location.passed, location.unchecked) == (True, []), location
+@pytest.fixture
+def dumped(corpus, ge_run, tmp_path_factory):
+    """Run a model with the command, and give each rank's graph and dump."""
+
+    def dump(names, run):
+        folders, out = [corpus / "graphs/llm" / name for name in names], tmp_path_factory.mktemp(run)
+        files = [x for each in folders for x in (each / "model.pb", "-i", each / "io.npz")]
+        command = ["ranks"] if names[1:] else []
+        ge_run(*command, *files, *FLAGS[run], "-O", "ge.run.updateInputs=1", "--dump", "all", "-o", out)
+        return [(each / "model.pb", out / f"rank{at}" if command else out) for at, each in enumerate(folders)]
+
+    return dump
+
+
+@pytest.mark.parametrize("run", FLAGS)
+@each_model
+def test_a_clean_dump_passes_with_all_but_the_collectives_checked(dumped, names, run):
+    for graph, dump in dumped(names, run):
+        location = ge.locate(graph, dump)
+        assert location.passed, location
+        assert [each for each in location.unchecked if not each.op_type.startswith(COLLECTIVES)] == []
+
+
+def rolled(x, rng):
+    return np.roll(x, 1, -1)
+
+
+@each_model
+def test_a_fault_in_attention_experts_or_a_cache_write_is_named_alone(corpus, dumped, names):
+    for node in ge.load(corpus / "graphs/llm" / names[0] / "model.pb").nodes:
+        if "Attention" in node.type or "Matmul" in node.type or node.type.startswith(CACHE_WRITERS):
+            slot = {"FlashAttentionScore": 3, "MlaPrologV3": 2}.get(node.type, 0)
+            with corrupting({node.name: (rolled, 0, slot)}):
+                graph, dump = dumped(names, "npu")[0]
+            assert ge.locate(graph, dump).faulty == [node.name]
