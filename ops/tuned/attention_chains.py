@@ -202,7 +202,7 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         after=after[0],
         pack_keys=pack_keys(FLOAT32),
         pack_values=pack_values(FLOAT32),
-        multiply_strip=multiply_strip(False, WIDTH),
+        multiply_strip=multiply_strip(DataType.DT_FLOAT, WIDTH),
         softmax=softmax_rows(False, DataType.DT_FLOAT, DataType.DT_FLOAT),
     )
     cost = min(rows, queries) * keys * (1 + (depth + width) / MULTIPLICATIONS_PER_ELEMENT)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,14 @@ from ge.registry.site import Kernel
 from ..math.matrix import transposes
 from .gemm.driver import BatchedGemm, Product, has_offsets, is_float_gemm
 from .gemm.epilogue import Epilogue, slot_of, with_bias
-from .gemm.factors import Factor
+from .gemm.factors import PAIRS_BFLOAT16, Factor
+from .runtime.arrays import source
 from .runtime.elements import INTEGERS
+from .runtime.jit import compiled
+
+_BFLOAT16, _BFLOAT16_PAIRS = Factor(DataType.DT_BF16), Factor(DataType.DT_BF16, stays_narrow=True)
+_FEWEST_FOR_PAIRS = 128  # rows and columns: with fewer, looking for tiny values costs more than pairs save
+_TINY = (127 - 50) << 7  # the bits of 2**-50
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
@@ -42,13 +49,18 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     if (epilogue := Epilogue.of(chain, builder, product.rows, product.columns)) is None:
         return None
     gemm, is_flipped = BatchedGemm(product, epilogue, site.settings, x2.value), transposes(head)[0]
+    in_pairs = None
+    if _gains_from_pairs(product):
+        narrow = replace(product, left=_BFLOAT16_PAIRS, right=_BFLOAT16_PAIRS)
+        in_pairs = BatchedGemm(narrow, epilogue, site.settings)
     checked = [slot for slot, value in wide if value is None]
 
     def kernel(*arrays: Any) -> Sequence[Array]:
         if checked and not all(_fits_int16(arrays[slot]) for slot in checked):
             return reference(*arrays)
         left, right = arrays[slots[0]], arrays[slots[1]]
-        return (gemm(left.mT if is_flipped else left, right, arrays),)
+        chosen = gemm if in_pairs is None or _has_tiny(left) or _has_tiny(right) else in_pairs
+        return (chosen(left.mT if is_flipped else left, right, arrays),)
 
     return kernel
 
@@ -69,6 +81,27 @@ def _starts(shape: Sequence[int], batch: Sequence[int]) -> Array:
     """Where a factor's matrix begins for each product of the batch."""
     own = np.arange(math.prod(shape[:-2])).reshape(shape[:-2]) * math.prod(shape[-2:])
     return np.broadcast_to(own, batch).ravel()
+
+
+def _gains_from_pairs(product: Product) -> bool:
+    is_large = min(product.rows, product.columns) >= _FEWEST_FOR_PAIRS
+    return (
+        PAIRS_BFLOAT16 and product.left == product.right == _BFLOAT16 and is_large and product.depth % 2 == 0
+    )
+
+
+def _has_tiny(x: Array) -> bool:
+    """Products of pairs flush subnormals. Without tiny factors, that loses less than rounding does."""
+    return bool(_least_before_magnitude(source(x, np.uint16)) < _TINY - 1)
+
+
+@compiled
+def _least_before_magnitude(bits: Array) -> Any:
+    """The bits just below those of the least magnitude. A zero wraps around, and so does not count."""
+    least = np.uint16(0xFFFF)
+    for at in range(len(bits)):
+        least = min(least, np.uint16((bits[at] & 0x7FFF) - 1))
+    return least
 
 
 def _fits_int16(x: Array) -> bool:

@@ -77,7 +77,7 @@ class BatchedGemm:
             else packing.pack_rows
         )
         gemm = gemm._replace(right=gemm.right._replace(pack=pack(product.right)))
-        self._spec = Blocked(gemm, _grid(gemm, self._items, self._threads, product.left.is_paired))
+        self._spec = Blocked(gemm, _grid(gemm, self._items, self._threads, product.left.term))
         self._task = self._blocked_task(self._spec)
         is_worth_keeping = (
             gemm.rows <= _MAX_ROWS_TO_KEEP_PACKED and product.right.bits == 32 and self._items == 1
@@ -178,7 +178,7 @@ def _describe(product: Product, epilogue: Epilogue) -> Gemm:
     return Gemm(rows, depth, columns, words, left, right, product.is_transposed, epilogue.layout)
 
 
-def _grid(gemm: Gemm, batch: int, threads: int, is_paired: bool) -> Grid:
+def _grid(gemm: Gemm, batch: int, threads: int, term: DataType) -> Grid:
     depth = ceil_div(gemm.words, DEPTH)
     terms = min(ceil_div(ceil_div(gemm.words, TERMS_UNIT), depth) * TERMS_UNIT, round_up(gemm.words, SQUARE))
     # Shallow blocks are wider, and blocks whose sums are not kept are taller.
@@ -199,5 +199,5 @@ def _grid(gemm: Gemm, batch: int, threads: int, is_paired: bool) -> Grid:
         columns,
         terms * WIDTH + 16,
         ceil_div(panels, columns) * WIDTH,
-        multiply_strip(is_paired, WIDTH),
+        multiply_strip(term, WIDTH),
     )

@@ -2,6 +2,7 @@
 
 A word is a float32, or two int16 that follow each other in the sum. A vector unit multiplies such pairs and
 adds them in one step, so integers go twice as fast as floats. Their sums are exact, and wrap as int32.
+Some processors do the same for two bfloat16, with sums in float32.
 """
 
 from collections.abc import Callable
@@ -21,6 +22,19 @@ _PAIR_PRODUCTS = {
     (8, "+avx2"): "llvm.x86.avx2.pmadd.wd",
     (16, "+avx512bw"): "llvm.x86.avx512.pmaddw.d.512",
 }
+_BFLOAT16_PRODUCTS = "llvm.x86.avx512bf16.dpbf16ps.512"
+# Only AMD's processors have SSE4a, and only on them was the instruction measured to be faster.
+PAIRS_BFLOAT16 = all(feature in host_features() for feature in ("+avx512f", "+avx512bf16", "+sse4a"))
+
+
+class _Bfloat16(ir.HalfType):  # type: ignore[misc]
+    """LLVM has this type, but llvmlite has no class for it."""
+
+    def __new__(cls) -> "_Bfloat16":
+        return object.__new__(cls)
+
+    def __str__(self) -> str:
+        return "bfloat"
 
 
 class Factor(NamedTuple):
@@ -30,10 +44,18 @@ class Factor(NamedTuple):
     # Quantised weights become `(weight + offset) * scale`, and each step is rounded to this type.
     dequantised: DataType | None = None
     has_offsets: bool = False
+    stays_narrow: bool = False  # bfloat16, in pairs. The depth must be even
+
+    @property
+    def term(self) -> DataType:
+        """The type of the terms in a word."""
+        if self.dtype in INTEGERS and self.dequantised is None:
+            return DataType.DT_INT16
+        return self.dtype if self.stays_narrow else DataType.DT_FLOAT
 
     @property
     def is_paired(self) -> bool:
-        return self.dtype in INTEGERS and self.dequantised is None
+        return self.term is not DataType.DT_FLOAT
 
     @property
     def terms(self) -> int:
@@ -102,9 +124,8 @@ def across_sums(
 
 def _elements(factor: Factor, matrix: Matrix, first: Word, lanes: int, count: Traced | None) -> Traced:
     if factor.dtype is not DataType.DT_INT4:
-        return decode(
-            factor.dtype, (Pointer(matrix.address, STORAGE[factor.dtype]) + first).load(lanes, count)
-        )
+        stored = (Pointer(matrix.address, STORAGE[factor.dtype]) + first).load(lanes, count)
+        return stored.convert("zext", INT32) if factor.stays_narrow else decode(factor.dtype, stored)
     words = (Pointer(matrix.address, "int32") + first // 8).load(
         lanes // 8, None if count is None else count // 8
     )
@@ -130,8 +151,11 @@ def zero_sums(is_paired: bool) -> Traced:
 
 def add_products(a: Traced, b: Traced, sums: Traced) -> Traced:
     """`sums + a * b`, for a register of words."""
-    if sums.is_float:
+    if a.is_float:
         return multiply_add(a, b, sums)
+    if sums.is_float:
+        pairs = (a.builder.bitcast(each.value, ir.VectorType(_Bfloat16(), 2 * REGISTER)) for each in (a, b))
+        return a.wrap(emit_call(a.builder, _BFLOAT16_PRODUCTS, sums.value, *pairs, result=sums.value.type))
     for (lanes, feature), instruction in _PAIR_PRODUCTS.items():
         if lanes == REGISTER and feature in host_features():
             pairs = (a.builder.bitcast(each.value, ir.VectorType(INT16, 2 * lanes)) for each in (a, b))

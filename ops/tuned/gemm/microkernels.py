@@ -6,6 +6,8 @@ A strip is a few rows of the left factor. A panel is `WIDTH` columns of the righ
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ge.graph import DataType
+
 from ..runtime.pointers import CACHE_LINE
 from ..runtime.routines import (
     REGISTER,
@@ -75,7 +77,7 @@ class Prefetches:
 
 @routine
 def multiply_strip(
-    is_paired: bool,
+    terms: DataType,
     row_pitch: int,
     /,
     sums: Word,
@@ -90,6 +92,7 @@ def multiply_strip(
 
     `row_pitch` is the distance between a panel's rows, which is `WIDTH` if it was packed.
     """
+    is_paired, is_integer = terms is not DataType.DT_FLOAT, terms is DataType.DT_INT16
     rows = [
         words_at(strip.address, is_paired) + least(row, strip.height - 1) * strip.pitch
         for row in range(HEIGHT)
@@ -98,7 +101,7 @@ def multiply_strip(
     rate, position = (count << _RATE_BITS) // greatest(across * rounds, 1), Variable(word(0))
 
     def tile(to: Pointer, panel: Pointer, height: int, registers: int) -> None:
-        totals = [[Variable(zero_sums(is_paired)) for _ in range(registers)] for _ in range(height)]
+        totals = [[Variable(zero_sums(is_integer)) for _ in range(registers)] for _ in range(height)]
 
         def add_term(term: Word, offset: Word) -> None:
             columns = [
@@ -116,7 +119,7 @@ def multiply_strip(
             for line in range(0, _SPAN, CACHE_LINE):
                 ahead.prefetch(line)
             # LLVM would regroup the unrolled sums of integers, and run out of registers.
-            for offset in (loop if is_paired else range)(0, _UNROLLED):
+            for offset in (loop if is_integer else range)(0, _UNROLLED):
                 add_term(term, offset)
         for term in loop(rounds * _UNROLLED, panels.depth):
             add_term(term, 0)
@@ -132,7 +135,7 @@ def multiply_strip(
             place.store(total.value)
 
     def panel_at(index: Word) -> tuple[Pointer, Pointer]:
-        return words_at(sums, is_paired) + index * WIDTH, words_at(
+        return words_at(sums, is_integer) + index * WIDTH, words_at(
             panels.address, is_paired
         ) + index * panels.pitch
 

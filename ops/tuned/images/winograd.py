@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ge.compiler.passes.kernel_choices import allows_winograd
+from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry import Site
 
@@ -134,7 +135,15 @@ def prepare(
     bands = min(threads, ceil_div(filters, _FILTERS)) if patches < 4 * threads else 1
     image = channels, down.size, across.size, down.before, across.before
     spec = _Spec(
-        *image, filters, height, width, rows, columns, bands, multiply_strip(False, _PITCH), epilogue.layout
+        *image,
+        filters,
+        height,
+        width,
+        rows,
+        columns,
+        bands,
+        multiply_strip(DataType.DT_FLOAT, _PITCH),
+        epilogue.layout,
     )
     cost = points.size * rows * columns / bands / MULTIPLICATIONS_PER_ELEMENT
     scratch = Prefetches.SIZE + 4 * (_POINTS * (spec.point_pitch + _SUMS_PITCH) + 4 * _FILTERS * _PITCH)

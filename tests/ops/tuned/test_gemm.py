@@ -67,6 +67,21 @@ def test_nan_and_inf_reach_only_their_own_rows_and_columns(flip):
     assert_as_reference("MatMul", with_specials(whole(19, 21)), x2.T if flip else x2, transpose_x2=flip)
 
 
+@pytest.mark.parametrize("depth", [2, 130, 131, 790])
+@pytest.mark.parametrize("flips", [(False, False), (False, True), (True, False)])
+def test_large_bfloat16_matrices(depth, flips):
+    factors = whole(133, depth, dtype=bf16), whole(depth, 150, dtype=bf16, seed=1)
+    x1, x2 = (with_specials(x.T if flip else x) for x, flip in zip(factors, flips, strict=True))
+    assert_as_reference(
+        "MatMulV2", x1, x2, whole(150, dtype=bf16), transpose_x1=flips[0], transpose_x2=flips[1]
+    )
+
+
+@pytest.mark.parametrize("scales", [(2.0**-130, 2.0**100), (2.0**100, 2.0**-130), (2.0**-64, 2.0**-64)])
+def test_large_bfloat16_matrices_keep_subnormals(scales):
+    assert_as_reference("MatMul", *((whole(128, 128) * scale).astype(bf16) for scale in scales))
+
+
 def test_subnormals_are_kept():
     assert_as_reference("MatMul", whole(8, 8) * f32(2.0**-140), whole(8, 8))
 
