@@ -1,6 +1,7 @@
 """Faster kernels that stand in for reference kernels at the sites they suit."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeAlias
@@ -15,13 +16,14 @@ from .site import Kernel, Site
 # made for that site, or None to pass. It goes by the site alone, so that every run gives the same bytes.
 Tuner: TypeAlias = Callable[[Site, Kernel], Kernel | None]
 
-_Cast: TypeAlias = Callable[[Array, DataType, int], Array]
+_Cast: TypeAlias = Callable[[Array, DataType, int], tuple[Array, bool]]
 _Test: TypeAlias = Callable[[Site], bool]
 
 # In elements. Below this, numpy is done in less time than a run would ever win back from loading numba.
 LARGE = 1 << 16
 # From here on, numpy's temporary arrays are worth avoiding even in a graph that runs only once.
 HUGE = 1 << 24
+_SMALLEST_CASTS = {"tuned": 1 << 10, "auto": LARGE, "once": HUGE, "reference": math.inf}
 
 _tuners: dict[str, list[Tuner]] = defaultdict(list)
 _casts: dict[tuple[DataType, DataType], _Cast] = {}
@@ -60,11 +62,16 @@ def offer_cast(*types: DataType) -> Callable[[_Cast], _Cast]:
 
 def tuned_cast(array: Array, dtype: DataType, settings: Settings) -> Array:
     """As `cast`, and faster on a large array to or from a half type. A signalling NaN may turn quiet."""
-    if array.size >= (HUGE if settings.kernels == "once" else LARGE) and settings.kernels != "reference":
+    return checked_cast(array, dtype, settings)[0]
+
+
+def checked_cast(array: Array, dtype: DataType, settings: Settings) -> tuple[Array, bool]:
+    """`tuned_cast`, and True if it has seen on its way that the whole result is finite."""
+    if array.size >= _SMALLEST_CASTS[settings.kernels]:
         function = _casts.get((dtypes.from_numpy(array.dtype), dtype))
         if function is not None:
             return function(array, dtype, settings.threads)
-    return cast(array, dtype)
+    return cast(array, dtype), False
 
 
 def offer_fusion(*types: str) -> Callable[[_Test], _Test]:

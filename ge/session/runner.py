@@ -106,6 +106,8 @@ class Runner:
     def _execute(
         self, plan: Plan, inputs: Sequence[Any], arrays: Sequence[Array], watchers: Sequence[Watcher]
     ) -> list[Tensor]:
+        if plan.unwatched is not None and not watchers:
+            plan = plan.unwatched()
         if plan.is_straight and not watchers:
             return feeding.hand_over(execute_straight(plan, arrays), plan.output_specs)
         arguments = [

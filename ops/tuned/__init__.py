@@ -148,5 +148,5 @@ def _takes_epilogue(site: Site) -> bool:
 
 
 @offer_cast(DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_BF16)
-def _cast(array: Array, dtype: DataType, threads: int) -> Array:
-    return _load("casts.convert")(array, dtype, threads) if _can_compile() else cast(array, dtype)
+def _cast(array: Array, dtype: DataType, threads: int) -> tuple[Array, bool]:
+    return _load("casts.convert")(array, dtype, threads) if _can_compile() else (cast(array, dtype), False)

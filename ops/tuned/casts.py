@@ -1,19 +1,47 @@
 """Casts between float32, float16 and bfloat16."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
+import numpy as np
+
+from ge.compiler import buffers
 from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
-from ge.registry import Spec
 from ge.registry.site import Kernel, Site
 
-from .runtime.arrays import FLOAT_STORAGE, allocate, source, target
-from .runtime.jit import compiled
-from .runtime.pointers import address
-from .runtime.threads import parallel_for
-from .runtime.vectors import LANES, load, store
+from .runtime.arrays import FLOAT_STORAGE
+from .runtime.elements import STORAGE, decode, encode
+from .runtime.pointers import CACHE_LINE
+from .runtime.routines import (
+    Pointer,
+    Table,
+    Variable,
+    Word,
+    ceil_div,
+    constant,
+    least,
+    routine,
+    vectors,
+    when,
+)
+from .runtime.tasks import Task
+from .runtime.tracing import INT32, where
 
-_BLOCK = 1024
+_LANES, _BLOCK = 32, 1024
+_AHEAD = 2048  # bytes to prefetch ahead
+# The least magnitude that rounds to infinity.
+_OVERFLOWING = {
+    DataType.DT_FLOAT: math.inf,
+    DataType.DT_FLOAT16: 65520,
+    DataType.DT_BF16: 2.0**128 - 2.0**119,
+}
+
+
+class _Elements(NamedTuple):
+    size: Word
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
@@ -22,20 +50,43 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
         return None
 
     def kernel(x: Array) -> Sequence[Array]:
-        return (convert(x, y_type, site.settings.threads),)
+        return convert(x, y_type, site.settings.threads)[:1]
 
     return kernel
 
 
-def convert(x: Array, dtype: DataType, threads: int) -> Array:
-    y = allocate(Spec(dtype, x.shape))
-    operands = source(x, FLOAT_STORAGE[dtypes.from_numpy(x.dtype)]), target(y, FLOAT_STORAGE[dtype])
-    parallel_for(_convert, -(-x.size // _BLOCK), threads, *operands, cost=_BLOCK // 4)
-    return y
+def convert(x: Array, dtype: DataType, threads: int) -> tuple[Array, bool]:
+    """The result, and whether all of it is finite."""
+    y, has_specials = buffers.empty(x.shape, dtypes.to_numpy(dtype)), np.zeros(1, np.int64)
+    _task(dtypes.from_numpy(x.dtype), dtype, x.size, threads)(np.ascontiguousarray(x), y, has_specials)
+    return y, not has_specials[0]
 
 
-@compiled
-def _convert(start: int, stop: int, x: Array, y: Array) -> None:
-    end = min(stop * _BLOCK, x.size)
-    for at in range(start * _BLOCK, end, LANES):
-        store(address(y, 0), at, end, load(address(x, 0), at, end))
+@lru_cache(maxsize=1024)
+def _task(source: DataType, target: DataType, size: int, threads: int) -> Task:
+    return Task(_convert(source, target), _Elements(size), ceil_div(size, _BLOCK), threads, _BLOCK // 8)
+
+
+@routine
+def _convert(
+    source: DataType,
+    target: DataType,
+    /,
+    start: Word,
+    stop: Word,
+    scratch: Word,
+    all: _Elements,
+    tensors: Table,
+) -> None:
+    first, peaks = start * _BLOCK, Variable(constant(0, INT32, _LANES))
+    x, y = Pointer(tensors[0], STORAGE[source]) + first, Pointer(tensors[1], STORAGE[target]) + first
+    for at, count in vectors(least(stop * _BLOCK, all.size) - first, _LANES):
+        for stream in (x, y):
+            for offset in range(0, _LANES * np.dtype(stream.storage).itemsize, CACHE_LINE):
+                (stream + at).prefetch(_AHEAD + offset, locality=3)
+        values = decode(source, (x + at).load(_LANES, count))
+        (y + at).store(encode(target, values), count)
+        magnitudes = abs(values).bits()  # those of NaN are the largest
+        peaks.value = where(magnitudes > peaks.value, magnitudes, peaks.value)
+    with when((peaks.value >= int(np.float32(_OVERFLOWING[target]).view(np.int32))).any()):
+        Pointer(tensors[2], "int64").write_shared(1)

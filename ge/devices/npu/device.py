@@ -1,38 +1,34 @@
-"""The npu device: its passes, its planner, and the copies around a run."""
+"""The npu device: its passes, and the copies around a run."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from ...compiler import storage
 from ...compiler.binding import read_only
 from ...compiler.inference import Inference
 from ...compiler.origins import user_name
 from ...compiler.plan import Plan, Planner
-from ...compiler.step import Step
-from ...error import GeError
-from ...graph import Graph, Placement, Port, Tensor
+from ...graph import Graph, Placement, Tensor
 from ...graph.dtypes import Array
 from ...graph.order import run_order
-from ...registry import Site, Spec
+from ...registry import Spec
 from ...registry.settings import Settings
-from ...registry.site import Kernel
 from ..device import Device, Pass, Runtime
 from . import marks
 from .config import Config
-from .findings import Finding
 from .passes.blocking import choose_layouts, redescribed
 from .passes.conversions import separate_subgraphs
 from .passes.fusion import fold_and_fuse
 from .passes.keeping import mark_kept_nodes, warn_of_fused_entries, warn_of_unmatched_entries
-from .passes.placement import fallback_findings
 from .passes.precision import choose_precision
-from .passes.weights import constant_findings, convert_weights, fold_transposed_weights
-from .runtime.arena import Arena, Footprint
-from .runtime.arithmetic import ai_core_kernel
+from .passes.weights import convert_weights, fold_transposed_weights
+from .runtime.arena import Footprint
 from .runtime.launch import current, launching
+from .runtime.planner import NpuPlanner, static_findings
 from .runtime.rerun import Rerun
 from .runtime.transfers import upload
 
@@ -44,6 +40,7 @@ class NpuDevice(Device):
         super().__init__(options)
         self._config = Config.of(options)
         self._rerun: Rerun | None = None
+        self._without_layouts: WeakKeyDictionary[Graph, Graph] = WeakKeyDictionary()
 
     def passes(self) -> Sequence[Pass]:
         kernels: Any = self.options.get("ge.run.kernels", Settings.kernels)
@@ -58,10 +55,14 @@ class NpuDevice(Device):
             ),
             partial(warn_of_fused_entries, config=self._config),
             partial(choose_precision, config=self._config),
-            partial(choose_layouts, chip=self._config.chip),
+            self._choose_layouts,
             partial(convert_weights, config=self._config, settings=Settings(kernels)),
             _record_descs,
         )
+
+    def _choose_layouts(self, graph: Graph) -> Graph:
+        self._without_layouts[graph] = graph.copy()
+        return choose_layouts(graph, self._config.chip)
 
     def check_graph_options(self, graph: Graph) -> None:
         warn_of_unmatched_entries(graph, self._config)
@@ -77,13 +78,13 @@ class NpuDevice(Device):
             "memory": {**asdict(memory), "total_bytes": memory.total_bytes, "fits": memory.fits},
             "guessed": _guessed(compiled),
             "refusal": memory.refusal(compiled, config.chip),
-            "findings": [asdict(finding) for finding in _static_findings(compiled)],
+            "findings": [asdict(finding) for finding in static_findings(compiled)],
         }
         for entry, node in zip(summary.get("nodes", ()), compiled.get_all_nodes(), strict=False):
             entry |= {"engine": node.attrs.get(marks.ENGINE), **marks.of(node)}
 
     def make_planner(self, settings: Settings) -> Planner:
-        return _NpuPlanner(settings, self, self._config)
+        return NpuPlanner(settings, self.kernel, self._config, self._without_layouts.pop)
 
     def make_runtime(self) -> Runtime:
         return _NpuRuntime(self.options.get("ge.run.outputPlacement") == "device", self._check_outputs)
@@ -95,40 +96,12 @@ class NpuDevice(Device):
                 launch.note(finding)
 
 
-class _NpuPlanner(Planner):
-    """Checks that the graph fits, binds its nodes to their engines, and places their results in an arena."""
-
-    def __init__(self, settings: Settings, device: Device, config: Config) -> None:
-        super().__init__(settings, device.kernel)
-        self._config = config
-        self.findings: list[Finding] = []
-        self.target = f"{config.chip.name} in {config.mode}"
-
-    def plan(self, graph: Graph, inference: Inference) -> Plan:
-        if refusal := Footprint.of(graph, inference, self._config).refusal(graph, self._config.chip):
-            raise GeError(refusal)
-        self.findings = _static_findings(graph)
-        return super().plan(graph, inference)
-
-    def steps(self, sites: Sequence[Site], slot_of: Mapping[Port, int], kept: set[int]) -> list[Step]:
-        arena = Arena(sites, [port for port, slot in slot_of.items() if slot in kept], self._config)
-        return [
-            step if step.kernel is None else step._replace(kernel=arena.placing(step.site, step.kernel))
-            for step in super().steps(sites, slot_of, kept)
-        ]
-
-    def default_kernel(self, site: Site) -> Kernel:
-        if site.node.attrs.get(marks.ENGINE) == marks.AI_CORE:
-            return ai_core_kernel(site, self._config)
-        return super().default_kernel(site)
-
-
 class _NpuRuntime:
     def __init__(self, outputs_stay: bool, check: Callable[[Sequence[Tensor]], None]) -> None:
         self._outputs_stay, self._check = outputs_stay, check
 
     def launch(self, plan: Plan) -> AbstractContextManager[None]:
-        assert isinstance(plan.planner, _NpuPlanner)
+        assert isinstance(plan.planner, NpuPlanner)
         return launching(plan, plan.planner.target, plan.planner.findings)
 
     def upload(self, inputs: Sequence[Any], arrays: Sequence[Array]) -> list[Array]:
@@ -143,11 +116,6 @@ class _NpuRuntime:
         for output in outputs:
             output.own_desc().set_placement(Placement.PLACEMENT_DEVICE)
         return outputs if self._outputs_stay else [output.to_host() for output in outputs]
-
-
-def _static_findings(compiled: Graph) -> list[Finding]:
-    """The findings that hold whatever the inputs are."""
-    return constant_findings(compiled) + fallback_findings(compiled)
 
 
 def _guessed(compiled: Graph) -> dict[str, list[str]]:

@@ -94,6 +94,11 @@ class Traced:
             self.builder.shuffle_vector(self.value, second.value, ir.VectorType(INT32, len(chosen))(chosen))
         )
 
+    def any(self) -> "Traced":
+        """Whether a condition holds in any lane."""
+        mask = self.builder.bitcast(self.value, ir.IntType(self.lanes))
+        return self.wrap(self.builder.icmp_unsigned("!=", mask, mask.type(0)))
+
     def is_nan(self) -> "Traced":
         return self.wrap(self.builder.fcmp_unordered("uno", self.value, self.value))
 

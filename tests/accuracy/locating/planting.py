@@ -6,7 +6,8 @@ from unittest import mock
 
 import numpy as np
 
-from ge.devices.npu import collect_findings, device
+from ge.devices.npu import collect_findings
+from ge.devices.npu.runtime.planner import EnginePlanner
 from ge.formats.dumps.reader import read_dump
 from ge.graph import Layout, dtypes, encoding
 from ge.graph.casting import cast
@@ -103,7 +104,7 @@ def corrupting(faults):
 
     Each has a fault, or a fault with its seed and output slot. The dict may change between runs.
     """
-    bind = device._NpuPlanner._bind
+    bind = EnginePlanner._bind
 
     def bind_wrongly(planner, site):
         kernel = bind(planner, site)
@@ -117,5 +118,5 @@ def corrupting(faults):
 
         return wrong
 
-    with mock.patch.object(device._NpuPlanner, "_bind", bind_wrongly):
+    with mock.patch.object(EnginePlanner, "_bind", bind_wrongly):
         yield

@@ -6,7 +6,10 @@ import sys
 import numpy as np
 import pytest
 
+import ge
 from ge.graph import dtypes
+from ge.registry.settings import Settings
+from ge.registry.tuning import checked_cast
 
 from ...conftest import ROOT
 from ..case import bf16, f16, f32
@@ -37,3 +40,20 @@ check(f32, f16)
 """
     environment = {**os.environ, "NUMBA_CPU_NAME": "generic"}
     subprocess.run([sys.executable, "-c", script], env=environment, cwd=ROOT, check=True)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "bits", "is_finite"),
+    [
+        (ge.DataType.DT_FLOAT16, 0x477FEFFF, True),  # just under 65520, which rounds to 65504
+        (ge.DataType.DT_FLOAT16, 0xC77FF000, False),
+        (ge.DataType.DT_FLOAT16, 0xFFC00000, False),
+        (ge.DataType.DT_BF16, 0x7F7F7FFF, True),
+        (ge.DataType.DT_BF16, 0x7F7F8000, False),
+    ],
+)
+def test_a_cast_sees_whether_its_result_is_finite(dtype, bits, is_finite):
+    x = np.zeros(70_001, np.float32)
+    x.view(np.uint32)[-1] = bits
+    y, seen = checked_cast(x, dtype, Settings(threads=2))
+    assert seen == np.isfinite(y.astype(np.float32)).all() == is_finite

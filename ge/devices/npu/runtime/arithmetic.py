@@ -19,7 +19,7 @@ from ....registry import Site, Spec
 from ....registry.settings import Settings
 from ....registry.site import Kernel
 from ....registry.traits import only_copies
-from ....registry.tuning import tuned_cast
+from ....registry.tuning import checked_cast, tuned_cast
 from .. import marks
 from ..config import Config
 from ..passes.weights import derived
@@ -33,15 +33,15 @@ _FP32 = DataType.DT_FLOAT
 _HALVES = (DataType.DT_FLOAT16, DataType.DT_BF16)
 
 
-def ai_core_kernel(site: Site, config: Config) -> Kernel:
+def ai_core_kernel(site: Site, config: Config, casting: Settings) -> Kernel:
     node, settings, saturates = site.node, site.settings, config.saturates
     seen = site if site.logical is None or _works_on_blocks(site) else site.logical
     widens = _widens(seen)
-    loads = [_load(site, seen, slot, widens) for slot in range(len(site.inputs))]
+    loads = [_load(site, seen, slot, widens, casting) for slot in range(len(site.inputs))]
     wide = Site(node, site.operator, [spec for spec, _ in loads], settings)
     wide.outputs = [_widened(spec) if widens else spec for spec in seen.outputs]
     compute = with_quirks(site, fastest_kernel(wide), config)
-    rounds = [_caster(spec, y.dtype, settings) for spec, y in zip(wide.outputs, seen.outputs, strict=True)]
+    is_rounded = [spec.dtype is not y.dtype for spec, y in zip(wide.outputs, seen.outputs, strict=True)]
     is_checked = [_may_overflow(site, spec) for spec in site.outputs]
     is_cast, is_scatter = node.type == "Cast", site.operator.scatter is not None
 
@@ -49,8 +49,10 @@ def ai_core_kernel(site: Site, config: Config) -> Kernel:
         operands = [_through(stages, array) for array, (_, stages) in zip(arrays, loads, strict=True)]
         results: list[Any] = list(compute(*operands))
         for slot, unrounded in enumerate(results):
-            result, layout = _through(rounds[slot], unrounded), site.outputs[slot].layout
-            if is_checked[slot] and overflow.has_specials(result):
+            result, is_finite, layout = unrounded, False, site.outputs[slot].layout
+            if is_rounded[slot]:
+                result, is_finite = checked_cast(unrounded, seen.outputs[slot].dtype, casting)
+            if is_checked[slot] and not is_finite and overflow.has_specials(result):
                 unrounded = operands[0] if is_cast else unrounded
                 within = layout if seen is site else None
                 result = overflow.report_and_saturate(node, result, unrounded, operands, saturates, within)
@@ -73,14 +75,16 @@ def round_to_hf32(array: Array, bits: int) -> Array:
     return np.where(np.isnan(array), array, values) if overflow.has_specials(array) else values
 
 
-def _load(site: Site, seen: Site, slot: int, widens: bool) -> tuple[Spec | None, Sequence[_Stage]]:
+def _load(
+    site: Site, seen: Site, slot: int, widens: bool, casting: Settings
+) -> tuple[Spec | None, Sequence[_Stage]]:
     """An operand as the kernel takes it, and the stages that make it from what is stored."""
     stored, spec, source = site.inputs[slot], seen.inputs[slot], site.node.inputs[slot]
     if stored is None or spec is None or source is None:
         return None, ()
     layout = None if seen is site else stored.layout
     operand = _widened(spec) if widens else spec
-    stages = [*([layout.unpack] if layout else []), *_caster(spec, operand.dtype, site.settings)]
+    stages = [*([layout.unpack] if layout else []), *_caster(spec, operand.dtype, casting)]
     bits = site.node.attrs.get(marks.HF32_BITS)
     if bits and slot in site.factors():
         stages.append(partial(round_to_hf32, bits=bits))

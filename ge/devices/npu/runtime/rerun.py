@@ -1,7 +1,6 @@
 """The findings that only a second run, in the declared types, can confirm."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -57,7 +56,6 @@ class Rerun:
                 yield pole
 
     def _declared_plan(self, signature: Signature, settings: Settings) -> Plan:
-        settings = replace(settings, optimise=False)
         compiler = Compiler(self._graph, NumpyDevice(self._options), self._options, settings, lambda _: False)
         return compiler.compile(signature).make_plan()
 
