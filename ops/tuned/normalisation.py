@@ -134,8 +134,8 @@ def _normalise(
         )
         mean, variance = _moments(is_centred, given, row, to, norm.length)
         factor = 1 / (variance + norm.epsilon[0]).call("sqrt")
-        for at, value in enumerate((mean, variance, factor)):
-            statistics[at * norm.count + index] = value
+        for part, value in enumerate((mean, variance, factor)):
+            statistics[part * norm.count + index] = value
         for channel in loop(0, norm.channels):
             own = index % norm.groups * norm.channels + channel
             for at, count in vectors(span, LANES):

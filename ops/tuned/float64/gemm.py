@@ -269,10 +269,10 @@ def _multiply_strip(storage: str, /, strip: _Strip, left_pitch: Word, y_pitch: W
         for term in loop(whole_terms, strip.terms):
             add_term(term, 0)
         last_count = least(strip.columns - column - (registers - 1) * _LANES, _LANES)
-        for row, own in enumerate(totals):
-            with when(strip.height > row):
+        for index, own in enumerate(totals):
+            with when(strip.height > index):
                 places = [
-                    (y + row * y_pitch + at * _LANES, last_count if at == registers - 1 else None)
+                    (y + index * y_pitch + at * _LANES, last_count if at == registers - 1 else None)
                     for at in range(registers)
                 ]
                 with when(strip.adds > 0):
