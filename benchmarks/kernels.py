@@ -100,6 +100,7 @@ def run(bench: Bench) -> None:
         ("Cast", {"dst_type": ge.DataType.DT_FLOAT16}),
         ("Cast", {"to": TensorProto.FLOAT16}),
         torch.Tensor.half,
+        target=1.0,
     )
     speedup(
         "GatherElements 4096x1024",
@@ -107,11 +108,11 @@ def run(bench: Bench) -> None:
         ("GatherElements", {"dim": 1}),
         ("GatherElements", {"axis": 1}),
         lambda x, index: x.gather(1, index),
+        target=1.0,
     )
     for axis in (0, 1):
         node = helper.make_node("ReduceSum", ["x0", "axes"], ["y"], keepdims=0)
         model = onnx_model([node], [x], [numpy_helper.from_array(np.int64([axis]), "axes")])
         graph = one_node_graph("ReduceSumD", [x], axes=[axis])
-        _speedup(
-            bench, f"ReduceSum 4096x1024, axis {axis}", graph, model, lambda x, axis=axis: x.sum(axis), [x]
-        )
+        name, target = f"ReduceSum 4096x1024, axis {axis}", 1.0 if axis else None
+        _speedup(bench, name, graph, model, lambda x, axis=axis: x.sum(axis), [x], target)

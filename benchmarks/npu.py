@@ -40,4 +40,4 @@ def run(bench: Bench) -> None:
             npu, numpy = (ge_run(graph, [images], bench.threads, each) for each in (options, {}))
             assert_close(npu(), numpy(), 5e-3)
             seconds = bench.medians({"npu": npu, "numpy": numpy})
-            bench.record(name, seconds["npu"] / seconds["numpy"], target=4, at_most=True, seconds=seconds)
+            bench.record(name, seconds["npu"] / seconds["numpy"], target=3, at_most=True, seconds=seconds)

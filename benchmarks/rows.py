@@ -1,4 +1,4 @@
-"""GetRows: 8,192 rows of an embedding table of GPT-2's size."""
+"""GetRows: 8,192 rows of an embedding table of GPT-2's size, and float32 tables of other sizes."""
 
 import gguf
 import numpy as np
@@ -8,6 +8,11 @@ from .harness import Bench
 from .runtimes import ONNX_RUNTIME, PYTORCH, ge_run, one_node_graph, onnx_model, onnx_runtime, pytorch
 
 TARGETS = {"float32": 1.0, "float16": 1.3, "Q8_0": 1.0, "Q4_0": 1.0}
+OTHER_SIZES = [(6000, 32000, 1024), (1024, 30522, 384)]  # the rows taken, and the table's shape
+
+
+def _ours(table, ids, threads, **attrs):
+    return ge_run(one_node_graph("GetRows", [table, ids], **attrs), [table, ids], threads)
 
 
 def _peers(table, ids, threads):
@@ -34,5 +39,9 @@ def run(bench: Bench) -> None:
         else:
             table = theirs = weights.astype(kind, copy=False)
             attrs = {}
-        ours = ge_run(one_node_graph("GetRows", [table, ids], **attrs), [table, ids], bench.threads)
+        ours = _ours(table, ids, bench.threads, **attrs)
         bench.speedup(name, ours, _peers(theirs, ids, bench.threads), target=target)
+    for count, *shape in OTHER_SIZES:
+        if bench.wants(name := "GetRows float32, {:,} rows of {}x{}".format(count, *shape)):
+            operands = rng.standard_normal(shape, np.float32), rng.integers(0, shape[0], count, np.int32)
+            bench.speedup(name, _ours(*operands, bench.threads), _peers(*operands, bench.threads), target=1.0)

@@ -14,23 +14,23 @@ from .harness import OURS, Bench
 from .runtimes import ONNX_RUNTIME, PYTORCH, ge_run, one_node_graph, one_node_model, onnx_runtime, pytorch
 
 CASES = list(itertools.product(["float32", "float16", "complex64"], [0, 1], ["none", "add"]))
-SIZE, COUNT = 4096, 1024
+SIZES = (4096, 2000)
 
 
-def inputs_for(dtype, axis):
-    """Data [4096, 4096], and indices and updates [4096, 1024].
+def inputs_for(dtype, axis, size=SIZES[0]):
+    """Data [size, size], and indices and updates [size, size / 4].
 
     No element is updated twice, since the peers promise no order and could not be checked.
     """
-    rng = np.random.default_rng(0)
+    rng, count = np.random.default_rng(0), size // 4
 
     def values(*shape):
         parts = rng.random((*shape, 2 if dtype == "complex64" else 1), np.float32)
         return (parts.view(dtype) if dtype == "complex64" else parts.astype(dtype)).reshape(shape)
 
-    places = rng.permuted(np.tile(np.arange(SIZE), (SIZE if axis else COUNT, 1)), axis=1)
-    indices = np.ascontiguousarray(places[:, :COUNT] if axis else places.T)
-    return [values(SIZE, SIZE), indices, values(SIZE, COUNT)]
+    places = rng.permuted(np.tile(np.arange(size), (size if axis else count, 1)), axis=1)
+    indices = np.ascontiguousarray(places[:, :count] if axis else places.T)
+    return [values(size, size), indices, values(size, count)]
 
 
 def _ours(inputs, axis, reduction, threads):
@@ -44,17 +44,11 @@ def _torch(inputs, axis, reduction, threads):
 
 def _peers(inputs, axis, reduction, threads):
     peers = {PYTORCH: _torch(inputs, axis, reduction, threads)}
-    if inputs[0].dtype.kind == "c":
-        return peers  # ONNX Runtime has no complex tensors
-    model = one_node_model("ScatterElements", inputs, axis=axis, reduction=reduction)
-    workload = onnx_runtime(model, inputs, threads)
-    try:
-        workload()
-    except Exception as error:
-        if "MLFloat16" not in str(error):  # it may refuse to add float16
-            raise
-        return peers
-    return {**peers, ONNX_RUNTIME: workload}
+    # ONNX Runtime has no complex tensors. It refuses to add float16, and on several threads may then crash.
+    if inputs[0].dtype.kind != "c" and (inputs[0].dtype, reduction) != (np.float16, "add"):
+        model = one_node_model("ScatterElements", inputs, axis=axis, reduction=reduction)
+        peers[ONNX_RUNTIME] = onnx_runtime(model, inputs, threads)
+    return peers
 
 
 def _copy(data, executor, threads):
@@ -63,8 +57,8 @@ def _copy(data, executor, threads):
     list(executor.map(np.copyto, np.array_split(y, threads), np.array_split(data, threads)))
 
 
-def _speedup(bench, case, peers_of, name, target):
-    inputs = inputs_for(*case[:2])
+def _speedup(bench, case, peers_of, name, target, size=SIZES[0]):
+    inputs = inputs_for(*case[:2], size)
     arguments = (inputs, *case[1:], bench.threads)
     with ThreadPoolExecutor(bench.threads) as executor:
         baseline = {"memcpy": lambda: _copy(inputs[0], executor, bench.threads)}
@@ -76,11 +70,14 @@ def _name(case):
 
 
 def run(bench: Bench) -> None:
-    names = {case: f"ScatterElements {_name(case)}" for case in CASES}
-    rows = [_speedup(bench, case, _peers, name, 2) for case, name in names.items() if bench.wants(name)]
-    if len(rows) == len(CASES):
+    rows = [
+        _speedup(bench, case, _peers, name, 2, size)
+        for size, case in itertools.product(SIZES, CASES)
+        if bench.wants(name := f"ScatterElements {size}x{size} {_name(case)}")
+    ]
+    if len(rows) == len(SIZES) * len(CASES):
         mean = statistics.geometric_mean(row.value for row in rows)
-        bench.record("ScatterElements, geometric mean", mean, target=3)
+        bench.record("ScatterElements, geometric mean", mean, target=4)
         baseline = statistics.geometric_mean(row.seconds["memcpy"] / row.seconds[OURS] for row in rows)
         bench.record("ScatterElements against memcpy alone", baseline)
     if bench.wants(name := "ScatterElements against PyTorch on huge pages"):

@@ -1,4 +1,4 @@
-"""Real models against ONNX Runtime and PyTorch: warm, on the npu device, and from a cold process."""
+"""Real models against ONNX Runtime and PyTorch: warm, on the npu device, in float64, and from a cold process."""
 
 import json
 import statistics
@@ -45,9 +45,10 @@ def run(bench: Bench) -> None:
 
 def _time_model(bench: Bench, title: str, model: Model, size: Size, target: float) -> float | None:
     """Record the rows that are wanted, and return the warm run's speedup if it is one of them."""
-    rows = [f"{title}, {part}" for part in ("warm", "npu over numpy", "whole process", "from cold")]
-    warm, npu, whole, cold = map(bench.wants, rows)
-    if not (warm or npu or whole or cold):
+    parts = "warm", "npu over numpy", "whole process", "from cold", "float64 over float32"
+    rows = [f"{title}, {part}" for part in parts]
+    warm, npu, whole, cold, wide = map(bench.wants, rows)
+    if not (warm or npu or whole or cold or wide):
         return None
     graph, inputs = ge.load(model.path()), list(model.inputs(size).values())
     ours, speedup = ge_run(graph, inputs, bench.threads), None
@@ -57,6 +58,8 @@ def _time_model(bench: Bench, title: str, model: Model, size: Size, target: floa
         del peers
     if npu:
         _time_npu(bench, rows[1], ours, ge_run(graph, inputs, bench.threads, _FORCE_FP16))
+    if wide and not model.name.endswith("int8"):
+        _time_float64(bench, rows[4], ours, ge_run(graph, inputs, bench.threads, {"ge.run.float64": "1"}))
     if whole:
         _time_command(bench, rows[2], ours, graph, inputs)
     if cold:
@@ -81,7 +84,12 @@ def _time_npu(bench: Bench, name: str, numpy: Workload, npu: Workload) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ge.GeWarning)  # an attention mask overflows float16 by design
         seconds = bench.medians({"npu": npu, "numpy": numpy})
-    bench.record(name, seconds["npu"] / seconds["numpy"], target=4, at_most=True, seconds=seconds)
+    bench.record(name, seconds["npu"] / seconds["numpy"], target=3, at_most=True, seconds=seconds)
+
+
+def _time_float64(bench: Bench, name: str, narrow: Workload, wide: Workload) -> None:
+    seconds = bench.medians({"float64": wide, "float32": narrow})
+    bench.record(name, seconds["float64"] / seconds["float32"], target=2.5, at_most=True, seconds=seconds)
 
 
 def _time_command(bench: Bench, name: str, ours: Workload, graph: ge.Graph, inputs: list[np.ndarray]) -> None:
