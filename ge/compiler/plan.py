@@ -42,9 +42,7 @@ class Plan:
     outputs: list[int]
     output_specs: list[Spec]
     is_straight: bool  # no state, no branches, no subgraphs, and no memory to count while it runs
-    unwatched: Callable[[], "Plan"] | None = (
-        None  # gives a faster plan of the same results, if a device has one
-    )
+    unwatched: Callable[[], "Plan"] | None = None  # gives a device's faster plan of the same results
 
     @cached_property
     def quick_steps(self) -> list[Step]:

@@ -39,11 +39,11 @@ class NpuDevice(Device):
     def __init__(self, options: Mapping[str, str]) -> None:
         super().__init__(options)
         self._config = Config.of(options)
+        self._kernels: Any = options.get("ge.run.kernels", Settings.kernels)
         self._rerun: Rerun | None = None
-        self._without_layouts: WeakKeyDictionary[Graph, Graph] = WeakKeyDictionary()
+        self._without_layouts: WeakKeyDictionary[Graph, Callable[[], Graph]] = WeakKeyDictionary()
 
     def passes(self) -> Sequence[Pass]:
-        kernels: Any = self.options.get("ge.run.kernels", Settings.kernels)
         return (
             separate_subgraphs,
             partial(mark_kept_nodes, config=self._config),
@@ -51,18 +51,21 @@ class NpuDevice(Device):
             partial(
                 fold_and_fuse,
                 config=self._config,
-                settings=Settings(kernels, memory_limit=self._config.capacity),
+                settings=Settings(self._kernels, memory_limit=self._config.capacity),
             ),
             partial(warn_of_fused_entries, config=self._config),
             partial(choose_precision, config=self._config),
             self._choose_layouts,
-            partial(convert_weights, config=self._config, settings=Settings(kernels)),
-            _record_descs,
+            self._finish,
         )
 
     def _choose_layouts(self, graph: Graph) -> Graph:
-        self._without_layouts[graph] = graph.copy()
+        plain = graph.copy()
+        self._without_layouts[graph] = lambda: self._finish(plain.copy())
         return choose_layouts(graph, self._config.chip)
+
+    def _finish(self, graph: Graph) -> Graph:
+        return _record_descs(convert_weights(graph, self._config, Settings(self._kernels)))
 
     def check_graph_options(self, graph: Graph) -> None:
         warn_of_unmatched_entries(graph, self._config)

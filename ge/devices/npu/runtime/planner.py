@@ -21,7 +21,7 @@ from .. import marks
 from ..config import Config
 from ..findings import Finding
 from ..passes.placement import fallback_findings
-from ..passes.weights import constant_findings, convert_weights
+from ..passes.weights import constant_findings
 from .arena import Arena, Footprint
 from .arithmetic import ai_core_kernel
 
@@ -46,7 +46,7 @@ class EnginePlanner(Planner):
 class NpuPlanner(EnginePlanner):
     """Checks that the graph fits, and places the results of its nodes in an arena.
 
-    `without_layouts` gives a compiled graph as it was before its layouts were chosen.
+    `without_layouts` gives, for a compiled graph, the function that compiles it with no layouts.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class NpuPlanner(EnginePlanner):
         settings: Settings,
         device_kernel: _DeviceKernel,
         config: Config,
-        without_layouts: Callable[[Graph], Graph],
+        without_layouts: Callable[[Graph], Callable[[], Graph]],
     ) -> None:
         super().__init__(settings, device_kernel, config, settings)
         self._without_layouts = without_layouts
@@ -74,8 +74,8 @@ class NpuPlanner(EnginePlanner):
             return plan  # what is counted against it includes the padding
         return replace(plan, unwatched=cache(partial(self._unwatched_plan, plain)))
 
-    def _unwatched_plan(self, graph: Graph) -> Plan:
-        graph = convert_weights(graph.copy(), self._config, self._settings)
+    def _unwatched_plan(self, compile: Callable[[], Graph]) -> Plan:
+        graph = compile()
         planner = EnginePlanner(self._settings, self._device_kernel, self._config, self._casting)
         return planner.plan(graph, Inference(self._settings).visit(graph))
 
