@@ -1,4 +1,4 @@
-"""Real models against ONNX Runtime and PyTorch: warm, on the npu device, in float64, and from a cold process."""
+"""Real models against ONNX Runtime and PyTorch: warm, on the npu device, in float64, and from cold."""
 
 import json
 import statistics

@@ -12,7 +12,7 @@ from ge.graph import DataType, dtypes
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from .runtime.arrays import FLOAT_STORAGE
+from .runtime.arrays import FLOAT_STORAGE, allocate
 from .runtime.elements import STORAGE, decode, encode
 from .runtime.pointers import CACHE_LINE
 from .runtime.routines import (
@@ -49,8 +49,11 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     if x_type is y_type or x_type not in FLOAT_STORAGE or y_type not in FLOAT_STORAGE:
         return None
 
+    task = _task(x_type, y_type, site.output.size, site.settings.threads, False)
+
     def kernel(x: Array) -> Sequence[Array]:
-        return convert(x, y_type, site.settings.threads)[:1]
+        task(np.ascontiguousarray(x), y := allocate(site.output))
+        return (y,)
 
     return kernel
 
@@ -58,19 +61,22 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
 def convert(x: Array, dtype: DataType, threads: int) -> tuple[Array, bool]:
     """The result, and whether all of it is finite."""
     y, has_specials = buffers.empty(x.shape, dtypes.to_numpy(dtype)), np.zeros(1, np.int64)
-    _task(dtypes.from_numpy(x.dtype), dtype, x.size, threads)(np.ascontiguousarray(x), y, has_specials)
+    _task(dtypes.from_numpy(x.dtype), dtype, x.size, threads, True)(np.ascontiguousarray(x), y, has_specials)
     return y, not has_specials[0]
 
 
 @lru_cache(maxsize=1024)
-def _task(source: DataType, target: DataType, size: int, threads: int) -> Task:
-    return Task(_convert(source, target), _Elements(size), ceil_div(size, _BLOCK), threads, _BLOCK // 8)
+def _task(source: DataType, target: DataType, size: int, threads: int, checks: bool) -> Task:
+    return Task(
+        _convert(source, target, checks), _Elements(size), ceil_div(size, _BLOCK), threads, _BLOCK // 8
+    )
 
 
 @routine
 def _convert(
     source: DataType,
     target: DataType,
+    checks: bool,
     /,
     start: Word,
     stop: Word,
@@ -88,5 +94,7 @@ def _convert(
         (y + at).store(encode(target, values), count)
         magnitudes = abs(values).bits()  # those of NaN are the largest
         peaks.value = where(magnitudes > peaks.value, magnitudes, peaks.value)
-    with when((peaks.value >= int(np.float32(_OVERFLOWING[target]).view(np.int32))).any()):
-        Pointer(tensors[2], "int64").write_shared(1)
+    if checks:
+        overflowing = int(np.float32(_OVERFLOWING[target]).view(np.int32))
+        with when((peaks.value >= overflowing).any()):
+            Pointer(tensors[2], "int64").write_shared(1)

@@ -2,20 +2,58 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from ge.graph import dtypes
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from .runtime.arrays import allocate, bits_storage, source, target
-from .runtime.jit import compiled
-from .runtime.pointers import address, copy, position, prefetch
-from .runtime.threads import parallel_for
+from .runtime.arrays import allocate, bits_storage
+from .runtime.pointers import CACHE_LINE
+from .runtime.routines import (
+    Pointer,
+    Table,
+    Variable,
+    Word,
+    ceil_div,
+    greatest,
+    least,
+    loop,
+    routine,
+    stack,
+    vectors,
+    when,
+    word,
+)
+from .runtime.tasks import Task
+from .runtime.tracing import INT64, where
+from .runtime.vectors import emit_splat
 
 _AHEAD = 2  # slices
-_PREFETCHED = 128  # elements of a slice; the hardware prefetcher takes the rest
+_PREFETCHED = 512  # bytes of a slice; the hardware prefetcher takes the rest
+_BYTES_AHEAD = 2048
 _STRIP = 4096  # elements of the result in one item of work
+_LANES = 16
+
+
+class _Slices(NamedTuple):
+    """The input is [batches, tables, length, width], and the indices are [batches, taken]."""
+
+    tables: Word
+    length: Word
+    lowest: Word  # valid index
+    taken: Word
+    width: Word  # in bytes
+
+
+class _Elements(NamedTuple):
+    """The input is [slabs, length, inner], and the indices are [slabs, taken]."""
+
+    length: Word
+    inner: Word
+    taken: Word
 
 
 def tune_slices(site: Site, reference: Kernel) -> Kernel | None:
@@ -28,18 +66,21 @@ def tune_slices(site: Site, reference: Kernel) -> Kernel | None:
         axis = site.input("axis").item()
     else:
         return None
-    if (stored := bits_storage(x.dtype)) is None or x.dtype is not output.dtype:
+    if bits_storage(x.dtype) is None or x.dtype is not output.dtype:
         return None
-    axis, threads = axis % x.rank, site.settings.threads
+    axis, threads, size = axis % x.rank, site.settings.threads, x.nbytes // x.size
     batches, width = math.prod(x.shape[:batch]), math.prod(x.shape[axis + 1 :])
-    shape, wraps = (batches, -1, x.shape[axis], width), site.attrs.get("negative_index_support", False)
+    count, wraps = output.size // width, site.attrs.get("negative_index_support", False)
+    taken, length = indices.size // batches, x.shape[axis]
+    spec = _Slices(math.prod(x.shape[batch:axis]), length, -length if wraps else 0, taken, width * size)
+    task = Task(_gather_slices(size if width == 1 else None), spec, count, threads, width / 2)
 
     def kernel(table: Array, ids: Array, *others: Array) -> Sequence[Array]:
         # Making a strided table contiguous could cost far more than the few slices that are read.
         if table.flags.c_contiguous:
-            y, chosen = allocate(output), source(ids.astype(np.int64, copy=False), np.int64, (batches, -1))
-            operands = source(table, stored, shape), chosen, wraps, target(y, stored)
-            if all(parallel_for(_gather_slices, output.size // width, threads, *operands, cost=width)):
+            y, has_failed = allocate(output), np.zeros(1, np.int64)
+            task(table, np.ascontiguousarray(ids, np.int64), y, has_failed)
+            if not has_failed[0]:
                 return (y,)
         return reference(table, ids, *others)  # which also reports an index that is out of range
 
@@ -48,63 +89,86 @@ def tune_slices(site: Site, reference: Kernel) -> Kernel | None:
 
 def tune_elements(site: Site, reference: Kernel) -> Kernel | None:
     x, index, output = site.input("x"), site.input("index"), site.output
-    stored = bits_storage(x.dtype)
-    if stored is None or x.dtype is not output.dtype or not x.shape or not index.shape:
+    if bits_storage(x.dtype) is None or x.dtype is not output.dtype or not x.shape or not index.shape:
         return None
     axis = site.attrs["dim"] % x.rank
     if any(x.shape[at] != index.shape[at] for at in range(1, x.rank) if at != axis):
         return None
-    inner, threads = math.prod(x.shape[axis + 1 :]), site.settings.threads
+    inner, index_type = math.prod(x.shape[axis + 1 :]), dtypes.to_numpy(index.dtype).name
+    spec = _Elements(x.shape[axis], inner, index.shape[axis] * inner)
+    count = output.size // spec.taken * ceil_div(spec.taken, _STRIP)
+    function = _gather_elements(x.nbytes // x.size, index_type, inner == 1)
+    task = Task(function, spec, count, site.settings.threads, output.size / count)
 
     def kernel(data: Array, ids: Array) -> Sequence[Array]:
-        y, places = allocate(output), source(ids, ids.dtype.type, (-1, index.shape[axis] * inner))
-        operands = source(data, stored, (-1, x.shape[axis], inner)), places, target(y, stored)
-        items = len(places) * -(-places.shape[1] // _STRIP)
-        if all(parallel_for(_gather_elements, items, threads, *operands, cost=output.size // items)):
-            return (y,)
-        return reference(data, ids)
+        y, has_failed = allocate(output), np.zeros(1, np.int64)
+        task(np.ascontiguousarray(data), np.ascontiguousarray(ids), y, has_failed)
+        return reference(data, ids) if has_failed[0] else (y,)
 
     return kernel
 
 
-@compiled
-def _gather_slices(start: int, stop: int, x: Array, ids: Array, wraps: bool, y: Array) -> bool:
-    """`x` is [batches, tables, length, width] and `ids` [batches, count]. False if an id is out of range."""
-    _, tables, length, width = x.shape
-    count = ids.shape[1]
-    for table in range(start // count, -(-stop // count)):
-        rows, chosen = address(x, table * length * width), address(ids, table // tables * count)
-        to, end = address(y, table * count * width), min(stop - table * count, count)
-        for at in range(max(start - table * count, 0), end):
-            place = position(chosen[at], length)
-            if place < 0 or (chosen[at] < 0 and not wraps):
-                return False
-            if width == 1:
-                to[at] = rows[place]
-            else:
-                prefetch(address(rows, chosen[min(at + _AHEAD, end - 1)] * width), min(width, _PREFETCHED))
-                copy(address(to, at * width), address(rows, place * width), width)
-    return True
+@routine
+def _gather_slices(
+    size: int | None, /, start: Word, stop: Word, scratch: Word, spec: _Slices, tensors: Table
+) -> None:
+    """`size` is the bytes of a slice that is one element, which is copied in line."""
+    width = size or spec.width
+    for table in loop(start // spec.taken, ceil_div(stop, spec.taken)):
+        x, first = Pointer(tensors[0], "uint8") + table * spec.length * width, table * spec.taken
+        ids, end = (
+            Pointer(tensors[1], "int64") + table // spec.tables * spec.taken,
+            least(stop - first, spec.taken),
+        )
+        for at in loop(greatest(start - first, 0), end):
+            if size is None:
+                for line in range(0, _PREFETCHED, CACHE_LINE):
+                    (x + ids[least(at + _AHEAD, end - 1)] * width).prefetch(line, locality=3)
+            chosen, y = ids[at], Pointer(tensors[2], "uint8") + (first + at) * width
+            is_valid = (chosen >= spec.lowest) & (chosen < spec.length)
+            with when(is_valid):
+                y.copy_from(x + where(chosen < 0, chosen + spec.length, chosen) * width, width)
+            with when(is_valid ^ 1):
+                Pointer(tensors[3], "int64").write_shared(1)
 
 
-@compiled
-def _gather_elements(start: int, stop: int, x: Array, ids: Array, y: Array) -> bool:
-    """`x` is [outer, length, inner], and `ids` is [outer, count * inner]."""
-    _, length, inner = x.shape
-    size = ids.shape[1]
-    strips = -(-size // _STRIP)
-    for item in range(start, stop):
+@routine
+def _gather_elements(
+    size: int,
+    index_type: str,
+    is_last_axis: bool,
+    /,
+    start: Word,
+    stop: Word,
+    scratch: Word,
+    spec: _Elements,
+    tensors: Table,
+) -> None:
+    """`size` is the bytes of an element. An index that is out of range reads the first."""
+    strips, inner = ceil_div(spec.taken, _STRIP), 1 if is_last_axis else spec.inner
+    failures = Variable(word(0))
+    for item in loop(start, stop):
         slab, first = item // strips, item % strips * _STRIP
-        values = address(x, slab * length * inner)
-        chosen, to = address(ids, slab * size), address(y, slab * size)
-        column = first % inner
-        for at in range(first, min(first + _STRIP, size)):
-            place = position(chosen[at], length)
-            if place < 0:
-                return False
-            if inner == 1:
-                to[at] = values[place]
-            else:
-                to[at] = values[place * inner + column]
-                column = column + 1 if column + 1 < inner else 0
-    return True
+        x = Pointer(tensors[0], "uint8") + slab * spec.length * inner * size
+        ids = Pointer(tensors[1], index_type) + slab * spec.taken + first
+        y, column = Pointer(tensors[2], "uint8") + (slab * spec.taken + first) * size, Variable(first % inner)
+        for at, count in vectors(least(_STRIP, spec.taken - first), _LANES):
+            # The processor cannot foresee the reads of a slab, so the next one is fetched meanwhile.
+            for line in range(0, _LANES * size, CACHE_LINE):
+                (x + (spec.length * inner + first + at) * size).prefetch(line, locality=3)
+            for stream, itemsize in ((ids + at, np.dtype(index_type).itemsize), (y + at * size, size)):
+                for line in range(0, _LANES * itemsize, CACHE_LINE):
+                    stream.prefetch(_BYTES_AHEAD + line, locality=3)
+            chosen = (ids + at).load(_LANES, count).convert("sext", INT64)
+            length = emit_splat(spec.length, _LANES)
+            places = where(chosen < 0, chosen + length, chosen)
+            is_outside = (places < 0) | (places >= length)
+            failures.value |= word(is_outside.any())
+            safe = stack(_LANES, "int64")
+            safe.store(where(is_outside, 0, places))
+            for lane in range(_LANES) if count is None else loop(0, count):
+                (y + (at + lane) * size).copy_from(x + (safe[lane] * inner + column.value) * size, size)
+                if not is_last_axis:
+                    column.value = where(column.value + 1 < inner, column.value + 1, 0)
+    with when(failures.value > 0):
+        Pointer(tensors[3], "int64").write_shared(1)

@@ -2,125 +2,119 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numba import types
 
 from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from .runtime.arrays import BITS_STORAGE, FLOAT_STORAGE, allocate, source, target
+from .runtime.arrays import FLOAT_STORAGE, allocate
+from .runtime.elements import STORAGE, decode, encode
 from .runtime.halves import from_float16
-from .runtime.jit import ANY, compiled, intrinsic, subroutine
-from .runtime.pointers import address, copy, prefetch
-from .runtime.threads import parallel_for
-from .runtime.tracing import FLOAT, INT16, INT32, Traced
-from .runtime.vectors import LANES, emit_load, emit_splat, emit_store, load, store, stream
+from .runtime.routines import Pointer, Table, Word, fence, least, loop, routine, vectors, when
+from .runtime.tasks import Task
+from .runtime.tracing import FLOAT, INT32, Traced
+from .runtime.vectors import LANES, emit_splat
 
 _STREAMED_BYTES = 1 << 24
 _AHEAD = 2  # rows
-_PREFETCHED = 128  # elements of a row; the hardware prefetcher takes the rest
+_BLOCK = 32  # the integers that share a float16 scale
+
+# The bytes of a block, and its two vectors of integers, given a function that reads 16 bytes at an offset.
+_QUANTISED: dict[str, tuple[int, Callable[[Callable[[int], Traced]], list[Traced]]]] = {
+    "Q8_0": (34, lambda read: [read(2), read(18)]),
+    "Q4_0": (18, lambda read: [(read(2) & 15) - 8, (read(2) >> 4 & 15) - 8]),
+}
+
+
+class _Rows(NamedTuple):
+    rows: Word  # of the table, in each batch
+    pitch: Word  # the bytes of one
+    taken: Word  # in each batch
+    length: Word  # of a row of the result
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
-    table, output = site.input("table"), site.output
-    name = site.attrs["table_type"].upper()
-    stored: type
-    written: type
-    is_streamed = output.nbytes >= _STREAMED_BYTES and output.shape[-1] % LANES == 0
-    if is_streamed and table.dtype in FLOAT_STORAGE and output.dtype is DataType.DT_FLOAT:
-        decode, stored, written = _stream_row, FLOAT_STORAGE[table.dtype], np.float32
-    elif table.dtype is output.dtype:
-        stored = written = BITS_STORAGE[output.nbytes // output.size]
-        decode = _copy_row
-    elif output.dtype not in FLOAT_STORAGE:
-        return None
-    elif table.dtype in FLOAT_STORAGE:
-        decode, stored, written = _convert_row, FLOAT_STORAGE[table.dtype], FLOAT_STORAGE[output.dtype]
+    table, output, name = site.input("table"), site.output, site.attrs["table_type"].upper()
+    stored: DataType | str
+    types = {table.dtype, output.dtype}
+    if types <= FLOAT_STORAGE.keys() or types in ({DataType.DT_INT32}, {DataType.DT_DOUBLE}):
+        stored = table.dtype
     elif name in _QUANTISED and output.dtype is DataType.DT_FLOAT:
-        decode, stored, written = _QUANTISED[name], np.int8, np.float32
+        stored = name
     else:
         return None
-    gather, threads = _row_gatherer(decode), site.settings.threads
-    batches, length = math.prod(table.shape[:-2]), output.shape[-1]
+    length, count = output.shape[-1], output.size // output.shape[-1]
+    is_streamed = output.nbytes >= _STREAMED_BYTES and length % LANES == 0
+    function = _gather_rows(stored, output.dtype, is_streamed and output.dtype is DataType.DT_FLOAT)
+    batches, rows = math.prod(table.shape[:-2]), table.shape[-2]
+    spec = _Rows(rows, table.nbytes // (batches * rows), count // batches, length)
+    task = Task(function, spec, count, site.settings.threads, length / 2)
 
     def kernel(table: Array, indices: Array) -> Sequence[Array]:
-        y = allocate(output)
-        rows = source(table, stored, (batches, *table.shape[-2:]))
-        ids = source(indices.astype(np.int64, copy=False), np.int64, (batches, -1))
-        operands = rows, ids, target(y, written, (-1, length))
-        if all(parallel_for(gather, ids.size, threads, *operands, cost=length)):
-            return (y,)
-        return reference(table, indices)  # which reports the index that is out of range
+        y, has_failed = allocate(output), np.zeros(1, np.int64)
+        task(np.ascontiguousarray(table), np.ascontiguousarray(indices, np.int64), y, has_failed)
+        return reference(table, indices) if has_failed[0] else (y,)  # which reports the index out of range
 
     return kernel
 
 
-@cache
-def _row_gatherer(decode: Callable[..., None]) -> Callable[..., bool]:
-    """For a table [batches, rows, width] and ids [batches, n]. It gives False for an id out of range."""
-
-    @compiled
-    def gather_rows(start: int, stop: int, table: Array, ids: Array, y: Array) -> bool:
-        _, rows, width = table.shape
-        chosen, length = address(ids, 0), y.shape[1]
-        for at in range(start, stop):
-            if not 0 <= chosen[at] < rows:
-                return False
-            first = at // ids.shape[1] * rows
-            upcoming = first + chosen[min(at + _AHEAD, stop - 1)]  # unchecked: a prefetch cannot fault
-            prefetch(address(table, upcoming * width), min(width, _PREFETCHED))
-            decode(address(y, at * length), address(table, (first + chosen[at]) * width), length)
-        return True
-
-    return gather_rows
-
-
-@subroutine
-def _copy_row(y: Any, row: Any, length: int) -> None:
-    copy(y, row, length)
-
-
-@subroutine
-def _convert_row(y: Any, row: Any, length: int) -> None:
-    for at in range(0, length, LANES):
-        store(y, at, length, load(row, at, length))
-
-
-@subroutine
-def _stream_row(y: Any, row: Any, length: int) -> None:
-    for at in range(0, length, LANES):
-        stream(y, at, load(row, at, length))
+@routine
+def _gather_rows(
+    stored: DataType | str,
+    result: DataType,
+    is_streamed: bool,
+    /,
+    start: Word,
+    stop: Word,
+    scratch: Word,
+    spec: _Rows,
+    tensors: Table,
+) -> None:
+    ids, write = Pointer(tensors[1], "int64"), Pointer.stream if is_streamed else Pointer.store
+    for index in loop(start, stop):
+        chosen, y = ids[index], Pointer(tensors[2], STORAGE[result]) + index * spec.length
+        is_valid = (chosen >= 0) & (chosen < spec.rows)
+        row = tensors[0] + (index // spec.taken * spec.rows + chosen) * spec.pitch
+        upcoming = (
+            row + (ids[least(index + _AHEAD, stop - 1)] - chosen) * spec.pitch
+        )  # a prefetch cannot fault
+        with when(is_valid ^ 1):
+            Pointer(tensors[3], "int64").write_shared(1)
+        with when(is_valid):
+            if isinstance(stored, str):
+                _dequantise_row(stored, y, row, upcoming, spec.length, write)
+            else:
+                _convert_row(stored, result, y, row, upcoming, spec.length, write)
+    fence()
 
 
-def _block_decoder(block_bytes: int, values: Callable[[Callable[[int], Traced]], list[Traced]]) -> Any:
-    """For blocks of a float16 scale and 32 integers, which `values` unpacks from 16-byte reads."""
-
-    @intrinsic(types.void, ANY, ANY)
-    def decode_block(context: Any, builder: Any, signature: Any, y: Any, block: Any) -> None:
-        full = context.get_constant(types.intp, LANES)
-        bits = builder.load(builder.bitcast(block, INT16.as_pointer()), align=1)
-        scale = emit_splat(from_float16(Traced(context, builder, bits)))
-
-        def read(offset: int) -> Traced:
-            stored = emit_load(context, builder, builder.gep(block, [INT32(offset)]), types.int8, full)
-            return stored.convert("sext", INT32)
-
-        for half, integers in enumerate(values(read)):
-            emit_store(builder.gep(y, [INT32(half * LANES)]), full, integers.convert("sitofp", FLOAT) * scale)
-
-    @subroutine
-    def decode_row(y: Any, row: Any, length: int) -> None:
-        for block in range(length // 32):
-            decode_block(address(y, block * 32), address(row, block * block_bytes))
-
-    return decode_row
+def _convert_row(
+    stored: DataType,
+    result: DataType,
+    y: Pointer,
+    row: Word,
+    upcoming: Word,
+    length: Word,
+    write: Callable[[Pointer, Traced], None],
+) -> None:
+    for at, count in vectors(length, LANES):
+        (Pointer(upcoming, STORAGE[stored]) + at).prefetch(locality=3)
+        values = (Pointer(row, STORAGE[stored]) + at).load(LANES, count)
+        values = values if stored is result else encode(result, decode(stored, values))
+        write(y + at, values) if count is None else (y + at).store(values, count)
 
 
-_QUANTISED = {
-    "Q8_0": _block_decoder(34, lambda read: [read(2), read(18)]),
-    "Q4_0": _block_decoder(18, lambda read: [(read(2) & 15) - 8, (read(2) >> 4 & 15) - 8]),
-}
+def _dequantise_row(
+    name: str, y: Pointer, row: Word, upcoming: Word, length: Word, write: Callable[[Pointer, Traced], None]
+) -> None:
+    size, unpack = _QUANTISED[name]
+    for number in loop(0, length // _BLOCK):
+        Pointer(upcoming + number * size).prefetch(locality=3)
+        block = Pointer(row + number * size, "int8")
+        scale = emit_splat(from_float16(Pointer(block.address, "uint16")[0]))
+        halves = unpack(lambda offset: (block + offset).load(LANES).convert("sext", INT32))  # noqa: B023
+        for half, integers in enumerate(halves):
+            write(y + number * _BLOCK + half * LANES, integers.convert("sitofp", FLOAT) * scale)

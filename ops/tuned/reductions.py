@@ -6,28 +6,68 @@ reduces the partial results, so the order of the additions does not depend on th
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from ge.graph import DataType
 from ge.graph.casting import cast
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
 from ..math.reduction import reduced_axes
 from .elementwise.formulas import FORMULAS
-from .runtime.arrays import FLOAT_STORAGE, grouped, source
-from .runtime.halves import widen
-from .runtime.jit import compiled, subroutine
-from .runtime.pointers import address
-from .runtime.threads import parallel_for
-from .runtime.vectors import LANES, accumulate, horizontal, lane_sum, lanewise, load, padded, splat, zero_sums
+from .runtime.arrays import FLOAT_STORAGE, grouped
+from .runtime.elements import STORAGE, decode
+from .runtime.pointers import CACHE_LINE
+from .runtime.routines import (
+    Pointer,
+    Table,
+    Variable,
+    Word,
+    ceil_div,
+    constant,
+    least,
+    loop,
+    routine,
+    vectors,
+)
+from .runtime.rows import filled
+from .runtime.tasks import Task
+from .runtime.tracing import DOUBLE, Traced
+from .runtime.vectors import reduce_lanes
 
 _BLOCK = 1 << 16  # elements
 _MIN_ROWS = 256  # in a block, so that the partial results are small compared with the input
 _STRIP = 1024  # columns, whose totals stay in the L1 cache
+_LANES = 32
+_AHEAD = 2048  # bytes to prefetch ahead
+
+
+class _Kind(NamedTuple):
+    neutral: float
+    combine: Callable[[Traced, Traced], Traced]
+    finish: np.ufunc
+
+
+_SUM = _Kind(0.0, operator.add, np.add)
+_KINDS = {
+    "Sum": _SUM,
+    "Mean": _SUM,
+    "Max": _Kind(-math.inf, FORMULAS["Maximum"], np.maximum),
+    "Min": _Kind(math.inf, FORMULAS["Minimum"], np.minimum),
+}
+
+
+class _Blocks(NamedTuple):
+    """The input is [outer, length, inner], and the partial results are [outer, blocks, inner]."""
+
+    length: Word
+    inner: Word
+    block: Word
+    blocks: Word
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
@@ -43,71 +83,54 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     run = max(runs, key=lambda run: math.prod(x.shape[axis] for axis in run))
     outer, length, inner = grouped(x.shape, run)
     block = max(_BLOCK // inner, _MIN_ROWS)
-    blocks, strips = -(-length // block), -(-inner // _STRIP)
-    partial_shape = (*x.shape[: run[0]], blocks, *[1] * (len(run) - 1), *x.shape[run[-1] + 1 :])
-    kind = site.node.type.removeprefix("Reduce").removesuffix("D")
-    finish = {"Max": np.maximum, "Min": np.minimum}.get(kind, np.add)
-    loop = (_by_rows if inner == 1 else _by_columns)(finish.__name__)
-    cost = min(length, block) * min(inner, _STRIP) // 4
+    spec = _Blocks(length, inner, block, ceil_div(length, block))
+    partial_shape = (*x.shape[: run[0]], spec.blocks, *[1] * (len(run) - 1), *x.shape[run[-1] + 1 :])
+    name = site.node.type.removeprefix("Reduce").removesuffix("D")
+    function = (_reduce_rows if inner == 1 else _reduce_columns)(name, x.dtype)
+    count, cost = outer * spec.blocks * ceil_div(inner, _STRIP), min(length, block) * min(inner, _STRIP) / 4
+    task = Task(function, spec, count, site.settings.threads, cost)
 
     def kernel(array: Array, *_: Array) -> Sequence[Array]:
-        partial = np.empty((outer, blocks, inner), np.float64)
-        operands = source(array, FLOAT_STORAGE[x.dtype], (outer, length, inner)), block, partial
-        parallel_for(loop, outer * blocks * strips, site.settings.threads, *operands, cost=cost)
-        y = finish.reduce(partial.reshape(partial_shape), axes, keepdims=True)
-        y = y / (x.size // output.size) if kind == "Mean" else y
+        task(np.ascontiguousarray(array), y := np.empty(partial_shape, np.float64))
+        y = _KINDS[name].finish.reduce(y, axes) if y.size > output.size else y
+        y = y / (x.size // output.size) if name == "Mean" else y
         return (cast(y.reshape(output.shape), output.dtype),)
 
     return kernel
 
 
-_START = {"add": 0.0, "maximum": -math.inf, "minimum": math.inf}
-_COMBINE: dict[str, Callable[..., Any]] = {
-    "add": subroutine(lambda a, b: a + b),
-    "maximum": subroutine(lambda a, b: b if b > a or b != b else a),
-    "minimum": subroutine(lambda a, b: b if b < a or b != b else a),
-}
+def _load(dtype: DataType, source: Pointer, count: Traced | None) -> Traced:
+    for offset in range(0, _LANES * np.dtype(source.storage).itemsize, CACHE_LINE):
+        source.prefetch(_AHEAD + offset, locality=3)
+    return decode(dtype, source.load(_LANES, count)).convert("fpext", DOUBLE)
 
 
-@cache
-def _by_rows(name: str) -> Callable[..., None]:
-    neutral = _START[name]
-    begin: Callable[[], Any] = zero_sums
-    combine, finish = accumulate, lane_sum
-    if name != "add":
-        formula = FORMULAS[name.title()]
-        begin, combine, finish = subroutine(lambda: splat(neutral)), lanewise(formula), horizontal(formula)
-
-    @compiled
-    def reduce_rows(start: int, stop: int, x: Array, block: int, partial: Array) -> None:
-        length, blocks = x.shape[1], partial.shape[1]
-        for index in range(start, stop):
-            row, first = address(x, index // blocks * length), index % blocks * block
-            lanes, end = begin(), min(first + block, length)
-            for at in range(first, end, LANES):
-                lanes = combine(lanes, padded(load(row, at, end), end - at, neutral))
-            address(partial, index)[0] = finish(lanes)
-
-    return reduce_rows
+@routine
+def _reduce_rows(
+    name: str, dtype: DataType, /, start: Word, stop: Word, scratch: Word, spec: _Blocks, tensors: Table
+) -> None:
+    neutral, combine, _ = _KINDS[name]
+    for index in loop(start, stop):
+        first, lanes = index % spec.blocks * spec.block, Variable(constant(neutral, DOUBLE, _LANES))
+        row = Pointer(tensors[0], STORAGE[dtype]) + index // spec.blocks * spec.length + first
+        for at, count in vectors(least(spec.block, spec.length - first), _LANES):
+            lanes.value = combine(lanes.value, filled(_load(dtype, row + at, count), count, neutral))
+        Pointer(tensors[1], "float64")[index] = reduce_lanes(combine, lanes.value)
 
 
-@cache
-def _by_columns(name: str) -> Callable[..., None]:
-    neutral, combine = _START[name], _COMBINE[name]
-
-    @compiled
-    def reduce_columns(start: int, stop: int, x: Array, block: int, partial: Array) -> None:
-        _, length, inner = x.shape
-        blocks, strips = partial.shape[1], -(-inner // _STRIP)
-        for index in range(start, stop):
-            piece, left = index // strips, index % strips * _STRIP
-            first, width = piece % blocks * block, min(_STRIP, inner - left)
-            totals = address(partial, piece * inner + left)
-            for column in range(width):
-                totals[column] = neutral
-            for at in range(first, min(first + block, length)):
-                row = address(x, (piece // blocks * length + at) * inner + left)
-                for column in range(width):
-                    totals[column] = combine(totals[column], np.float64(widen(row[column])))
-
-    return reduce_columns
+@routine
+def _reduce_columns(
+    name: str, dtype: DataType, /, start: Word, stop: Word, scratch: Word, spec: _Blocks, tensors: Table
+) -> None:
+    (neutral, combine, _), strips = _KINDS[name], ceil_div(spec.inner, _STRIP)
+    for index in loop(start, stop):
+        piece, left = index // strips, index % strips * _STRIP
+        first, width = piece % spec.blocks * spec.block, least(_STRIP, spec.inner - left)
+        slab = Pointer(tensors[0], STORAGE[dtype]) + piece // spec.blocks * spec.length * spec.inner + left
+        totals = Pointer(tensors[1], "float64") + piece * spec.inner + left
+        for at, count in vectors(width, _LANES):
+            (totals + at).store(constant(neutral, DOUBLE, _LANES), count)
+        for row in loop(first, least(first + spec.block, spec.length)):
+            for at, count in vectors(width, _LANES):
+                values = _load(dtype, slab + row * spec.inner + at, count)
+                (totals + at).store(combine((totals + at).load(_LANES, count), values), count)

@@ -55,5 +55,5 @@ def target(array: Array, storage: type, shape: Sequence[int] = (-1,)) -> Array:
 
 
 def allocate(spec: Spec) -> Array:
-    """An uninitialised output. A large one starts on a cache line, which `vectors.stream` relies on."""
+    """An uninitialised output. A large one starts on a cache line, which `Pointer.stream` relies on."""
     return buffers.empty(spec.shape, dtypes.to_numpy(spec.dtype))

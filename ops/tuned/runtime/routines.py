@@ -21,7 +21,7 @@ from numba import from_dtype, types
 
 from .jit import ANY, callback, intrinsic
 from .numba_internals import cgutils, host_features
-from .pointers import emit_prefetch
+from .pointers import CACHE_LINE, emit_prefetch
 from .tracing import FLOAT, INT32, INT64, VOID, Operand, Traced, emit_call, where
 from .vectors import emit_load, emit_masked_load, emit_splat, emit_store
 
@@ -262,6 +262,17 @@ class Pointer:
                 value.value, self._builder.bitcast(self._value, value.value.type.as_pointer()), 1
             )
 
+    def stream(self, value: Traced) -> None:
+        """Write a whole cache line past the cache. Other threads see it only after a `fence`."""
+        line = self._builder.bitcast(self._value, value.value.type.as_pointer())
+        hint = self._builder.module.add_metadata([INT32(1)])
+        self._builder.store(value.value, line, CACHE_LINE).set_metadata("nontemporal", hint)
+
+    def copy_from(self, source: "Pointer", count: Word) -> None:
+        """The two ranges must not overlap."""
+        size = np.dtype(self.storage).itemsize
+        cgutils.raw_memcpy(self._builder, self._value, source._value, word(count).value, size)
+
     def broadcast(self, lanes: int) -> Traced:
         return emit_splat(self[0], lanes)
 
@@ -283,6 +294,10 @@ class Pointer:
         """Write `new` if the word holds `old`, and return whether it did."""
         found = self._builder.cmpxchg(self._value, word(old).value, word(new).value, "acq_rel", "acquire")
         return self._origin.wrap(self._builder.extract_value(found, 1))
+
+
+def fence() -> None:
+    _function.get().builder.fence("seq_cst")
 
 
 def pause() -> None:

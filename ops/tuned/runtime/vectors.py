@@ -126,13 +126,6 @@ def store(context: Any, builder: Any, signature: Any, row: Any, at: Any, length:
     emit_store(builder.gep(row, [at]), builder.sub(length, at), stored)
 
 
-@intrinsic(types.void, types.CPointer(types.float32), types.intp, VECTOR)
-def stream(context: Any, builder: Any, signature: Any, row: Any, at: Any, vector: Any) -> None:
-    """A non-temporal store, for outputs too large to stay in the cache. `row[at]` must start a cache line."""
-    line = builder.bitcast(builder.gep(row, [at]), _IR_VECTOR.as_pointer())
-    builder.store(vector, line, align=64).set_metadata("nontemporal", builder.module.add_metadata([INT32(1)]))
-
-
 @intrinsic(VECTOR, VECTOR, types.intp, types.float32)
 def padded(context: Any, builder: Any, signature: Any, *arguments: Any) -> Any:
     """`padded(vector, count, fill)`: the first `count` lanes, and `fill` in the others."""
