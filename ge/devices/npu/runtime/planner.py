@@ -13,7 +13,7 @@ from ....compiler.plan import Plan, Planner
 from ....compiler.step import Step
 from ....error import GeError
 from ....graph import Graph, Port
-from ....registry import Site
+from ....registry import Site, Spec
 from ....registry.settings import Settings
 from ....registry.site import Kernel
 from ....registry.tuning import LARGE
@@ -72,12 +72,13 @@ class NpuPlanner(EnginePlanner):
         plan, plain = super().plan(graph, inference), self._without_layouts(graph)
         if self._settings.memory_limit is not None:
             return plan  # what is counted against it includes the padding
-        return replace(plan, unwatched=cache(partial(self._unwatched_plan, plain)))
+        return replace(plan, unwatched=cache(partial(self._unwatched_plan, plain, plan.output_specs)))
 
-    def _unwatched_plan(self, compile: Callable[[], Graph]) -> Plan:
+    def _unwatched_plan(self, compile: Callable[[], Graph], outputs: list[Spec]) -> Plan:
+        """A layout may leave its origin's format on an output, so `outputs` are the other plan's."""
         graph = compile()
         planner = EnginePlanner(self._settings, self._device_kernel, self._config, self._casting)
-        return planner.plan(graph, Inference(self._settings).visit(graph))
+        return replace(planner.plan(graph, Inference(self._settings).visit(graph)), output_specs=outputs)
 
     def steps(self, sites: Sequence[Site], slot_of: Mapping[Port, int], kept: set[int]) -> list[Step]:
         arena = Arena(sites, [port for port, slot in slot_of.items() if slot in kept], self._config)

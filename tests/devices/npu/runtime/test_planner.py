@@ -40,3 +40,12 @@ def test_a_run_that_nobody_watches_packs_nothing(monkeypatch):
         runner.run([IMAGE])
         monkeypatch.setattr(Layout, "pack", lambda *_: pytest.fail("a tensor was packed"))
         runner.run([IMAGE])
+
+
+def test_an_output_has_the_same_format_watched_or_not():
+    x = data("x", IMAGE.shape)
+    pool = apply("AdaptiveMaxPool2d", x, output_size=[3, 4])
+    runner = Runner(graph([x], [pool]), options())
+    unwatched, watched = (runner.run([IMAGE], watchers) for watchers in ([], [lambda run: None]))
+    assert len(watched) == 2
+    assert [y.get_format() for y in unwatched] == [y.get_format() for y in watched]
