@@ -312,7 +312,7 @@ def flash_attention_score(
 
     Without a mask every key is visible, whatever the mode. Modes 5 and 6 are mode 3, with the first `prefix`
     keys visible too. Along T the statistics have the shape [T, N, 8], but each sequence's are stored head
-    by head, as in Huawei's kernel.
+    by head, as in Huawei's kernel. The running totals may end in zeros, for sequences that take no part.
     """
     operands = Operands(inputs, site)
     for name in ("q_start_idx", "kv_start_idx"):

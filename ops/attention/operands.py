@@ -96,7 +96,7 @@ class Operands:
         sizes, port = self.query_sizes(), "actual_seq_lengths"
         if self.type == "IncreFlashAttention" and sizes.length != 1:
             raise GeError(f"query has {sizes.length} tokens for each sequence, but must have one")
-        lengths = None if self._is_single_token() else self.get(port)
+        lengths = None if self._is_single_token() else self._lengths(port)
         return spans_of(sizes, self.layout, lengths, self._own_names.get(port, port))
 
     def attentions(self) -> Iterator[tuple[Span, Attention]]:
@@ -111,6 +111,14 @@ class Operands:
             parts = [each[at] for each in queries], [each[at] for each in keys]
             visibility = self._visibility(at, len(spans), span.length, values[at].length)
             yield span, Attention(*parts, values[at], self.attrs["scale"], visibility)
+
+    def _lengths(self, port: str) -> Any:
+        """FlashAttentionScore's running totals may end in zeros, for sequences that take no part."""
+        lengths = self.get(port)
+        if lengths is None or self.type != "FlashAttentionScore" or "T" not in self.layout:
+            return lengths
+        count = len(np.trim_zeros(lengths.ravel(), "b"))
+        return np.concatenate([lengths.ravel()[:count], np.full(lengths.size - count, lengths.max())])
 
     def _is_single_token(self) -> bool:
         """Whether the NPU takes its kernel for decoding."""
@@ -138,7 +146,7 @@ class Operands:
     def _stored(self, name: str, count: int) -> list[Tokens]:
         """The sequences of key, value or key_rope."""
         tensors, heads = self._lists.get(name) or [self.get(name)], self.key_heads()
-        lengths, lengths_name = self.get("actual_seq_lengths_kv"), self._own_names["actual_seq_lengths_kv"]
+        lengths, lengths_name = self._lengths(port := "actual_seq_lengths_kv"), self._own_names[port]
         views = [
             from_nz(x)
             if x.ndim == 5 and self.get("block_table") is not None

@@ -140,6 +140,7 @@ def dequant_swiglu_quant(
 
     `quant_scale` multiplies in dynamic mode and divides in static mode, as Huawei's kernel has it; the
     documentation multiplies in both. `swiglu_mode` 1 to 3 clamp; 1 takes the gate from the even columns.
+    Modes 2 and 3 follow the documentation: Huawei's reference function has neither.
     `group_index` holds counts of rows, and each group has its own scales and bias. Rows after the last group
     are undefined, and are 0 here.
     """

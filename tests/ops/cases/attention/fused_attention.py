@@ -284,14 +284,17 @@ CASES = [
         )[0],
         attrs=OLDER,
     ),
-    named_case(
-        "FlashAttentionScore",
-        {name: laid_out(x, "TND") for name, x in QKV.items()}
-        | {"actual_seq_qlen": np.int64([3, 6]), "actual_seq_kvlen": np.int64([6, 12])},
-        training_along_t,
-        "TND",
-        {"head_num": 4, "scale_value": 0.5, "input_layout": "TND"},
-        types=(f32, f32, f16, f16),
+    *(
+        named_case(
+            "FlashAttentionScore",
+            {name: laid_out(x, "TND") for name, x in QKV.items()}
+            | {"actual_seq_qlen": np.int64([3, 6, *idle]), "actual_seq_kvlen": np.int64([6, 12, *idle])},
+            training_along_t,
+            f"TND-{len(idle)}-idle",
+            {"head_num": 4, "scale_value": 0.5, "input_layout": "TND"},
+            types=(f32, f32, f16, f16),
+        )
+        for idle in ([], [0, 0])
     ),
     training("no-mask", lambda b, i, j: True, {"q_start_idx": np.int64(0)}, sparse_mode=2),
     training(
