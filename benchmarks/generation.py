@@ -1,9 +1,11 @@
 """A torchair program that generates text, against eager PyTorch: the time for each token once compiled.
 
-Both decode greedily in float32 with a growing cache. The prompt is not timed. It runs in a process of its
-own, since standing in for torch_npu changes PyTorch for good.
+Both decode greedily in float32 with a growing cache. They start from the cache that eager PyTorch makes of
+the prompt, since PyTorch takes about a minute to trace each graph. It runs in a process of its own, because
+standing in for torch_npu changes PyTorch for good.
 """
 
+import copy
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
@@ -36,20 +38,14 @@ def _measure(bench: Bench) -> Row:
         "The capital of France is", return_tensors="pt"
     )
     compiled = torch.compile(model, backend=torchair.get_npu_backend(), dynamic=True, fullgraph=True)
+    ids = prompt.input_ids.npu()
+    prefilled = model(input_ids=ids[:, :-1], use_cache=True).past_key_values
 
-    def decoder(forward):
-        """A workload that generates the tokens. The cache is cut back to the prompt each time."""
-        ids = prompt.input_ids.npu()
-        cache = forward(input_ids=ids[:, :-1], use_cache=True).past_key_values
+    def decode(forward):
+        tokens, cache = [torch.tensor([[ids[0, -1]]]).npu()], copy.deepcopy(prefilled)
+        for _ in range(_TOKENS):
+            logits = forward(input_ids=tokens[-1], past_key_values=cache, use_cache=True).logits
+            tokens.append(logits[:, -1].argmax(-1, keepdim=True))
+        return torch.cat(tokens[1:], 1).numpy()
 
-        def decode():
-            tokens = [ids[:, -1:].clone()]
-            for _ in range(_TOKENS):
-                logits = forward(input_ids=tokens[-1], past_key_values=cache, use_cache=True).logits
-                tokens.append(logits[:, -1].argmax(-1, keepdim=True))
-            cache.crop(-_TOKENS)
-            return torch.cat(tokens[1:], 1).numpy()
-
-        return decode
-
-    return bench.speedup(_NAME, decoder(compiled), {"PyTorch": decoder(model)}, target=1)
+    return bench.speedup(_NAME, lambda: decode(compiled), {"PyTorch": lambda: decode(model)}, target=1)

@@ -83,8 +83,11 @@ def likeness(site: Site) -> Hashable:
         spec and (spec.dtype, spec.shape, spec.format, spec.layout, _identity(spec.value))
         for spec in (*site.inputs, *site.outputs)
     ]
-    formats = [desc.format for desc in node.input_descs + node.output_descs]
-    return node.type, repr(node.attrs), *node.input_names, *node.output_names, *tensors, *formats
+    descs = [
+        (desc.data_type, tuple(desc.shape), desc.format, desc.origin_format, desc.sub_format, desc.c0)
+        for desc in node.input_descs + node.output_descs
+    ]
+    return node.type, repr(node.attrs), *node.input_names, *node.output_names, *tensors, *descs
 
 
 def _identity(value: Array | None) -> Hashable:

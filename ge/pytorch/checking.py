@@ -23,14 +23,13 @@ _CALLS_SHOWN = 5
 def run_graph(original: Callable[..., Any], graph: Any, *arguments: Any) -> Any:
     """Call one of torchair's graphs. If it is to be checked, warn the first time that it differs."""
     native = graph.graph._executor
-    agreement = native.settings.agreement
-    if not native.settings.check or not agreement.get(graph.graph.name, True):
+    if not native.settings.check or native.settings.differences.get(graph.graph.name):
         return original(graph, *arguments)
     before = _with_copies(graph.fx_graph, arguments)
     outputs = original(graph, *arguments)
     with torch.no_grad(), torch.autocast("cpu", enabled=False), torch.random.fork_rng(devices=[]):
         differences = _differences(graph.fx_graph, before, [*outputs, *arguments], native)
-    agreement[native.name] = not differences
+    native.settings.differences[native.name] = differences
     if differences:
         more = [f"and at {len(differences) - _CALLS_SHOWN} more"] * (len(differences) > _CALLS_SHOWN)
         lines = [f"{native.name} differs from eager PyTorch", *differences[:_CALLS_SHOWN], *more]

@@ -27,6 +27,7 @@ def install(npu: ModuleType) -> None:
     _setup_privateuseone_for_python_backend("npu", npu)
     # PyTorch must not look for this device's streams and pinned memory in work that names no device.
     torch.accelerator.current_accelerator = lambda check_available=False: None
+    torch.accelerator.synchronize = npu.synchronize
     aten = torch.ops.aten
     # Every other factory fills what one of these has made.
     for factory in (

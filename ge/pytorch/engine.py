@@ -41,7 +41,7 @@ class Settings:
     output: Path | None = None
     check: bool = False
     saved: list[str] = field(default_factory=list)  # the names of the graphs in `output`
-    agreement: dict[str, bool] = field(default_factory=dict)  # of each checked graph with eager PyTorch
+    differences: dict[str, list[str]] = field(default_factory=dict)  # from eager PyTorch, by checked graph
 
     @property
     def chip(self) -> Chip:

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -27,16 +27,21 @@ def _always(value: Any) -> Callable[..., Any]:
 
 
 is_available = is_initialized = is_jit_compile_false = _always(True)
-is_current_stream_capturing = _is_in_bad_fork = _always(False)
+is_current_stream_capturing = can_device_access_peer = _is_in_bad_fork = _always(False)
 device_count = _always(1)
 memory_allocated = max_memory_allocated = memory_reserved = max_memory_reserved = _always(0)
-memory_cached = max_memory_cached = utilization = _always(0)
+memory_cached = max_memory_cached = utilization = get_sync_debug_mode = _always(0)
 memory_summary = _always("")
 get_device_capability = _always(None)
 # These bear only on a device's speed, memory and queues.
 init = synchronize = empty_cache = ipc_collect = set_stream = set_compile_mode = _always(None)
 reset_peak_memory_stats = reset_max_memory_allocated = reset_max_memory_cached = _always(None)
 reset_accumulated_memory_stats = set_per_process_memory_fraction = set_op_timeout_ms = _always(None)
+set_sync_debug_mode = set_device_limit = set_stream_limit = reset_stream_limit = _always(None)
+
+
+def __getattr__(name: str) -> NoReturn:
+    raise AttributeError(f"ge-run's stand-in for torch.npu has no {name!r}")
 
 
 def memory_stats(device: object = None) -> dict[str, int]:
@@ -66,6 +71,10 @@ def mem_get_info(device: object = None) -> tuple[int, int]:
 
 def is_bf16_supported(including_emulation: bool = False) -> bool:
     return engine.settings.chip.has_bfloat16
+
+
+def is_support_inf_nan() -> bool:
+    return engine.settings.chip.overflow != "saturate"
 
 
 def set_option(options: dict[str, str]) -> None:
@@ -132,6 +141,14 @@ def set_rng_state(state: torch.Tensor, device: object = None) -> None:
     _generator.set_offset(offset)
 
 
+def get_rng_state_all() -> list[torch.Tensor]:
+    return [get_rng_state()]
+
+
+def set_rng_state_all(states: Sequence[torch.Tensor]) -> None:
+    set_rng_state(states[0])
+
+
 class Event:
     """All work is done when its call returns, so an event is only a time."""
 
@@ -176,6 +193,9 @@ def stream(stream: object) -> contextlib.nullcontext[None]:
 
 def device(device: object) -> contextlib.nullcontext[None]:
     return contextlib.nullcontext()
+
+
+StreamContext, device_of = stream, device
 
 
 def get_amp_supported_dtype() -> list[torch.dtype]:

@@ -9,10 +9,11 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 
@@ -93,7 +94,7 @@ def _add(name: str, module: ModuleType | None = None, /, **members: Any) -> Modu
 def _make_torch_npu(package: Path) -> None:
     version = re.findall(r"\d[\w.+]*", (package / "version.py").read_text(encoding="utf-8"))[0]
     dtypes = {name: 256 + number for name, number in _DTYPES.items()}
-    torch_npu = _add("torch_npu", **dtypes, __version__=version, Format=_Format)
+    torch_npu = _add("torch_npu", **dtypes, __version__=version, Format=_Format, __getattr__=_missing)
     for parent in ("torch_npu", "torch"):
         _add(f"{parent}.npu", npu)
         _add(
@@ -105,6 +106,7 @@ def _make_torch_npu(package: Path) -> None:
         "torch_npu.npu.utils",
         get_cann_version=lambda module="": _CANN_VERSION,
         _is_gte_cann_version=_is_new_as,
+        is_support_inf_nan=npu.is_support_inf_nan,
     )
     _add("torch_npu.npu._backends", get_soc_version=lambda: _SOC_VERSIONS[engine.settings.chip.family])
     _add("torch_npu.profiler", profiler)
@@ -121,6 +123,10 @@ def _make_torch_npu(package: Path) -> None:
     layers = _add("torch_npu.contrib.module", __path__=[str(package / "contrib" / "module")])
     for name, layer in _QUANTISED_LAYERS.items():
         setattr(layers, layer, getattr(importlib.import_module(f"{layers.__name__}.{name}"), layer))
+
+
+def _missing(name: str) -> NoReturn:
+    raise AttributeError(f"ge-run's stand-in for torch_npu has no {name!r}")
 
 
 def _is_new_as(version: str, module: str = "") -> bool:
@@ -148,11 +154,21 @@ class _TorchairFinder:
         self._file = str(folder / "__init__.py")
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if f"{name}.".startswith("torch_npu.dynamo.torchair."):
+            return ModuleSpec(name, _AliasLoader())
         if name != "torchair":
             return None
         return importlib.util.spec_from_file_location(
             name, self._file, loader=_TorchairLoader(name, self._file)
         )
+
+
+class _AliasLoader(Loader):
+    """Gives torchair's modules under their names in the wheel too, without running any twice."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__
+        sys.modules[name] = importlib.import_module(name.removeprefix("torch_npu.dynamo."))
 
 
 class _TorchairLoader(SourceFileLoader):

@@ -1,5 +1,6 @@
 """Fetching and finding the torch-npu wheel, which holds Huawei's torchair."""
 
+import compileall
 import importlib
 import os
 import subprocess
@@ -39,6 +40,8 @@ def set_up() -> Path:
                 f"pip could not install {source[0]}:\n{result.stderr.strip()}\n"
                 f"With no index, put the wheel in a folder, name it in {FOLDER_VARIABLE}, and run this again"
             )
+        # Of the wheel's many modules, only these are imported, and perhaps by someone who cannot write here.
+        compileall.compile_dir(Path(scratch, "torch_npu", "dynamo", "torchair"), quiet=2)
         if not package.exists():  # another process may have been quicker
             Path(scratch, "torch_npu").rename(package)
     return package

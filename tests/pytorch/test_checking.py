@@ -51,7 +51,7 @@ def test_a_later_run_is_checked_too_and_a_graph_is_reported_once():
 def test_a_model_that_agrees_is_not_reported():
     build, draw = MODELS["Llama"]
     compiled(build().eval())(**draw())
-    assert list(ge.pytorch.engine.settings.agreement.values()) == [True]
+    assert list(ge.pytorch.engine.settings.differences.values()) == [[]]
 
 
 def test_updates_happen_once_and_calls_with_no_eager_twin_are_taken_from_the_graph():
@@ -76,4 +76,4 @@ def test_training_graphs_that_agree_are_not_reported():
         torch.nn.ReLU(),
     )
     compiled(model.npu())(torch.randn(2, 1, 8, 8).npu()).sum().backward()
-    assert list(ge.pytorch.engine.settings.agreement.values()) == [True, True]
+    assert list(ge.pytorch.engine.settings.differences.values()) == [[], []]

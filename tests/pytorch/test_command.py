@@ -1,6 +1,6 @@
 """`ge-run torch` as users run it."""
 
-import os
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -32,6 +32,11 @@ def run(monkeypatch):
     return call
 
 
+def command(*arguments):
+    executable = Path(sys.executable).with_name("ge-run")
+    return subprocess.run([executable, "torch", *arguments], capture_output=True, text=True)
+
+
 def test_the_manuals_examples_run(tmp_path):
     run_examples(NEEDS_PYTORCH, tmp_path)
 
@@ -40,17 +45,7 @@ def test_a_program_gets_its_arguments_and_only_the_check_is_heard(tmp_path):
     sample = ROOT / "samples" / "pytorch" / "main.py"
     ending = "import signal, sys; print(sys.argv[1:], signal.getsignal(signal.SIGINT).__name__)"
     Path("script.py").write_text(sample.read_text() + ending)
-    command = [
-        Path(sys.executable).with_name("ge-run"),
-        "torch",
-        "--soc",
-        "Ascend910B4",
-        "--check",
-        "script.py",
-    ]
-    result = subprocess.run(
-        [*command, "-o", "--debug", "--help"], capture_output=True, text=True, env=os.environ
-    )
+    result = command("--soc", "Ascend910B4", "--check", "script.py", "-o", "--debug", "--help")
     assert result.stdout.splitlines() == [
         "Ascend910B4: 3 of 4 rows of the cache are filled",
         "['-o', '--debug', '--help'] default_int_handler",
@@ -59,6 +54,15 @@ def test_a_program_gets_its_arguments_and_only_the_check_is_heard(tmp_path):
     assert warning == "warning: graph_1 differs from eager PyTorch"
     assert call.startswith("  at aten.gelu.default (")
     assert (summary, result.returncode) == ("check: 1 of 1 graphs differ from eager PyTorch", 1)
+
+
+def test_json_has_the_findings_and_none_of_the_programs_output():
+    sample = str(ROOT / "samples" / "pytorch" / "main.py")
+    result = command("--json", "--check", "-o", "saved", sample)
+    document = json.loads(result.stdout)
+    ((name, (difference,)),) = document["differences"].items()
+    assert (result.returncode, document["status"], document["saved"]) == (1, 0, [name])
+    assert difference.startswith("at aten.gelu.default") and "rows of the cache" in result.stderr
 
 
 @pytest.mark.parametrize(

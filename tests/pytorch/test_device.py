@@ -3,6 +3,7 @@
 import pytest
 import torch
 import torch_npu
+import torchair
 
 import ge
 
@@ -86,6 +87,7 @@ def test_the_queries_report_the_chosen_chip():
     assert (torch.npu.get_device_name(0), torch.npu.is_bf16_supported()) == ("Ascend910B2", True)
     ge.pytorch.enable({"ge.socVersion": "Ascend310P3"})
     assert (torch.npu.get_device_properties(0).name, torch.npu.is_bf16_supported()) == ("Ascend310P3", False)
+    assert not torch_npu.npu.utils.is_support_inf_nan()
 
 
 def test_streams_and_events():
@@ -101,3 +103,15 @@ def test_streams_and_events():
     assert compiled(work)(torch.zeros(1).npu()).item() == 1
     end.record()
     assert start.elapsed_time(end) > 0
+
+
+def test_torchair_is_the_same_under_its_name_in_the_wheel():
+    from torch_npu.dynamo.torchair.configs.compiler_config import CompilerConfig
+
+    assert CompilerConfig is torchair.CompilerConfig is torch_npu.dynamo.torchair.CompilerConfig
+
+
+def test_what_the_stand_in_lacks_is_named():
+    assert not hasattr(torch_npu, "optim")
+    with pytest.raises(AttributeError, match="ge-run's stand-in for torch\\.npu has no 'stress_detect'"):
+        torch.npu.stress_detect()
