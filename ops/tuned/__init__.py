@@ -109,6 +109,8 @@ _register("reductions.tune", *_REDUCTIONS)
 _register("float64.products.tune_matmul", "MatMul", "MatMulV2", "MatMulV3", work=_gemm_work)
 _register("float64.products.tune_matmul", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", work=_gemm_work)
 _register("float64.products.tune_convolution", "Conv2D", "DepthwiseConv2D", "Conv3D", work=_gemm_work)
+_register("float64.products.tune_transposed", "Conv2DTranspose", work=_gemm_work)
+_register("float64.stencils.tune_max_pool", "MaxPool", "MaxPoolV3")
 _register("float64.softmax.tune", "SoftmaxV2")
 _register("transposes.tune", "Transpose", "TransposeD", "Permute")
 

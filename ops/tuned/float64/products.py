@@ -10,11 +10,14 @@ from ge.graph import DataType
 from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
-from ..._shared.windows import pad
+from ..._shared.windows import interior, pad, taps
 from ...math.matrix import transposes
 from ...nn.convolution import Convolution
 from ..runtime.arrays import allocate
 from .gemm import Gemm, Product
+from .stencils import stencil, suits
+
+_MAX_OVERLAP = 16  # products for each element of the result, all of which are held at once
 
 
 def tune_matmul(site: Site, reference: Kernel) -> Kernel | None:
@@ -49,15 +52,20 @@ def tune_convolution(site: Site, reference: Kernel) -> Kernel | None:
     convolution = Convolution.at(site)
     image, windows, groups = convolution.image, convolution.windows, convolution.groups
     (batch, filters, *_), channels = convolution.output, image.dims(site.input("x"))[1] // groups
+    if channels == 1 < groups and suits(windows):
+        slide = stencil(site, windows, convolution.output, filters // groups)
+        return lambda x, filter, bias=None, *_: (
+            image.restore(slide(image.channels_first(x), convolution.weights(filter, site), bias)),
+        )
     sizes = [each.reach for each in windows]
     plane, pitches = math.prod(sizes), [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
-    taps = [
+    offsets = [
         np.arange(each.kernel) * each.dilation * pitch for each, pitch in zip(windows, pitches, strict=True)
     ]
     places = [
         np.arange(each.count) * each.stride * pitch for each, pitch in zip(windows, pitches, strict=True)
     ]
-    terms, items = _sums([np.arange(channels) * plane, *taps]), np.arange(batch * groups)
+    terms, items = _sums([np.arange(channels) * plane, *offsets]), np.arange(batch * groups)
     first_filters = items % groups * (filters // groups)
     starts = np.stack([first_filters * len(terms), items * channels * plane, first_filters], 1)
     gemm = Gemm(Product(filters // groups, terms, _sums(places), starts, has_bias_by_row=True), site.settings)
@@ -72,8 +80,38 @@ def tune_convolution(site: Site, reference: Kernel) -> Kernel | None:
     return kernel
 
 
+def tune_transposed(site: Site, reference: Kernel) -> Kernel | None:
+    """One product gives each cell times each tap. numpy then adds those where they belong."""
+    if not _is_plain(site) or site.settings.memory_limit is not None:
+        return None
+    convolution = Convolution.at(site)
+    image, windows, groups = convolution.image, convolution.windows, convolution.groups
+    (batch, channels, *cells), filters = image.dims(site.input("x")), convolution.output[1]
+    window, area, depth = [each.kernel for each in windows], math.prod(cells), channels // groups
+    rows, items = filters // groups * math.prod(window), np.arange(batch * groups)
+    products = site.output.like(shape=(batch, filters, *window, *cells))
+    if products.size > _MAX_OVERLAP * site.output.size:
+        return None
+    starts = np.stack([items % groups * rows * depth, items * depth * area, 0 * items], 1)
+    gemm = Gemm(Product(rows, np.arange(depth) * area, np.arange(area), starts), site.settings)
+    padded = (batch, filters, *(each.before + each.size + each.after for each in windows))
+
+    def kernel(size: Array, x: Array, filter: Array, bias: Array | None = None, *_: None) -> Sequence[Array]:
+        matrices = np.moveaxis(convolution.weights(filter, site), 1, -1)
+        gemm(matrices, image.channels_first(x), None, terms := allocate(products))
+        y = np.zeros(padded)
+        for cell, met in taps(windows, cells):
+            y[met] += terms[met[:2] + cell]
+        return (convolution.finish(y[interior(windows)], bias),)
+
+    return kernel
+
+
 def _is_plain(site: Site) -> bool:
-    specs = filter(None, (*site.inputs, site.output))
+    operands = (
+        site.inputs[1:] if site.node.type == "Conv2DTranspose" else site.inputs
+    )  # after the result's size
+    specs = filter(None, (*operands, site.output))
     return all(spec.dtype is DataType.DT_DOUBLE for spec in specs) and not site.attrs.get("offset_x")
 
 

@@ -55,6 +55,13 @@ def test_packed_weights_give_the_bytes_of_the_first_run(stored, transposes):
         ),
         ("Conv2D", (2, 9, 10, 4), (3, 3, 4, 8), {"data_format": "NHWC"}),
         ("DepthwiseConv2D", (1, 4, 12, 12), (2, 4, 3, 3), {}),
+        ("DepthwiseConv2D", (2, 3, 11, 37), (1, 3, 5, 3), {"strides": [1, 1, 3, 2], "pads": [2, 1, 1, 0]}),
+        (
+            "Conv2D",
+            (1, 7, 9, 3),
+            (2, 3, 1, 6),
+            {"data_format": "NHWC", "groups": 3, "dilations": [1, 2, 2, 1]},
+        ),
         ("Conv3D", (1, 2, 5, 6, 17), (3, 2, 2, 3, 3), {"data_format": "NCDHW", "pads": [1] * 6}),
     ],
 )
@@ -63,6 +70,35 @@ def test_a_convolution_is_exact_on_whole_numbers(op, image, filter, attrs):
     channels = run(op, whole(*image), whole(*filter), kernels="reference", **attrs)[0].shape
     bias = whole(channels[attrs["data_format"].index("C")])
     (tuned,), (reference,) = tuned_and_reference(op, whole(*image), whole(*filter), bias, **attrs)
+    np.testing.assert_array_equal(tuned, reference)
+
+
+@pytest.mark.parametrize(
+    ("image", "filter", "attrs"),
+    [
+        ((2, 6, 5, 7), (6, 2, 3, 4), {"strides": [1, 1, 2, 3], "pads": [1, 0, 2, 1], "groups": 2}),
+        ((1, 4, 1, 40), (4, 3, 1, 8), {"strides": [1, 1, 1, 4], "pads": [0] * 4, "dilations": [1, 1, 1, 2]}),
+    ],
+)
+def test_a_transposed_convolution_is_exact_on_whole_numbers(image, filter, attrs):
+    bias = whole(filter[1] * attrs.get("groups", 1))
+    operands = const(np.int32([0] * 4)), data("x", image, "float64"), const(whole(*filter)), const(bias)
+    built = graph([operands[1]], [apply("Conv2DTranspose", *operands, data_format="NCHW", **attrs)])
+    tuned, reference = (
+        ge.run(built, [whole(*image)], {"ge.run.kernels": each})[0] for each in ("tuned", "reference")
+    )
+    np.testing.assert_array_equal(tuned.numpy(), reference.numpy())
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("ceil_mode", [False, True])
+def test_max_pooling_keeps_nan_and_never_takes_the_padding(stride, ceil_mode):
+    x = -np.abs(whole(2, 3, 10, 22))
+    x[0, 0, 3, 4], x[1, 2, :4] = np.nan, -np.inf
+    attrs = {"padding_mode": "CALCULATED", "pads": [1, 1, 1, 0], "ceil_mode": ceil_mode}
+    (tuned,), (reference,) = tuned_and_reference(
+        "MaxPoolV3", x, ksize=[1, 1, 3, 3], strides=[1, 1, stride, stride], **attrs
+    )
     np.testing.assert_array_equal(tuned, reference)
 
 

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ....compiler.passes.kernel_choices import is_slow_in_numpy
 from ....compiler.plan import fastest_kernel
 from ....graph import DataType, Layout
 from ....graph.dtypes import Array
@@ -33,11 +34,12 @@ _FP32 = DataType.DT_FLOAT
 _HALVES = (DataType.DT_FLOAT16, DataType.DT_BF16)
 
 
-def ai_core_kernel(site: Site, config: Config, casting: Settings) -> Kernel:
-    node, settings, saturates = site.node, site.settings, config.saturates
+def ai_core_kernel(site: Site, config: Config, eager: Settings) -> Kernel:
+    node, saturates = site.node, config.saturates
+    settings = eager if is_slow_in_numpy(site) else site.settings
     seen = site if site.logical is None or _works_on_blocks(site) else site.logical
     widens = _widens(seen)
-    loads = [_load(site, seen, slot, widens, casting) for slot in range(len(site.inputs))]
+    loads = [_load(site, seen, slot, widens, eager) for slot in range(len(site.inputs))]
     wide = Site(node, site.operator, [spec for spec, _ in loads], settings)
     wide.outputs = [_widened(spec) if widens else spec for spec in seen.outputs]
     compute = with_quirks(site, fastest_kernel(wide), config)
@@ -51,7 +53,7 @@ def ai_core_kernel(site: Site, config: Config, casting: Settings) -> Kernel:
         for slot, unrounded in enumerate(results):
             result, is_finite, layout = unrounded, False, site.outputs[slot].layout
             if is_rounded[slot]:
-                result, is_finite = checked_cast(unrounded, seen.outputs[slot].dtype, casting)
+                result, is_finite = checked_cast(unrounded, seen.outputs[slot].dtype, eager)
             if is_checked[slot] and not is_finite and overflow.has_specials(result):
                 unrounded = operands[0] if is_cast else unrounded
                 within = layout if seen is site else None
@@ -76,7 +78,7 @@ def round_to_hf32(array: Array, bits: int) -> Array:
 
 
 def _load(
-    site: Site, seen: Site, slot: int, widens: bool, casting: Settings
+    site: Site, seen: Site, slot: int, widens: bool, eager: Settings
 ) -> tuple[Spec | None, Sequence[_Stage]]:
     """An operand as the kernel takes it, and the stages that make it from what is stored."""
     stored, spec, source = site.inputs[slot], seen.inputs[slot], site.node.inputs[slot]
@@ -84,7 +86,7 @@ def _load(
         return None, ()
     layout = None if seen is site else stored.layout
     operand = _widened(spec) if widens else spec
-    stages = [*([layout.unpack] if layout else []), *_caster(spec, operand.dtype, casting)]
+    stages = [*([layout.unpack] if layout else []), *_caster(spec, operand.dtype, eager)]
     bits = site.node.attrs.get(marks.HF32_BITS)
     if bits and slot in site.factors():
         stages.append(partial(round_to_hf32, bits=bits))

@@ -29,17 +29,17 @@ _DeviceKernel = Callable[[Site, Kernel], Kernel]
 
 
 class EnginePlanner(Planner):
-    """Binds each node to its engine. `casting` are the settings for conversions from and to half types."""
+    """Binds each node to its engine. `eager` are the settings for what numpy is slow at, however small."""
 
     def __init__(
-        self, settings: Settings, device_kernel: _DeviceKernel, config: Config, casting: Settings
+        self, settings: Settings, device_kernel: _DeviceKernel, config: Config, eager: Settings
     ) -> None:
         super().__init__(settings, device_kernel)
-        self._config, self._casting = config, casting
+        self._config, self._eager = config, eager
 
     def default_kernel(self, site: Site) -> Kernel:
         if site.node.attrs.get(marks.ENGINE) == marks.AI_CORE:
-            return ai_core_kernel(site, self._config, self._casting)
+            return ai_core_kernel(site, self._config, self._eager)
         return super().default_kernel(site)
 
 
@@ -65,10 +65,10 @@ class NpuPlanner(EnginePlanner):
         if refusal := Footprint.of(graph, inference, self._config).refusal(graph, self._config.chip):
             raise GeError(refusal)
         self.findings = static_findings(graph)
-        # numpy converts half types slowly, so a graph that needs the tuned casts gets them at every size.
+        # numpy converts half types slowly, and a graph that loads numba anyway need not wait for it.
         is_large = any(spec.size >= LARGE for specs in inference.outputs.values() for spec in specs)
         if is_large and self._settings.kernels == "auto":
-            self._casting = replace(self._settings, kernels="tuned")
+            self._eager = replace(self._settings, kernels="tuned")
         plan, plain = super().plan(graph, inference), self._without_layouts(graph)
         if self._settings.memory_limit is not None:
             return plan  # what is counted against it includes the padding
@@ -77,7 +77,7 @@ class NpuPlanner(EnginePlanner):
     def _unwatched_plan(self, compile: Callable[[], Graph], outputs: list[Spec]) -> Plan:
         """A layout may leave its origin's format on an output, so `outputs` are the other plan's."""
         graph = compile()
-        planner = EnginePlanner(self._settings, self._device_kernel, self._config, self._casting)
+        planner = EnginePlanner(self._settings, self._device_kernel, self._config, self._eager)
         return replace(planner.plan(graph, Inference(self._settings).visit(graph)), output_specs=outputs)
 
     def steps(self, sites: Sequence[Site], slot_of: Mapping[Port, int], kept: set[int]) -> list[Step]:
