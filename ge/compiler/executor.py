@@ -21,7 +21,7 @@ from .aliasing import updated_slots, written_slots
 from .binding import conformed_results, reference_kernel
 from .checking import check_memory
 from .inference import Inference
-from .origins import at_node
+from .origins import REGION_ATTR, at_node
 from .plan import Plan
 from .state import Buffer, Cell, lending
 from .step import Step
@@ -206,6 +206,8 @@ class Execution:
         try:
             results = self.run_subgraph(site, graph, arguments)
         except GeError as error:
+            if REGION_ATTR in site.node.attrs:
+                raise
             raise located(f"in {graph}", error) from error
         finally:
             self._callers = outer

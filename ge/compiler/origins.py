@@ -11,6 +11,7 @@ ORIGINS_ATTR = "_ge_run_origins"  # holds an `Origins`, and so cannot be saved
 NAMES_ATTR, TYPES_ATTR = "_datadump_original_op_names", "_datadump_original_op_types"
 # On the node that has an imported node's name: its outputs as `node:slot`, where those are not its own.
 OUTPUTS_ATTR = "_datadump_original_op_outputs"
+REGION_ATTR = "_ge_run_region"  # on the call of a subgraph that the compiler made of the user's nodes
 _ATC_NAME = "_atc_name"
 _TORCH_CALL = "_fx_tensor_name"  # on an output's desc, as `<fx node>-<target>.OUTPUT.<index>`
 
@@ -73,6 +74,8 @@ def _recorded(node: Node, attr: str) -> list[str]:
 
 def at_node(node: Node, error: Exception) -> GeError:
     """The error to raise for `error`, which a shape rule or a kernel raised at `node`."""
+    if REGION_ATTR in node.attrs and isinstance(error, GeError):
+        return error  # it names the user's node already
     node = next(origins_of(node))
     if isinstance(error, GeError):
         return located(repr(node), error)

@@ -14,6 +14,7 @@ from .rewriting import Rewriter
 # With these, the size of a generated kernel and the time to compile it are bounded.
 MAX_MEMBERS = 24
 MAX_INPUTS = 16
+TUNED_ATTR = "_ge_run_tuned"  # on a region of a graph that has tuned products
 
 
 def chain_inputs(members: Sequence[Node]) -> list[Port]:
@@ -27,7 +28,9 @@ def is_product(site: Site) -> bool:
 
 def has_tuned_products(rewriter: Rewriter) -> bool:
     """If so, numba is loaded anyway, and small nodes may as well have tuned kernels."""
-    return any(is_product(site) and is_fusible(site) for site in map(rewriter.site, rewriter.nodes()))
+    sites = map(rewriter.site, rewriter.nodes())
+    is_inherited = bool(rewriter.graph.attrs.get(TUNED_ATTR))
+    return is_inherited or any(is_product(site) and is_fusible(site) for site in sites)
 
 
 def has_formula(site: Site) -> bool:

@@ -14,6 +14,7 @@ from .derived import DerivedConstants
 from .rewriting import Rewriter
 
 _Condition = Callable[[Rewriter], bool]
+_PRODUCTS = {"matmul", "convolution"}
 
 
 def _has(*types: str) -> _Condition:
@@ -31,7 +32,19 @@ def _may_fold(rewriter: Rewriter) -> bool:
 
 def _has_products(rewriter: Rewriter) -> bool:
     kinds = (rewriter.site(node).operator.kind for node in rewriter.nodes())
-    return rewriter.settings.kernels != "reference" and not {"matmul", "convolution"}.isdisjoint(kinds)
+    return rewriter.settings.kernels != "reference" and not _PRODUCTS.isdisjoint(kinds)
+
+
+def _has_late_products(rewriter: Rewriter) -> bool:
+    """Whether a product's shape is unknown though the inputs' are known. Other graphs would not repay it."""
+    if rewriter.settings.kernels == "reference" or rewriter.settings.memory_limit is not None:
+        return False
+    sites = map(rewriter.site, rewriter.graph.nodes)
+    return (
+        any(site.operator.kind in _PRODUCTS and not site.output.is_static for site in sites)
+        and all(rewriter.site(node).output.is_static for node in rewriter.graph.inputs)
+        and rewriter.is_plain_dataflow()
+    )
 
 
 # Each is `module.function`, with the condition under which it is worth importing.
@@ -41,6 +54,8 @@ PASSES: list[tuple[str, _Condition]] = [
     ("matmul_transposes.fold_transposes_into_matmuls", _has("Transpose", "TransposeD")),
     ("constant_folding.fold_constants", _may_fold),
     ("common_subexpressions.merge_common_subexpressions", _has_several_nodes),
+    # After folding, so that the regions get their weights as constants.
+    ("regions.outline_regions", _has_late_products),
     ("batch_norm.fold_batch_norms", _has("BNInfer", "BatchNorm")),
     ("norms.recognise_norms", _has("ReduceMean", "ReduceMeanD")),
     ("softmax.recognise_softmax", _has("ReduceMax", "ReduceMaxD")),

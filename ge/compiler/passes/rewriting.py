@@ -84,6 +84,18 @@ class Rewriter:
     def is_rewritable(self, node: Node) -> bool:
         return node in self._rewritable
 
+    def is_plain_dataflow(self) -> bool:
+        """Whether no node is observed, and nothing but its inputs says when a node must run."""
+        return not self.state and not any(
+            self._observed(site.node)
+            or site.node.control_inputs
+            or site.node.type in ("Switch", "Merge")
+            or site.operator.kind == "collective"
+            or not site.operator.is_builtin
+            or site.node.subgraphs
+            for site in map(self.site, self.graph.nodes)
+        )
+
     def site(self, node: Node) -> Site:
         return self.inference.sites[node]
 
@@ -177,6 +189,18 @@ class Rewriter:
                 self._conversions[source, key] = node
         reader.connect(slot, Port(node))
         return node
+
+    def refresh(self) -> None:
+        """Catch up with edits to the graph itself: drop the unread constants, and infer the new nodes."""
+        for node in list(self.nodes(*CONST_TYPES)):
+            self._discard(node)
+        self._rewritable.intersection_update(self.graph.nodes)
+        self._is_ordered = False
+        self._wide.clear()
+        self._sort()
+        for node in self.graph.nodes:
+            if node not in self.inference.sites:
+                self.inference.visit_node(node)
 
     def _sort(self) -> None:
         """Store the nodes in run order. A new node goes just before its first reader."""

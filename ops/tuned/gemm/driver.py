@@ -25,7 +25,7 @@ from .blocked import TERMS_UNIT, Blocked, Gemm, Grid, Stored, multiply_blocks, p
 from .epilogue import Epilogue
 from .factors import Factor
 from .microkernels import DEPTH, HEIGHT, WIDTH, multiply_strip
-from .packing import Patches
+from .packing import Patches, Shifts
 
 MULTIPLICATIONS_PER_ELEMENT = 16  # that cost as much as one element, the thread pool's unit of work
 FLOAT32 = Factor(DataType.DT_FLOAT)
@@ -48,7 +48,7 @@ class Product:
     right: Factor
     starts: Array
     is_transposed: bool = False  # the right factor
-    patches: Patches | None = None  # for a right factor that is not a dense matrix
+    patches: Patches | Shifts | None = None  # for a right factor that is not a dense matrix
 
 
 class BatchedGemm:
@@ -69,14 +69,7 @@ class BatchedGemm:
             gemm = gemm._replace(left=gemm.left._replace(pack=0))
         else:
             gemm = gemm._replace(left=gemm.left._replace(pack=packing.pack_strip(product.left)))
-        pack = (
-            packing.pack_patches
-            if product.patches
-            else packing.pack_columns
-            if product.is_transposed
-            else packing.pack_rows
-        )
-        gemm = gemm._replace(right=gemm.right._replace(pack=pack(product.right)))
+        gemm = gemm._replace(right=gemm.right._replace(pack=_right_packer(product)))
         self._spec = Blocked(gemm, _grid(gemm, self._items, self._threads, product.left.term))
         self._task = self._blocked_task(self._spec)
         is_worth_keeping = (
@@ -176,6 +169,14 @@ def _describe(product: Product, epilogue: Epilogue) -> Gemm:
     )
     words = ceil_div(depth, product.left.terms)
     return Gemm(rows, depth, columns, words, left, right, product.is_transposed, epilogue.layout)
+
+
+def _right_packer(product: Product) -> int:
+    if product.patches is not None:
+        pack = packing.pack_patches if isinstance(product.patches, Patches) else packing.pack_shifted
+    else:
+        pack = packing.pack_columns if product.is_transposed else packing.pack_rows
+    return pack(product.right)
 
 
 def _grid(gemm: Gemm, batch: int, threads: int, term: DataType) -> Grid:

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from ..runtime.pointers import SQUARE, transposed
+from ..runtime.pointers import CACHE_LINE, SQUARE, transposed
 from ..runtime.routines import (
     REGISTER,
     Pointer,
     Table,
     Variable,
     Word,
+    constant,
     fetch,
     lane_numbers,
     lanes_of,
@@ -21,7 +22,7 @@ from ..runtime.routines import (
     when,
     word,
 )
-from ..runtime.tracing import where
+from ..runtime.tracing import FLOAT, where
 from .factors import Factor, Matrix, across_sums, along_sum
 from .microkernels import WIDTH, Panels, Strip
 
@@ -35,6 +36,14 @@ class Patches(NamedTuple):
     rows: Table  # where each starts
     run: Word
     pitch: Word  # from one run to the next
+
+
+class Shifts(NamedTuple):
+    """A float32 matrix whose rows are shifted rows of another, padded with zeros, like a signal's windows."""
+
+    rows: Table  # where the stored row starts
+    shifts: Table  # the element of it that comes first
+    length: Word  # of a stored row
 
 
 @routine
@@ -86,3 +95,18 @@ def pack_patches(factor: Factor, /, panels: Panels, matrix: Matrix, term: Word, 
                 row = to + index * WIDTH
                 row.store(where(is_new, (start + rows[index]).load(WIDTH), row.load(WIDTH)))
         done.value += least(WIDTH - lane, patches.run - within)
+
+
+@routine
+def pack_shifted(factor: Factor, /, panels: Panels, matrix: Matrix, term: Word, column: Word) -> None:
+    table = fetch(Shifts, matrix.details)
+    length, zeros = lanes_of(table.length, WIDTH), constant(0, FLOAT, WIDTH)
+    for index in loop(0, panels.depth):
+        first = column + table.shifts[term + index]
+        start, to = Pointer(matrix.address) + table.rows[term + index] + first, Pointer(panels.address)
+        for at in loop(0, panels.columns, WIDTH):
+            for offset in range(0, 4 * WIDTH, CACHE_LINE):
+                (start + at + panels.columns).prefetch(offset)  # for the next block
+            places = lanes_of(first + at, WIDTH) + lane_numbers(WIDTH)
+            words = (start + at).load_where((places >= 0) & (places < length), zeros)
+            (to + index * WIDTH + at // WIDTH * panels.pitch).store(words)

@@ -16,7 +16,7 @@ from ...nn.convolution import Convolution
 from ..gemm.driver import FLOAT32, BatchedGemm, Product, is_float_gemm, weights
 from ..gemm.epilogue import Epilogue, slot_of, with_bias
 from ..gemm.factors import Factor
-from ..gemm.packing import Patches
+from ..gemm.packing import Patches, Shifts
 from ..runtime.arrays import as_float32
 from . import winograd
 from .planes import Planes, has_small_padding, rearranger
@@ -95,7 +95,9 @@ def _implicit_gemm(chain: Chain, convolution: Convolution, epilogue: Epilogue) -
         each.kernel == each.stride == 1 and each.reach == each.size for each in convolution.windows
     )
     rows, depth, items = count // groups, channels * planes.tap_count, np.arange(batch * groups)
-    plane_size = height * width if is_pointwise else planes.size
+    down, across = convolution.windows
+    is_signal = down.size == down.reach == down.kernel == across.stride == 1 and across.reach < 2**30
+    plane_size = down.size * across.size if is_pointwise or is_signal else planes.size
     starts = np.stack([items % groups * rows * depth, items * channels * plane_size], 1)
     product = Product(
         rows, depth, height * width, Factor(site.input("filter").dtype), Factor(site.input("x").dtype), starts
@@ -103,6 +105,11 @@ def _implicit_gemm(chain: Chain, convolution: Convolution, epilogue: Epilogue) -
     if is_pointwise:
         gemm = BatchedGemm(product, epilogue, settings)
         return lambda x, arrays: gemm(filters(arrays), x, arrays)
+    if is_signal:
+        channel, tap = np.divmod(np.arange(depth), across.kernel)
+        shifts = Shifts(channel * across.size, tap * across.dilation - across.before, across.size)
+        gemm = BatchedGemm(replace(product, right=FLOAT32, patches=shifts), epilogue, settings)
+        return lambda x, arrays: gemm(filters(arrays), as_float32(x, settings), arrays)
     patches = Patches(
         np.add.outer(np.arange(channels) * planes.size, planes.taps).ravel(), width, planes.pitch
     )

@@ -193,6 +193,21 @@ def test_windows_of_any_geometry(size, kernel, strides, dilations, pads):
         )
 
 
+@pytest.mark.parametrize(
+    ("length", "kernel", "dilation", "pads"),
+    [(5, 3, 1, (1, 1)), (700, 7, 12, (36, 36)), (131, 2, 3, (4, 0)), (64, 5, 1, (0, 0)), (40, 1, 1, (0, 3))],
+)
+@pytest.mark.parametrize("dtype", [f32, f16])
+def test_convolutions_of_signals(length, kernel, dilation, pads, dtype):
+    x, attrs = (
+        with_specials(whole(2, 120, 1, length, dtype=dtype)),
+        convolution((1, 1), (1, dilation), (0, 0, *pads)),
+    )
+    for groups in (1, 2):
+        filter = whole(14, 120 // groups, 1, kernel, dtype=dtype)
+        assert_as_reference("Conv2D", x, filter, whole(14), groups=groups, **attrs)
+
+
 @pytest.mark.parametrize("dtype", [f32, f16, bf16])
 @pytest.mark.parametrize(("kernel", "stride"), [(1, 1), (1, 2), (3, 1)])
 @pytest.mark.parametrize("formats", [("NCHW", "NCHW"), ("NHWC", "HWCN")])
