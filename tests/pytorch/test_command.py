@@ -62,7 +62,8 @@ def test_json_has_the_findings_and_none_of_the_programs_output():
     document = json.loads(result.stdout)
     ((name, (difference,)),) = document["differences"].items()
     assert (result.returncode, document["status"], document["saved"]) == (1, 0, [name])
-    assert difference.startswith("at aten.gelu.default") and "rows of the cache" in result.stderr
+    assert difference.startswith("at aten.gelu.default")
+    assert "rows of the cache" in result.stderr
 
 
 @pytest.mark.parametrize(
