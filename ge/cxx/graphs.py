@@ -15,7 +15,7 @@ from ..graph.desc import undeclared
 from ..graph.graph import have_distinct_indexes
 from ..graph.node import CONST_TYPES, INPUT_TYPES, VARIABLE_TYPES
 from ..registry import catalog
-from ..registry.declarations import PortDeclaration
+from ..registry.declarations import Input, Output
 from ..registry.operator import Operator, is_named_for
 from .wire import Reader, Writer
 
@@ -136,7 +136,7 @@ def _check_attrs(node: Node, operator: Operator, given: dict[str, Any], declared
             raise UnsupportedError(f"{found}, but ge-run's {node.type} has only the attributes {known}")
 
 
-def _check_ports(node: Node, noun: str, names: list[str], ports: Sequence[PortDeclaration]) -> None:
+def _check_ports(node: Node, noun: str, names: list[str], ports: Sequence[Input | Output]) -> None:
     """Ports are matched by position, which is in doubt if there are several and the names disagree."""
     positions = [
         next((i for i, port in enumerate(ports) if is_named_for(port, name)), None) for name in names

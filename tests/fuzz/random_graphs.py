@@ -252,7 +252,8 @@ class Builder:
         runs = [_alone(case, operands, twin) for twin in range(3)]
         outputs = [self.pushed(*arrays) for arrays in zip(*runs, strict=True)]
         node = self.keep(case.node(self.name(case.op), mapped(lambda value: value.port, operands)))
-        values = [Value(Port(node, slot), arrays) for slot, arrays in enumerate(outputs)]
+        # Alone, an operator that updates variables also returns those.
+        values = [Value(Port(node, slot), outputs[slot]) for slot in range(len(node.output_descs))]
         self.made += values
         self.pool += [value for value in values if value.array.dtype == self.dtype and value.array.size]
         return values

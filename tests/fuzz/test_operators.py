@@ -125,7 +125,7 @@ def attempt(case, seed, tell=lambda *facts: None):
         return None
 
     graph = case.graph(declare) if is_declared_only or rng.random() < 0.3 else case.graph()
-    node = graph.outputs[0].node
+    node = next(node for node in graph.nodes if node.name == "node")
     done = damage(rng, node) if rng.random() < 0.25 else ""
     tell(case, graph, done, options)
 

@@ -77,7 +77,7 @@ def test_an_edit_to_a_module_in_another_folder_is_seen(folder, tmp_path, monkeyp
 
 
 def test_no_kernel_module_imports_a_value_that_the_digest_does_not_cover():
-    """Compiled code would freeze such a value. Selu's two constants are passed as arguments."""
+    """Compiled code would freeze such a value. Selu's are passed as arguments; tuners read type names."""
     root, values = Path(cache.__file__).parents[1], set()
     for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
         package = ".".join(["ge.ops.tuned", *path.relative_to(root).parts[:-1]])
@@ -87,7 +87,7 @@ def test_no_kernel_module_imports_a_value_that_the_digest_does_not_cover():
                 if module.__name__.startswith("ge.") and not module.__name__.startswith("ge.ops.tuned"):
                     imported = {alias.name: getattr(module, alias.name) for alias in node.names}
                     values |= {name for name, x in imported.items() if not (callable(x) or ismodule(x))}
-    assert values == {"SELU_ALPHA", "SELU_SCALE"}
+    assert values == {"SELU_ALPHA", "SELU_SCALE", "MATMULS", "RESHAPES", "TRANSPOSES"}
 
 
 def test_compiling_is_announced_in_one_line_and_loading_in_none(folder, caplog):
