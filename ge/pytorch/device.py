@@ -16,7 +16,7 @@ _FACTORIES = """
     arange as_tensor empty empty_like eye full full_like linspace ones ones_like rand rand_like randint randn
     randn_like randperm tensor zeros zeros_like
 """
-_CUDA_QUERIES = "current_device device_count get_device_name set_device synchronize"
+_CUDA_QUERIES = "current_device device_count get_device_name set_device"
 _names = {"npu"}
 _original_to = torch.Tensor.to
 _library = torch.library.Library("aten", "IMPL")  # its registrations last as long as it does
@@ -27,7 +27,8 @@ def install(npu: ModuleType) -> None:
     _setup_privateuseone_for_python_backend("npu", npu)
     # PyTorch must not look for this device's streams and pinned memory in work that names no device.
     torch.accelerator.current_accelerator = lambda check_available=False: None
-    torch.accelerator.synchronize = npu.synchronize
+    # Not `npu.synchronize` itself: tracing knows this function by identity, and would ask for the device.
+    torch.accelerator.synchronize = lambda device=None: None
     aten = torch.ops.aten
     # Every other factory fills what one of these has made.
     for factory in (
@@ -61,7 +62,7 @@ def transfer_from_cuda(npu: ModuleType) -> None:
         return make
 
     _names.add("cuda")
-    torch.Tensor.cuda = npu_
+    torch.Tensor.cuda, torch.cuda.synchronize = npu_, lambda device=None: None
     for name in _FACTORIES.split():
         setattr(torch, name, renaming(getattr(torch, name)))
     for name in _CUDA_QUERIES.split():
