@@ -198,6 +198,7 @@ MODELS = {
             ((1, 80), (1, 31)),
             (),
             published=("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+            tolerance=5e-4,  # each runtime is up to 1.5e-4 from the float64 result
         ),
         Model(
             "mobilenet-v2",
