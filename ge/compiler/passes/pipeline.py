@@ -56,6 +56,7 @@ PASSES: list[tuple[str, _Condition]] = [
     ("common_subexpressions.merge_common_subexpressions", _has_several_nodes),
     # After folding, so that the regions get their weights as constants.
     ("regions.outline_regions", _has_late_products),
+    ("pads.fold_pads", _has("Pad", "PadV2", "PadV3")),
     ("batch_norm.fold_batch_norms", _has("BNInfer", "BatchNorm")),
     ("norms.recognise_norms", _has("ReduceMean", "ReduceMeanD")),
     ("softmax.recognise_softmax", _has("ReduceMax", "ReduceMaxD")),
