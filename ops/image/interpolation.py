@@ -1,8 +1,9 @@
 """Sampling a tensor between its cells: on a regular grid of any rank, or at given points."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ge.graph.dtypes import Array
 from ge.graph.shape import UNKNOWN_DIM, fits
 from ge.registry import Attr, Input, OptionalInput, Output, Site, Spec, TensorType, holds, reg_op
 
-from .taps import GridSampling, clamped, cubic_taps, linear_taps
+from .taps import GridSampling, Taps, clamped, cubic_taps, linear_taps
 
 _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda positions: np.ceil(positions - 0.5),
@@ -91,53 +92,49 @@ def _positions(
     kind="resampling",
 )
 def resize(
-    x: Array,
-    roi: Array | None,
-    scales: Array | None,
-    sizes: Array | None,
-    *,
-    coordinate_transformation_mode: str,
-    cubic_coeff_a: float,
-    exclude_outside: int,
-    extrapolation_value: float,
-    mode: str,
-    nearest_mode: str,
-    site: Site,
+    x: Array, roi: Array | None, scales: Array | None, sizes: Array | None, *, site: Site, **attrs: Any
 ) -> Array:
     """ONNX's Resize: resample each axis in turn, to `sizes` or by `scales`."""
-    shape, is_crop = site.output.shape, coordinate_transformation_mode == "tf_crop_and_resize"
+    mode, is_crop = attrs["mode"], attrs["coordinate_transformation_mode"] == "tf_crop_and_resize"
     if not site.output.size:
-        return np.empty(shape, x.dtype)
+        return np.empty(site.output.shape, x.dtype)
     if mode != "nearest" and not dtypes.is_float(site.output.dtype):
         raise UnsupportedError(f"mode {mode!r} is implemented for floats only")
     if is_crop and (roi is None or roi.size != 2 * x.ndim):
         raise GeError("roi must have a start and an end for each axis of x")
-    spans = roi.reshape(2, -1).T.tolist() if is_crop and roi is not None else [[0, 1]] * x.ndim
-    factors = scales.ravel().tolist() if scales is not None and scales.size else [None] * x.ndim
-    # Golden data takes the same nearest cells as a float32 run, but its weights keep every digit.
-    precision = np.float64 if site.settings.float64 and mode != "nearest" else np.float32
     outside = np.zeros([1] * x.ndim, bool)
-    for axis, (old, new) in enumerate(zip(x.shape, shape, strict=True)):
+    for axis, positions, taps in resampled_axes(site, roi if is_crop else None, scales):
+        along = (-1, *[1] * (x.ndim - 1 - axis))
+        if is_crop:
+            outside = outside | ((positions < 0) | (positions > x.shape[axis] - 1)).reshape(along)
+        terms = (x.take(cells, axis) * weights.astype(x.dtype).reshape(along) for cells, weights in taps)
+        x = x.take(taps[0][0], axis) if mode == "nearest" else reduce(np.add, terms)
+    fill = np.asarray(attrs["extrapolation_value"])
+    return np.where(outside, fill.astype(x.dtype), x) if is_crop else x
+
+
+def resampled_axes(site: Site, roi: Array | None, scales: Array | None) -> Iterator[tuple[int, Array, Taps]]:
+    """Each axis that a Resize changes, where its new cells lie, and the cells that they draw on."""
+    attrs, x = site.attrs, site.input("x")
+    spans = [[0, 1]] * x.rank if roi is None else roi.reshape(2, -1).T.tolist()
+    factors = scales.ravel().tolist() if scales is not None and scales.size else [None] * x.rank
+    # Golden data takes the same nearest cells as a float32 run, but its weights keep every digit.
+    precision = np.float64 if site.settings.float64 and attrs["mode"] != "nearest" else np.float32
+    for axis, (old, new) in enumerate(zip(x.shape, site.output.shape, strict=True)):
         if old == new and factors[axis] in (None, 1) and spans[axis] == [0, 1]:
             continue
-        positions = _positions(
-            coordinate_transformation_mode, old, new, factors[axis], spans[axis], precision
-        )
-        along = (new, *[1] * (x.ndim - 1 - axis))
-        if is_crop:
-            outside = outside | ((positions < 0) | (positions > old - 1)).reshape(along)
-        if mode == "nearest":
-            x = x.take(clamped(_ROUNDINGS[nearest_mode](positions), old), axis)
+        transformation = attrs["coordinate_transformation_mode"]
+        positions = _positions(transformation, old, new, factors[axis], spans[axis], precision)
+        if attrs["mode"] == "nearest":
+            nearest = _ROUNDINGS[attrs["nearest_mode"]](positions)
+            yield axis, positions, [(clamped(nearest, old), np.ones(new))]
             continue
-        taps = linear_taps(positions) if mode == "linear" else cubic_taps(positions, cubic_coeff_a)
-        if exclude_outside:
+        is_linear = attrs["mode"] == "linear"
+        taps = linear_taps(positions) if is_linear else cubic_taps(positions, attrs["cubic_coeff_a"])
+        if attrs["exclude_outside"]:
             taps = [(cells, weights * (cells >= 0) * (cells < old)) for cells, weights in taps]
         total = sum(weights for _, weights in taps)
-        terms = (
-            x.take(clamped(at, old), axis) * (w / total).astype(x.dtype).reshape(along) for at, w in taps
-        )
-        x = reduce(np.add, terms)
-    return np.where(outside, np.asarray(extrapolation_value).astype(x.dtype), x) if is_crop else x
+        yield axis, positions, [(clamped(cells, old), weights / total) for cells, weights in taps]
 
 
 def _has_channels_last(x: Spec, channel_last: bool) -> bool:

@@ -45,6 +45,11 @@ def _rule(gates: int, x: Spec, *, direction: str, hidden_size: int, site: Site) 
     return [Spec(x.dtype, (steps, *state)), *[Spec(x.dtype, state)] * (gates - 2)]
 
 
+def backward_ways(site: Site) -> list[bool]:
+    """For each direction, whether it runs from the last step to the first."""
+    return _DIRECTIONS[site.attrs["direction"]]
+
+
 def _activations(names: Sequence[str], usual: Sequence[str], ways: int) -> list[_Activation]:
     names = [name.lower() for name in names or [*usual] * ways]
     if len(names) != len(usual) * ways:
@@ -71,7 +76,7 @@ def _unroll(
     activations = _activations(site.attrs["activations"], usual, ways)
     y = np.zeros(site.output.shape, x.dtype)
     states = [np.zeros(y.shape[1:], x.dtype) if each is None else each.copy() for each in initial]
-    for way, is_backward in enumerate(_DIRECTIONS[site.attrs["direction"]]):
+    for way, is_backward in enumerate(backward_ways(site)):
         own, shares = activations[way * len(usual) :][: len(usual)], multiply(x, w[way].T) + bias[way]
         for step in range(steps)[:: -1 if is_backward else 1]:
             live = step < lengths
@@ -82,7 +87,7 @@ def _unroll(
     return [y, *states]
 
 
-def _biases(b: Array | None, w: Array) -> list[Array]:
+def biases(b: Array | None, w: Array) -> list[Array]:
     """Those that go with `w`, and those that go with `r`."""
     return [np.zeros(w.shape[:2], w.dtype)] * 2 if b is None else np.split(b, 2, -1)
 
@@ -144,7 +149,7 @@ def lstm(
         c = f * c + i * candidate(_clipped(new, clip))
         return [gate(_clipped(o + peep_o * c, clip)) * squash(c), c]
 
-    inputs = (x, w, np.add(*_biases(b, w)))
+    inputs = (x, w, np.add(*biases(b, w)))
     return _unroll(cell, ("sigmoid", "tanh", "tanh"), inputs, sequence_lens, (initial_h, initial_c), site)
 
 
@@ -171,7 +176,7 @@ def gru(
     site: Site,
 ) -> list[Array]:
     """A gated recurrent unit. The gates are stored as update, reset, hidden."""
-    w_bias, r_bias = _biases(b, w)
+    w_bias, r_bias = biases(b, w)
 
     def cell(way: int, functions: Sequence[_Activation], share: Array, state: Sequence[Array]) -> list[Array]:
         (gate, candidate), (h,) = functions, state

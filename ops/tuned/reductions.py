@@ -18,6 +18,7 @@ from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
 from ..math.reduction import reduced_axes
+from ..nn.adaptive_pooling import spatial_axes
 from .elementwise.formulas import FORMULAS
 from .runtime.arrays import FLOAT_STORAGE, grouped
 from .runtime.elements import STORAGE, decode
@@ -71,11 +72,19 @@ class _Blocks(NamedTuple):
 
 
 def tune(site: Site, reference: Kernel) -> Kernel | None:
-    x, output = site.input("x"), site.output
     if "axes" not in site.attrs and site.input("axes").value is None:
         return None
     named = site.attrs["axes"] if "axes" in site.attrs else site.input("axes").values()
-    axes = reduced_axes(x, named, site.attrs.get("noop_with_empty_axes", False))
+    axes = reduced_axes(site.input("x"), named, site.attrs.get("noop_with_empty_axes", False))
+    return _kernel(site, site.node.type.removeprefix("Reduce").removesuffix("D"), axes)
+
+
+def tune_global_pool(site: Site, reference: Kernel) -> Kernel | None:
+    return _kernel(site, "Mean", spatial_axes(site.input("x")))
+
+
+def _kernel(site: Site, name: str, axes: tuple[int, ...]) -> Kernel | None:
+    x, output = site.input("x"), site.output
     if not axes or not {x.dtype, output.dtype} <= FLOAT_STORAGE.keys():
         return None
     groups = itertools.groupby(range(x.rank), axes.__contains__)
@@ -85,7 +94,6 @@ def tune(site: Site, reference: Kernel) -> Kernel | None:
     block = max(_BLOCK // inner, _MIN_ROWS)
     spec = _Blocks(length, inner, block, ceil_div(length, block))
     partial_shape = (*x.shape[: run[0]], spec.blocks, *[1] * (len(run) - 1), *x.shape[run[-1] + 1 :])
-    name = site.node.type.removeprefix("Reduce").removesuffix("D")
     function = (_reduce_rows if inner == 1 else _reduce_columns)(name, x.dtype)
     count, cost = outer * spec.blocks * ceil_div(inner, _STRIP), min(length, block) * min(inner, _STRIP) / 4
     task = Task(function, spec, count, site.settings.threads, cost)

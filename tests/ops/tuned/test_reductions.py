@@ -39,3 +39,10 @@ def test_special_values_are_as_in_the_reference(op, axis):
 def test_a_half_sum_rounds_once():
     (tuned,), _ = tuned_and_reference("ReduceSumD", np.ones(5000, f16), axes=[])
     assert tuned == f16(5000)
+
+
+@pytest.mark.parametrize("shape", [(2, 5, 7, 7), (1, 3, 300, 301), (2, 4, 3, 3, 3)])
+def test_a_global_pool_is_a_mean(shape):
+    x = random(*shape)
+    (tuned,), _ = tuned_and_reference("GlobalAveragePool", x)
+    assert_close(tuned, x.mean(tuple(range(2, x.ndim)), float, keepdims=True).astype(f32), 2e-7)
