@@ -45,16 +45,23 @@ def workloads(folder: Path, threads: int):
         session.add_graph(0, graph)
         return [session.run_graph(0, [image]) for image in images][-1][0].numpy()
 
-    def from_files():
-        run_samples(SampleSet(graph, [str(folder / "in")]), options, folder / "out")
+    def from_files(output):
+        run_samples(SampleSet(graph, [str(folder / "in")]), options, output)
 
-    from_files()
+    from_files(folder / "out")
     assert_close(np.fromfile(folder / "out" / f"{COUNT - 1}_0.bin", np.float32), in_session().ravel())
-    return {OURS: from_files, "session": in_session}
+    return {
+        "into a new folder": lambda: from_files(tempfile.mkdtemp(dir=folder)),
+        "over an earlier dump": lambda: from_files(folder / "out"),
+        "session": in_session,
+    }
 
 
 def run(bench: Bench) -> None:
-    if bench.wants(name := "1,000 samples, time over 1,000 runs"):
+    if bench.wants("1,000 samples"):
         with tempfile.TemporaryDirectory() as folder:
-            seconds = bench.medians(workloads(Path(folder), bench.threads))
-        bench.record(name, seconds[OURS] / seconds["session"], target=1.2, at_most=True, seconds=seconds)
+            times = bench.medians(workloads(Path(folder), bench.threads))
+        session = times.pop("session")
+        for way, ours in times.items():
+            name, seconds = f"1,000 samples {way}, over 1,000 runs", {OURS: ours, "session": session}
+            bench.record(name, ours / session, target=1.2, at_most=True, seconds=seconds)

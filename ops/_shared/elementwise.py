@@ -91,9 +91,10 @@ def in_blocks(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
     def blockwise(x: Array) -> Array:
         if x.size <= _BLOCK:
             return function(x)
-        y = np.empty(x.size, function(x.flat[:1]).dtype)
+        flat = x.ravel() if x.flags.c_contiguous else x.flat  # which copies slowly, but only a block
+        y = np.empty(x.size, function(flat[:1]).dtype)
         for at in range(0, x.size, _BLOCK):
-            y[at : at + _BLOCK] = function(x.flat[at : at + _BLOCK])
+            y[at : at + _BLOCK] = function(flat[at : at + _BLOCK])
         return y.reshape(x.shape)
 
     return blockwise

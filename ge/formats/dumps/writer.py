@@ -100,7 +100,7 @@ class DumpWriter:
         return [*inputs, *self.staged, *(entry for entry, _ in graph_io if entry.place.role != "input")]
 
     def _is_kept(self, path: Path) -> bool:
-        return bool(self._kept) and not path.is_dir() and not self._kept.isdisjoint(_file_ids(path))
+        return bool(self._kept) and os.path.isfile(path) and not self._kept.isdisjoint(_file_ids(path))
 
     def _require_not_kept(self, path: Path) -> None:
         if self._is_kept(path):
