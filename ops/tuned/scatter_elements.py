@@ -22,6 +22,8 @@ from .runtime.pointers import CACHE_LINE, address, copy, position, prefetch
 from .runtime.threads import parallel_for
 
 _TILE_BYTES = 1 << 20
+_PREFETCHED_BYTES = 1 << 14  # a larger slab and its copy would not fit the first-level cache
+_RUN = 32  # updates between prefetches
 _AHEAD = 8  # rows of a tile
 
 _COMBINE = {
@@ -123,11 +125,19 @@ def _by_slabs(combine: Callable[..., Any]) -> Callable[..., bool]:
             places = address(ids, slab * count * columns)
             updates = address(values, slab * value_count * value_columns)
             if inner == value_columns == 1:
-                for at in range(count):
-                    place = position(places[at], length)
-                    if place < 0:
-                        return False
-                    to[place] = combine(to[place], updates[at])
+                share = -(-length * _RUN // count) if length * y.itemsize <= _PREFETCHED_BYTES else 0
+                for first in range(0, count, _RUN):
+                    # Memory would be idle during the updates, so it fetches the next slab.
+                    upcoming = (slab + 1) * length + first // _RUN * share
+                    prefetch(address(data, upcoming), share)
+                    prefetch(address(y, upcoming), share)
+                    prefetch(address(places, count + first), _RUN)
+                    prefetch(address(updates, value_count + first), _RUN)
+                    for at in range(first, min(first + _RUN, count)):
+                        place = position(places[at], length)
+                        if place < 0:
+                            return False
+                        to[place] = combine(to[place], updates[at])
                 continue
             for at in range(count):
                 for column in range(columns):
