@@ -74,7 +74,14 @@ ENCODE: dict[str, Callable[[Traced], Traced]] = {
 @intrinsic(types.float32, ANY)
 def widen(context: Any, builder: Any, signature: Any, stored: Any) -> Any:
     """An element of a float's storage, as a float32."""
-    return DECODE[signature.args[0].name](Traced(context, builder, stored)).value
+    decode = DECODE[signature.args[0].name]
+    if decode is not from_float16 or not builder.module.triple.startswith("x86_64"):
+        return decode(Traced(context, builder, stored)).value
+    # LLVM would insert it into a used register, whose value a loop must then wait for. The empty assembly
+    # makes it clear the other lanes.
+    lanes = builder.insert_element(ir.VectorType(INT16, 8)(None), stored, INT32(0))
+    lanes = builder.asm(ir.FunctionType(lanes.type, [lanes.type]), "", "=x,0", [lanes], side_effect=False)
+    return builder.extract_element(decode(Traced(context, builder, lanes)).value, INT32(0))
 
 
 @intrinsic(lambda value, like: like, types.float32, ANY)
