@@ -17,7 +17,7 @@ from ..math.matrix import transposes
 from .gemm.driver import BatchedGemm, Product, has_offsets, is_float_gemm
 from .gemm.epilogue import Epilogue, slot_of, with_bias
 from .gemm.factors import PAIRS_BFLOAT16, Factor
-from .runtime.arrays import source
+from .runtime.arrays import matrix_starts, source
 from .runtime.elements import INTEGERS
 from .runtime.jit import compiled
 
@@ -73,14 +73,8 @@ def product_of(site: Site, x1: Spec, x2: Spec) -> Product:
     if math.prod(x2.shape[:-2]) == 1:
         rows, starts = rows * math.prod(batch), np.zeros((1, 2))  # one tall product packs x2 less often
     else:
-        starts = np.stack([_starts(x1.shape, batch), _starts(x2.shape, batch)], 1)
+        starts = np.stack([matrix_starts(x1.shape, batch), matrix_starts(x2.shape, batch)], 1)
     return Product(rows, depth, columns, Factor(x1.dtype), Factor(x2.dtype), starts, transpose2)
-
-
-def _starts(shape: Sequence[int], batch: Sequence[int]) -> Array:
-    """Where a factor's matrix begins for each product of the batch."""
-    own = np.arange(math.prod(shape[:-2])).reshape(shape[:-2]) * math.prod(shape[-2:])
-    return np.broadcast_to(own, batch).ravel()
 
 
 def _gains_from_pairs(product: Product) -> bool:

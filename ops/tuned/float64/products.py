@@ -13,7 +13,7 @@ from ge.registry.site import Kernel, Site
 from ..._shared.windows import interior, pad, taps
 from ...math.matrix import transposes
 from ...nn.convolution import Convolution
-from ..runtime.arrays import allocate
+from ..runtime.arrays import allocate, matrix_starts
 from .gemm import Gemm, Product
 from .stencils import stencil, suits
 
@@ -33,7 +33,9 @@ def tune_matmul(site: Site, reference: Kernel) -> Kernel | None:
     if math.prod(x2.shape[:-2]) == 1:
         rows, starts = rows * math.prod(batch), np.zeros((1, 3))
     else:
-        starts = np.stack([_starts(x1.shape, batch), _starts(x2.shape, batch), np.zeros(math.prod(batch))], 1)
+        starts = np.stack(
+            [matrix_starts(x1.shape, batch), matrix_starts(x2.shape, batch), np.zeros(math.prod(batch))], 1
+        )
     term_pitch, column_pitch = (1, depth) if transpose2 else (columns, 1)
     product = Product(rows, np.arange(depth) * term_pitch, np.arange(columns) * column_pitch, starts)
     gemm = Gemm(product, site.settings, x2.value)
@@ -113,11 +115,6 @@ def _is_plain(site: Site) -> bool:
     )  # after the result's size
     specs = filter(None, (*operands, site.output))
     return all(spec.dtype is DataType.DT_DOUBLE for spec in specs) and not site.attrs.get("offset_x")
-
-
-def _starts(shape: Sequence[int], batch: Sequence[int]) -> Array:
-    own = np.arange(math.prod(shape[:-2])).reshape(shape[:-2]) * math.prod(shape[-2:])
-    return np.broadcast_to(own, batch).ravel()
 
 
 def _sums(offsets: Sequence[Array]) -> Array:

@@ -34,6 +34,12 @@ def grouped(shape: Sequence[int], axes: Sequence[int]) -> tuple[int, int, int]:
     return math.prod(shape[:first]), math.prod(shape[first:end]), math.prod(shape[end:])
 
 
+def matrix_starts(shape: Sequence[int], batch: Sequence[int]) -> Array:
+    """Where a factor's matrix begins for each product of the batch."""
+    own = np.arange(math.prod(shape[:-2])).reshape(shape[:-2]) * math.prod(shape[-2:])
+    return np.broadcast_to(own, batch).ravel()
+
+
 def source(array: Array, storage: type, shape: Sequence[int] = (-1,)) -> Array:
     """An input's memory as `storage`, flat by default: contiguous and read-only, so one numba type."""
     if not (array.flags.c_contiguous and array.flags.aligned):
