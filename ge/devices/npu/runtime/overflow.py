@@ -22,11 +22,16 @@ EXACT_INTEGERS = {DataType.DT_FLOAT16: 2**11, DataType.DT_BF16: 2**8, DataType.D
 
 
 def has_specials(array: Array) -> bool:
-    """Whether any element is infinite or NaN. Two integer maxima tell, and need no temporary array."""
-    infinity, width = _INFINITY[dtypes.from_numpy(array.dtype)], array.itemsize
-    if array.view(f"i{width}").max(initial=0) >= infinity:
+    """Whether any element is infinite or NaN."""
+    return _reaches(array, _INFINITY[dtypes.from_numpy(array.dtype)])
+
+
+def _reaches(array: Array, bits: int) -> bool:
+    """Whether any magnitude's bits are at least these. Two integer maxima tell, with no temporary array."""
+    width = array.itemsize
+    if array.view(f"i{width}").max(initial=0) >= bits:
         return True
-    return bool(array.view(f"u{width}").max(initial=0) >= infinity | 1 << 8 * width - 1)
+    return bool(array.view(f"u{width}").max(initial=0) >= bits | 1 << 8 * width - 1)
 
 
 def largest(dtype: DataType) -> float:
@@ -72,9 +77,13 @@ def report_and_saturate(
 def check_integers(node: Node, operand: Array, result: Array) -> None:
     """Report the whole numbers that are too large for the half type on one side of a Cast to tell apart."""
     half = dtypes.from_numpy((result if marks.INSERTED in node.attrs else operand).dtype)
-    values = widen(operand)
-    if half not in EXACT_INTEGERS or not np.abs(values).max(initial=0) >= EXACT_INTEGERS[half]:
+    if half not in EXACT_INTEGERS:
         return
+    if dtypes.from_numpy(operand.dtype) in CHECKED_TYPES:
+        limit = np.array(EXACT_INTEGERS[half], operand.dtype).view(f"u{operand.itemsize}")
+        if not _reaches(operand, int(limit)):
+            return
+    values = widen(operand)
     if marks.INSERTED in node.attrs:
         rounded = widen(result)
         affected = (values == np.floor(values)) & (rounded != values) & np.isfinite(rounded)
