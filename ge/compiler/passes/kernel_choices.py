@@ -16,6 +16,7 @@ _SLOW_IN_NUMPY = (
     "LayerNorm",
     "LayerNormV3",
     "LayerNormV4",
+    "Pow",
     "RmsNorm",
     "AddRmsNorm",
     "SoftmaxV2",
