@@ -10,7 +10,7 @@ from ..registry import Site
 from ..registry.tuning import HUGE
 
 # In elements. numpy takes a second or two for this many, and tuned kernels win back about the time that
-# loading them takes. Compiling them takes ten times as long.
+# loading them takes. Compiling them takes several times as long.
 _LIGHT = 1 << 30
 _MULTIPLICATIONS_PER_ELEMENT = 64
 _SLOWDOWN = 3  # by half types, or by a device that converts around each node
