@@ -110,10 +110,7 @@ def tune_transposed(site: Site, reference: Kernel) -> Kernel | None:
 
 
 def _is_plain(site: Site) -> bool:
-    operands = (
-        site.inputs[1:] if site.node.type == "Conv2DTranspose" else site.inputs
-    )  # after the result's size
-    specs = filter(None, (*operands, site.output))
+    specs = filter(None, (*site.inputs[site.factors()[0] :], site.output))
     return all(spec.dtype is DataType.DT_DOUBLE for spec in specs) and not site.attrs.get("offset_x")
 
 
