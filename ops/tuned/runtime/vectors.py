@@ -157,10 +157,9 @@ def lanewise(formula: Callable[..., Traced], result: Any = VECTOR) -> Any:
     return intrinsic(result, *[ANY] * len(inspect.signature(formula).parameters))(_emitter(formula))
 
 
-def horizontal(combine: Callable[[Traced, Traced], Traced], result: Any = types.float32) -> Any:
+def horizontal(combine: Callable[[Traced, Traced], Traced]) -> Any:
     """Let compiled kernels reduce a vector to one number, pairwise."""
-
-    return lanewise(lambda vector: reduce_lanes(combine, vector), result)
+    return lanewise(lambda vector: reduce_lanes(combine, vector), types.float32)
 
 
 def reduce_lanes(combine: Callable[[Traced, Traced], Traced], vector: Traced) -> Traced:
@@ -189,4 +188,3 @@ fma = lanewise(multiply_add)
 zero_sums = intrinsic(SUMS)(lambda *_: SUMS.ir_type(None))
 accumulate = lanewise(lambda sums, vector: sums + vector.convert("fpext", ir.DoubleType()), SUMS)
 narrow_sums = lanewise(lambda sums: sums.convert("fptrunc", FLOAT))
-lane_sum = horizontal(operator.add, types.float64)
