@@ -14,7 +14,6 @@ from ge.registry.site import Kernel, Site
 
 from .runtime.arrays import FLOAT_STORAGE, allocate
 from .runtime.elements import STORAGE, decode, encode
-from .runtime.pointers import CACHE_LINE
 from .runtime.routines import (
     Pointer,
     Table,
@@ -88,8 +87,7 @@ def _convert(
     x, y = Pointer(tensors[0], STORAGE[source]) + first, Pointer(tensors[1], STORAGE[target]) + first
     for at, count in vectors(least(stop * _BLOCK, all.size) - first, _LANES):
         for stream in (x, y):
-            for offset in range(0, _LANES * np.dtype(stream.storage).itemsize, CACHE_LINE):
-                (stream + at).prefetch(_AHEAD + offset, locality=3)
+            (stream + at).prefetch(_AHEAD, locality=3, size=_LANES * np.dtype(stream.storage).itemsize)
         values = decode(source, (x + at).load(_LANES, count))
         (y + at).store(encode(target, values), count)
         magnitudes = abs(values).bits()  # those of NaN are the largest

@@ -11,7 +11,6 @@ from ge.graph.dtypes import Array
 from ge.registry.site import Kernel, Site
 
 from .runtime.arrays import allocate, bits_storage
-from .runtime.pointers import CACHE_LINE
 from .runtime.routines import (
     Pointer,
     Table,
@@ -122,8 +121,7 @@ def _gather_slices(
         )
         for at in loop(greatest(start - first, 0), end):
             if size is None:
-                for line in range(0, _PREFETCHED, CACHE_LINE):
-                    (x + ids[least(at + _AHEAD, end - 1)] * width).prefetch(line, locality=3)
+                (x + ids[least(at + _AHEAD, end - 1)] * width).prefetch(locality=3, size=_PREFETCHED)
             chosen, y = ids[at], Pointer(tensors[2], "uint8") + (first + at) * width
             is_valid = (chosen >= spec.lowest) & (chosen < spec.length)
             with when(is_valid):
@@ -154,11 +152,9 @@ def _gather_elements(
         y, column = Pointer(tensors[2], "uint8") + (slab * spec.taken + first) * size, Variable(first % inner)
         for at, count in vectors(least(_STRIP, spec.taken - first), _LANES):
             # The processor cannot foresee the reads of a slab, so the next one is fetched meanwhile.
-            for line in range(0, _LANES * size, CACHE_LINE):
-                (x + (spec.length * inner + first + at) * size).prefetch(line, locality=3)
+            (x + (spec.length * inner + first + at) * size).prefetch(locality=3, size=_LANES * size)
             for stream, itemsize in ((ids + at, np.dtype(index_type).itemsize), (y + at * size, size)):
-                for line in range(0, _LANES * itemsize, CACHE_LINE):
-                    stream.prefetch(_BYTES_AHEAD + line, locality=3)
+                stream.prefetch(_BYTES_AHEAD, locality=3, size=_LANES * itemsize)
             chosen = (ids + at).load(_LANES, count).convert("sext", INT64)
             length = emit_splat(spec.length, _LANES)
             places = where(chosen < 0, chosen + length, chosen)

@@ -22,7 +22,6 @@ from ..nn.adaptive_pooling import spatial_axes
 from .elementwise.formulas import FORMULAS
 from .runtime.arrays import FLOAT_STORAGE, grouped
 from .runtime.elements import STORAGE, decode
-from .runtime.pointers import CACHE_LINE
 from .runtime.routines import (
     Pointer,
     Table,
@@ -108,8 +107,7 @@ def _kernel(site: Site, name: str, axes: tuple[int, ...]) -> Kernel | None:
 
 
 def _load(dtype: DataType, source: Pointer, count: Traced | None) -> Traced:
-    for offset in range(0, _LANES * np.dtype(source.storage).itemsize, CACHE_LINE):
-        source.prefetch(_AHEAD + offset, locality=3)
+    source.prefetch(_AHEAD, locality=3, size=_LANES * np.dtype(source.storage).itemsize)
     return decode(dtype, source.load(_LANES, count)).convert("fpext", DOUBLE)
 
 

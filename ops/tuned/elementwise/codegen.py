@@ -12,7 +12,6 @@ import numpy as np
 from ge.graph import DataType
 
 from ..runtime.elements import STORAGE, decode, encode, rounded
-from ..runtime.pointers import CACHE_LINE
 from ..runtime.routines import Pointer, Word, greatest, least, loop
 from ..runtime.tracing import Traced
 from ..runtime.vectors import emit_splat
@@ -63,8 +62,7 @@ def run_rows(
         for step in loop(0, count, _LANES):
             at = least(step, greatest(count - _LANES, 0))  # the last vector overlaps the one before
             for stream in streams if ahead else ():
-                for offset in range(0, _LANES * np.dtype(stream.storage).itemsize, CACHE_LINE):
-                    (stream + at).prefetch(ahead + offset, locality=3)
+                (stream + at).prefetch(ahead, locality=3, size=_LANES * np.dtype(stream.storage).itemsize)
             values: list[Traced] = []
             for index, each in enumerate(program):
                 if isinstance(each, Instruction):

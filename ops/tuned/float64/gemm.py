@@ -256,8 +256,7 @@ def _multiply_strip(storage: str, /, strip: _Strip, left_pitch: Word, y_pitch: W
                     total.value = multiply_add(factor, other, total.value)
 
         for row in loop(0, strip.height):
-            for at in range(0, registers * _LANES * 8, CACHE_LINE):
-                (y + row * y_pitch).prefetch(at)
+            (y + row * y_pitch).prefetch(size=registers * _LANES * 8)
         for term in loop(0, whole_terms, _UNROLLED):
             for offset in range(_UNROLLED):
                 if offset < 2:

@@ -116,8 +116,7 @@ def multiply_strip(
         for term in loop(0, rounds * _UNROLLED, _UNROLLED):
             ahead = Pointer(prefetches[position.value >> _RATE_BITS])
             position.value += rate
-            for line in range(0, _SPAN, CACHE_LINE):
-                ahead.prefetch(line)
+            ahead.prefetch(size=_SPAN)
             # LLVM would regroup the unrolled sums of integers, and run out of registers.
             for offset in (loop if is_integer else range)(0, _UNROLLED):
                 add_term(term, offset)

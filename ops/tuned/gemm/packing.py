@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..runtime.pointers import CACHE_LINE, SQUARE, transposed
+from ..runtime.pointers import SQUARE, transposed
 from ..runtime.routines import (
     REGISTER,
     Pointer,
@@ -105,8 +105,7 @@ def pack_shifted(factor: Factor, /, panels: Panels, matrix: Matrix, term: Word, 
         first = column + table.shifts[term + index]
         start, to = Pointer(matrix.address) + table.rows[term + index] + first, Pointer(panels.address)
         for at in loop(0, panels.columns, WIDTH):
-            for offset in range(0, 4 * WIDTH, CACHE_LINE):
-                (start + at + panels.columns).prefetch(offset)  # for the next block
+            (start + at + panels.columns).prefetch(size=4 * WIDTH)  # for the next block
             places = lanes_of(first + at, WIDTH) + lane_numbers(WIDTH)
             words = (start + at).load_where((places >= 0) & (places < length), zeros)
             (to + index * WIDTH + at // WIDTH * panels.pitch).store(words)

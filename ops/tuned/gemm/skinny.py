@@ -4,7 +4,6 @@ import operator
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..runtime.pointers import CACHE_LINE
 from ..runtime.routines import (
     REGISTER,
     Pointer,
@@ -74,8 +73,7 @@ def sum_along_rows(
                 rows = [left + least(top + at, gemm.rows - 1) * spec.left_pitch for at in range(height)]
                 totals = [[Variable(zero_sums(factor.is_paired)) for _ in columns] for _ in rows]
                 for at, count in vectors(gemm.words, REGISTER, gemm.depth // factor.terms):
-                    for offset in range(0, DOTS * REGISTER * word_bits // 8, CACHE_LINE):
-                        Pointer(ahead.value).prefetch(offset)
+                    Pointer(ahead.value).prefetch(size=DOTS * REGISTER * word_bits // 8)
                     ahead.value += step
                     weights = [
                         along_sum(factor, right, column, at, REGISTER, count is None) for column in columns
@@ -106,8 +104,7 @@ def sum_down_columns(
                     column = block.column + at
                     for later in range(2 * _TERMS * factor.terms, 3 * _TERMS * factor.terms):
                         ahead = ((term * factor.terms + later) * right.pitch + column) * factor.bits // 8
-                        for offset in range(0, WIDTH * factor.bits // 8, CACHE_LINE):
-                            Pointer(right.address + ahead).prefetch(offset)
+                        Pointer(right.address + ahead).prefetch(size=WIDTH * factor.bits // 8)
                     wide = [
                         across_sums(factor, right, term + index, column, WIDTH, count)
                         for index in range(terms)

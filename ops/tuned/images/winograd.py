@@ -218,8 +218,7 @@ def _transform_image(tiles: Pointer, x: Pointer, patch: _Patch, spec: _Spec) -> 
                         plane + row * spec.width,
                         where((row >= 0) & (row < spec.height), spec.width, 0),
                     )
-                    for offset in range(0, 8 * REGISTER, 64):
-                        (line + first + 2 * area).prefetch(offset, locality=3)
+                    (line + first + 2 * area).prefetch(locality=3, size=8 * REGISTER)
                     square.append(load_taps(line, first, width, 4, 2))
                 to = tiles + channel * _PITCH + tile_row * across + at
                 for point, vector in enumerate(

@@ -276,9 +276,10 @@ class Pointer:
     def broadcast(self, lanes: int) -> Traced:
         return emit_splat(self[0], lanes)
 
-    def prefetch(self, offset: int = 0, locality: int = 2) -> None:
-        """`offset` is in bytes."""
-        emit_prefetch(self._builder, self._value, INT64(offset), locality)
+    def prefetch(self, offset: int = 0, locality: int = 2, *, size: int = CACHE_LINE) -> None:
+        """Prefetch `size` bytes, from `offset` bytes on."""
+        for line in range(offset, offset + size, CACHE_LINE):
+            emit_prefetch(self._builder, self._value, INT64(line), locality)
 
     def read_shared(self) -> Traced:
         return self._origin.wrap(self._builder.load_atomic(self._value, "acquire", 8))
