@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from ..graph import dtypes
 from ..graph.node import CONST_TYPES
 from ..registry import Site
+from ..registry.traits import PRODUCT_KINDS
 from ..registry.tuning import HUGE
 
 # In elements. numpy takes a second or two for this many, and tuned kernels win back about the time that
@@ -14,7 +15,6 @@ from ..registry.tuning import HUGE
 _LIGHT = 1 << 30
 _MULTIPLICATIONS_PER_ELEMENT = 64
 _SLOWDOWN = 3  # by half types, or by a device that converts around each node
-_PRODUCTS = ("matmul", "convolution")
 _LOOP_TYPES = ("While", "For")
 
 
@@ -31,7 +31,7 @@ def is_light_work(sites: Collection[Site], *, is_simulated: bool) -> bool:
 
 def serial_blas(sites: Iterable[Site]) -> AbstractContextManager[object]:
     """Keep BLAS to one thread if these sites may call it, since it rounds differently on several."""
-    if not any(site.operator.kind in _PRODUCTS or site.node.subgraphs for site in sites):
+    if not any(site.operator.kind in PRODUCT_KINDS or site.node.subgraphs for site in sites):
         return nullcontext()
     from threadpoolctl import threadpool_limits
 
@@ -41,7 +41,7 @@ def serial_blas(sites: Iterable[Site]) -> AbstractContextManager[object]:
 
 def _work(site: Site, unknown: int) -> int:
     work = sum(spec.size if spec.is_static else unknown for spec in site.outputs)
-    if site.operator.kind in _PRODUCTS:
+    if site.operator.kind in PRODUCT_KINDS:
         work += _products(site) // _MULTIPLICATIONS_PER_ELEMENT
     is_half = any(dtypes.is_float(spec.dtype) and dtypes.bits(spec.dtype) < 32 for spec in site.outputs)
     return work * (_SLOWDOWN if is_half else 1)

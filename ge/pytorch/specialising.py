@@ -9,6 +9,7 @@ from ..compiler.plan import Plan, Signature
 from ..error import GeError
 from ..graph import Graph, Node, Port, Tensor
 from ..graph.dtypes import Array
+from ..registry.traits import PRODUCT_KINDS
 from ..session.options import device_name, split_interface
 from ..session.runner import Runner
 
@@ -48,10 +49,8 @@ class Specialiser:
                 Node(f"{nodes[index].name}/value", "Const", {"value": Tensor(inputs[index].copy())})
             )
             constant.add_output("y")
-            for user in nodes[index].users:
-                for slot, source in enumerate(user.inputs):
-                    if source == Port(nodes[index]):
-                        user.connect(slot, Port(constant))
+            for user, slot in nodes[index].get_out_data_nodes_and_port_indexes(0):
+                user.connect(slot, Port(constant))
         runner = (_GrowingRunner if self._is_wanted else Runner)(graph, self._options)
         runner.check()
         return runner
@@ -102,7 +101,7 @@ class _GrowingRunner(Runner):
             steps = self._plan_exactly(self._open).steps
         except GeError:  # compiling for the exact sizes reports any real fault
             return False
-        products = [step.site for step in steps if step.site.operator.kind in ("matmul", "convolution")]
+        products = [step.site for step in steps if step.site.operator.kind in PRODUCT_KINDS]
         return all(
             site.output.is_static or not (site.inputs[1] or site.output).is_static for site in products
         )

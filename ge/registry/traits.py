@@ -38,6 +38,7 @@ Kind: TypeAlias = Literal[
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 IMPURE_KINDS = ("random", "collective")  # their results do not follow from their inputs alone
+PRODUCT_KINDS = ("matmul", "convolution")
 
 # Tells where two arrays are so close that a device may take them as equal.
 IsTied: TypeAlias = Callable[[Array, Array], Array]

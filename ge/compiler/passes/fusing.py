@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...graph import Node, Port
 from ...registry import Site
 from ...registry.nodes import make_node
+from ...registry.traits import PRODUCT_KINDS
 from ...registry.tuning import is_fusible
 from ..chain import CHAIN_ATTR, CHAIN_TYPE, Chain
 from .rewriting import Rewriter
@@ -18,12 +19,13 @@ TUNED_ATTR = "_ge_run_tuned"  # on a region of a graph that has tuned products
 
 
 def chain_inputs(members: Sequence[Node]) -> list[Port]:
-    ports = (port for node in members for port in node.inputs if port and port.node not in members)
+    inside = set(members)
+    ports = (port for node in members for port in node.inputs if port and port.node not in inside)
     return list(dict.fromkeys(ports))
 
 
 def is_product(site: Site) -> bool:
-    return site.operator.kind in ("matmul", "convolution")
+    return site.operator.kind in PRODUCT_KINDS
 
 
 def has_tuned_products(rewriter: Rewriter) -> bool:

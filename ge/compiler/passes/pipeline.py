@@ -9,12 +9,12 @@ import numpy as np
 
 from ...graph import Graph, Node
 from ...graph.node import CONST_TYPES
+from ...registry.traits import PRODUCT_KINDS
 from ..inference import Inference
 from .derived import DerivedConstants
 from .rewriting import Rewriter
 
 _Condition = Callable[[Rewriter], bool]
-_PRODUCTS = {"matmul", "convolution"}
 
 
 def _has(*types: str) -> _Condition:
@@ -32,7 +32,7 @@ def _may_fold(rewriter: Rewriter) -> bool:
 
 def _has_products(rewriter: Rewriter) -> bool:
     kinds = (rewriter.site(node).operator.kind for node in rewriter.nodes())
-    return rewriter.settings.kernels != "reference" and not _PRODUCTS.isdisjoint(kinds)
+    return rewriter.settings.kernels != "reference" and any(kind in PRODUCT_KINDS for kind in kinds)
 
 
 def _has_late_products(rewriter: Rewriter) -> bool:
@@ -41,7 +41,7 @@ def _has_late_products(rewriter: Rewriter) -> bool:
         return False
     sites = map(rewriter.site, rewriter.graph.nodes)
     return (
-        any(site.operator.kind in _PRODUCTS and not site.output.is_static for site in sites)
+        any(site.operator.kind in PRODUCT_KINDS and not site.output.is_static for site in sites)
         and all(rewriter.site(node).output.is_static for node in rewriter.graph.inputs)
         and rewriter.is_plain_dataflow()
     )

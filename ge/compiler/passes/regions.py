@@ -14,7 +14,7 @@ from ...registry import Site
 from ...registry.nodes import make_node
 from ..origins import REGION_ATTR
 from ..shape_arithmetic import size_slots
-from .fusing import TUNED_ATTR, has_tuned_products
+from .fusing import TUNED_ATTR, chain_inputs, has_tuned_products
 from .rewriting import Rewriter
 
 _MIN_NODES = 8  # fewer would gain less than the call costs
@@ -99,10 +99,7 @@ def _follows_shapes(site: Site, from_shapes: Collection[Node]) -> bool:
 
 def _call(name: str, nodes: Sequence[Node], results: Sequence[Port]) -> Node:
     """A node that calls copies of `nodes`."""
-    body, inside = Graph(name), set(nodes)
-    arguments = list(
-        dict.fromkeys(port for node in nodes for port in node.inputs if port and port.node not in inside)
-    )
+    body, arguments = Graph(name), chain_inputs(nodes)
     inner = {
         port: Port(body.add_node(make_node("Data", f"{name}/argument_{at}", attrs={"index": at})))
         for at, port in enumerate(arguments)
